@@ -1,0 +1,116 @@
+// Package engine joins feeds and cache keys behind one write path. It has no
+// sockets, no Pebble and no clock of its own.
+//
+// A write is an Op. Submit fixes its time and hands it to a Log, which puts
+// proposals in order and calls Apply. Apply is deterministic: the same
+// proposals over the same stored state give the same mutations and results, so
+// the Log can be this process's disk or a Raft group. Reads bypass the Log and
+// go to Feeds and Cache, whose memory is a bounded cache of the store.
+package engine
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"feedline/engine/cache"
+	"feedline/engine/feed"
+	"feedline/engine/kv"
+)
+
+// Config is what an engine is given at start.
+type Config struct {
+	Now    func() time.Time
+	Logger zerolog.Logger
+	// MemoryBytes is the budget for feeds and cache keys together.
+	MemoryBytes int64
+	Feeds       feed.Config
+	Cache       cache.Config
+}
+
+// Engine is one node's feeds and cache keys.
+type Engine struct {
+	Feeds *feed.Service
+	Cache *cache.Service
+
+	store  kv.Store
+	log    Log
+	now    func() time.Time
+	logger zerolog.Logger
+	budget atomic.Int64
+
+	// writer covers deciding, the unsynced commit and installing, but never a sync.
+	writer sync.Mutex
+
+	stop    chan struct{}
+	workers sync.WaitGroup
+}
+
+// Open loads an engine from store. It takes writes after Start.
+func Open(store kv.Store, config Config) (*Engine, error) {
+	e := &Engine{store: store, now: config.Now, logger: config.Logger, stop: make(chan struct{})}
+	var err error
+	if e.Feeds, err = feed.Open(store, config.Feeds); err != nil {
+		return nil, err
+	}
+	if e.Cache, err = cache.Open(store, config.Cache); err != nil {
+		return nil, err
+	}
+	e.SetMemory(config.MemoryBytes)
+	return e, e.Feeds.Warm(e.Now)
+}
+
+// Start sends writes through log and begins background work.
+func (e *Engine) Start(log Log) {
+	e.log = log
+	e.workers.Go(func() { e.Feeds.Run(e.stop, e.Now, e.logger) })
+	e.workers.Go(e.runChores)
+}
+
+// Close stops background work and the log, and saves the inboxes. No read or
+// write may be in flight. The caller closes the store afterwards.
+func (e *Engine) Close() error {
+	close(e.stop)
+	e.workers.Wait()
+	if err := e.log.Close(); err != nil {
+		return err
+	}
+	return e.Feeds.SaveInboxes(e.Now)
+}
+
+// Now is the time in Unix milliseconds.
+func (e *Engine) Now() int64 { return e.now().UnixMilli() }
+
+// Readable returns why this node must not answer reads now, or nil.
+func (e *Engine) Readable() error { return e.log.Readable() }
+
+// SetMemory changes the budget for feeds and cache keys together.
+func (e *Engine) SetMemory(bytes int64) {
+	e.budget.Store(bytes)
+	e.Cache.SetBudget(bytes / cacheShareDivisor)
+	e.lendMemory()
+}
+
+// cacheShareDivisor gives cache keys up to half of the budget.
+const cacheShareDivisor = 2
+
+// lendMemory lets feeds use whatever cache keys do not.
+func (e *Engine) lendMemory() {
+	e.Feeds.SetBudget(e.budget.Load() - e.Cache.MemoryBytes())
+}
+
+// Replace runs swap, which rewrites the store, while no write is applied, and
+// then drops everything that memory held of the old contents.
+func (e *Engine) Replace(swap func() error) error {
+	e.writer.Lock()
+	defer e.writer.Unlock()
+	if err := swap(); err != nil {
+		return err
+	}
+	if err := e.Feeds.Reload(); err != nil {
+		return err
+	}
+	return e.Cache.Reload()
+}

@@ -1,0 +1,81 @@
+// Package kv declares the ordered, durable key-value storage that the engine
+// needs. Package persist provides it.
+package kv
+
+// The first byte of a key names its owner.
+const (
+	SpaceStore byte = 0x00 // the storage layer: the format version
+	SpaceLog   byte = 0x01 // the replicated log: the index applied last
+	SpaceCache byte = 0x02 // cache keys
+	SpaceFeeds byte = 0x20 // feeds own this byte and every higher one
+)
+
+// Reader is a view of the stored keys.
+type Reader interface {
+	// Get appends the key's value to dst.
+	Get(key, dst []byte) (value []byte, found bool, err error)
+	// Scan iterates over [lower, upper), as of the call. It copies the bounds.
+	Scan(lower, upper []byte) (Iterator, error)
+}
+
+// Iterator walks keys in byte order. A key or value is valid until the next move.
+// A move that returns false has reached a bound or failed; Error and Close tell which.
+type Iterator interface {
+	First() bool
+	Last() bool
+	SeekGE(key []byte) bool
+	SeekLT(key []byte) bool
+	Next() bool
+	Prev() bool
+	Key() []byte
+	ValueAndErr() ([]byte, error)
+	SetBounds(lower, upper []byte)
+	Error() error
+	Close() error
+}
+
+// Batch is a set of changes that commits whole or not at all. Reads through it
+// see its own changes. It copies every key and value that it is given.
+type Batch interface {
+	Reader
+	Set(key, value []byte)
+	Delete(key []byte)
+	DeleteRange(lower, upper []byte)
+	// Commit makes the changes readable. They are durable after the next Store.Sync.
+	Commit() error
+	Close()
+}
+
+// Snapshot is a view that later commits do not change.
+type Snapshot interface {
+	Reader
+	Close() error
+}
+
+// Span is the keys in [Lower, Upper).
+type Span struct{ Lower, Upper []byte }
+
+// Store is safe for concurrent use. A batch or an iterator is not.
+type Store interface {
+	Reader
+	NewBatch() Batch
+	Snapshot() Snapshot
+	// Sync makes every earlier commit durable.
+	Sync() error
+	// Writable returns why the store cannot take writes now, or nil. It does no I/O.
+	Writable() error
+	// Purge returns once no live file holds a deleted or overwritten value of these spans.
+	Purge(spans []Span) error
+}
+
+// End returns the lowest key above every key that starts with prefix, or nil if there is none.
+func End(prefix []byte) []byte {
+	for i := len(prefix) - 1; i >= 0; i-- {
+		if prefix[i] != 0xff {
+			end := append([]byte(nil), prefix[:i+1]...)
+			end[i]++
+			return end
+		}
+	}
+	return nil
+}

@@ -1,0 +1,196 @@
+package engine
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"feedline/engine/feed"
+)
+
+// maxBatchOps is where a commit stops taking further proposals, which bounds
+// how long installing one keeps reads waiting.
+const maxBatchOps = 512
+
+// SyncPolicy says when a single node makes writes durable.
+type SyncPolicy int
+
+const (
+	// SyncAlways syncs before a write is acknowledged.
+	SyncAlways SyncPolicy = iota
+	// SyncEverySecond acknowledges a write once it is applied.
+	SyncEverySecond
+)
+
+// LocalLog is the Log of a single node, where the order is the order of arrival.
+//
+// Proposals wait in a queue. One goroutine applies all that are waiting and
+// syncs once for them, while the next group gathers. A caller that needs its
+// write applied sooner, because a read follows it, drains the queue itself and
+// so never waits for a sync in progress.
+type LocalLog struct {
+	engine *Engine
+	policy SyncPolicy
+
+	queueLock sync.Mutex
+	queue     []*localFuture
+
+	drainLock sync.Mutex // keeps commits in queue order, and guards the next four fields
+	proposals []*Proposal
+	dirty     bool           // a commit is not yet synced
+	waiting   []*localFuture // applied, and waiting for the next sync
+	events    feed.Events    // to announce after the next sync
+
+	wake, stop chan struct{}
+	stopped    chan error
+}
+
+type localFuture struct {
+	log      *LocalLog
+	proposal *Proposal
+	applied  atomic.Bool
+	applyErr error
+	synced   sync.WaitGroup
+	syncErr  error
+}
+
+// NewLocalLog starts the log of a single node.
+//
+// Reads can show writes that a crash then undoes, so it first moves the
+// sequence past every number that those can have used.
+func NewLocalLog(e *Engine, policy SyncPolicy) (*LocalLog, error) {
+	l := &LocalLog{
+		engine: e, policy: policy,
+		wake: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan error, 1),
+	}
+	if _, err := e.Apply([]*Proposal{{Now: e.Now(), Ops: []Op{{Feed: &feed.Boot{}}}}}, nil); err != nil {
+		return nil, err
+	}
+	if err := e.store.Sync(); err != nil {
+		return nil, err
+	}
+	go l.run()
+	return l, nil
+}
+
+// Propose queues a proposal.
+func (l *LocalLog) Propose(proposal *Proposal) Future {
+	f := &localFuture{log: l, proposal: proposal}
+	f.synced.Add(1)
+	l.queueLock.Lock()
+	l.queue = append(l.queue, f)
+	l.queueLock.Unlock()
+	return f
+}
+
+// Leads is always true for a single node.
+func (l *LocalLog) Leads() bool { return true }
+
+// Readable is always nil for a single node.
+func (l *LocalLog) Readable() error { return nil }
+
+// Close applies and syncs whatever is waiting.
+func (l *LocalLog) Close() error {
+	close(l.stop)
+	return <-l.stopped
+}
+
+func (f *localFuture) Applied() error {
+	if !f.applied.Load() {
+		f.log.drain()
+	}
+	return f.applyErr
+}
+
+func (f *localFuture) Durable() error {
+	if f.log.policy == SyncEverySecond {
+		return f.Applied()
+	}
+	select {
+	case f.log.wake <- struct{}{}:
+	default:
+	}
+	f.synced.Wait()
+	if f.applyErr != nil {
+		return f.applyErr
+	}
+	return f.syncErr
+}
+
+func (l *LocalLog) run() {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-l.stop:
+			l.stopped <- l.sync()
+			return
+		case <-l.wake:
+		case <-ticker.C:
+		}
+		if err := l.sync(); err != nil {
+			l.engine.logger.Error().Err(err).Msg("sync failed")
+		}
+	}
+}
+
+// drain applies every queued proposal.
+func (l *LocalLog) drain() {
+	l.drainLock.Lock()
+	defer l.drainLock.Unlock()
+	l.queueLock.Lock()
+	queue := l.queue
+	l.queue = nil
+	l.queueLock.Unlock()
+
+	for len(queue) > 0 {
+		n := 0
+		for ops := 0; n < len(queue) && ops < maxBatchOps; n++ {
+			ops += len(queue[n].proposal.Ops)
+		}
+		l.commit(queue[:n])
+		queue = queue[n:]
+	}
+}
+
+func (l *LocalLog) commit(futures []*localFuture) {
+	for _, f := range futures {
+		l.proposals = append(l.proposals, f.proposal)
+	}
+	events, err := l.engine.Apply(l.proposals, nil)
+	clear(l.proposals)
+	l.proposals = l.proposals[:0]
+	l.dirty = true
+	if l.policy == SyncAlways {
+		l.waiting = append(l.waiting, futures...)
+		l.events = append(l.events, events...)
+	} else {
+		l.engine.Feeds.Announce(events)
+	}
+	for _, f := range futures {
+		f.applyErr = err
+		f.applied.Store(true)
+	}
+}
+
+// sync applies what is queued and makes every commit so far durable. A proposal
+// that changed nothing waits too: its result may rest on an unsynced write.
+func (l *LocalLog) sync() error {
+	l.drain()
+	l.drainLock.Lock()
+	dirty, waiting, events := l.dirty, l.waiting, l.events
+	l.dirty, l.waiting, l.events = false, nil, nil
+	l.drainLock.Unlock()
+	if !dirty {
+		return nil
+	}
+	err := l.engine.store.Sync()
+	if err == nil {
+		l.engine.Feeds.Announce(events)
+	}
+	for _, f := range waiting {
+		f.syncErr = err
+		f.synced.Done()
+	}
+	return err
+}

@@ -1,0 +1,106 @@
+package engine
+
+import (
+	"feedline/engine/cache"
+	"feedline/engine/feed"
+	"feedline/engine/kv"
+)
+
+// Op is one write. Exactly one field is set.
+//
+// An operation's exported fields are its input, and are all that travels to
+// other nodes. Its result, or its refusal, is left in the operation itself.
+type Op struct {
+	Feed  feed.Op
+	Cache cache.Op
+}
+
+// Proposal is a run of operations that apply in order, in one commit.
+type Proposal struct {
+	Now int64 // Unix milliseconds, fixed before the proposal is ordered
+	Ops []Op
+}
+
+// Future is a submitted proposal. Its methods return an error only when the
+// whole proposal failed; then the operations hold no results.
+type Future interface {
+	// Applied waits until the results are set and reads on this node reflect them.
+	Applied() error
+	// Durable also waits until the results may be sent to a client.
+	Durable() error
+}
+
+// Log puts proposals in one order and has Engine.Apply run them.
+type Log interface {
+	// Propose does not wait. The proposal's memory is in use until Applied or Durable returns.
+	Propose(*Proposal) Future
+	// Leads reports whether this node is the one that proposes sweeps, expiry and eviction.
+	Leads() bool
+	// Readable returns why this node must not answer reads now, or nil.
+	Readable() error
+	Close() error
+}
+
+// Failed is the Future of a proposal that was never ordered.
+type Failed struct{ Err error }
+
+// Applied returns the failure.
+func (f Failed) Applied() error { return f.Err }
+
+// Durable returns the failure.
+func (f Failed) Durable() error { return f.Err }
+
+// Submit proposes ops at the current time.
+func (e *Engine) Submit(ops ...Op) Future {
+	if err := e.store.Writable(); err != nil {
+		return Failed{err}
+	}
+	return e.log.Propose(&Proposal{Now: e.Now(), Ops: ops})
+}
+
+// Tx is the commit being decided.
+type Tx struct {
+	Feeds *feed.Tx
+	Cache *cache.Tx
+}
+
+func (tx Tx) apply(op Op, now int64) {
+	switch {
+	case op.Feed != nil:
+		tx.Feeds.Apply(op.Feed, now)
+	case op.Cache != nil:
+		tx.Cache.Apply(op.Cache, now)
+	}
+}
+
+// Apply decides proposals in order, commits them together without syncing, and
+// installs their effects in memory. alongside, if not nil, adds the log's own
+// keys to the commit. After an error nothing has changed. The log passes the
+// events to Feeds.Announce once the proposals are durable.
+func (e *Engine) Apply(proposals []*Proposal, alongside func(kv.Batch)) (feed.Events, error) {
+	e.writer.Lock()
+	defer e.writer.Unlock()
+	batch := e.store.NewBatch()
+	defer batch.Close()
+
+	tx := Tx{Feeds: e.Feeds.Begin(batch), Cache: e.Cache.Begin(batch)}
+	for _, proposal := range proposals {
+		for _, op := range proposal.Ops {
+			tx.apply(op, proposal.Now)
+		}
+	}
+	if err := tx.Feeds.Finish(); err != nil {
+		return nil, err
+	}
+	if err := tx.Cache.Finish(); err != nil {
+		return nil, err
+	}
+	if alongside != nil {
+		alongside(batch)
+	}
+	if err := batch.Commit(); err != nil {
+		return nil, err
+	}
+	tx.Cache.Install()
+	return tx.Feeds.Install(), nil
+}

@@ -1,0 +1,60 @@
+package persist
+
+import (
+	"errors"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"feedline/engine/kv"
+)
+
+// view adapts a database, batch or snapshot to kv.Reader.
+type view struct{ reader pebble.Reader }
+
+func (v view) Get(key, dst []byte) ([]byte, bool, error) {
+	value, closer, err := v.reader.Get(key)
+	if errors.Is(err, pebble.ErrNotFound) {
+		return dst, false, nil
+	}
+	if err != nil {
+		return dst, false, err
+	}
+	return append(dst, value...), true, closer.Close()
+}
+
+func (v view) Scan(lower, upper []byte) (kv.Iterator, error) {
+	it, err := v.reader.NewIter(&pebble.IterOptions{LowerBound: lower, UpperBound: upper})
+	if err != nil {
+		return nil, err
+	}
+	return it, nil
+}
+
+type snapshot struct{ view }
+
+func (s snapshot) Close() error { return s.reader.Close() }
+
+// batch keeps the first error of its changes for Commit.
+type batch struct {
+	view
+	batch *pebble.Batch
+	err   error
+}
+
+func (b *batch) note(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}
+
+func (b *batch) Set(key, value []byte)           { b.note(b.batch.Set(key, value, nil)) }
+func (b *batch) Delete(key []byte)               { b.note(b.batch.Delete(key, nil)) }
+func (b *batch) DeleteRange(lower, upper []byte) { b.note(b.batch.DeleteRange(lower, upper, nil)) }
+func (b *batch) Close()                          { b.note(b.batch.Close()) }
+
+func (b *batch) Commit() error {
+	if b.err != nil {
+		return b.err
+	}
+	return b.batch.Commit(pebble.NoSync)
+}
