@@ -1,0 +1,177 @@
+package model
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The world is small, so that commands often meet each other's effects.
+var (
+	// Users read, write and are followed. One name is a prefix of another, and one is not text.
+	Users = []string{"ann", "anna", "bob", "cat", "dan", "eve", "\x00f\xff\r\n"}
+
+	feeds     = append([]string{"#go", "#art", "friends:ann"}, Users...)
+	listNames = []string{"work", "fun"}
+	kinds     = []string{"like", "save", "\u2764"}
+	verbs     = []string{"like", "follow"}
+	objects   = []string{"a", "b", "c"}
+)
+
+// crowdSize is more than one step of a sweep takes.
+const crowdSize = 130
+
+// Generator makes random commands that suit the state of a model. The same
+// seed gives the same commands as long as the model takes each in turn.
+type Generator struct {
+	// Explicit gives every post an ID and an AT, and leaves out what depends on
+	// the clock, so that the outcome of a write is known without its reply.
+	Explicit bool
+
+	model   *Model
+	random  *rand.Rand
+	serial  int
+	recent  []Command // posts and reposts, to retry
+	pending []Command // the rest of a burst
+	saved   []savedCursor
+}
+
+// NewGenerator returns a generator of commands for m.
+func NewGenerator(seed uint64, m *Model) *Generator {
+	return &Generator{model: m, random: rand.New(rand.NewPCG(seed, 0))}
+}
+
+// History returns writes of every kind, some of which are refused, for an empty
+// server with any clock. Sending a write twice in a row is the same as sending it once.
+func History(seed uint64, length int) []Command {
+	m := New()
+	g := NewGenerator(seed, m)
+	g.Explicit = true
+	now := time.Date(2024, time.March, 1, 0, 0, 0, 0, time.UTC)
+	history := make([]Command, length)
+	for i := range history {
+		now = now.Add(g.Pause())
+		m.SetClock(now)
+		history[i] = g.Write()
+		m.Apply(history[i])
+	}
+	return history
+}
+
+func pick[T any](g *Generator, items ...T) T { return items[g.random.IntN(len(items))] }
+
+func (g *Generator) chance(percent int) bool { return g.random.IntN(100) < percent }
+
+// maybe returns the words of an option, or none.
+func (g *Generator) maybe(percent int, words ...string) []string {
+	if g.chance(percent) {
+		return words
+	}
+	return nil
+}
+
+// withOptions appends options in random order, some in lower case.
+func (g *Generator) withOptions(command Command, options ...[]string) Command {
+	g.random.Shuffle(len(options), func(i, j int) { options[i], options[j] = options[j], options[i] })
+	for _, option := range options {
+		command = command.With(option...)
+		if len(option) > 0 && g.chance(10) {
+			command[len(command)-len(option)] = strings.ToLower(option[0])
+		}
+	}
+	return command
+}
+
+func (g *Generator) user() string { return pick(g, Users...) }
+func (g *Generator) feed() string { return pick(g, feeds...) }
+
+func (g *Generator) several(one func() string) []string {
+	words := []string{one()}
+	for g.chance(35) {
+		words = append(words, one())
+	}
+	return words
+}
+
+// id is mostly a recent post's, sometimes any post's, and rarely one that is yet to come.
+func (g *Generator) id() string {
+	posts := g.model.posts
+	switch {
+	case len(posts) == 0 || g.chance(3):
+		return "p" + strconv.Itoa(g.serial+1+g.random.IntN(3))
+	case g.chance(70):
+		posts = posts[max(0, len(posts)-12):]
+	}
+	return pick(g, posts...).id
+}
+
+// Pause is how long to let pass before the next command: often no time, so
+// that times tie, and now and then exactly as long as one of the rules' limits.
+func (g *Generator) Pause() time.Duration {
+	switch {
+	case g.chance(45):
+		return 0
+	case g.chance(90):
+		return time.Duration(g.random.IntN(20_000)) * time.Millisecond
+	}
+	return pick(g, time.Millisecond, time.Minute, 5*time.Minute, time.Hour, 6*time.Hour, 24*time.Hour)
+}
+
+// at is an AT option: now, a little late, long ago, or at a limit's distance from another post.
+func (g *Generator) at() []string {
+	at := g.model.now
+	switch {
+	case g.chance(70) && !g.Explicit:
+		return nil
+	case g.chance(70) && g.Explicit:
+	case g.chance(35):
+		at -= g.random.Int64N(2 * graceMs)
+	case g.chance(30):
+		at -= g.random.Int64N(pick(g, dayMs, 3*dayMs, 1000*dayMs))
+	case g.chance(30) && !g.Explicit:
+		at += pick(g, 1, graceMs, graceMs+1)
+	default:
+		if p := g.model.find(g.id()); p != nil {
+			at = p.time + pick(g, 0, 0, -1, -graceMs, -graceMs-1, -dayMs, -dayMs-1, dayMs, dayMs+1)
+		}
+		at = min(at, g.model.now)
+	}
+	return []string{"AT", strconv.FormatInt(at, 10)}
+}
+
+// newID is an ID option: mostly a fresh one, sometimes a used one, sometimes none.
+func (g *Generator) newID() []string {
+	switch {
+	case g.chance(15) && !g.Explicit:
+		return nil
+	case g.chance(3):
+		return []string{"ID", g.id()}
+	}
+	g.serial++
+	return []string{"ID", "p" + strconv.Itoa(g.serial)}
+}
+
+func (g *Generator) body() string {
+	body := "text " + strconv.Itoa(g.random.IntN(1000))
+	if g.chance(10) {
+		return pick(g, "", "\x00\xff\r\n$-1\r\n", strings.Repeat(body, 300))
+	}
+	return body
+}
+
+// weighted is a way to make a command, and how often it is taken.
+type weighted struct {
+	weight int
+	make   func() Command
+}
+
+func (g *Generator) choose(choices []weighted) Command {
+	total := 0
+	for _, c := range choices {
+		total += c.weight
+	}
+	n := g.random.IntN(total)
+	return choices[slices.IndexFunc(choices, func(c weighted) bool { n -= c.weight; return n < 0 })].make()
+}

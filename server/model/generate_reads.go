@@ -1,0 +1,123 @@
+package model
+
+import "slices"
+
+// savedCursor is a cursor that a client might come back with much later.
+type savedCursor struct {
+	read   Command // without its cursor
+	cursor string
+}
+
+// Read returns a read. Some use a cursor that Observe saw, however long ago.
+func (g *Generator) Read() Command {
+	return g.choose([]weighted{
+		{30, func() Command { return g.pageRead("FTIMELINE", g.user(), g.kindFilter()) }},
+		{6, func() Command {
+			return g.pageRead("FTIMELINE", g.user(), g.kindFilter(), []string{"LIST", pick(g, listNames...)})
+		}},
+		{10, func() Command { return g.pageRead("FPOSTS", g.feed(), g.kindFilter(), g.maybe(50, "AS", g.user())) }},
+		{5, func() Command { return g.pageRead("FREPLIES", g.id(), g.maybe(50, "AS", g.user())) }},
+		{25, g.resume},
+		{10, func() Command { return Command{"FUNREAD", g.user()}.With(g.maybe(30, "NOTIFICATIONS")...) }},
+		{8, func() Command { return Command{"FEXPLAIN", g.user(), g.id()} }},
+		{6, func() Command { return Command{pick(g, "FGET", "FCOUNTS")}.With(g.several(g.id)...) }},
+		{6, func() Command {
+			return Command{pick(g, "FFOLLOWING", "FFOLLOWERS", "FMUTED", "FBLOCKED"), g.feed()}.With(g.count()...)
+		}},
+		{2, func() Command { return Command{"FRELATION", g.user()}.With(g.several(g.feed)...) }},
+		{3, func() Command { return Command{"FSTATS", g.feed()} }},
+		{2, func() Command { return Command{"FLISTS", g.user()}.With(g.maybe(50, pick(g, listNames...))...) }},
+		{3, func() Command {
+			return Command{"FREACTORS", g.id(), pick(g, kinds[0], kinds[1], "reposts")}.With(g.count()...)
+		}},
+		{3, func() Command {
+			return g.withOptions(Command{"FREACTED", g.user(), pick(g, kinds...)}, g.count(), g.maybe(30, "IDS"))
+		}},
+		{5, func() Command { return Command{"FNOTIFICATIONS", g.user()}.With(g.count()...) }},
+		{5, g.rank},
+	})
+}
+
+func (g *Generator) count() []string {
+	return g.maybe(80, "COUNT", pick(g, "1", "2", "3", "5", "10", "70"))
+}
+
+func (g *Generator) entryForm() []string { return g.maybe(50, pick(g, "IDS", "WITHCOUNTS")) }
+
+func (g *Generator) kindFilter() []string {
+	return append(g.maybe(10, "NOREPLIES"), g.maybe(10, "NOREPOSTS")...)
+}
+
+func (g *Generator) pageRead(name, subject string, options ...[]string) Command {
+	return g.withOptions(Command{name, subject}, append(options, g.count(), g.entryForm())...)
+}
+
+func (g *Generator) rank() Command {
+	if g.model.Sweeping {
+		return g.pageRead("FTIMELINE", g.user())
+	}
+	return g.withOptions(Command{"FRANK", g.user()}, g.count(), g.entryForm(),
+		g.maybe(70, "WINDOW", pick(g, "1", "7", "30", "100")),
+		g.maybe(40, "HALFLIFE", pick(g, "1", "600", "31536000")),
+		g.maybe(30, "AFFINITY", pick(g, "0", "0.3", "5")),
+		g.maybe(30, "ENGAGEMENT", pick(g, "0", "0.7", "4")),
+		g.maybe(30, "PERAUTHOR", pick(g, "1", "2", "3")))
+}
+
+func (g *Generator) resume() Command {
+	if len(g.saved) == 0 {
+		return g.pageRead("FTIMELINE", g.user())
+	}
+	saved := pick(g, g.saved...)
+	if onward := onwardOption(saved.read); onward == "CURSOR" || saved.read[0] == "FNOTIFICATIONS" {
+		return saved.read.With(onward, saved.cursor)
+	}
+	return saved.read.With(pick(g, "BEFORE", "AFTER"), saved.cursor)
+}
+
+// Observe keeps the cursors of a reply, if they are of a kind that lasts.
+func (g *Generator) Observe(read Command, got Reply) {
+	const kept = 200
+	cursors := []Reply{got.At(0)}
+	switch {
+	case onwardOption(read) == "BEFORE" && len(got.At(2).Items) > 0:
+		cursors = append(cursors, got.At(1))
+	case read[0] != "FREACTED":
+		return
+	}
+	for _, c := range cursors {
+		if c.Kind == String {
+			g.saved = append(g.saved, savedCursor{withoutCursor(read), c.Text})
+		}
+	}
+	for len(g.saved) > kept {
+		i := g.random.IntN(len(g.saved))
+		g.saved = slices.Delete(g.saved, i, i+1)
+	}
+}
+
+// onwardOption is the option that takes the first item of a read's reply to the next page, or "".
+func onwardOption(read Command) string {
+	switch read[0] {
+	case "FTIMELINE", "FPOSTS", "FREPLIES", "FNOTIFICATIONS":
+		return "BEFORE"
+	case "FFOLLOWING", "FFOLLOWERS", "FMUTED", "FBLOCKED", "FREACTORS", "FREACTED", "FRANK":
+		return "CURSOR"
+	}
+	return ""
+}
+
+func withoutCursor(read Command) Command {
+	if n := len(read) - 2; n > 0 && slices.Contains([]string{"BEFORE", "AFTER", "CURSOR"}, read[n]) {
+		return read[:n]
+	}
+	return read
+}
+
+// NextPage returns the read that follows read, or nil if got is its last page.
+func NextPage(read Command, got Reply) Command {
+	if onwardOption(read) == "" || got.At(0).Kind != String {
+		return nil
+	}
+	return withoutCursor(read).With(onwardOption(read), got.At(0).Text)
+}

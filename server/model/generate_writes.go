@@ -1,0 +1,187 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+)
+
+// Write returns the next write.
+func (g *Generator) Write() Command {
+	if len(g.pending) > 0 {
+		write := g.pending[0]
+		g.pending = g.pending[1:]
+		return write
+	}
+	m := g.model
+	return g.choose([]weighted{
+		{300, g.publish},
+		{90, func() Command { return g.repost(g.user(), g.id()) }},
+		{25, g.retry},
+		{15, g.unrepost},
+		{30, func() Command { return g.withOptions(Command{"FEDIT", g.id(), g.body()}, g.at()) }},
+		{35, func() Command { return Command{"FDEL"}.With(g.several(g.id)...) }},
+		{90, func() Command { return Command{"FFOLLOW", g.user()}.With(g.several(g.feed)...) }},
+		{25, func() Command { return Command{"FUNFOLLOW", g.user()}.With(g.several(g.feed)...) }},
+		{20, g.mute},
+		{15, func() Command { return Command{"FUNMUTE"}.With(existingPair(g, m.mutes)...) }},
+		{7, func() Command { return Command{"FBLOCK", g.user(), g.feed()} }},
+		{12, func() Command { return Command{"FUNBLOCK"}.With(existingPair(g, m.blocks)...) }},
+		{20, func() Command { return g.editList("FLISTADD") }},
+		{10, func() Command { return g.editList("FLISTREM") }},
+		{3, func() Command { return Command{"FERASE", g.feed()} }},
+		{30, g.seen},
+		{70, g.react},
+		{15, g.unreact},
+		{15, func() Command { return Command{"FSCORE", g.id(), pick(g, "0.001", "0.5", "1", "3.7", "1e6")} }},
+		{60, func() Command { return Command{"FNOTIFY", g.user(), g.user(), pick(g, verbs...), pick(g, objects...)} }},
+		{15, g.unnotify},
+		{15, func() Command { return Command{"FMARKREAD", g.user(), pick(g, verbs...), pick(g, objects...)} }},
+		{1, g.burst},
+	})
+}
+
+func (g *Generator) publish() Command {
+	options := [][]string{g.newID(), g.at(), g.maybe(25, "REPLYTO", g.id())}
+	if g.chance(30) {
+		for _, feed := range g.several(g.feed) {
+			options = append(options, []string{"TO", feed})
+		}
+		options = append(options, g.maybe(35, "ONLY"))
+	}
+	return g.remember(g.withOptions(Command{"FPUBLISH", g.user(), g.body()}, options...))
+}
+
+func (g *Generator) repost(user, id string) Command {
+	return g.remember(g.withOptions(Command{"FREPOST", user, id}, g.newID(), g.at()))
+}
+
+func (g *Generator) remember(post Command) Command {
+	const kept = 30
+	g.recent = append(g.recent[max(0, len(g.recent)-kept):], post)
+	return post
+}
+
+// retry sends a recent post again, at times with one thing changed.
+func (g *Generator) retry() Command {
+	if len(g.recent) == 0 {
+		return g.publish()
+	}
+	again := slices.Clone(pick(g, g.recent...))
+	switch {
+	case g.chance(70) || again[0] != "FPUBLISH":
+	case g.chance(30):
+		again[1] = g.user()
+	case g.chance(50):
+		again[2] = g.body()
+	default:
+		again = again.With("TO", g.feed())
+	}
+	return again
+}
+
+func (g *Generator) unrepost() Command {
+	if p := g.model.find(g.id()); p != nil && p.original != "" {
+		return Command{"FUNREPOST", p.author, pick(g, p.original, p.original, p.id)}
+	}
+	return Command{"FUNREPOST", g.user(), g.id()}
+}
+
+func (g *Generator) mute() Command {
+	expiry := g.maybe(40, "EX", pick(g, "1", "60", "300", "3600", "86400"))
+	if g.Explicit {
+		expiry = nil
+	}
+	return g.withOptions(Command{"FMUTE", g.user(), g.feed()}, g.maybe(35, "REPOSTS"), expiry)
+}
+
+// existingPair is mostly one of pairs, so that undoing keeps up with doing.
+func existingPair[V any](g *Generator, pairs map[pair]V) []string {
+	if len(pairs) == 0 || g.chance(15) {
+		i := g.random.IntN(len(Users))
+		return []string{Users[i], Users[(i+1)%len(Users)]}
+	}
+	p := pick(g, slices.SortedFunc(maps.Keys(pairs), func(a, b pair) int {
+		return cmp.Or(cmp.Compare(a.user, b.user), cmp.Compare(a.other, b.other))
+	})...)
+	return []string{p.user, p.other}
+}
+
+func (g *Generator) editList(name string) Command {
+	return Command{name, g.user(), pick(g, listNames...)}.With(g.several(g.feed)...)
+}
+
+func (g *Generator) seen() Command {
+	command, page := Command{"FSEEN", g.user()}, "FTIMELINE"
+	if g.chance(35) {
+		command, page = command.With("NOTIFICATIONS"), "FNOTIFICATIONS"
+	}
+	for _, saved := range slices.Backward(g.saved) {
+		if saved.read[0] == page && saved.read[1] == command[1] && g.chance(40) {
+			return command.With(saved.cursor)
+		}
+	}
+	return command
+}
+
+func (g *Generator) react() Command {
+	kind := pick(g, kinds...)
+	if g.chance(2) {
+		kind = pick(g, "replies", "reposts")
+	}
+	return Command{"FREACT", g.user(), g.id(), kind}
+}
+
+func (g *Generator) unreact() Command {
+	if len(g.model.reactions) == 0 || g.chance(30) {
+		return Command{"FUNREACT", g.user(), g.id(), pick(g, kinds...)}
+	}
+	x := pick(g, g.model.reactions...)
+	return Command{"FUNREACT", x.user, x.id, x.kind}
+}
+
+func (g *Generator) unnotify() Command {
+	if len(g.model.notices) == 0 || g.chance(20) {
+		return Command{"FUNNOTIFY", g.user(), g.user(), pick(g, verbs...), pick(g, objects...)}
+	}
+	n := pick(g, g.model.notices...)
+	return Command{"FUNNOTIFY", n.user, n.actor, n.verb, n.object}
+}
+
+func (g *Generator) burst() Command {
+	g.Burst()
+	return g.Write()
+}
+
+// Burst makes the next writes a large fan-out and then something that has to
+// sweep it: a crowd reposts, likes or follows, or one user does much.
+func (g *Generator) Burst() {
+	g.serial++
+	star, other, id := g.user(), g.user(), "viral"+strconv.Itoa(g.serial)
+	now := []string{"AT", strconv.FormatInt(g.model.now, 10)}
+	g.pending = append(g.pending, Command{"FPUBLISH", star, g.body(), "ID", id}.With(now...))
+	shapes := [2]int{g.random.IntN(4), g.random.IntN(8)}
+	for i := range crowdSize {
+		fan, own := "fan"+strconv.Itoa(i), id+"."+strconv.Itoa(i)
+		if i%30 == 29 {
+			fan = g.user()
+		}
+		writes := []Command{
+			Command{"FREPOST", fan, id, "ID", own + "r"}.With(now...),
+			{"FREACT", fan, id, kinds[0]},
+			{"FFOLLOW", fan, star},
+			Command{"FPUBLISH", star, g.body(), "ID", own, "TO", g.feed()}.With(now...),
+			{"FFOLLOW", star, fan},
+			{"FNOTIFY", fan, star, verbs[0], objects[0]},
+			{"FNOTIFY", other, fan, verbs[0], objects[0]},
+			Command{"FPUBLISH", fan, "", "ID", own + "a", "REPLYTO", id}.With(now...),
+		}
+		g.pending = append(g.pending, writes[shapes[0]], writes[shapes[1]])
+	}
+	g.pending = append(g.pending, Command{"FEDIT", id, g.body()}.With(now...))
+	g.pending = append(g.pending, pick(g, Command{"FDEL", id}, Command{"FERASE", star}))
+}
+
+// Pending is how many writes of a burst are still to come.
+func (g *Generator) Pending() int { return len(g.pending) }
