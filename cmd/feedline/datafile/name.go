@@ -1,0 +1,53 @@
+package datafile
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// maxNameBytes is the server's limit on users, feeds and ids.
+const maxNameBytes = 255
+
+var errEncoding = errors.New("is not UTF-8; name the file's character set, as in --encoding windows-1252")
+
+// mangledNumber matches what spreadsheets and data frames make of a long integer:
+// 5.7E+17, 5,7E+17, 5.7E17, 1234.0 and 1,234,567.
+var mangledNumber = regexp.MustCompile(`^(\d([.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+|\d+\.0+|\d{1,3}(,\d{3})+)$`)
+
+// isNull recognises a missing value as databases dump it.
+func isNull(field string) bool { return field == "" || field == `\N` || field == "NULL" }
+
+// readName checks a user, feed or id. what names the field in an error.
+func readName(what, field string) (string, error) {
+	name := strings.TrimSpace(field)
+	switch {
+	case isNull(name):
+		return "", fmt.Errorf("the %s is missing", what)
+	case len(name) > maxNameBytes:
+		return "", fmt.Errorf("the %s is %d bytes long; the limit is %d", what, len(name), maxNameBytes)
+	case isDigits(name):
+		return name, nil
+	case !utf8.ValidString(name):
+		return "", fmt.Errorf("the %s %q %w", what, name, errEncoding)
+	case strings.ContainsFunc(name, unicode.IsControl):
+		return "", fmt.Errorf("the %s %q holds a control character; are the separator and --encoding right?", what, name)
+	case isDigit(rune(name[0])) && mangledNumber.MatchString(name):
+		return "", fmt.Errorf("the %s %s was reformatted by a spreadsheet and may have lost digits; export that column as text", what, name)
+	}
+	return name, nil
+}
+
+func isDigit(r rune) bool { return '0' <= r && r <= '9' }
+
+func isDigits(s string) bool {
+	for i := range len(s) {
+		if !isDigit(rune(s[i])) {
+			return false
+		}
+	}
+	return s != ""
+}
