@@ -1,0 +1,16 @@
+.PHONY: build run test bench
+
+# Pass flags to the server or the benchmark with ARGS, as in: make run ARGS="--port 7000"
+ARGS ?=
+
+build:
+	go build -o bin/feedline ./cmd/feedline
+
+run: build
+	bin/feedline serve $(ARGS)
+
+test:
+	go test ./...
+
+bench: build
+	go run ./bench $(ARGS)

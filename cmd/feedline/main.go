@@ -1,0 +1,53 @@
+// Feedline is a feed server that speaks the Redis protocol.
+package main
+
+import (
+	"fmt"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"github.com/mattn/go-isatty"
+	"github.com/rs/zerolog"
+)
+
+// version is stamped into release builds with -ldflags "-X main.version=...".
+var version string
+
+type commandLine struct {
+	Serve   serveCommand   `cmd:"" help:"Run the server."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+func main() {
+	ctx := kong.Parse(&commandLine{},
+		kong.Name("feedline"),
+		kong.Description("A feed server that speaks the Redis protocol."),
+		kong.DefaultEnvars("FEEDLINE"),
+	)
+	ctx.FatalIfErrorf(ctx.Run())
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Run() error {
+	_, err := fmt.Println("feedline", currentVersion())
+	return err
+}
+
+func currentVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
+
+// newLogger writes for people on a terminal, and JSON otherwise.
+func newLogger(level zerolog.Level) zerolog.Logger {
+	logger := zerolog.New(os.Stderr)
+	if isatty.IsTerminal(os.Stderr.Fd()) {
+		logger = zerolog.New(zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly})
+	}
+	return logger.Level(level).With().Timestamp().Logger()
+}

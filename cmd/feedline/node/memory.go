@@ -1,0 +1,70 @@
+package node
+
+import (
+	"fmt"
+	"runtime/debug"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/dustin/go-humanize"
+)
+
+const (
+	// minMaxMemory is the least in which the program itself and Pebble's memtables fit.
+	minMaxMemory = 32 << 20
+	// maxStoreBytes caps Pebble's share. The engine holds what is hot, and the
+	// system's page cache what is warm, so a larger block cache would copy them.
+	maxStoreBytes = 1 << 30
+	// gcPercent trades collections for headroom. The heap is mostly slabs
+	// without pointers, so a collection is cheap.
+	gcPercent = 25
+)
+
+// memoryShares divides maxmemory. What is left over is the collector's
+// headroom and the connections' ordinary memory.
+type memoryShares struct {
+	store   int64 // Pebble's block cache and memtables, fixed at start
+	engine  int64 // feeds and cache keys
+	buffers int64 // large requests, and replies that clients have not read
+	runtime int64 // everything that the Go collector sees
+}
+
+func (n *Node) splitMemory(total int64) memoryShares {
+	store := min(n.options.MaxMemory/4, maxStoreBytes)
+	rest := total - store
+	shares := memoryShares{store: store, engine: rest * 3 / 5, buffers: rest / 8, runtime: rest}
+	if !storeUsesCgo {
+		shares.runtime = total
+	}
+	return shares
+}
+
+func (n *Node) limitCollector(shares memoryShares) {
+	if n.options.OwnsProcess {
+		debug.SetMemoryLimit(shares.runtime)
+		debug.SetGCPercent(gcPercent)
+	}
+}
+
+func (n *Node) setMaxMemory(total int64) {
+	shares := n.splitMemory(total)
+	n.maxMemory.Store(total)
+	n.Engine.SetMemory(shares.engine)
+	n.Server.SetBufferBytes(shares.buffers)
+	n.limitCollector(shares)
+}
+
+func checkMaxMemory(total int64) error {
+	if total < minMaxMemory {
+		return fmt.Errorf("maxmemory must be at least %s", humanize.IBytes(minMaxMemory))
+	}
+	return nil
+}
+
+// DefaultMaxMemory is half of what the container or the machine has.
+func DefaultMaxMemory() (int64, error) {
+	total, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
+	if err != nil {
+		return 0, fmt.Errorf("cannot tell how much memory there is; give --maxmemory: %w", err)
+	}
+	return int64(total / 2), nil
+}

@@ -1,0 +1,5 @@
+//go:build !cgo
+
+package node
+
+const storeUsesCgo = false

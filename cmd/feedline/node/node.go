@@ -1,0 +1,120 @@
+// Package node wires storage, the engine and the server into one running Feedline.
+package node
+
+import (
+	"crypto/tls"
+	"errors"
+	"net"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/rs/zerolog"
+
+	"feedline/engine"
+	"feedline/engine/cache"
+	"feedline/engine/feed"
+	"feedline/persist"
+	"feedline/server"
+)
+
+// Options is everything that a node is given. The defaults are those of the serve command's flags.
+type Options struct {
+	Bind string
+	Port int // 0 takes any free port
+
+	Dir  string
+	FS   vfs.FS // nil is the real file system
+	Sync engine.SyncPolicy
+
+	MaxMemory int64
+	// OwnsProcess lets the node set the Go collector's limits from MaxMemory.
+	OwnsProcess bool
+
+	Feeds feed.Config
+	Cache cache.Config
+
+	Password     string
+	TLS          *tls.Config
+	MaxClients   int
+	WriteTimeout time.Duration
+
+	Now     func() time.Time
+	Logger  zerolog.Logger
+	Version string
+}
+
+// Node is a running Feedline.
+type Node struct {
+	Store  *persist.Store
+	Engine *engine.Engine
+	Server *server.Server
+
+	options   Options
+	address   net.Addr
+	maxMemory atomic.Int64
+}
+
+// Start returns once the node is serving.
+func Start(options Options) (*Node, error) {
+	if err := checkMaxMemory(options.MaxMemory); err != nil {
+		return nil, err
+	}
+	// Listening comes first, so that a taken port leaves no data folder behind.
+	listener, err := listen(options.Bind, options.Port)
+	if err != nil {
+		return nil, err
+	}
+	n := &Node{options: options, address: listener.Addr()}
+	if err := n.openEngine(); err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	n.Server = server.New(listener, server.Config{
+		Engine: n.Engine, Logger: options.Logger, Version: options.Version,
+		Password: options.Password, TLS: options.TLS,
+		MaxClients: options.MaxClients, WriteTimeout: options.WriteTimeout,
+	})
+	n.setMaxMemory(options.MaxMemory)
+	n.Server.Start()
+	return n, nil
+}
+
+func listen(host string, port int) (*net.TCPListener, error) {
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(port)))
+	if err != nil {
+		return nil, err
+	}
+	return listener.(*net.TCPListener), nil
+}
+
+func (n *Node) openEngine() (err error) {
+	o := n.options
+	shares := n.splitMemory(o.MaxMemory)
+	n.limitCollector(shares)
+	n.Store, err = persist.Open(persist.Options{Dir: o.Dir, FS: o.FS, Logger: o.Logger, MemoryBytes: shares.store})
+	if err != nil {
+		return err
+	}
+	n.Engine, err = engine.Open(n.Store, engine.Config{
+		Now: o.Now, Logger: o.Logger, MemoryBytes: shares.engine, Feeds: o.Feeds, Cache: o.Cache,
+	})
+	if err != nil {
+		return errors.Join(err, n.Store.Close())
+	}
+	log, err := engine.NewLocalLog(n.Engine, o.Sync)
+	if err != nil {
+		return errors.Join(err, n.Store.Close())
+	}
+	n.Engine.Start(log)
+	return nil
+}
+
+// Addr is the host and port that clients connect to.
+func (n *Node) Addr() string { return n.address.String() }
+
+// Close drains the clients, saves what makes the next start warm, and releases the data folder.
+func (n *Node) Close() error {
+	n.Server.Close()
+	return errors.Join(n.Engine.Close(), n.Store.Close())
+}

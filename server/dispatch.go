@@ -1,0 +1,101 @@
+package server
+
+import (
+	"runtime/debug"
+
+	"feedline/engine/refusal"
+)
+
+const (
+	errNoAuth = refusal.Error("NOAUTH Authentication required.")
+	errPanic  = refusal.Error("ERR internal error; the server's log has the details")
+)
+
+// execute runs or gathers one request, and returns its command if it has one.
+func (c *conn) execute(args [][]byte) *command {
+	cmd, err := resolve(args)
+	if err == nil {
+		err = c.permit(cmd)
+	}
+	switch {
+	case cmd == nil && isHTTP(args[0]):
+		c.server.logger.Warn().Stringer("client", c.socket.RemoteAddr()).Msg("dropped a client that sent HTTP")
+		c.closing = true
+	case err != nil:
+		c.refuse(err)
+	case cmd.write != nil:
+		c.gather(cmd, args)
+	default:
+		c.runRead(cmd, args)
+	}
+	return cmd
+}
+
+// permit returns why the connection may not run cmd in its present state.
+func (c *conn) permit(cmd *command) error {
+	if !c.authenticated && cmd.flags&flagBeforeAuth == 0 {
+		return errNoAuth
+	}
+	return nil
+}
+
+// isHTTP recognises a web page's attempt to slip commands into a request's body.
+func isHTTP(name []byte) bool { return isWord(name, "POST") || isWord(name, "Host:") }
+
+func (c *conn) runRead(cmd *command, args [][]byte) {
+	if c.pipeline.waiting() {
+		c.settle()
+	}
+	c.replyStart = len(c.out)
+	var err error
+	if cmd.flags&flagData != 0 {
+		err = c.server.engine.Readable()
+	}
+	if err == nil {
+		err = c.callRead(cmd, args)
+	}
+	if err != nil {
+		c.replaceReply(err)
+	}
+	start := c.clock
+	c.clock = c.server.uptime()
+	c.record(newCall(cmd, args), c.clock-start, err)
+}
+
+func (c *conn) callRead(cmd *command, args [][]byte) (err error) {
+	defer c.survive(&err)
+	return cmd.read(c, args)
+}
+
+func (c *conn) callWrite(cmd *command, args [][]byte) (_ write, err error) {
+	defer c.survive(&err)
+	return cmd.write(c, args)
+}
+
+func (c *conn) callReply(w write) (err error) {
+	defer c.survive(&err)
+	return w.reply(c, w.op)
+}
+
+// survive turns a handler's panic into the end of its own connection. Waits for
+// the engine are not covered: after a panic in a commit, the process must end.
+func (c *conn) survive(err *error) {
+	if cause := recover(); cause != nil {
+		c.server.logger.Error().Interface("panic", cause).Bytes("stack", debug.Stack()).Msg("a command panicked")
+		*err, c.closing = errPanic, true
+	}
+}
+
+// replySent is the replyStart of a reply that has partly left.
+const replySent = -1
+
+// replaceReply takes back the current reply and writes err.
+func (c *conn) replaceReply(err error) {
+	if c.replyStart == replySent {
+		c.server.logger.Warn().Err(err).Msg("dropped a client whose reply failed halfway")
+		c.abandon()
+		return
+	}
+	c.out = c.out[:c.replyStart]
+	c.fail(err)
+}

@@ -1,0 +1,186 @@
+package server
+
+import (
+	"time"
+
+	"feedline/engine"
+)
+
+// maxRunOps bounds one proposal, and so how long applying it keeps others waiting.
+const maxRunOps = 512
+
+// pipeline is where a connection stands with the writes in its workspace.
+// Each is gathered, then submitted with its run, then answered, then durable.
+type pipeline struct {
+	gathered  int // commands that have no reply yet
+	submitted int // how many of the gathered operations are in runs
+}
+
+// writeBuffers is the memory of a pipeline.
+type writeBuffers struct {
+	commands []gathered
+	ops      []engine.Op
+	runs     []run           // submitted and not answered
+	unsynced []engine.Future // answered in the output, and not yet known to be durable
+}
+
+// gathered is a write that waits for its reply, or a refusal that waits for its turn.
+type gathered struct {
+	write
+	call    call
+	started time.Duration
+	refused error
+}
+
+// run is one proposal. It covers the gathered commands up to end.
+type run struct {
+	future engine.Future
+	end    int
+}
+
+func (p pipeline) waiting() bool { return p.gathered > 0 }
+
+// gather adds a write to the current run.
+func (c *conn) gather(cmd *command, args [][]byte) {
+	w, err := c.callWrite(cmd, args)
+	if err != nil {
+		c.refuse(err)
+		c.record(newCall(cmd, args), 0, err)
+		return
+	}
+	writes := &c.work.writes
+	writes.commands = append(writes.commands, gathered{write: w, call: newCall(cmd, args), started: c.clock})
+	writes.ops = append(writes.ops, w.op)
+	c.pipeline.gathered++
+	if len(writes.ops)-c.pipeline.submitted == maxRunOps {
+		c.submit()
+	}
+}
+
+// refuse answers with an error, in turn, without waiting for earlier writes.
+func (c *conn) refuse(err error) {
+	if !c.pipeline.waiting() {
+		c.fail(err)
+		return
+	}
+	c.work.writes.commands = append(c.work.writes.commands, gathered{refused: err})
+	if c.pipeline.gathered++; c.pipeline.gathered >= maxGathered {
+		c.settle()
+	}
+}
+
+// maxGathered bounds the refusals that can wait behind a write.
+const maxGathered = 16 * maxRunOps
+
+func (c *conn) submit() {
+	writes := &c.work.writes
+	if ops := writes.ops[c.pipeline.submitted:]; len(ops) > 0 {
+		writes.runs = append(writes.runs, run{future: c.server.engine.Submit(ops[:len(ops):len(ops)]...)})
+		c.pipeline.submitted = len(writes.ops)
+	}
+	writes.runs[len(writes.runs)-1].end = len(writes.commands)
+}
+
+// settle answers the gathered writes as soon as reads reflect them. The
+// replies stay in the output until flush has seen them become durable.
+func (c *conn) settle() {
+	c.answer(func(future engine.Future) error {
+		err := future.Applied()
+		if err == nil {
+			c.work.writes.unsynced = append(c.work.writes.unsynced, future)
+		}
+		return err
+	})
+}
+
+// answer writes the replies of all gathered commands, calling wait for each run first.
+func (c *conn) answer(wait func(engine.Future) error) {
+	c.submit()
+	writes := &c.work.writes
+	start := 0
+	for _, run := range writes.runs {
+		failure := wait(run.future)
+		c.readClocks()
+		for i := start; i < run.end; i++ {
+			c.answerOne(&writes.commands[i], failure)
+		}
+		start = run.end
+	}
+	writes.commands, writes.ops, writes.runs = emptied(writes.commands), emptied(writes.ops), emptied(writes.runs)
+	c.pipeline = pipeline{}
+}
+
+func (c *conn) answerOne(g *gathered, err error) {
+	if g.refused != nil {
+		c.fail(g.refused)
+		return
+	}
+	c.replyStart = len(c.out)
+	if err == nil {
+		err = c.callReply(g.write)
+	}
+	if err != nil {
+		c.replaceReply(err)
+	}
+	c.record(g.call, c.clock-g.started, err)
+}
+
+// emptied keeps a slice's memory and lets go of what it pointed to.
+func emptied[T any](s []T) []T {
+	clear(s)
+	return s[:0]
+}
+
+// spill sends the output if much has gathered. A read handler calls it between
+// the parts of a reply that may be huge, holding no lock, since it waits for the
+// client. After false, the client is gone and the rest need not be written.
+func (c *conn) spill() bool {
+	if len(c.out) < flushBytes || c.transport == nil || c.pipeline.waiting() {
+		return true
+	}
+	c.flush()
+	c.replyStart, c.now = replySent, c.server.engine.Now()
+	return !c.killed.Load()
+}
+
+// flush sends the output, once every write so far is durable. With no read
+// behind them it waits only for that, so that the log can commit the writes
+// of all connections together.
+func (c *conn) flush() {
+	if c.pipeline.waiting() {
+		c.answer(engine.Future.Durable)
+	}
+	if writes := &c.work.writes; len(writes.unsynced) > 0 {
+		for _, future := range writes.unsynced {
+			if err := future.Durable(); err != nil && !c.killed.Load() {
+				c.server.logger.Warn().Err(err).Msg("dropped a client whose writes did not become durable")
+				c.abandon()
+			}
+		}
+		writes.unsynced = emptied(writes.unsynced)
+	}
+	c.send()
+}
+
+func (c *conn) send() {
+	if c.killed.Load() {
+		c.abandon()
+	}
+	if len(c.out) == 0 {
+		return
+	}
+	n, err := c.transport.Write(c.out)
+	c.work.stats.bytesOut.Add(int64(n))
+	if c.out = c.out[:0]; cap(c.out) > 2*flushBytes {
+		c.out = nil
+	}
+	if err != nil {
+		c.abandon()
+	}
+}
+
+// abandon ends the connection without sending anything more.
+func (c *conn) abandon() {
+	c.killed.Store(true)
+	c.out, c.closing = c.out[:0], true
+}

@@ -1,0 +1,147 @@
+package server
+
+import (
+	"errors"
+	"net"
+	"os"
+	"time"
+)
+
+const (
+	// maxAheadBytes is how far a client can send ahead of the replies that it has read.
+	maxAheadBytes = 64 << 20
+	// aheadChunkBytes is the unit in which such input is stored.
+	aheadChunkBytes = 64 << 10
+	// A blocked write looks up this often, less so while nothing happens.
+	firstWriteWait, lastWriteWait = 2 * time.Millisecond, 250 * time.Millisecond
+	// A closing connection discards input until it pauses, within a limit.
+	lingerPause, lingerLimit = 20 * time.Millisecond, 2 * time.Second
+	// idleReadBytes is the buffer that a stream waits with.
+	idleReadBytes = 2 << 10
+)
+
+// transport moves one connection's bytes.
+type transport interface {
+	// receive reads into c.space and calls c.consume, until that returns false or reading fails.
+	receive(c *conn) error
+	// Write sends all of p or fails.
+	Write(p []byte) (int, error)
+}
+
+// stream is the transport over any net.Conn.
+type stream struct {
+	net.Conn
+	idle [idleReadBytes]byte // so that waiting ties up no workspace
+}
+
+func (s *stream) receive(c *conn) error {
+	for {
+		var n int
+		var err error
+		if c.work == nil {
+			n, err = s.Read(s.idle[:])
+			copy(c.space(), s.idle[:n])
+		} else {
+			n, err = s.Read(c.space())
+		}
+		if !c.consume(n) || err != nil {
+			return err
+		}
+	}
+}
+
+// socket is a TCP connection whose writes cannot deadlock with a client that
+// sends a whole pipeline before it reads. While a write is blocked, the socket
+// stores the client's requests, which are smaller than their replies would be.
+// It lies below TLS, which would not survive a write's timeout.
+type socket struct {
+	*net.TCPConn
+	owner *conn
+	ahead [][]byte
+}
+
+// Read returns stored input first.
+func (s *socket) Read(p []byte) (int, error) {
+	if len(s.ahead) == 0 {
+		return s.TCPConn.Read(p)
+	}
+	n := copy(p, s.ahead[0])
+	if s.ahead[0] = s.ahead[0][n:]; len(s.ahead[0]) == 0 {
+		s.ahead[0], s.ahead = nil, s.ahead[1:]
+		s.owner.hold(-aheadChunkBytes)
+	}
+	return n, nil
+}
+
+// Write waits for as long as the client keeps taking bytes.
+func (s *socket) Write(p []byte) (int, error) {
+	written, err := s.writeWithin(p, firstWriteWait)
+	if !errors.Is(err, os.ErrDeadlineExceeded) {
+		return written, err
+	}
+	c := s.owner
+	c.hold(len(p))
+	defer c.hold(-len(p))
+	wait, progressed := firstWriteWait, time.Now()
+	for errors.Is(err, os.ErrDeadlineExceeded) && !c.killed.Load() {
+		var n int
+		n, err = s.writeWithin(p[written:], wait)
+		switch written += n; {
+		case n > 0 || err == nil:
+			progressed = time.Now()
+		case time.Since(progressed) > c.server.config.WriteTimeout:
+			c.server.stats.dropped.Add(1)
+			c.server.logger.Warn().Stringer("client", s.RemoteAddr()).Msg("dropped a client that does not read its replies")
+			return written, err
+		case c.authenticated && s.readAhead():
+			wait = firstWriteWait
+		default:
+			wait = min(2*wait, lastWriteWait)
+		}
+	}
+	return written, err
+}
+
+func (s *socket) writeWithin(p []byte, wait time.Duration) (int, error) {
+	if err := s.SetWriteDeadline(time.Now().Add(wait)); err != nil {
+		return 0, err
+	}
+	return s.TCPConn.Write(p)
+}
+
+// readAhead stores the input that has arrived, and reports whether there was any.
+func (s *socket) readAhead() (found bool) {
+	for {
+		last := len(s.ahead) - 1
+		if last < 0 || len(s.ahead[last]) == cap(s.ahead[last]) {
+			if len(s.ahead) >= maxAheadBytes/aheadChunkBytes {
+				return found
+			}
+			var first [1]byte // a chunk is never empty
+			if s.readNow(first[:]) == 0 {
+				return found
+			}
+			s.owner.hold(aheadChunkBytes)
+			s.ahead = append(s.ahead, append(make([]byte, 0, aheadChunkBytes), first[0]))
+			last, found = last+1, true
+		}
+		chunk := s.ahead[last]
+		n := s.readNow(chunk[len(chunk):cap(chunk)])
+		if n == 0 {
+			return found
+		}
+		s.ahead[last], found = chunk[:len(chunk)+n], true
+	}
+}
+
+// linger lets the last replies arrive: closing a socket that has unread input
+// resets it, and the client then loses what it had not read.
+func (s *socket) linger() {
+	discard := make([]byte, firstInputBytes)
+	err := s.CloseWrite()
+	for start := time.Now(); err == nil && time.Since(start) < lingerLimit; {
+		if err = s.SetReadDeadline(time.Now().Add(lingerPause)); err == nil {
+			_, err = s.TCPConn.Read(discard)
+		}
+	}
+}

@@ -1,0 +1,112 @@
+package server
+
+import (
+	"io"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// direct is the transport for plain TCP. It makes two system calls for a round
+// trip where net.Conn makes three, by leaving out the read that finds nothing.
+//
+// That is safe only inside one RawConn.Read, because entering it forgets that
+// the poller saw input. The calls never block, so they skip the scheduler too.
+type direct struct {
+	*socket
+	raw     syscall.RawConn
+	fd      uintptr // valid throughout, since only the connection's goroutine closes it
+	replied bool    // a write has succeeded since the last read
+
+	message unix.Msghdr
+	vector  unix.Iovec
+	// TCP_INQ has each read report the bytes left, and counts a FIN as one.
+	control struct {
+		unix.Cmsghdr
+		unread int32
+		_      int32
+	}
+}
+
+func plainTransport(s *socket) (transport, error) {
+	raw, err := s.SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	d := &direct{socket: s, raw: raw}
+	d.message.Iov, d.message.Iovlen = &d.vector, 1
+	d.message.Control = (*byte)(unsafe.Pointer(&d.control))
+	return d, raw.Control(func(fd uintptr) {
+		d.fd = fd
+		_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_INQ, 1) // without it, every read reports more
+	})
+}
+
+func (d *direct) receive(c *conn) (failure error) {
+	err := d.raw.Read(func(uintptr) (done bool) {
+		for {
+			n, more, err := d.read(c.space())
+			d.replied = false
+			switch carryOn := c.consume(n); {
+			case err != nil && err != unix.EAGAIN && err != unix.EINTR: //nolint:errorlint // bare errnos, on the hot path
+				failure = err
+				return true
+			case !carryOn:
+				return true
+			case err == unix.EAGAIN: //nolint:errorlint // as above
+				return false
+			case !more && d.replied && len(d.ahead) == 0:
+				// The reply shows that no reset came with the input, so whatever comes next wakes the poller.
+				return false
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return failure
+}
+
+// read reports whether the socket may have more to give.
+func (d *direct) read(p []byte) (n int, more bool, err error) {
+	if len(d.ahead) > 0 {
+		n, err = d.Read(p)
+		return n, true, err
+	}
+	d.vector.Base = &p[0]
+	d.vector.SetLen(len(p))
+	d.message.SetControllen(int(unsafe.Sizeof(d.control)))
+	d.control.unread = 1
+	size, _, errno := unix.RawSyscall(unix.SYS_RECVMSG, d.fd, uintptr(unsafe.Pointer(&d.message)), 0)
+	d.vector.Base = nil
+	switch {
+	case errno != 0:
+		return 0, true, errno
+	case size == 0:
+		return 0, false, io.EOF
+	}
+	return int(size), d.control.unread != 0, nil
+}
+
+func (d *direct) Write(p []byte) (int, error) {
+	size, _, errno := unix.RawSyscall6(unix.SYS_SENDTO, d.fd,
+		uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), unix.MSG_NOSIGNAL, 0, 0)
+	if errno != 0 {
+		size = 0 // the ordinary write waits, or reports the error
+	}
+	if d.replied = int(size) == len(p); d.replied {
+		return len(p), nil
+	}
+	n, err := d.socket.Write(p[size:])
+	return int(size) + n, err
+}
+
+// readNow reads what has arrived, even from inside RawConn.Read. An error is
+// left for the next read or write to find.
+func (s *socket) readNow(p []byte) (n int) {
+	if raw, err := s.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { n, _ = unix.Read(int(fd), p) })
+	}
+	return max(n, 0)
+}
