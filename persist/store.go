@@ -1,9 +1,18 @@
 // Package persist keeps the engine's facts in Pebble.
+//
+// Faults are handled by how much they leave in doubt. A disk that is filling up
+// refuses writes and keeps serving reads. A corrupt table fails the reads that
+// touch it, by name. A failed write or sync of the log ends the process: memory
+// then shows changes that the disk may lack, and only recovery can tell which.
 package persist
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"runtime"
+	"sync"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
@@ -13,89 +22,144 @@ import (
 	"feedline/engine/kv"
 )
 
-// FormatVersion names the layout of keys and values described in docs/storage.md.
-const FormatVersion = "1"
+const (
+	// pebbleFormat is pinned, because upgrades are one-way.
+	pebbleFormat = pebble.FormatTableFormatV6
+	// maxMemtableBytes bounds recovery, which replays two memtables at most.
+	maxMemtableBytes = 16 << 20
+	// maxManifestBytes bounds the list of file changes that opening replays.
+	maxManifestBytes = 4 << 20
+	// closeFlushPatience keeps a failing disk from holding up shutdown.
+	closeFlushPatience = 5 * time.Second
+)
 
-var formatKey = []byte{kv.SpaceStore, 'f'}
+// keyFilter lets a point read skip 99% of the tables that lack its key.
+var keyFilter = bloom.FilterPolicy(10)
 
 // Options says where and how a store is kept.
 type Options struct {
 	Dir    string
 	FS     vfs.FS // nil is the real file system
 	Logger zerolog.Logger
-	// MemoryBytes bounds Pebble's block cache and memtables together.
+	// MemoryBytes bounds Pebble's block cache, memtables and buffers together.
 	MemoryBytes int64
 }
 
 // Store is a kv.Store on Pebble.
 type Store struct {
 	view
-	db *pebble.DB
+	db     *pebble.DB
+	dir    string
+	fs     *logFS
+	lock   *pebble.Lock
+	faults *faults
+
+	snapshots openSnapshots
+	// copying is held for reading while a checkpoint copies log files.
+	copying sync.RWMutex
+	purging sync.Mutex
+
+	stopping context.Context
+	stop     context.CancelFunc
+	watcher  sync.WaitGroup
 }
 
 // Open opens or creates the store in options.Dir.
 func Open(options Options) (*Store, error) {
-	db, err := pebble.Open(options.Dir, pebbleOptions(options))
-	if err != nil {
-		return nil, fmt.Errorf("open data folder %s: %w", options.Dir, err)
+	if options.FS == nil {
+		options.FS = vfs.Default
 	}
-	s := &Store{view: view{db}, db: db}
-	if err := s.checkFormat(); err != nil {
-		return nil, errors.Join(fmt.Errorf("data folder %s: %w", options.Dir, err), db.Close())
+	s := &Store{dir: options.Dir, faults: newFaults(options)}
+	s.fs = &logFS{FS: options.FS, faults: s.faults}
+	if err := s.openFolder(options.MemoryBytes); err != nil {
+		return nil, fmt.Errorf("data folder %s: %w", options.Dir, err)
 	}
+	s.view = view{s.db}
+	s.stopping, s.stop = context.WithCancel(context.Background())
+	s.faults.checkSpace()
+	s.watcher.Go(func() { s.faults.watchSpace(s.stopping) })
 	return s, nil
 }
 
-func pebbleOptions(options Options) *pebble.Options {
+func (s *Store) pebbleOptions(memoryBytes int64) *pebble.Options {
 	o := &pebble.Options{
-		FS:                 options.FS,
-		Logger:             logger{options.Logger},
-		FormatMajorVersion: pebble.FormatTableFormatV6, // upgrades are one-way, so it is pinned
-		CacheSize:          options.MemoryBytes,
-		MemTableSize:       uint64(min(max(options.MemoryBytes/6, 1<<20), 16<<20)),
+		FS:                 s.fs,
+		Lock:               s.lock,
+		Logger:             s.faults,
+		EventListener:      s.faults.listener(),
+		FormatMajorVersion: pebbleFormat,
+		// Up to three memtables are charged to the cache. The last quarter is for
+		// what is not: compaction buffers, open tables and the allocator's waste.
+		CacheSize:           memoryBytes / 4 * 3,
+		MemTableSize:        uint64(min(max(memoryBytes/8, 1<<20), maxMemtableBytes)),
+		MaxManifestFileSize: maxManifestBytes,
+		// Small tables have filters that are quick to load, and are quick to purge.
+		TargetFileSizes: [...]int64{4 << 20, 4 << 20, 8 << 20, 16 << 20, 32 << 20, 32 << 20, 32 << 20},
+		MaxOpenFiles:    4096,
+		// An import may run ahead of compaction for a while before it stalls everyone.
+		L0StopWritesThreshold:      32,
+		CompactionConcurrencyRange: func() (int, int) { return 1, min(max(runtime.GOMAXPROCS(0)/2, 1), 4) },
 	}
-	o.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
+	o.Levels[0].FilterPolicy = keyFilter
+	// Get ignores the last level's filters, which would outgrow the cache anyway.
+	o.Levels[len(o.Levels)-1].FilterPolicy = pebble.NoFilterPolicy
 	return o
-}
-
-func (s *Store) checkFormat() error {
-	version, found, err := s.Get(formatKey, nil)
-	switch {
-	case err != nil:
-		return err
-	case !found:
-		return s.db.Set(formatKey, []byte(FormatVersion), pebble.Sync)
-	case string(version) != FormatVersion:
-		return fmt.Errorf("storage format %q is unknown; this release reads format %q", version, FormatVersion)
-	}
-	return nil
 }
 
 // NewBatch starts a set of changes.
 func (s *Store) NewBatch() kv.Batch {
 	b := s.db.NewIndexedBatch()
-	return &batch{view: view{b}, batch: b}
+	return &batch{view: view{b}, batch: b, faults: s.faults}
 }
 
-// Snapshot freezes a view.
-func (s *Store) Snapshot() kv.Snapshot { return snapshot{view{s.db.NewSnapshot()}} }
+// Snapshot freezes a view. Purge waits for it to close.
+func (s *Store) Snapshot() kv.Snapshot {
+	ticket := s.snapshots.add()
+	return &snapshot{view: view{s.db.NewSnapshot()}, open: &s.snapshots, ticket: ticket}
+}
 
 // Sync makes every earlier commit durable. An empty batch would not reach the log.
-func (s *Store) Sync() error { return s.db.LogData(nil, pebble.Sync) }
+func (s *Store) Sync() error {
+	defer s.faults.exitOnPanic()
+	return s.db.LogData(nil, pebble.Sync)
+}
 
 // Writable reports why writes are refused.
-func (s *Store) Writable() error { return nil }
+func (s *Store) Writable() error { return s.faults.writable() }
 
-// Purge rewrites the files that hold deleted values of the spans.
-func (s *Store) Purge([]kv.Span) error { return s.db.Flush() }
+// flush moves every earlier commit from the log into tables.
+func (s *Store) flush(ctx context.Context) error {
+	defer s.faults.exitOnPanic()
+	if err := s.Writable(); err != nil {
+		return err
+	}
+	flushed, err := s.db.AsyncFlush()
+	if err != nil {
+		return err
+	}
+	select {
+	case <-flushed:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Interrupt makes Purge fail from now on, so that shutdown need not wait for one.
+func (s *Store) Interrupt() { s.stop() }
 
 // Close syncs and releases the folder.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error {
+	s.Interrupt()
+	s.watcher.Wait()
+	s.purging.Lock()
+	defer s.purging.Unlock()
 
-type logger struct{ zerolog.Logger }
-
-func (l logger) Infof(format string, args ...any)  { l.Debug().Msgf(format, args...) }
-func (l logger) Errorf(format string, args ...any) { l.Error().Msgf(format, args...) }
-
-// Fatalf must not return: Pebble would report the failed write as a success.
-func (l logger) Fatalf(format string, args ...any) { l.Panic().Msgf(format, args...) }
+	// Damage to the end of a log looks like a crash and goes unnoticed; damage to a table does not.
+	ctx, cancel := context.WithTimeout(context.Background(), closeFlushPatience)
+	defer cancel()
+	if err := s.flush(ctx); err != nil {
+		s.faults.logger.Warn().Err(err).Msg("recent writes stay in the log, and the next start will replay them")
+	}
+	return errors.Join(s.db.Close(), s.lock.Close())
+}

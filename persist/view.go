@@ -17,7 +17,7 @@ func (v view) Get(key, dst []byte) ([]byte, bool, error) {
 		return dst, false, nil
 	}
 	if err != nil {
-		return dst, false, err
+		return dst, false, nameCorruption(err)
 	}
 	return append(dst, value...), true, closer.Close()
 }
@@ -27,18 +27,37 @@ func (v view) Scan(lower, upper []byte) (kv.Iterator, error) {
 	if err != nil {
 		return nil, err
 	}
-	return it, nil
+	return iterator{it}, nil
 }
 
-type snapshot struct{ view }
+// iterator names the file when it meets corruption.
+type iterator struct{ *pebble.Iterator }
 
-func (s snapshot) Close() error { return s.reader.Close() }
+func (i iterator) Error() error { return nameCorruption(i.Iterator.Error()) }
+func (i iterator) Close() error { return nameCorruption(i.Iterator.Close()) }
+
+func (i iterator) ValueAndErr() ([]byte, error) {
+	value, err := i.Iterator.ValueAndErr()
+	return value, nameCorruption(err)
+}
+
+type snapshot struct {
+	view
+	open   *openSnapshots
+	ticket uint64
+}
+
+func (s *snapshot) Close() error {
+	defer s.open.remove(s.ticket)
+	return s.reader.Close()
+}
 
 // batch keeps the first error of its changes for Commit.
 type batch struct {
 	view
-	batch *pebble.Batch
-	err   error
+	batch  *pebble.Batch
+	faults *faults
+	err    error
 }
 
 func (b *batch) note(err error) {
@@ -56,5 +75,7 @@ func (b *batch) Commit() error {
 	if b.err != nil {
 		return b.err
 	}
+	defer b.faults.exitOnPanic()
+	b.faults.noteCommit(b.batch.Len())
 	return b.batch.Commit(pebble.NoSync)
 }

@@ -1,0 +1,187 @@
+package persist
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"regexp"
+	"strings"
+
+	details "github.com/cockroachdb/errors"
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/record"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"feedline/engine/kv"
+)
+
+// FormatVersion names the layout of keys and values described in docs/storage.md.
+const FormatVersion = "1"
+
+var formatKey = []byte{kv.SpaceStore, 'f'}
+
+// openFolder locks the folder, checks that it is ours and whole, and opens Pebble in it.
+func (s *Store) openFolder(memoryBytes int64) (err error) {
+	if strings.HasSuffix(s.fs.PathBase(s.dir), partialSuffix) {
+		return errors.New("it is an unfinished backup")
+	}
+	if s.lock, err = lockFolder(s.fs, s.dir); err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.lock.Close())
+		}
+	}()
+	if err := s.inspect(memoryBytes); err != nil {
+		return err
+	}
+	if s.db, err = pebble.Open(s.dir, s.pebbleOptions(memoryBytes)); err != nil {
+		return nameDamage(err)
+	}
+	fresh, err := checkFormat(view{s.db})
+	if fresh {
+		// The first log is of an older kind, in which damage cannot be told from a crash. Flushing ends it.
+		err = errors.Join(s.db.Set(formatKey, []byte(FormatVersion), pebble.Sync), s.db.Flush())
+	}
+	if err != nil {
+		return errors.Join(err, s.db.Close())
+	}
+	return nil
+}
+
+func lockFolder(files vfs.FS, dir string) (*pebble.Lock, error) {
+	if err := makeFolder(files, dir); err != nil {
+		return nil, err
+	}
+	lock, err := pebble.LockDirectory(dir, files)
+	if unopened := new(fs.PathError); err != nil && !errors.As(err, &unopened) {
+		return nil, fmt.Errorf("it is locked by another process; stop that server or choose another --dir (%w)", err)
+	}
+	return lock, err
+}
+
+// makeFolder creates dir for its owner alone, so that it outlasts a power loss.
+func makeFolder(files vfs.FS, dir string) error {
+	parent := files.PathDir(dir)
+	if _, err := files.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
+		return err
+	}
+	if err := makeFolder(files, parent); err != nil {
+		return err
+	}
+	if err := files.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return syncFolder(files, parent)
+}
+
+func syncFolder(files vfs.FS, dir string) error {
+	folder, err := files.OpenDir(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
+
+// inspect refuses, without changing it, a folder that opening would harm.
+func (s *Store) inspect(memoryBytes int64) error {
+	found, err := pebble.Peek(s.dir, s.fs)
+	if err != nil || !found.Exists {
+		return err
+	}
+	if err := checkManifest(s.fs, found.ManifestFilename); err != nil || found.FormatMajorVersion == pebbleFormat {
+		return err
+	}
+	// Opening for writing would upgrade another program's files.
+	options := s.pebbleOptions(memoryBytes)
+	options.ReadOnly = true
+	db, err := pebble.Open(s.dir, options)
+	if err != nil {
+		return nameDamage(err)
+	}
+	_, err = checkFormat(view{db})
+	return errors.Join(err, db.Close())
+}
+
+// checkFormat accepts a store of this format, or one with nothing in it.
+func checkFormat(store kv.Reader) (fresh bool, err error) {
+	version, found, err := store.Get(formatKey, nil)
+	switch {
+	case err != nil:
+		return false, err
+	case found && string(version) != FormatVersion:
+		return false, fmt.Errorf("storage format %q is unknown; this release reads format %q", version, FormatVersion)
+	case found:
+		return false, nil
+	}
+	it, err := store.Scan(nil, nil)
+	if err != nil {
+		return false, err
+	}
+	used := it.First()
+	if err := it.Close(); err != nil {
+		return false, err
+	}
+	if used {
+		return false, errors.New("it holds a Pebble database with no Feedline format version; choose another --dir")
+	}
+	return true, nil
+}
+
+// manifestSearchBytes is how far past a bad record a good one is looked for: two of Pebble's blocks.
+const manifestSearchBytes = 64 << 10
+
+// checkManifest looks for a bad record with a good one after it. Pebble takes
+// any bad record for a write torn by a crash, and would go back to the state
+// before it and delete every newer table.
+func checkManifest(files vfs.FS, path string) error {
+	file, err := files.Open(path)
+	if err != nil {
+		return err
+	}
+	data, err := io.ReadAll(file)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	reader, good := record.NewReader(bytes.NewReader(data), 0), 0
+	for readRecord(reader) {
+		good = int(reader.Offset())
+	}
+	for at := good + 1; at < min(len(data), good+manifestSearchBytes); at++ {
+		if readRecord(record.NewReader(bytes.NewReader(data[at:]), 0)) {
+			return corrupt(path)
+		}
+	}
+	if good == 0 {
+		return corrupt(path)
+	}
+	return nil
+}
+
+func readRecord(reader *record.Reader) bool {
+	next, err := reader.Next()
+	if err == nil {
+		_, err = io.Copy(io.Discard, next)
+	}
+	return err == nil
+}
+
+// Pebble names these files by number, and only in text.
+var (
+	replayedLog  = regexp.MustCompile(`replaying wal (\d+)`)
+	missingTable = regexp.MustCompile(`file (\d+) \(type sstable\) unknown`)
+)
+
+// nameDamage puts a failure to open on one line, with the file that it is about.
+func nameDamage(err error) error {
+	if log := replayedLog.FindStringSubmatch(details.FlattenDetails(err)); log != nil && pebble.IsCorruptionError(err) {
+		return corrupt(fmt.Sprintf("%06s.log", log[1]))
+	}
+	if table := missingTable.FindStringSubmatch(err.Error()); table != nil {
+		return fmt.Errorf("the file %s.sst is missing; restore a backup", table[1])
+	}
+	return errors.New(strings.Join(strings.Fields(nameCorruption(err).Error()), " "))
+}
