@@ -43,6 +43,8 @@ type Engine struct {
 
 	// writer covers deciding, the unsynced commit and installing, but never a sync.
 	writer sync.Mutex
+	// evicting lets one waiting writer evict for all.
+	evicting sync.Mutex
 
 	stop    chan struct{}
 	workers sync.WaitGroup

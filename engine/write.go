@@ -13,6 +13,7 @@ import (
 type Op struct {
 	Feed  feed.Op
 	Cache cache.Op
+	Multi *Multi
 }
 
 // Proposal is a run of operations that apply in order, in one commit.
@@ -70,6 +71,8 @@ func (tx Tx) apply(op Op, now int64) {
 		tx.Feeds.Apply(op.Feed, now)
 	case op.Cache != nil:
 		tx.Cache.Apply(op.Cache, now)
+	case op.Multi != nil:
+		op.Multi.apply(tx, now)
 	}
 }
 

@@ -1,43 +1,181 @@
 // Package cache holds the keys of the Redis-compatible cache tier.
+//
+// The store has the facts. Memory has the keys that were written or read since
+// start-up, as far as the budget allows, and always shows the state after some
+// whole commit. While it has as many keys of a database as the stored totals
+// count, it has them all, and neither a miss nor a new key needs the store.
+//
+// Every change takes the next version. Versions let a reader mix memory with a
+// snapshot, decide WATCH the same way on every node, and are the clock of LRU.
+//
+// Reads treat an expired key as missing. Removing it is an operation like any
+// other, and so is eviction: which keys were used lately is known to one node
+// only, so that node names the victims.
 package cache
 
-import "feedline/engine/kv"
+import (
+	"sync"
+	"sync/atomic"
+
+	"feedline/engine/kv"
+)
 
 // Config is what the cache tier is given at start.
-type Config struct{}
+type Config struct{ Policy Policy }
+
+// stripes is how many locks readers spread over. A writer takes them all.
+const stripes = 8
+
+type stripe struct {
+	sync.RWMutex
+	hits, misses atomic.Int64
+	_            [88]byte // fills two cache lines
+}
 
 // Service is the cache tier of one node.
-type Service struct{ budget int64 }
+type Service struct {
+	store kv.Store
+	tx    Tx // commits come one at a time, and share its buffers
 
-// Op is a write to cache keys.
-type Op interface{ decide(tx *Tx) }
+	// The stripes guard the next three fields, and are never held over I/O.
+	stripes [stripes]stripe
+	shelves [Databases]*shelf
+	totals  totals
+	due     [Databases]expiryMark
 
-// Tx is the cache tier's part of a commit.
-type Tx struct{ now int64 }
+	decided  atomic.Uint64 // the version of the latest commit, installed or not
+	removals atomic.Uint64 // changes whenever a key leaves memory
 
-// Open loads the cache tier from store.
-func Open(kv.Store, Config) (*Service, error) { return &Service{}, nil }
+	budget, usedBytes atomic.Int64
+	evicts            atomic.Bool
+	expired, evicted  atomic.Int64
+	observer          atomic.Pointer[func(Change)]
+
+	evictLock sync.Mutex        // guards coldFrom
+	coldFrom  [Databases]uint64 // where the search for keys that are not resident goes on
+}
+
+// Open loads the totals from store. Keys come into memory as they are used.
+func Open(store kv.Store, config Config) (*Service, error) {
+	s := &Service{store: store}
+	s.tx.service = s
+	s.SetPolicy(config.Policy)
+	return s, s.Reload()
+}
 
 // Reload drops all memory after the store was replaced.
-func (s *Service) Reload() error { return nil }
+func (s *Service) Reload() error {
+	stored, err := loadTotals(s.store)
+	if err != nil {
+		return err
+	}
+	s.lock()
+	for db := range s.shelves {
+		s.shelves[db] = newShelf()
+	}
+	s.due = [Databases]expiryMark{}
+	s.removals.Add(1)
+	s.decided.Store(stored.version)
+	s.setTotals(stored)
+	s.unlock()
+	s.announce(Change{Flushed: true})
+	return nil
+}
 
-// SetBudget sets the cache keys' share of memory.
-func (s *Service) SetBudget(bytes int64) { s.budget = bytes }
+func (s *Service) lock() {
+	for i := range s.stripes {
+		s.stripes[i].Lock()
+	}
+}
 
-// MemoryBytes is the memory that cache keys hold now.
-func (s *Service) MemoryBytes() int64 { return 0 }
+func (s *Service) unlock() {
+	for i := range s.stripes {
+		s.stripes[i].Unlock()
+	}
+}
 
-// Chore returns the next bounded piece of background work, or nil.
-func (s *Service) Chore(int64) Op { return nil }
+func (s *Service) stripe(hash uint64) *stripe { return &s.stripes[hash%stripes] }
 
-// Begin starts deciding a commit.
-func (s *Service) Begin(kv.Batch) *Tx { return &Tx{} }
+func (s *Service) setTotals(t *totals) {
+	s.totals = *t
+	s.usedBytes.Store(t.bytes())
+}
 
-// Apply decides one operation.
-func (tx *Tx) Apply(op Op, now int64) { tx.now = now; op.decide(tx) }
+func (s *Service) installedVersion() uint64 {
+	s.stripes[0].RLock()
+	defer s.stripes[0].RUnlock()
+	return s.totals.version
+}
 
-// Finish writes what was gathered, and reports any storage failure.
-func (tx *Tx) Finish() error { return nil }
+// complete reports whether all of a database is in memory. It needs a stripe.
+func (s *Service) complete(db int) bool { return s.shelves[db].keys == s.totals.databases[db].keys }
 
-// Install shows the committed changes in memory.
-func (tx *Tx) Install() {}
+// resident returns a key's value, expired or not, if memory can tell. It needs a stripe.
+func (s *Service) resident(db int, hash uint64, key []byte, touch bool) (value Value, known bool) {
+	shelf := s.shelves[db]
+	i, value := shelf.find(hash, key)
+	if value == nil {
+		return nil, s.complete(db)
+	}
+	if touch {
+		shelf.table(hash).slots[i].touch(s.totals.version)
+	}
+	return value, true
+}
+
+// recall is resident under a stripe of its own. It also returns the version that memory is at.
+func (s *Service) recall(db int, hash uint64, key []byte, touch bool) (value Value, known bool, version uint64) {
+	stripe := s.stripe(hash)
+	stripe.RLock()
+	value, known = s.resident(db, hash, key, touch)
+	version = s.totals.version
+	stripe.RUnlock()
+	return value, known, version
+}
+
+// Change tells an observer that a key's value or expiry is no longer what it was.
+type Change struct {
+	Key     []byte // valid during the call
+	Origin  int64  // as given to the operation's SetOrigin, or 0
+	Flushed bool   // any key may have changed
+}
+
+// Observe has observer called for each change, once reads reflect it. It must not block.
+func (s *Service) Observe(observer func(Change)) { s.observer.Store(&observer) }
+
+func (s *Service) announce(change Change) {
+	if observer := s.observer.Load(); observer != nil {
+		(*observer)(change)
+	}
+}
+
+// Stats is a reading of one node's cache keys. Counters run from start-up.
+type Stats struct {
+	Databases                      [Databases]struct{ Keys, Expiring int64 }
+	Hits, Misses, Expired, Evicted int64
+	// UsedBytes is what all keys count against LimitBytes, in memory or not.
+	UsedBytes, LimitBytes int64
+}
+
+// Stats reads the counters.
+func (s *Service) Stats() Stats {
+	stats := Stats{Expired: s.expired.Load(), Evicted: s.evicted.Load(), UsedBytes: s.usedBytes.Load(), LimitBytes: s.limit()}
+	for i := range s.stripes {
+		stats.Hits += s.stripes[i].hits.Load()
+		stats.Misses += s.stripes[i].misses.Load()
+	}
+	s.stripes[0].RLock()
+	defer s.stripes[0].RUnlock()
+	for db, d := range s.totals.databases {
+		stats.Databases[db].Keys, stats.Databases[db].Expiring = int64(d.keys), int64(d.expiring)
+	}
+	return stats
+}
+
+// Chore returns the next bounded piece of background work, or nil. Expired keys go before live ones.
+func (s *Service) Chore(now int64) Op {
+	if op := s.nextExpiry(now); op != nil {
+		return op
+	}
+	return s.Eviction()
+}

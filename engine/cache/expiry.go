@@ -1,0 +1,137 @@
+package cache
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"math"
+)
+
+// expiryMark is a place in a database's expiry index with no entry below it.
+// Searching from there skips the tombstones that removed entries leave in the store.
+type expiryMark struct {
+	at  int64
+	key []byte
+}
+
+func (m *expiryMark) lower(to expiryMark) {
+	if to.at < m.at || to.at == m.at && bytes.Compare(to.key, m.key) < 0 {
+		*m = to
+	}
+}
+
+// nextExpiry returns the operation that removes the next expired keys, or nil.
+func (s *Service) nextExpiry(now int64) Op {
+	var victims []Name
+	for db := 0; db < Databases && len(victims) < maxVictims; db++ {
+		s.stripes[0].RLock()
+		idle := s.totals.databases[db].expiring == 0 || s.due[db].at >= now
+		s.stripes[0].RUnlock()
+		if idle {
+			continue
+		}
+		// The mark is lifted during the search, so that it keeps any lowering by a commit.
+		s.lock()
+		from := s.due[db]
+		s.due[db] = expiryMark{at: math.MaxInt64}
+		s.unlock()
+		// After a failure the search is repeated. The store reports its own faults.
+		if found, first, err := s.findExpired(db, from, now, victims); err == nil {
+			victims, from = found, first
+		}
+		s.lock()
+		s.due[db].lower(from)
+		s.unlock()
+	}
+	if len(victims) == 0 {
+		return nil
+	}
+	return &Reap{Victims: victims}
+}
+
+// findExpired adds to victims, and returns the place of the first that it added:
+// the mark may pass an entry only once it is gone.
+func (s *Service) findExpired(db int, from expiryMark, now int64, victims []Name) ([]Name, expiryMark, error) {
+	first := expiryMark{at: now}
+	it, err := s.store.Scan(appendExpiryKey(nil, db, from.at, from.key), appendExpiryKey(nil, db, now, nil))
+	if err != nil {
+		return nil, first, err
+	}
+	prefix := appendPrefix(nil, db, tagExpiry)
+	for ok := it.First(); ok && len(victims) < maxVictims; ok = it.Next() {
+		rest := it.Key()[len(prefix):]
+		if len(rest) < 8 {
+			return nil, first, errors.Join(errCorrupt, it.Close())
+		}
+		mark := expiryMark{int64(binary.BigEndian.Uint64(rest)), bytes.Clone(rest[8:])}
+		first.lower(mark)
+		victims = append(victims, Name{db, mark.key})
+	}
+	return victims, first, it.Close()
+}
+
+// Reap removes those of its victims that have expired.
+type Reap struct {
+	outcome
+	Victims []Name
+}
+
+func (op *Reap) decide(tx *Tx) error {
+	for _, victim := range op.Victims {
+		if e := tx.entry(victim); e.value != nil && tx.live(e) == nil {
+			tx.replace(e, nil)
+		}
+	}
+	return nil
+}
+
+// Expire sets when a key expires. Its count is 1 if it did. A time that has come deletes the key.
+type Expire struct {
+	outcome
+	Name Name
+	At   int64
+	// The conditions of EXPIRE: NX, XX, GT and LT. No expiry counts as the latest.
+	IfNone, IfAny, IfLater, IfEarlier bool
+}
+
+func (op *Expire) decide(tx *Tx) error {
+	e := tx.entry(op.Name)
+	old := tx.live(e).ExpiresAt()
+	switch {
+	case tx.live(e) == nil, op.IfNone && old != 0, op.IfAny && old == 0:
+	case op.IfLater && (old == 0 || op.At <= old), op.IfEarlier && old != 0 && op.At >= old:
+	default:
+		tx.expire(e, op.At)
+		op.result.Count = 1
+	}
+	return nil
+}
+
+func (tx *Tx) expire(e *entry, at int64) {
+	if at <= tx.now {
+		tx.replace(e, nil)
+	} else {
+		tx.replace(e, e.value.withExpiry(at))
+	}
+}
+
+// Persist removes a key's expiry. Its count is 1 if there was one.
+type Persist struct {
+	outcome
+	Name Name
+}
+
+func (op *Persist) decide(tx *Tx) error {
+	if tx.persist(tx.entry(op.Name)) {
+		op.result.Count = 1
+	}
+	return nil
+}
+
+func (tx *Tx) persist(e *entry) bool {
+	if tx.live(e).ExpiresAt() == 0 {
+		return false
+	}
+	tx.replace(e, e.value.withExpiry(0))
+	return true
+}

@@ -1,0 +1,70 @@
+package cache
+
+import (
+	"feedline/engine/kv"
+	"feedline/engine/refusal"
+)
+
+const errNoSuchKey = refusal.Error("ERR no such key")
+
+// Delete removes keys. Its count is how many were there.
+type Delete struct {
+	outcome
+	DB   int
+	Keys [][]byte
+}
+
+func (op *Delete) decide(tx *Tx) error {
+	for _, key := range op.Keys {
+		if e := tx.entry(Name{op.DB, key}); tx.live(e) != nil {
+			tx.replace(e, nil)
+			op.result.Count++
+		}
+	}
+	return nil
+}
+
+// Rename moves a value and its expiry to another key. Its count is 1 if it did.
+type Rename struct {
+	outcome
+	From    Name
+	To      []byte
+	OnlyNew bool
+}
+
+func (op *Rename) decide(tx *Tx) error {
+	if err := tx.allow(Quota{}, 0, op.To); err != nil {
+		return err
+	}
+	from, to := tx.entry(op.From), tx.entry(Name{op.From.DB, op.To})
+	switch value := tx.live(from); {
+	case value == nil:
+		return errNoSuchKey
+	case from == to, op.OnlyNew && tx.live(to) != nil:
+	default:
+		tx.assign(from, nil)
+		tx.replace(to, value.withExpiry(value.ExpiresAt()))
+		op.result.Count = 1
+	}
+	return nil
+}
+
+// Flush removes every key of one database, or of all.
+type Flush struct {
+	outcome
+	DB  int
+	All bool
+}
+
+func (op *Flush) decide(tx *Tx) error {
+	tx.flushed = true
+	for db := range tx.totals.databases {
+		if d := &tx.totals.databases[db]; d.keys > 0 && (op.All || db == op.DB) {
+			prefix := databasePrefix(db)
+			tx.batch.DeleteRange(prefix, kv.End(prefix))
+			*d = databaseTotals{created: d.created, flushed: tx.nextVersion()}
+			tx.entries[db] = nil
+		}
+	}
+	return nil
+}

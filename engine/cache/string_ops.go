@@ -1,0 +1,130 @@
+package cache
+
+import (
+	"slices"
+
+	"feedline/engine/refusal"
+)
+
+const errTooLong = refusal.Error("ERR string exceeds maximum allowed size (proto-max-bulk-len)")
+
+// Set stores a string. Its count is 1 if it did.
+type Set struct {
+	outcome
+	Name      Name
+	Text      []byte
+	ExpiresAt int64 // 0 for never
+	// KeepExpiry leaves the old expiry in place of ExpiresAt.
+	KeepExpiry            bool
+	OnlyNew, OnlyExisting bool
+	// ReturnOld gives the old string as the result's text, and refuses to replace a hash.
+	ReturnOld bool
+	Quota     Quota
+}
+
+func (op *Set) decide(tx *Tx) (err error) {
+	if err := tx.allow(op.Quota, len(op.Text), op.Name.Key); err != nil {
+		return err
+	}
+	e := tx.entry(op.Name)
+	old := tx.live(e)
+	if op.ReturnOld {
+		if op.result.Text, err = old.Text(); err != nil {
+			return err
+		}
+	}
+	if op.OnlyNew && old != nil || op.OnlyExisting && old == nil {
+		return nil
+	}
+	at := op.ExpiresAt
+	if op.KeepExpiry {
+		at = old.ExpiresAt()
+	}
+	tx.replace(e, newString(op.Text, at))
+	op.result.Count = 1
+	return nil
+}
+
+// SetMany stores strings, all or none. Its count is 1 if it did.
+type SetMany struct {
+	outcome
+	DB      int
+	Pairs   [][]byte // key, text, key, text...
+	OnlyNew bool
+	Quota   Quota
+}
+
+func (op *SetMany) decide(tx *Tx) error {
+	if err := tx.allowPairs(op.Quota, op.Pairs, nil); err != nil {
+		return err
+	}
+	for pair := range slices.Chunk(op.Pairs, 2) {
+		if op.OnlyNew && tx.live(tx.entry(Name{op.DB, pair[0]})) != nil {
+			return nil
+		}
+	}
+	for pair := range slices.Chunk(op.Pairs, 2) {
+		tx.replace(tx.entry(Name{op.DB, pair[0]}), newString(pair[1], 0))
+	}
+	op.result.Count = 1
+	return nil
+}
+
+// Splice writes Text over part of a string, padding it with zeros. Its count is the new length.
+type Splice struct {
+	outcome
+	Name   Name
+	Text   []byte
+	Offset int64
+	AtEnd  bool // in place of Offset
+	Quota  Quota
+}
+
+func (op *Splice) decide(tx *Tx) error {
+	e := tx.entry(op.Name)
+	old, err := tx.live(e).Text()
+	if err != nil {
+		return err
+	}
+	offset := op.Offset
+	if op.AtEnd {
+		offset = int64(len(old))
+	} else if len(op.Text) == 0 {
+		op.result.Count = int64(len(old))
+		return nil
+	}
+	if offset > MaxStringBytes-int64(len(op.Text)) {
+		return errTooLong
+	}
+	size := max(len(old), int(offset)+len(op.Text))
+	if err := tx.allow(op.Quota, size, op.Name.Key); err != nil {
+		return err
+	}
+	value := newValue(kindString, tx.live(e).ExpiresAt(), size)[:headerBytes+size]
+	copy(value.payload(), old)
+	copy(value.payload()[offset:], op.Text)
+	tx.replace(e, value)
+	op.result.Count = int64(size)
+	return nil
+}
+
+// GetAndExpire gives a string as the result's text, and then changes its expiry.
+type GetAndExpire struct {
+	outcome
+	Name Name
+	// At leaves the expiry alone if it is 0. A time that has come deletes the key.
+	At      int64
+	Persist bool
+}
+
+func (op *GetAndExpire) decide(tx *Tx) (err error) {
+	e := tx.entry(op.Name)
+	switch op.result.Text, err = tx.live(e).Text(); {
+	case op.result.Text == nil:
+	case op.Persist:
+		tx.persist(e)
+	case op.At != 0:
+		tx.expire(e, op.At)
+	}
+	return err
+}

@@ -1,0 +1,299 @@
+package cache
+
+import (
+	"encoding/binary"
+	"math"
+
+	"feedline/engine/kv"
+	"feedline/engine/refusal"
+)
+
+const (
+	// MaxNameBytes bounds a key or a field, which the store repeats in its indexes.
+	MaxNameBytes = 64 << 10
+	// MaxStringBytes bounds a string, as the size of a request does for SET.
+	MaxStringBytes = 64 << 20
+	// keptEntries is the largest commit whose buffers are used again.
+	keptEntries = 2048
+)
+
+// Tx is the cache tier's part of a commit.
+type Tx struct {
+	service *Service
+	batch   kv.Batch
+	active  bool // an operation has run, and the fields below are in use
+
+	now    int64
+	origin int64
+	err    error // the first storage failure
+
+	totals           totals
+	entries          [Databases]map[string]*entry
+	changed          []*entry
+	unwritten        []*entry // a key that changes often is written once
+	flushed          bool
+	expired, evicted int64
+	scratch          []byte
+}
+
+// entry is a key that the commit has looked at.
+type entry struct {
+	Name
+	value     Value  // expired or not
+	version   uint64 // of its last change in this commit, or 0
+	origin    int64
+	unwritten bool
+	indexedAt int64 // its expiry in the batch's index, or 0
+}
+
+// Begin starts deciding a commit. The Tx is valid until the next Begin.
+func (s *Service) Begin(batch kv.Batch) *Tx {
+	s.tx.reset()
+	s.tx.batch = batch
+	return &s.tx
+}
+
+func (tx *Tx) reset() {
+	if !tx.active {
+		return
+	}
+	for db, entries := range tx.entries {
+		if len(entries) > keptEntries {
+			tx.entries[db], tx.changed, tx.unwritten = nil, nil, nil
+		} else if len(entries) > 0 {
+			clear(entries)
+		}
+	}
+	clear(tx.changed)
+	clear(tx.unwritten)
+	tx.changed, tx.unwritten = tx.changed[:0], tx.unwritten[:0]
+	tx.active, tx.flushed, tx.err, tx.expired, tx.evicted = false, false, nil, 0, 0
+}
+
+// activate needs no stripe, since only the holder of the commit changes the totals.
+func (tx *Tx) activate() {
+	if !tx.active {
+		tx.active, tx.totals = true, tx.service.totals
+	}
+}
+
+// Apply decides one operation.
+func (tx *Tx) Apply(op Op, now int64) {
+	tx.activate()
+	o := op.local()
+	tx.now, tx.origin, o.result = now, o.origin, Result{}
+	o.refusal = op.decide(tx)
+}
+
+func (tx *Tx) note(err error) {
+	if tx.err == nil {
+		tx.err = err
+	}
+}
+
+// wasFlushed reports whether this commit has emptied a database, so that memory no longer tells what it holds.
+func (tx *Tx) wasFlushed(db int) bool {
+	return tx.totals.databases[db].flushed > tx.service.totals.version
+}
+
+// entry looks a key up. Memory is a copy of the store, so where the answer comes from changes nothing.
+func (tx *Tx) entry(name Name) *entry {
+	if e := tx.entries[name.DB][string(name.Key)]; e != nil {
+		return e
+	}
+	e := &entry{Name: name}
+	if !tx.wasFlushed(name.DB) {
+		var known bool
+		if e.value, known, _ = tx.service.recall(name.DB, hashOf(name.Key), name.Key, true); !known {
+			var err error
+			e.value, err = loadValue(tx.batch, name.DB, name.Key)
+			tx.note(err)
+		}
+	}
+	e.indexedAt = e.value.ExpiresAt()
+	if tx.entries[name.DB] == nil {
+		tx.entries[name.DB] = map[string]*entry{}
+	}
+	tx.entries[name.DB][string(name.Key)] = e
+	return e
+}
+
+// live is the entry's value, or nil if it has expired.
+func (tx *Tx) live(e *entry) Value { return e.value.at(tx.now) }
+
+// allow returns why size bytes may not be written under these keys or fields.
+func (tx *Tx) allow(quota Quota, size int, names ...[]byte) error {
+	for _, name := range names {
+		if len(name) > MaxNameBytes {
+			return refusal.Errorf("ERR a key or field is at most %d bytes, and this one has %d", MaxNameBytes, len(name))
+		}
+	}
+	if quota.Bytes > 0 && (int64(size) > quota.Bytes || quota.Strict && tx.totals.bytes() > quota.Bytes) {
+		return ErrFull
+	}
+	return nil
+}
+
+func (tx *Tx) nextVersion() uint64 {
+	tx.totals.version++
+	return tx.totals.version
+}
+
+// replace gives a key a new value, which it takes over, or deletes it if that is nil.
+func (tx *Tx) replace(e *entry, value Value) {
+	if old := e.value; old.is(kindLargeHash) && (!value.is(kindLargeHash) || value.largeHash().id != old.largeHash().id) {
+		tx.dropFields(e.DB, old.largeHash())
+	}
+	tx.assign(e, value)
+}
+
+// assign is replace, but leaves the fields of a large hash where they are.
+func (tx *Tx) assign(e *entry, value Value) {
+	if e.version == 0 {
+		tx.changed, e.origin = append(tx.changed, e), tx.origin
+	} else if e.origin != tx.origin {
+		e.origin = 0
+	}
+	if !e.unwritten {
+		tx.unwritten, e.unwritten = append(tx.unwritten, e), true
+	}
+	e.version = tx.nextVersion()
+	d := &tx.totals.databases[e.DB]
+	if e.value != nil && tx.live(e) == nil {
+		tx.expired++
+		e.origin = 0
+	}
+	if value != nil {
+		binary.BigEndian.PutUint64(value[1:], e.version)
+		if tx.live(e) == nil {
+			d.created = e.version
+		}
+	} else {
+		// This cannot wait for write: what is stored would depend on how a node groups its commits.
+		tx.batch.Set(tx.key(appendDeletionKey(tx.scratch, e.DB, e.Key)), binary.BigEndian.AppendUint64(nil, e.version))
+	}
+	d.keys += oneIf(value != nil) - oneIf(e.value != nil)
+	d.expiring += oneIf(value.ExpiresAt() != 0) - oneIf(e.value.ExpiresAt() != 0)
+	d.bytes += value.cost(e.Key) - e.value.cost(e.Key)
+	e.value = value
+}
+
+func oneIf(b bool) uint64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// superseded reports whether a flush came after the entry's last change.
+func (tx *Tx) superseded(e *entry) bool { return e.version < tx.totals.databases[e.DB].flushed }
+
+// key keeps the memory of a stored key, built on tx.scratch, for the next one.
+func (tx *Tx) key(built []byte) []byte {
+	if cap(built) <= 2*MaxNameBytes {
+		tx.scratch = built[:0]
+	}
+	return built
+}
+
+// write brings the batch up to date.
+func (tx *Tx) write() {
+	for _, e := range tx.unwritten {
+		if e.unwritten = false; !tx.superseded(e) {
+			tx.writeEntry(e)
+		}
+	}
+	clear(tx.unwritten)
+	tx.unwritten = tx.unwritten[:0]
+}
+
+func (tx *Tx) writeEntry(e *entry) {
+	if key := tx.key(appendKey(tx.scratch, e.DB, e.Key)); e.value != nil {
+		tx.batch.Set(key, e.value)
+	} else {
+		tx.batch.Delete(key)
+	}
+	at := e.value.ExpiresAt()
+	if e.indexedAt != at && e.indexedAt != 0 {
+		tx.batch.Delete(tx.key(appendExpiryKey(tx.scratch, e.DB, e.indexedAt, e.Key)))
+	}
+	if e.indexedAt != at && at != 0 {
+		tx.batch.Set(tx.key(appendExpiryKey(tx.scratch, e.DB, at, e.Key)), nil)
+	}
+	e.indexedAt = at
+}
+
+// Finish writes what was gathered, and reports any storage failure.
+func (tx *Tx) Finish() error {
+	if !tx.active || tx.err != nil || tx.totals.version == tx.service.totals.version {
+		return tx.err
+	}
+	tx.write()
+	tx.batch.Set(totalsKey, tx.key(tx.totals.append(tx.scratch)))
+	tx.service.decided.Store(tx.totals.version)
+	return nil
+}
+
+// Install shows the committed changes in memory, all at once.
+func (tx *Tx) Install() {
+	if !tx.active {
+		return
+	}
+	s := tx.service
+	if tx.totals.version != s.totals.version {
+		s.lock()
+		tx.installChanges()
+		s.unlock()
+		s.expired.Add(tx.expired)
+		s.evicted.Add(tx.evicted)
+	}
+	if tx.flushed {
+		s.announce(Change{Flushed: true})
+	}
+	for _, e := range tx.changed {
+		s.announce(Change{Key: e.Key, Origin: e.origin})
+	}
+	tx.reset()
+}
+
+func (tx *Tx) installChanges() {
+	s := tx.service
+	for db := 0; tx.flushed && db < Databases; db++ {
+		if tx.wasFlushed(db) {
+			s.shelves[db], s.due[db] = newShelf(), expiryMark{at: math.MaxInt64}
+			s.removals.Add(1)
+		}
+	}
+	for _, e := range tx.changed {
+		switch {
+		case tx.superseded(e):
+		case e.value == nil:
+			s.shelves[e.DB].remove(e.Key)
+			s.removals.Add(1)
+		default:
+			s.shelves[e.DB].put(e.Key, e.value, e.version)
+			if at := e.value.ExpiresAt(); at != 0 {
+				s.due[e.DB].lower(expiryMark{at: at})
+			}
+		}
+	}
+	s.setTotals(&tx.totals)
+	s.shed()
+}
+
+// View returns cache keys as this unfinished commit has left them, for reads inside a transaction.
+func (tx *Tx) View() Reader {
+	tx.activate()
+	return Reader{service: tx.service, moment: tx}
+}
+
+func (tx *Tx) lookup(db int, key []byte, _ bool) (Value, error) {
+	return tx.entry(Name{db, key}).value, tx.err
+}
+
+func (tx *Tx) stored() kv.Reader {
+	tx.write()
+	return tx.batch
+}
+
+func (tx *Tx) readTotals() (*totals, error) { return &tx.totals, nil }

@@ -1,0 +1,71 @@
+package cache
+
+import "encoding/binary"
+
+// Watch is a key as WATCH found it. Whether it has changed since can be told from the stored state alone.
+type Watch struct {
+	Name    Name
+	Version uint64 // of all keys, at that moment
+	Existed bool
+}
+
+// Watch notes a key's present state. It keeps name.
+func (s *Service) Watch(name Name, now int64) (Watch, error) {
+	w := Watch{Name: name}
+	err := s.Reader().Frozen(func(r Reader) error {
+		t, err := r.moment.readTotals()
+		if err != nil {
+			return err
+		}
+		value, err := r.moment.lookup(name.DB, name.Key, false)
+		w.Version, w.Existed = t.version, value.at(now) != nil
+		return err
+	})
+	return w, err
+}
+
+// Unchanged reports whether no watched key has been written, removed or has expired.
+func (r Reader) Unchanged(watches []Watch, now int64) (same bool, err error) {
+	if len(watches) == 0 {
+		return true, nil
+	}
+	err = r.Frozen(func(r Reader) (err error) {
+		for _, w := range watches {
+			if same, err = w.holds(r.moment, now); err != nil || !same {
+				break
+			}
+		}
+		return err
+	})
+	return same, err
+}
+
+// Unchanged is the reader's, with a storage failure kept for Finish.
+func (tx *Tx) Unchanged(watches []Watch, now int64) bool {
+	same, err := tx.View().Unchanged(watches, now)
+	tx.note(err)
+	return same
+}
+
+func (w Watch) holds(m moment, now int64) (bool, error) {
+	value, err := m.lookup(w.Name.DB, w.Name.Key, false)
+	switch {
+	case err != nil, w.Existed && value.at(now) == nil:
+		return false, err
+	case value != nil:
+		return value.version() <= w.Version, nil
+	}
+	// It is missing, as it was. It may have come and gone, and in doubt it has.
+	t, err := m.readTotals()
+	if d := t.databases[w.Name.DB]; err != nil || d.created <= w.Version || d.flushed > w.Version {
+		return d.created <= w.Version, err
+	}
+	deletion, found, err := m.stored().Get(appendDeletionKey(nil, w.Name.DB, w.Name.Key), nil)
+	if err != nil || !found {
+		return true, err
+	}
+	if len(deletion) != 8 {
+		return false, errCorrupt
+	}
+	return binary.BigEndian.Uint64(deletion) <= w.Version, nil
+}
