@@ -1,4 +1,4 @@
-.PHONY: build run test bench
+.PHONY: build run test bench reference
 
 # Pass flags to the server or the benchmark with ARGS, as in: make run ARGS="--port 7000"
 ARGS ?=
@@ -14,3 +14,7 @@ test:
 
 bench: build
 	go run ./bench $(ARGS)
+
+# Rewrites the tables in docs/commands.md from the command table.
+reference:
+	go test ./server -run TestReferenceMatchesCommandTable -update

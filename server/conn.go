@@ -46,10 +46,11 @@ type conn struct {
 	clock         time.Duration // the server's uptime when the current command began
 	cleanups      []func()      // run when the connection ends
 
-	// lock guards pushes, and changes to db, resp3 and profile, which other goroutines read.
-	lock    sync.Mutex
-	pushes  pushQueue
-	profile profile
+	// lock guards pushes, and changes to db, resp3, profile and subscribed, which other goroutines read.
+	lock       sync.Mutex
+	pushes     pushQueue
+	profile    profile
+	subscribed subscriptions
 
 	attention   atomic.Bool // another goroutine has left something to do
 	killed      atomic.Bool
@@ -175,6 +176,7 @@ func (c *conn) close() {
 	for _, cleanup := range c.cleanups {
 		cleanup()
 	}
+	c.unsubscribeAll()
 	c.takePushes()
 	c.server.forget(c)
 	c.hold(-int(c.heldBytes.Load()))

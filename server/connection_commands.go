@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"crypto/subtle"
 
@@ -34,6 +35,10 @@ func init() {
 			summary: "Chooses one of 16 databases of cache keys. Feeds are the same in all.", cost: "O(1)",
 		},
 		{
+			name: "RESET", arity: 1, flags: flagFast | flagBeforeAuth | flagSubscribed, read: reset,
+			summary: "Makes the connection as it was when new.", cost: "O(subscriptions)",
+		},
+		{
 			name: "QUIT", arity: -1, flags: flagFast | flagBeforeAuth | flagSubscribed, read: quit,
 			summary: "Closes the connection.", cost: "O(1)",
 		},
@@ -44,6 +49,10 @@ func ping(c *conn, args [][]byte) error {
 	switch {
 	case len(args) > 2:
 		return wrongArity("ping")
+	case c.onlySubscribes():
+		c.array(2)
+		c.bulkString("pong")
+		c.bulk(bytes.Join(args[1:], nil))
 	case len(args) == 2:
 		c.bulk(args[1])
 	default:
@@ -60,6 +69,15 @@ func echo(c *conn, args [][]byte) error {
 func quit(c *conn, _ [][]byte) error {
 	c.ok()
 	c.closing = true
+	return nil
+}
+
+func reset(c *conn, _ [][]byte) error {
+	c.unsubscribeAll()
+	c.deliverPushes()
+	c.change(func() { c.db, c.resp3, c.profile.name = 0, false, "" })
+	c.authenticated = c.server.config.Password == ""
+	c.status("RESET")
 	return nil
 }
 

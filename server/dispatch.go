@@ -18,9 +18,6 @@ func (c *conn) execute(args [][]byte) *command {
 		err = c.permit(cmd)
 	}
 	switch {
-	case cmd == nil && isHTTP(args[0]):
-		c.server.logger.Warn().Stringer("client", c.socket.RemoteAddr()).Msg("dropped a client that sent HTTP")
-		c.closing = true
 	case err != nil:
 		c.refuse(err)
 	case cmd.write != nil:
@@ -36,11 +33,12 @@ func (c *conn) permit(cmd *command) error {
 	if !c.authenticated && cmd.flags&flagBeforeAuth == 0 {
 		return errNoAuth
 	}
+	if c.onlySubscribes() && cmd.flags&flagSubscribed == 0 {
+		return refusal.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
+			"are allowed in this context", cmd.label)
+	}
 	return nil
 }
-
-// isHTTP recognises a web page's attempt to slip commands into a request's body.
-func isHTTP(name []byte) bool { return isWord(name, "POST") || isWord(name, "Host:") }
 
 func (c *conn) runRead(cmd *command, args [][]byte) {
 	if c.pipeline.waiting() {

@@ -141,7 +141,16 @@ func (g *guard) nextInline(input []byte, args [][]byte, limits requestLimits) ([
 	if !ok {
 		return nil, 0, protocolError("unbalanced quotes in request")
 	}
+	if isHTTP(args) {
+		return nil, 0, protocolError("this port speaks the Redis protocol, not HTTP")
+	}
 	return args, size, nil
+}
+
+// isHTTP stops a web page from running commands that it puts in a request's body.
+func isHTTP(line [][]byte) bool {
+	return len(line) == 3 && bytes.HasPrefix(line[2], []byte("HTTP/")) ||
+		len(line) > 0 && (isWord(line[0], "POST") || isWord(line[0], "Host:"))
 }
 
 func (l requestLimits) tooLarge() error {

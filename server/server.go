@@ -50,6 +50,11 @@ type Config struct {
 	MaxClients int
 	// WriteTimeout is how long a client may take none of its replies before it is dropped.
 	WriteTimeout time.Duration
+	// Settings are offered by CONFIG, beside the server's own.
+	Settings []Setting
+	// Relay, if not nil, is given each PUBLISH to pass to Deliver on the other
+	// nodes. It must not block or keep its arguments.
+	Relay func(channel, message []byte)
 }
 
 // Server serves one listener.
@@ -63,6 +68,8 @@ type Server struct {
 	stats      stats
 	slowlog    slowlog
 	buffers    bufferBudget
+	hub        hub
+	settings   settings
 	workspaces sync.Pool
 
 	lock     sync.Mutex // guards conns
@@ -79,6 +86,7 @@ func New(listener *net.TCPListener, config Config) *Server {
 	}
 	s.stats.init()
 	s.slowlog.init()
+	s.settings.init(s.ownSettings(), config.Settings)
 	s.workspaces.New = func() any { return newWorkspace(s.stats.nextShard()) }
 	return s
 }
@@ -154,3 +162,5 @@ func (s *Server) clients() []*conn {
 
 // uptime is the monotonic clock that commands are timed by.
 func (s *Server) uptime() time.Duration { return time.Since(s.started) }
+
+func (s *Server) port() int { return s.listener.Addr().(*net.TCPAddr).Port }

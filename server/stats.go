@@ -73,3 +73,45 @@ func (c *conn) record(call call, took time.Duration, err error) {
 		log.add(c, call, took)
 	}
 }
+
+// commandTotals is one command's counters, summed over the shards.
+type commandTotals struct {
+	cmd           *command
+	calls, failed int64
+	took          time.Duration
+	latency       [latencyBuckets]int64
+}
+
+// totals covers the commands that have been called.
+func (s *stats) totals() []commandTotals {
+	var all []commandTotals
+	for i, cmd := range commands.all {
+		t := commandTotals{cmd: cmd}
+		for _, shard := range s.shards {
+			counters := &shard.commands[i]
+			t.took += time.Duration(counters.nanoseconds.Load())
+			t.failed += counters.failed.Load()
+			for bucket := range counters.latency {
+				calls := counters.latency[bucket].Load()
+				t.latency[bucket] += calls
+				t.calls += calls
+			}
+		}
+		if t.calls > 0 {
+			all = append(all, t)
+		}
+	}
+	return all
+}
+
+func bucketBound(bucket int) time.Duration { return time.Microsecond << bucket }
+
+// percentile is the upper bound of the bucket that holds it.
+func (t *commandTotals) percentile(percent float64) time.Duration {
+	bucket, seen := 0, t.latency[0]
+	for float64(seen) < float64(t.calls)*percent/100 {
+		bucket++
+		seen += t.latency[bucket]
+	}
+	return bucketBound(bucket)
+}

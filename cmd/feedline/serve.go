@@ -21,9 +21,10 @@ import (
 const maxInboxSize = 65_536
 
 type serveCommand struct {
-	Bind     string        `default:"127.0.0.1" help:"Address to listen on. Remote clients need --requirepass or client certificates."`
-	Port     uint16        `default:"6379" help:"Port for Redis clients; 0 takes any free one."`
-	LogLevel zerolog.Level `default:"info" help:"Least level that is logged: debug, info, warn or error."`
+	Bind        string        `default:"127.0.0.1" help:"Address to listen on. Remote clients need --requirepass or client certificates."`
+	Port        uint16        `default:"6379" help:"Port for Redis clients; 0 takes any free one."`
+	MetricsPort uint16        `placeholder:"PORT" help:"Also serve Prometheus /metrics and /healthz over HTTP on this port."`
+	LogLevel    zerolog.Level `default:"info" help:"Least level that is logged: debug, info, warn or error."`
 
 	Dir         string        `group:"Storage" default:"./data" help:"Data folder, made if it is missing."`
 	Appendfsync string        `group:"Storage" default:"always" enum:"always,everysec" help:"Sync writes before each reply (always), or once a second (everysec)."`
@@ -87,7 +88,7 @@ func (s *serveCommand) Run() error {
 
 func (s *serveCommand) options() (o node.Options, err error) {
 	o = node.Options{
-		Bind: s.Bind, Port: int(s.Port), Dir: s.Dir, OwnsProcess: true,
+		Bind: s.Bind, Port: int(s.Port), MetricsPort: int(s.MetricsPort), Dir: s.Dir, OwnsProcess: true,
 		Feeds: feed.Config{
 			InboxSize: s.InboxSize, QueueThreshold: s.QueueThreshold, CelebrityThreshold: s.CelebrityThreshold,
 			ActiveWindow: s.ActiveWindow, Retention: s.Retention,

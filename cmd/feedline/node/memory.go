@@ -68,3 +68,20 @@ func DefaultMaxMemory() (int64, error) {
 	}
 	return int64(total / 2), nil
 }
+
+// parseMaxMemory is CONFIG SET's check. Pebble keeps the share that it started
+// with, so the total cannot go so low that the rest would starve.
+func (n *Node) parseMaxMemory(value string) (apply func(), err error) {
+	var size Size
+	if err := size.UnmarshalText([]byte(value)); err != nil {
+		return nil, err
+	}
+	total := int64(size)
+	if err := checkMaxMemory(total); err != nil {
+		return nil, err
+	}
+	if least := n.splitMemory(total).store * 3 / 2; total < least {
+		return nil, fmt.Errorf("going below %s needs a restart, because Pebble's cache is sized at start", humanize.IBytes(uint64(least)))
+	}
+	return func() { n.setMaxMemory(total) }, nil
+}

@@ -21,8 +21,9 @@ import (
 
 // Options is everything that a node is given. The defaults are those of the serve command's flags.
 type Options struct {
-	Bind string
-	Port int // 0 takes any free port
+	Bind        string
+	Port        int // 0 takes any free port
+	MetricsPort int // 0 serves no metrics
 
 	Dir  string
 	FS   vfs.FS // nil is the real file system
@@ -53,6 +54,7 @@ type Node struct {
 
 	options   Options
 	address   net.Addr
+	metrics   *metricsServer
 	maxMemory atomic.Int64
 }
 
@@ -67,15 +69,20 @@ func Start(options Options) (*Node, error) {
 		return nil, err
 	}
 	n := &Node{options: options, address: listener.Addr()}
-	if err := n.openEngine(); err != nil {
+	if n.metrics, err = listenForMetrics(options); err != nil {
 		return nil, errors.Join(err, listener.Close())
+	}
+	if err := n.openEngine(); err != nil {
+		return nil, errors.Join(err, listener.Close(), n.metrics.close())
 	}
 	n.Server = server.New(listener, server.Config{
 		Engine: n.Engine, Logger: options.Logger, Version: options.Version,
 		Password: options.Password, TLS: options.TLS,
 		MaxClients: options.MaxClients, WriteTimeout: options.WriteTimeout,
+		Settings: n.settings(),
 	})
 	n.setMaxMemory(options.MaxMemory)
+	n.metrics.serve(n.Server.MetricsHandler())
 	n.Server.Start()
 	return n, nil
 }
@@ -116,5 +123,5 @@ func (n *Node) Addr() string { return n.address.String() }
 // Close drains the clients, saves what makes the next start warm, and releases the data folder.
 func (n *Node) Close() error {
 	n.Server.Close()
-	return errors.Join(n.Engine.Close(), n.Store.Close())
+	return errors.Join(n.metrics.close(), n.Engine.Close(), n.Store.Close())
 }

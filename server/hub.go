@@ -1,0 +1,87 @@
+package server
+
+import (
+	"sync"
+
+	"github.com/tidwall/match"
+)
+
+// topicKind tells channels from patterns.
+type topicKind int
+
+const (
+	channelTopic topicKind = iota
+	patternTopic
+	topicKinds
+)
+
+// hub knows who has subscribed to what on this node.
+type hub struct {
+	lock   sync.RWMutex
+	topics [topicKinds]map[string]map[*conn]struct{}
+}
+
+func (h *hub) add(kind topicKind, name string, c *conn) {
+	h.lock.Lock()
+	defer h.lock.Unlock()
+	if h.topics[kind] == nil {
+		h.topics[kind] = map[string]map[*conn]struct{}{}
+	}
+	if h.topics[kind][name] == nil {
+		h.topics[kind][name] = map[*conn]struct{}{}
+	}
+	h.topics[kind][name][c] = struct{}{}
+}
+
+// remove returns once no message of the topic can still be on its way to c.
+func (h *hub) remove(kind topicKind, name string, c *conn) {
+	h.lock.Lock()
+	defer h.lock.Unlock()
+	if delete(h.topics[kind][name], c); len(h.topics[kind][name]) == 0 {
+		delete(h.topics[kind], name)
+	}
+}
+
+func (h *hub) count(kind topicKind) int64 {
+	h.lock.RLock()
+	defer h.lock.RUnlock()
+	return int64(len(h.topics[kind]))
+}
+
+// Deliver queues a message for this node's subscribers, and returns how many there were.
+func (s *Server) Deliver(channel, message []byte) (receivers int) {
+	h, name := &s.hub, string(channel)
+	h.lock.RLock()
+	defer h.lock.RUnlock()
+	for c := range h.topics[channelTopic][name] {
+		c.push(func(r *reply) { r.message(name, message) })
+		receivers++
+	}
+	for pattern, conns := range h.topics[patternTopic] {
+		if !matchGlob(pattern, name) {
+			continue
+		}
+		for c := range conns {
+			c.push(func(r *reply) { r.patternMessage(pattern, name, message) })
+			receivers++
+		}
+	}
+	return receivers
+}
+
+func matchGlob(pattern, name string) bool { return match.Match(name, pattern) }
+
+func (r *reply) message(channel string, message []byte) {
+	r.pushOf(3)
+	r.bulkString("message")
+	r.bulkString(channel)
+	r.bulk(message)
+}
+
+func (r *reply) patternMessage(pattern, channel string, message []byte) {
+	r.pushOf(4)
+	r.bulkString("pmessage")
+	r.bulkString(pattern)
+	r.bulkString(channel)
+	r.bulk(message)
+}
