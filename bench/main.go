@@ -1,0 +1,83 @@
+// Bench times Feedline over the wire, alone and against Redis and Valkey.
+// docs/benchmarks.md describes each scenario and its method.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"feedline/bench/rig"
+)
+
+// A scenario is a subcommand with a method Run(*rig.Rig) error.
+type commandLine struct {
+	rig.Options `group:"Flags of every scenario"`
+
+	Compare compareScenario `cmd:"" help:"Pages, publishes, follows, latency and memory against Redis and Valkey."`
+	Memory  memoryScenario  `cmd:"" help:"Memory against Redis and Valkey when most users are idle."`
+	All     struct{}        `cmd:"" help:"Every scenario at its default size."`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	parser := newParser(&commandLine{})
+	parser.FatalIfErrorf(run(ctx, os.Args[1:]))
+}
+
+func newParser(line *commandLine) *kong.Kong {
+	return kong.Must(line, kong.Name("bench"), kong.DefaultEnvars("BENCH"),
+		kong.Description("Times Feedline over the wire, on servers that it starts on loopback."))
+}
+
+func run(ctx context.Context, args []string) error {
+	var line commandLine
+	parser := newParser(&line)
+	command, err := parser.Parse(args)
+	if err != nil {
+		return err
+	}
+	if command.Command() != "all" {
+		return runScenario(ctx, command, line.Options)
+	}
+	var failures []error
+	for _, scenario := range parser.Model.Children {
+		if scenario.Name != "all" && ctx.Err() == nil {
+			args := slices.Clone(args)
+			args[slices.Index(args, "all")] = scenario.Name
+			failures = append(failures, run(ctx, args))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// runScenario reports whatever was measured, even if the scenario then failed.
+func runScenario(ctx context.Context, command *kong.Context, options rig.Options) error {
+	r, err := rig.New(ctx, options, command.Command())
+	if err != nil {
+		return err
+	}
+	r.Report.Command = "bench " + strings.Join(command.Args, " ")
+	err = errors.Join(command.Run(r), r.Close())
+	if len(r.Report.Rows) == 0 {
+		return err
+	}
+	return errors.Join(err, r.Report.WriteTable(os.Stdout), r.Report.Save(r.Path(reportName(command))))
+}
+
+// reportName keeps a run of some rows from overwriting the report of a whole scenario.
+func reportName(command *kong.Context) string {
+	for _, part := range command.Path {
+		if part.Flag != nil && part.Flag.Name == "rows" {
+			return command.Command() + " " + strings.Join(command.FlagValue(part.Flag).([]string), " ")
+		}
+	}
+	return command.Command()
+}

@@ -1,0 +1,118 @@
+package resp
+
+import (
+	"bytes"
+	"fmt"
+)
+
+// Skipper finds where RESP2 replies end in a stream that arrives in arbitrary
+// pieces. The zero value is ready.
+type Skipper struct {
+	values  int    // values that the current reply still lacks
+	payload int    // bytes of a bulk string still to come, with its CRLF
+	partial []byte // a header line that was cut by the end of a piece
+}
+
+// Skip consumes data up to the end of one reply, and says how many bytes it
+// took and whether the reply ended. An error reply, at any depth, is an error.
+func (s *Skipper) Skip(data []byte) (n int, ended bool, err error) {
+	if len(s.partial) > 0 {
+		return s.finishLine(data)
+	}
+	values, at := s.values, s.payload
+	if values == 0 && at == 0 {
+		values = 1
+	}
+	for values > 0 && at < len(data) {
+		size, end := header(data, at)
+		if end < 0 {
+			s.values, s.payload, s.partial = values, 0, append(s.partial, data[at:]...)
+			return len(data), false, nil
+		}
+		switch data[at] {
+		case '$':
+			if size >= 0 {
+				end += size + 2
+			}
+		case '*':
+			values += max(size, 0)
+		case ':', '+':
+		default:
+			return at, false, fmt.Errorf("the server answered %q", bytes.TrimSpace(data[at:end]))
+		}
+		values, at = values-1, end
+	}
+	n = min(at, len(data))
+	s.values, s.payload = values, at-n
+	return n, values == 0 && at == n, nil
+}
+
+func (s *Skipper) finishLine(data []byte) (n int, ended bool, err error) {
+	n = bytes.IndexByte(data, '\n') + 1
+	if n == 0 {
+		s.partial = append(s.partial, data...)
+		return len(data), false, nil
+	}
+	line := append(s.partial, data[:n]...)
+	s.partial = line[:0]
+	if _, ended, err = s.Skip(line); ended || err != nil {
+		return n, ended, err
+	}
+	rest, ended, err := s.Skip(data[n:])
+	return n + rest, ended, err
+}
+
+// header reads the line that starts at data[at]. It gives the line's number, or
+// -1 if it holds anything else, and where the line ends, or -1 if it is cut.
+func header(data []byte, at int) (number, end int) {
+	for i := at + 1; i+1 < len(data); i++ {
+		digit := data[i] - '0'
+		if digit <= 9 {
+			number = number*10 + int(digit)
+			continue
+		}
+		if data[i] == '\r' {
+			return number, i + 2
+		}
+		if rest := bytes.IndexByte(data[i:], '\n'); rest >= 0 {
+			return -1, i + rest + 1
+		}
+		break
+	}
+	return -1, -1
+}
+
+// Replies reads whole replies whose shape the caller knows.
+type Replies []byte
+
+// Array takes an array's header and gives its length.
+func (r *Replies) Array() int {
+	length, end := header(*r, 0)
+	*r = (*r)[end:]
+	return length
+}
+
+// Bulk takes a bulk string, which is nil if the server sent nil.
+func (r *Replies) Bulk() []byte {
+	size := r.Array()
+	if size < 0 {
+		return nil
+	}
+	value := (*r)[:size]
+	*r = (*r)[size+2:]
+	return value
+}
+
+// Number takes a bulk string that holds a whole number.
+func (r *Replies) Number() (n int) {
+	for _, digit := range r.Bulk() {
+		n = n*10 + int(digit-'0')
+	}
+	return n
+}
+
+// Skip drops that many values.
+func (r *Replies) Skip(values int) {
+	n, _, _ := (&Skipper{values: values}).Skip(*r) // errors were caught as the replies arrived
+	*r = (*r)[n:]
+}
