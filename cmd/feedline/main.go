@@ -17,6 +17,7 @@ var version string
 
 type commandLine struct {
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
+	Import  importCommand  `cmd:"" help:"Load a file into a running server. It is safe to run again."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

@@ -120,20 +120,6 @@ func findEdgeLayout(text *Text, options Options) (*edgeLayout, error) {
 	return l, err
 }
 
-// checkAboveHeader makes sure that the lines to be skipped are a title, not edges.
-func (l *edgeLayout) checkAboveHeader(rows []headLine, options Options) error {
-	for _, row := range rows {
-		if row.number >= l.skip {
-			break
-		}
-		if fields := split(row.text, l.separator); len(fields) >= 2 && isDigits(fields[0]) && isDigits(fields[1]) {
-			return AtLine(l.skip, fmt.Errorf("a header follows the data on line %d; move it to the top", row.number))
-		}
-		options.note("line %d is above the header and was skipped: %.60q", row.number, row.text)
-	}
-	return nil
-}
-
 func (l *edgeLayout) withoutHeader(rows []headLine, comment string, options Options) error {
 	l.layout = layout{separator: guessSeparator(rows)}
 	if len(rows) == 0 {

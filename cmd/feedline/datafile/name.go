@@ -12,7 +12,10 @@ import (
 // maxNameBytes is the server's limit on users, feeds and ids.
 const maxNameBytes = 255
 
-var errEncoding = errors.New("is not UTF-8; name the file's character set, as in --encoding windows-1252")
+var (
+	errEncoding = errors.New("is not UTF-8; name the file's character set, as in --encoding windows-1252")
+	errMangled  = errors.New("was reformatted by a spreadsheet and may have lost digits; export that column as text")
+)
 
 // mangledNumber matches what spreadsheets and data frames make of a long integer:
 // 5.7E+17, 5,7E+17, 5.7E17, 1234.0 and 1,234,567.
@@ -36,7 +39,7 @@ func readName(what, field string) (string, error) {
 	case strings.ContainsFunc(name, unicode.IsControl):
 		return "", fmt.Errorf("the %s %q holds a control character; are the separator and --encoding right?", what, name)
 	case isDigit(rune(name[0])) && mangledNumber.MatchString(name):
-		return "", fmt.Errorf("the %s %s was reformatted by a spreadsheet and may have lost digits; export that column as text", what, name)
+		return "", fmt.Errorf("the %s %s %w", what, name, errMangled)
 	}
 	return name, nil
 }

@@ -132,6 +132,20 @@ func sameWidth(row headLine, header []string) bool {
 	return width == len(header) || len(header) == 2 && width > 2
 }
 
+// checkAboveHeader makes sure that the lines to be skipped are a title, not data.
+func (l layout) checkAboveHeader(rows []headLine, options Options) error {
+	for _, row := range rows {
+		if row.number >= l.skip {
+			break
+		}
+		if fields := split(row.text, l.separator); len(fields) >= 2 && isDigits(fields[0]) && isDigits(fields[1]) {
+			return AtLine(l.skip, fmt.Errorf("a header follows the data on line %d; move it to the top", row.number))
+		}
+		options.note("line %d is above the header and was skipped: %.60q", row.number, row.text)
+	}
+	return nil
+}
+
 // eachRow calls visit with every row that is not blank, a comment or the header again.
 func (t *Text) eachRow(l layout, visit func(line int, fields []string) error) error {
 	for range l.skip {

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+)
+
+// replyTimeout outlasts a stalled disk or a snapshot sent to a new member.
+const replyTimeout = 5 * time.Minute
+
+// clientFlags say how a subcommand reaches a running server. They are named as in redis-cli.
+type clientFlags struct {
+	Host     string `group:"Server" default:"127.0.0.1" help:"The server's host."`
+	Port     uint16 `group:"Server" default:"6379" help:"The server's port."`
+	Password string `group:"Server" aliases:"requirepass" env:"FEEDLINE_PASSWORD,FEEDLINE_REQUIREPASS" placeholder:"PASSWORD" help:"The server's password."`
+	TLS      bool   `group:"Server" help:"Connect with TLS. The next three flags imply it."`
+	Cacert   string `group:"Server" placeholder:"FILE" help:"Trust these authorities, in PEM, and not the system's."`
+	Cert     string `group:"Server" and:"cert" placeholder:"FILE" help:"Client certificate, in PEM."`
+	Key      string `group:"Server" and:"cert" placeholder:"FILE" help:"The client certificate's private key, in PEM."`
+}
+
+// connect returns a client of a server that has answered. It never resends a command.
+func (f clientFlags) connect(ctx context.Context) (*redis.Client, error) {
+	secure, err := f.tlsConfig()
+	if err != nil {
+		return nil, err
+	}
+	logging.Disable() // every failure is returned
+	address := net.JoinHostPort(f.Host, strconv.Itoa(int(f.Port)))
+	client := redis.NewClient(&redis.Options{
+		Addr: address, Password: f.Password, TLSConfig: secure, Protocol: 2,
+		MaxRetries: -1, DialerRetries: 1, ReadTimeout: replyTimeout, WriteTimeout: replyTimeout,
+	})
+	if err := client.Ping(ctx).Err(); err != nil {
+		_ = client.Close() // the first failure is the one to tell
+		return nil, fmt.Errorf("cannot use the server at %s: %w", address, err)
+	}
+	return client, nil
+}
+
+func (f clientFlags) tlsConfig() (config *tls.Config, err error) {
+	if !f.TLS && f.Cacert == "" && f.Cert == "" {
+		return nil, nil
+	}
+	config = &tls.Config{ServerName: f.Host, MinVersion: tls.VersionTLS12}
+	if f.Cert != "" {
+		certificate, err := tls.LoadX509KeyPair(f.Cert, f.Key)
+		if err != nil {
+			return nil, fmt.Errorf("load --cert and --key: %w", err)
+		}
+		config.Certificates = []tls.Certificate{certificate}
+	}
+	if f.Cacert != "" {
+		config.RootCAs, err = loadAuthorities(f.Cacert)
+	}
+	return config, err
+}

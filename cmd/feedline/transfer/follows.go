@@ -1,0 +1,97 @@
+package transfer
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/redis/go-redis/v9"
+
+	"feedline/cmd/feedline/datafile"
+)
+
+const (
+	// windowEdges is how many edges are held to be grouped by user, for files that are not sorted.
+	windowEdges = 1 << 20
+	// maxFeedsPerFollow keeps one command short.
+	maxFeedsPerFollow = 1000
+)
+
+// ImportFollows is the Import of an edge list.
+func (j *Job) ImportFollows(ctx context.Context, file io.Reader) (string, error) {
+	f := &followImport{job: j, ctx: ctx, pipeline: startPipeline(ctx, j.Conn), places: map[string]int{}}
+	err := datafile.ReadEdges(file, j.format(), f.add)
+	if sendErr := f.send(); err == nil {
+		err = sendErr
+	}
+	err = f.pipeline.finish(err)
+	return fmt.Sprintf("imported %s follows (%s new)", count(f.accepted), count(f.added)), j.outcome(err)
+}
+
+type followImport struct {
+	job      *Job
+	ctx      context.Context
+	pipeline *pipeline
+
+	groups [][]datafile.Edge // each of one user
+	places map[string]int    // index in groups
+	held   int
+	// repeats counts the edges held that went to an earlier group than the last.
+	repeats int
+
+	accepted, added int // belong to the sender's goroutine
+}
+
+func (f *followImport) add(edge datafile.Edge) error {
+	place := len(f.groups) - 1
+	if place < 0 || f.groups[place][0].User != edge.User {
+		var known bool
+		if place, known = f.places[edge.User]; known {
+			f.repeats++
+		} else {
+			place = len(f.groups)
+			f.groups, f.places[edge.User] = append(f.groups, nil), place
+		}
+	}
+	f.groups[place] = append(f.groups[place], edge)
+	// A sorted file gains nothing by waiting, while the server would stand idle.
+	if f.held++; f.held == windowEdges || f.held == windowEdges/64 && f.repeats == 0 {
+		return f.send()
+	}
+	return nil
+}
+
+func (f *followImport) send() error {
+	groups := f.groups
+	f.groups, f.held, f.repeats = nil, 0, 0
+	clear(f.places)
+	for _, group := range groups {
+		for edges := range slices.Chunk(group, maxFeedsPerFollow) {
+			if err := f.pipeline.add(f.request(edges)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (f *followImport) request(edges []datafile.Edge) request {
+	args := append(make([]string, 0, 2+len(edges)), "FFOLLOW", edges[0].User)
+	for _, edge := range edges {
+		args = append(args, edge.Feed)
+	}
+	return request{line: edges[0].Line, args: args, done: func(reply *redis.Cmd) error {
+		added, err := reply.Int()
+		switch {
+		case err == nil:
+			f.accepted, f.added = f.accepted+len(edges), f.added+added
+			return nil
+		case len(edges) > 1 && refusedWith(err, "BLOCKED"):
+			// One block refuses the whole command. Halving finds its line.
+			half := len(edges) / 2
+			return exchange(f.ctx, f.job.Conn, []request{f.request(edges[:half]), f.request(edges[half:])})
+		}
+		return f.job.failed(edges[0].Line, err)
+	}}
+}

@@ -1,0 +1,64 @@
+// Package transfer moves data between files and a live server, over the wire.
+// Every import is made of commands that change nothing when they are repeated,
+// so one that stopped halfway is finished by running it again.
+package transfer
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/dustin/go-humanize"
+	"github.com/redis/go-redis/v9"
+
+	"feedline/cmd/feedline/datafile"
+)
+
+// maxNamedRows is how many bad rows are named, so that a wrong option does not print a whole file.
+const maxNamedRows = 100
+
+// Job is one import or export.
+type Job struct {
+	// Conn is one connection, on which commands apply in the order that they are sent.
+	Conn   *redis.Conn
+	Format datafile.Options
+	// Warn is told of bad rows, and of what was assumed about the file.
+	Warn func(string)
+
+	lock    sync.Mutex
+	badRows int
+}
+
+// Import reads a file into the server. The summary holds even if there is an error.
+type Import func(j *Job, ctx context.Context, file io.Reader) (summary string, err error)
+
+func (j *Job) format() datafile.Options {
+	format := j.Format
+	format.BadRow, format.Note = j.badRow, j.Warn
+	return format
+}
+
+// badRow names a row that was left out. The import goes on, and fails at its end.
+func (j *Job) badRow(err error) {
+	j.lock.Lock()
+	defer j.lock.Unlock()
+	if j.badRows++; j.badRows <= maxNamedRows {
+		j.Warn(err.Error())
+	}
+}
+
+// outcome is the error of an import that has ended.
+func (j *Job) outcome(err error) error {
+	switch {
+	case err != nil || j.badRows == 0:
+		return err
+	case j.badRows == 1:
+		return fmt.Errorf("1 bad row was left out; %s", runAgain)
+	}
+	return fmt.Errorf("%s bad rows were left out, of which %d are named above; %s", count(j.badRows), min(j.badRows, maxNamedRows), runAgain)
+}
+
+const runAgain = "it is safe to correct the file and import it again"
+
+func count(n int) string { return humanize.Comma(int64(n)) }

@@ -1,0 +1,127 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+
+	"feedline/cmd/feedline/datafile"
+)
+
+// batchBytes is how much is sent before the replies are read. It spreads a sync
+// over thousands of rows, and keeps other clients' writes from waiting long.
+const batchBytes = 512 << 10
+
+// argumentBytes is what an argument adds to a batch beside its text.
+const argumentBytes = 16
+
+// request is a command, with what to do about its reply.
+type request struct {
+	line int
+	args []string
+	// done runs on the sender's goroutine, in order. An error from it ends the import.
+	done func(reply *redis.Cmd) error
+}
+
+// pipeline sends one batch while the next is being read.
+type pipeline struct {
+	batch   []request
+	bytes   int
+	batches chan []request
+	stopped chan struct{}
+	err     error // set before stopped closes
+}
+
+func startPipeline(ctx context.Context, conn *redis.Conn) *pipeline {
+	p := &pipeline{batches: make(chan []request, 1), stopped: make(chan struct{})}
+	go func() {
+		defer close(p.stopped)
+		for batch := range p.batches {
+			if p.err = exchange(ctx, conn, batch); p.err != nil {
+				return
+			}
+		}
+	}()
+	return p
+}
+
+func (p *pipeline) add(r request) error {
+	p.batch = append(p.batch, r)
+	for _, arg := range r.args {
+		p.bytes += len(arg) + argumentBytes
+	}
+	if p.bytes < batchBytes {
+		return nil
+	}
+	return p.flush()
+}
+
+func (p *pipeline) flush() error {
+	batch := p.batch
+	p.batch, p.bytes = make([]request, 0, len(batch)), 0
+	select {
+	case p.batches <- batch:
+		return nil
+	case <-p.stopped:
+		return p.err
+	}
+}
+
+// finish waits for every reply. It returns the first failure to send, or else readErr.
+func (p *pipeline) finish(readErr error) error {
+	_ = p.flush() // p.err, below
+	close(p.batches)
+	<-p.stopped
+	if p.err != nil {
+		return p.err
+	}
+	return readErr
+}
+
+func exchange(ctx context.Context, conn *redis.Conn, batch []request) error {
+	pipe := conn.Pipeline()
+	replies := make([]*redis.Cmd, len(batch))
+	for i, r := range batch {
+		args := make([]any, len(r.args))
+		for k := range args {
+			args[k] = &r.args[k] // go-redis takes a pointer, which needs no allocation
+		}
+		replies[i] = pipe.Do(ctx, args...)
+	}
+	if _, err := pipe.Exec(ctx); err != nil && !isReply(err) {
+		return datafile.AtLine(batch[0].line, err)
+	}
+	for i, r := range batch {
+		if err := r.done(replies[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isReply(err error) bool {
+	_, ok := errors.AsType[redis.Error](err)
+	return ok
+}
+
+// refusedWith reports whether the server turned a command down with one of these codes.
+func refusedWith(err error, codes ...string) bool {
+	if !isReply(err) {
+		return false
+	}
+	code, _, _ := strings.Cut(err.Error(), " ")
+	return slices.Contains(codes, code)
+}
+
+// failed deals with a command's error. One that is about the row leaves that
+// row out; any other, such as a full disk, would fail the rows after it too.
+func (j *Job) failed(line int, err error) error {
+	if refusedWith(err, "BLOCKED", "EXISTS", "NOPOST", "WRONGTYPE") {
+		j.badRow(datafile.AtLine(line, err))
+		return nil
+	}
+	return datafile.AtLine(line, err)
+}
