@@ -92,7 +92,7 @@ func (c *conn) serve() {
 		c.server.logger.Debug().Err(err).Stringer("client", c.socket.RemoteAddr()).Msg("cannot open a connection")
 		return
 	}
-	if refused == nil && !c.trusted() {
+	if refused == nil && !c.server.config.trusts(c.socket.RemoteAddr().(*net.TCPAddr).IP) {
 		refused = errProtected
 	}
 	if refused != nil {
@@ -124,12 +124,10 @@ func (c *conn) open() (err error) {
 	return secure.HandshakeContext(ctx)
 }
 
-// trusted is false for a remote client that nothing would ask for credentials.
-func (c *conn) trusted() bool {
-	config := &c.server.config
-	return config.Password != "" ||
-		config.TLS != nil && config.TLS.ClientAuth == tls.RequireAndVerifyClientCert ||
-		c.socket.RemoteAddr().(*net.TCPAddr).IP.IsLoopback()
+// trusts is false for a remote client that nothing would ask for credentials.
+func (config *Config) trusts(client net.IP) bool {
+	return config.Password != "" || client.IsLoopback() ||
+		config.TLS != nil && config.TLS.ClientAuth == tls.RequireAndVerifyClientCert
 }
 
 // longAgo is a deadline that ends a wait at once.

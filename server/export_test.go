@@ -1,0 +1,50 @@
+package server
+
+import (
+	"errors"
+
+	"feedline/engine"
+	"feedline/engine/feed"
+)
+
+// Limits that the wire tests go up to and past.
+const (
+	MaxRequestBytes = maxRequestBytes
+	MaxInlineBytes  = maxInlineBytes
+	MaxRunOps       = maxRunOps
+)
+
+// These commands misbehave in ways that no real one does on demand.
+func init() {
+	register(testGroup, []command{
+		{name: "TEST WRITE", arity: 3, write: func(_ *conn, args [][]byte) (write, error) {
+			text := args[2]
+			if len(text) == 0 {
+				return write{}, errSyntax
+			}
+			return write{engine.Op{Feed: &feed.Boot{}}, func(c *conn, _ engine.Op) error { c.bulk(text); return nil }}, nil
+		}},
+		{name: "TEST READ", arity: 2, flags: flagData, read: func(c *conn, _ [][]byte) error { c.ok(); return nil }},
+		{name: "TEST PANIC", arity: 2, read: func(c *conn, _ [][]byte) error { c.array(2); panic("on purpose") }},
+		{name: "TEST KIBIBYTES", syntax: "count [FAIL]", arity: -3, read: writeKibibytes},
+	})
+}
+
+func writeKibibytes(c *conn, args [][]byte) error {
+	count, err := parseInteger(args[2])
+	if err != nil {
+		return err
+	}
+	c.array(int(count) + len(args[3:]))
+	kibibyte := make([]byte, 1<<10)
+	for ; count > 0 && c.spill(); count-- {
+		c.bulk(kibibyte)
+	}
+	if len(args) > 3 {
+		return errors.New("failed\r\n+on purpose")
+	}
+	return nil
+}
+
+// Draining reports whether Close has begun.
+func (s *Server) Draining() bool { return s.draining.Load() }

@@ -1,0 +1,202 @@
+package server_test
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"feedline/cmd/feedline/node"
+	"feedline/cmd/feedline/nodetest"
+	"feedline/server"
+)
+
+func TestMalformedRequestEndsOnlyItsConnection(t *testing.T) {
+	n := nodetest.Start(t)
+	bystander := n.Dial()
+	for request, reason := range map[string]string{
+		"*1\r\n$9223372036854775807\r\n": "invalid bulk length",
+		"*1\r\n$-2\r\n":                  "invalid bulk length",
+		"*1\r\n$67108864\r\n":            "a request is at most 67108864 bytes",
+		"*9223372036854775807\r\n":       "invalid multibulk length",
+		"*1048577\r\n":                   "at most 1048576 arguments",
+		"*x\r\n":                         "invalid multibulk length",
+		"*1\n":                           "invalid multibulk length",
+		"*1\r\n\r\n":                     "expected '$'",
+		"*1\r\n$1\r\nab\r\n":             "longer than its stated length",
+		"ECHO \"a\r\n":                   "unbalanced quotes",
+		strings.Repeat("a", server.MaxInlineBytes): "too big inline request",
+	} {
+		c := n.Dial()
+		c.SendRaw("TEST WRITE before\r\n" + request)
+		expectNext(t, c, "before")
+		reply := c.Receive().String()
+		require.True(t, strings.HasPrefix(reply, "-ERR Protocol error: "), reply)
+		require.Contains(t, reply, reason)
+		c.ExpectClosed()
+		bystander.Expect("PING", "+PONG")
+	}
+}
+
+func TestEmptyRequestsAreSkipped(t *testing.T) {
+	c := nodetest.Start(t).Dial()
+	c.SendRaw("\r\n*0\r\n*-1\r\n  \n")
+	c.Expect("PING", "+PONG")
+}
+
+func TestLargestRequest(t *testing.T) {
+	c := nodetest.Start(t).Dial()
+	framing := len("*2\r\n$4\r\nECHO\r\n$67108864\r\n\r\n")
+	text := strings.Repeat("x", server.MaxRequestBytes-framing)
+	require.True(t, c.Do("ECHO", text).Text == text)
+	require.Zero(t, infoNumber(t, c, "mem_clients_normal"), "the large buffer was kept")
+	c.SendRaw(fmt.Sprintf("*2\r\n$4\r\nECHO\r\n$%d\r\n", len(text)+1))
+	require.Contains(t, c.Receive().Text, "a request is at most")
+}
+
+func TestTextCannotBreakAReply(t *testing.T) {
+	c := nodetest.Start(t).Dial()
+	require.Equal(t, "-ERR unknown command 'a  +OK', with args beginning with: 'b ' ", c.Do("a\r\n+OK", "b\n").String())
+	require.Less(t, len(c.Do(strings.Repeat("a", 1<<20), strings.Repeat("b", 1<<20)).Text), 400)
+	c.Expect("TEST KIBIBYTES 2 FAIL", "-ERR failed  +on purpose")
+	c.Expect("PING", "+PONG")
+}
+
+func TestNothingRunsAfterQuitOrHTTP(t *testing.T) {
+	n := nodetest.Start(t)
+	for _, start := range []string{
+		"QUIT\r\n", "POST / HTTP/1.1\r\nHost: localhost\r\n\r\n", "PUBLISH /news HTTP/1.0\r\n\r\n", "Host: localhost\r\n",
+	} {
+		c := n.Dial()
+		c.SendRaw(start + "PUBLISH news sneaked\r\n")
+		c.Receive()
+		c.ExpectClosed()
+	}
+	require.NotContains(t, n.Dial().Do("INFO", "commandstats").Text, "publish")
+}
+
+func TestPanicEndsOnlyItsConnection(t *testing.T) {
+	n := nodetest.Start(t, func(o *node.Options) { o.Logger = o.Logger.Output(io.Discard) })
+	c := n.Dial()
+	c.SendRaw("TEST WRITE a\nTEST PANIC\nPING\n")
+	expectNext(t, c, "a", "-ERR internal error; the server's log has the details")
+	c.ExpectClosed()
+	n.Dial().Expect("PING", "+PONG")
+}
+
+func TestReplyThatFailsHalfwayEndsTheConnection(t *testing.T) {
+	c := nodetest.Start(t).Dial()
+	require.Len(t, c.Do("TEST", "KIBIBYTES", "1000").Items, 1000)
+	c.Send("TEST", "KIBIBYTES", "1000", "FAIL")
+	c.ExpectClosed()
+}
+
+// sendBeforeReading sends far more than the kernel's buffers hold in either direction.
+func sendBeforeReading(t *testing.T, c *nodetest.Conn) {
+	const commands = 3000
+	padding := strings.Repeat("x", 16<<10)
+	for i := range commands {
+		c.Send("ECHO", fmt.Sprint(i, padding))
+	}
+	for i := range commands {
+		require.True(t, c.Receive().Text == fmt.Sprint(i, padding), "reply %d", i)
+	}
+	require.Zero(t, infoNumber(t, c, "mem_clients_normal"))
+}
+
+func TestPipelineSentBeforeAnyRead(t *testing.T) { sendBeforeReading(t, nodetest.Start(t).Dial()) }
+
+func liveHeapBytes() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // the second empties the pools
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+func TestClientThatNeverReadsCostsLittle(t *testing.T) {
+	n := nodetest.Start(t)
+	stalled, bystander := n.Dial(), n.Dial()
+	before := liveHeapBytes()
+	stalled.SendRaw(strings.Repeat("TEST KIBIBYTES 1000000\n", 1000)) // a terabyte
+	eventually(t, func() bool { return infoNumber(t, bystander, "mem_clients_normal") > 0 })
+	require.Less(t, liveHeapBytes()-before, int64(8<<20))
+	bystander.Expect("CLIENT KILL "+stalled.LocalAddr().String(), "+OK")
+	eventually(t, func() bool { return infoNumber(t, bystander, "connected_clients") == 1 })
+	require.Zero(t, infoNumber(t, bystander, "mem_clients_normal"))
+}
+
+func TestClientThatNeverReadsIsDropped(t *testing.T) {
+	n := nodetest.Start(t, func(o *node.Options) { o.WriteTimeout = 100 * time.Millisecond })
+	n.Dial().Send("TEST", "KIBIBYTES", "1000000")
+	bystander := n.Dial()
+	eventually(t, func() bool { return infoNumber(t, bystander, "evicted_clients") == 1 })
+}
+
+func TestUnfinishedRequestsShareOneBudget(t *testing.T) {
+	n := nodetest.Start(t)
+	const budget, each = 4 << 20, 2 << 20
+	n.Server.SetBufferBytes(budget)
+	bystander := n.Dial()
+	for range 12 {
+		// The write fails if this is the client that is dropped.
+		_, _ = io.WriteString(n.Dial(), "*1\r\n$60000000\r\n"+strings.Repeat("x", each-100))
+	}
+	eventually(t, func() bool {
+		return infoNumber(t, bystander, "evicted_clients") >= 8 && infoNumber(t, bystander, "mem_clients_normal") <= budget+each
+	})
+}
+
+func TestIdleClientsHoldNoBuffers(t *testing.T) {
+	n := nodetest.Start(t)
+	const clients = 200
+	before := liveHeapBytes()
+	for range clients {
+		n.Dial().Do("TEST", "KIBIBYTES", "200")
+	}
+	require.Less(t, (liveHeapBytes()-before)/clients, int64(16<<10), "bytes for each client, the test's side included")
+}
+
+// The poller reports a FIN that arrives with the last request only once.
+func TestCloseRightAfterARequestIsNoticed(t *testing.T) {
+	n := nodetest.Start(t)
+	for i := range 300 {
+		c := n.Dial()
+		request := []string{"PING\r\n", "\r\n", "*1\r\n$4\r\nPI"}[i%3]
+		c.SendRaw(request)
+		tcp := c.Conn.(*net.TCPConn)
+		if i%2 == 0 {
+			require.NoError(t, tcp.SetLinger(0))
+			require.NoError(t, tcp.Close())
+			continue
+		}
+		require.NoError(t, tcp.CloseWrite())
+		if i%3 == 0 {
+			expectNext(t, c, "+PONG")
+		}
+		c.ExpectClosed()
+	}
+	c := n.Dial()
+	eventually(t, func() bool { return infoNumber(t, c, "connected_clients") == 1 })
+}
+
+func TestShutdownLeavesNoGoroutine(t *testing.T) {
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	port := nodetest.FreePort(t)
+	n := nodetest.Start(t, func(o *node.Options) { o.MetricsPort, o.WriteTimeout = port, time.Second })
+	idle, subscriber, unfinished, stalled := n.Dial(), n.Dial(), n.Dial(), n.Dial()
+	subscriber.Do("SUBSCRIBE", "timeline:ann")
+	unfinished.SendRaw("*2\r\n$4\r\nEC")
+	stalled.Send("TEST", "KIBIBYTES", "1000000")
+	eventually(t, func() bool { return infoNumber(t, idle, "mem_clients_normal") > 100<<10 })
+	n.Stop()
+	for _, c := range []*nodetest.Conn{idle, subscriber, unfinished} {
+		c.ExpectClosed()
+	}
+}
