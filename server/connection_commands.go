@@ -207,6 +207,3 @@ func hello(c *conn, args [][]byte) error {
 	c.array(0)
 	return nil
 }
-
-// mode is how the server presents itself in HELLO and INFO.
-func (s *Server) mode() string { return "standalone" }

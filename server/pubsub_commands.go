@@ -100,8 +100,8 @@ func (c *conn) confirm(word string, topic *string) {
 }
 
 func publishMessage(c *conn, args [][]byte) error {
-	if relay := c.server.config.Relay; relay != nil {
-		relay(args[1], args[2])
+	if err := c.broadcast(args[1], args[2]); err != nil {
+		return err
 	}
 	c.integer(int64(c.server.Deliver(args[1], args[2])))
 	return nil

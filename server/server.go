@@ -52,9 +52,8 @@ type Config struct {
 	WriteTimeout time.Duration
 	// Settings are offered by CONFIG, beside the server's own.
 	Settings []Setting
-	// Relay, if not nil, is given each PUBLISH to pass to Deliver on the other
-	// nodes. It must not block or keep its arguments.
-	Relay func(channel, message []byte)
+	// Cluster is nil on a single node.
+	Cluster Cluster
 }
 
 // Server serves one listener.

@@ -1,10 +1,6 @@
 package server
 
-import (
-	"strconv"
-
-	"feedline/engine/refusal"
-)
+import "strconv"
 
 func init() {
 	register("server", []command{
@@ -17,16 +13,7 @@ func init() {
 			summary: "Replies `master`, since every node takes writes.", cost: "O(1)",
 		},
 	})
-	register("cluster", []command{{
-		name: "CLUSTER", syntax: "subcommand", arity: -2, read: refuseCluster,
-		summary: "Is refused on a single node.", cost: "O(1)",
-	}})
 }
-
-// errNoCluster has Redis's wording, by which clients know to treat the server as a single node.
-const errNoCluster = refusal.Error("ERR This instance has cluster support disabled")
-
-func refuseCluster(*conn, [][]byte) error { return errNoCluster }
 
 func serverTime(c *conn, _ [][]byte) error {
 	c.bulkStrings(strconv.FormatInt(c.now/1000, 10), strconv.FormatInt(c.now%1000*1000, 10))

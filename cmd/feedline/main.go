@@ -18,6 +18,7 @@ var version string
 type commandLine struct {
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
 	Import  importCommand  `cmd:"" help:"Load a file into a running server. It is safe to run again."`
+	Cluster clusterCommand `cmd:"" help:"See and change the members of a running cluster."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

@@ -40,6 +40,8 @@ type serveCommand struct {
 	Maxclients   int           `group:"Access" default:"20000" help:"Most clients connected at once."`
 	WriteTimeout time.Duration `group:"Access" default:"60s" help:"Drop a client that takes none of its waiting replies for this long."`
 	TLS          tlsFlags      `group:"Access" embed:"" prefix:"tls-"`
+
+	Cluster clusterFlags `group:"Cluster" embed:""`
 }
 
 // Validate is called by kong after parsing.
@@ -55,6 +57,8 @@ func (s *serveCommand) Validate() error {
 		return errors.New("--retention must be 0 or more")
 	case s.Maxclients < 1:
 		return errors.New("--maxclients must be 1 or more")
+	case s.Appendfsync != "always" && s.Cluster.Node != "":
+		return errors.New("--appendfsync everysec is for a single node: a cluster syncs its log before every reply")
 	case s.WriteTimeout <= 0:
 		return errors.New("--write-timeout must be above 0")
 	}
@@ -102,6 +106,9 @@ func (s *serveCommand) options() (o node.Options, err error) {
 	if s.Maxmemory != nil {
 		o.MaxMemory = int64(*s.Maxmemory)
 	} else if o.MaxMemory, err = node.DefaultMaxMemory(); err != nil {
+		return o, err
+	}
+	if o.Cluster, err = s.Cluster.options(); err != nil {
 		return o, err
 	}
 	o.TLS, err = s.TLS.config()

@@ -14,6 +14,8 @@ const (
 	// maxStoreBytes caps Pebble's share. The engine holds what is hot, and the
 	// system's page cache what is warm, so a larger block cache would copy them.
 	maxStoreBytes = 1 << 30
+	// logShareDivisor leaves the log little, as it is read only near its end.
+	logShareDivisor = 4
 	// gcPercent trades collections for headroom. The heap is mostly slabs
 	// without pointers, so a collection is cheap.
 	gcPercent = 25
@@ -23,6 +25,7 @@ const (
 // headroom and the connections' ordinary memory.
 type memoryShares struct {
 	store   int64 // Pebble's block cache and memtables, fixed at start
+	log     int64 // the same for a cluster member's log
 	engine  int64 // feeds and cache keys
 	buffers int64 // large requests, and replies that clients have not read
 	runtime int64 // everything that the Go collector sees
@@ -32,6 +35,10 @@ func (n *Node) splitMemory(total int64) memoryShares {
 	store := min(n.options.MaxMemory/4, maxStoreBytes)
 	rest := total - store
 	shares := memoryShares{store: store, engine: rest * 3 / 5, buffers: rest / 8, runtime: rest}
+	if n.options.Cluster != nil {
+		shares.log = store / logShareDivisor
+		shares.store -= shares.log
+	}
 	if !storeUsesCgo {
 		shares.runtime = total
 	}

@@ -16,6 +16,7 @@ import (
 	"feedline/engine/cache"
 	"feedline/engine/feed"
 	"feedline/persist"
+	"feedline/persist/cluster"
 	"feedline/server"
 )
 
@@ -36,6 +37,8 @@ type Options struct {
 	Feeds feed.Config
 	Cache cache.Config
 
+	Cluster *ClusterOptions // nil for a single node
+
 	Password     string
 	TLS          *tls.Config
 	MaxClients   int
@@ -52,6 +55,7 @@ type Node struct {
 	Engine *engine.Engine
 	Server *server.Server
 
+	member    *cluster.Node // nil for a single node
 	options   Options
 	address   net.Addr
 	metrics   *metricsServer
@@ -73,14 +77,17 @@ func Start(options Options) (*Node, error) {
 		return nil, errors.Join(err, listener.Close())
 	}
 	if err := n.openEngine(); err != nil {
-		return nil, errors.Join(err, listener.Close(), n.metrics.close())
+		return nil, errors.Join(err, listener.Close(), n.metrics.close(), n.closeStores())
 	}
 	n.Server = server.New(listener, server.Config{
 		Engine: n.Engine, Logger: options.Logger, Version: options.Version,
 		Password: options.Password, TLS: options.TLS,
 		MaxClients: options.MaxClients, WriteTimeout: options.WriteTimeout,
-		Settings: n.settings(),
+		Settings: n.settings(), Cluster: n.cluster(),
 	})
+	if err := n.startLog(); err != nil {
+		return nil, errors.Join(err, listener.Close(), n.metrics.close(), n.closeStores())
+	}
 	n.setMaxMemory(options.MaxMemory)
 	n.metrics.serve(n.Server.MetricsHandler())
 	n.Server.Start()
@@ -103,18 +110,14 @@ func (n *Node) openEngine() (err error) {
 	if err != nil {
 		return err
 	}
-	n.Engine, err = engine.Open(n.Store, engine.Config{
+	store, err := n.openMember(shares.log)
+	if err != nil {
+		return err
+	}
+	n.Engine, err = engine.Open(store, engine.Config{
 		Now: o.Now, Logger: o.Logger, MemoryBytes: shares.engine, Feeds: o.Feeds, Cache: o.Cache,
 	})
-	if err != nil {
-		return errors.Join(err, n.Store.Close())
-	}
-	log, err := engine.NewLocalLog(n.Engine, o.Sync)
-	if err != nil {
-		return errors.Join(err, n.Store.Close())
-	}
-	n.Engine.Start(log)
-	return nil
+	return err
 }
 
 // Addr is the host and port that clients connect to.

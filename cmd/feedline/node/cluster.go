@@ -1,0 +1,79 @@
+package node
+
+import (
+	"errors"
+	"net"
+
+	"feedline/engine"
+	"feedline/engine/kv"
+	"feedline/persist/cluster"
+	"feedline/server"
+)
+
+// ClusterOptions make a node a member of a cluster.
+type ClusterOptions struct {
+	cluster.Config
+	// Advertise is the address that cluster clients are given. If empty, it is
+	// the one listened on, with the peer address's host in place of a wildcard.
+	Advertise string
+}
+
+// openMember returns the store that the engine is to use.
+func (n *Node) openMember(logMemoryBytes int64) (_ kv.Store, err error) {
+	if n.options.Cluster == nil {
+		return n.Store, cluster.CheckSingle(n.options.Dir)
+	}
+	config := n.options.Cluster.Config
+	config.Dir, config.MemoryBytes, config.Logger = n.options.Dir, logMemoryBytes, n.options.Logger
+	if n.member, err = cluster.Open(n.Store, config); err != nil {
+		return nil, err
+	}
+	return n.member.Store(), nil
+}
+
+func (n *Node) cluster() server.Cluster {
+	if n.member == nil {
+		return nil
+	}
+	return n.member
+}
+
+// startLog starts the engine's writes. In a cluster, other nodes' messages reach the server from here on.
+func (n *Node) startLog() error {
+	if n.member == nil {
+		log, err := engine.NewLocalLog(n.Engine, n.options.Sync)
+		if err == nil {
+			n.Engine.Start(log)
+		}
+		return err
+	}
+	deliver := func(m engine.Message) { n.Server.Deliver(m.Channel, m.Payload) }
+	if err := n.member.Start(n.Engine, n.advertised(), deliver); err != nil {
+		return err
+	}
+	n.Engine.Start(n.member)
+	return nil
+}
+
+// closeStores undoes a start that failed.
+func (n *Node) closeStores() (err error) {
+	if n.member != nil {
+		err = n.member.Close()
+	}
+	if n.Store != nil {
+		err = errors.Join(err, n.Store.Close())
+	}
+	return err
+}
+
+func (n *Node) advertised() string {
+	o := n.options.Cluster
+	if o.Advertise != "" {
+		return o.Advertise
+	}
+	host, port, _ := net.SplitHostPort(n.Addr())
+	if net.ParseIP(host).IsUnspecified() {
+		host, _, _ = net.SplitHostPort(o.Members[o.Name])
+	}
+	return net.JoinHostPort(host, port)
+}

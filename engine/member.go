@@ -1,0 +1,15 @@
+package engine
+
+// Member is one node of a cluster, as the leader last described it.
+type Member struct {
+	Name          string
+	PeerAddress   string // where other nodes reach it
+	ClientAddress string // what clients are given; empty until it has reported
+	Voter         bool   // false for a read replica
+	Leader        bool
+	Live          bool   // it reported lately, and answers reads
+	Applied       uint64 // the log index that it had applied when it last reported
+}
+
+// Message is a PUBLISH on its way to the subscribers of other nodes.
+type Message struct{ Channel, Payload []byte }

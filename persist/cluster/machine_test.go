@@ -1,0 +1,173 @@
+package cluster
+
+import (
+	"io"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/raft"
+	"github.com/rs/zerolog"
+	"github.com/stretchr/testify/require"
+
+	"feedline/engine"
+	"feedline/engine/cache"
+	"feedline/engine/feed"
+	"feedline/persist"
+)
+
+// rig is a node's storage and state machine, with the test in Raft's place.
+type rig struct {
+	*machine
+	t     *testing.T
+	dir   string
+	store *persist.Store
+	log   *logStore
+}
+
+func newRig(t *testing.T) *rig {
+	r := &rig{t: t, dir: t.TempDir()}
+	r.open()
+	t.Cleanup(r.close)
+	return r
+}
+
+func (r *rig) open() {
+	var err error
+	logger := zerolog.New(zerolog.NewTestWriter(r.t)).Level(zerolog.WarnLevel)
+	r.store, err = persist.Open(persist.Options{Dir: r.dir, Logger: logger, MemoryBytes: 8 << 20})
+	require.NoError(r.t, err)
+	r.log, err = openLog(Config{Dir: r.dir, Logger: logger, MemoryBytes: 8 << 20})
+	require.NoError(r.t, err)
+	r.machine = &machine{store: r.store, outbox: newOutbox(), lease: &lease{}, logger: logger}
+	r.snapshots, err = openSnapshots(folder(r.dir), r.store, r.log, logger)
+	require.NoError(r.t, err)
+	r.engine, err = engine.Open(r.store, engine.Config{
+		Now: time.Now, Logger: logger, MemoryBytes: 16 << 20, Feeds: feed.Config{InboxSize: 16, ActiveWindow: time.Hour},
+	})
+	require.NoError(r.t, err)
+	require.NoError(r.t, r.load())
+}
+
+func (r *rig) close() {
+	require.NoError(r.t, r.log.close())
+	require.NoError(r.t, r.store.Close())
+}
+
+func (r *rig) restart() {
+	r.close()
+	r.open()
+}
+
+func add(amount int64) (*cache.Add, []*engine.Proposal) {
+	op := &cache.Add{Counter: cache.Counter{Name: cache.Name{Key: []byte("count")}}, Step: amount}
+	return op, []*engine.Proposal{{Now: 1, Ops: []engine.Op{{Cache: op}}}}
+}
+
+// increment is an entry that adds 1 to the count.
+func increment(index uint64, t tag) *raft.Log {
+	_, proposals := add(1)
+	w := newEntryWriter(t)
+	w.proposal(proposals[0])
+	return &raft.Log{Index: index, Term: 1, Data: w.data.Bytes()}
+}
+
+func (r *rig) count() int64 {
+	op, proposals := add(0)
+	_, err := r.engine.Apply(proposals, nil)
+	require.NoError(r.t, err)
+	result, err := op.Result()
+	require.NoError(r.t, err)
+	return result.Count
+}
+
+func TestRepeatedAndOvertakenEntriesAreSkipped(t *testing.T) {
+	r := newRig(t)
+	r.ApplyBatch([]*raft.Log{increment(1, tag{1, 1}), increment(2, tag{1, 1}), increment(3, tag{2, 1}), increment(4, tag{1, 3})})
+	require.EqualValues(t, 3, r.count())
+	r.restart()
+	r.ApplyBatch([]*raft.Log{increment(4, tag{1, 3}), increment(5, tag{1, 2}), increment(6, tag{2, 1}), increment(7, tag{2, 2})})
+	require.EqualValues(t, 4, r.count())
+	require.EqualValues(t, 7, r.applied.Load())
+}
+
+func TestOnlyTheLongestSilentOriginIsForgotten(t *testing.T) {
+	r := newRig(t)
+	for origin := uint64(1); origin <= maxOrigins+1; origin++ {
+		r.Apply(increment(origin, tag{origin, 1}))
+	}
+	r.restart()
+	require.Len(t, r.origins, maxOrigins)
+	require.NotContains(t, r.origins, uint64(1))
+}
+
+func TestAFlightLendsItsProposalsOnlyUntilItIsGivenUp(t *testing.T) {
+	r := newRig(t)
+	for index, givenUp := range []bool{false, true} {
+		op, proposals := add(1)
+		f := &flight{tag: tag{r.outbox.origin, uint64(index + 1)}, proposals: proposals, landed: make(chan struct{})}
+		r.outbox.current.Store(f)
+		if givenUp {
+			require.Same(t, f, r.outbox.claim(f.tag))
+		}
+		r.Apply(increment(f.tag.number, f.tag))
+		result, _ := op.Result()
+		require.Equal(t, givenUp, result.Count == 0)
+	}
+	require.EqualValues(t, 2, r.count())
+}
+
+func TestAnOriginAppliesAheadOnlyTheEntryThatWasCommitted(t *testing.T) {
+	r := newRig(t)
+	logs := []*raft.Log{increment(1, tag{1, 1}), increment(2, tag{1, 2}), increment(3, tag{1, 3})}
+	require.NoError(t, r.log.StoreLogs(logs))
+	r.applyThrough(r.log, Position{Index: 2, Term: 2})
+	r.applyThrough(r.log, Position{Index: 4, Term: 1})
+	require.Zero(t, r.count())
+	r.applyThrough(r.log, Position{Index: 2, Term: 1})
+	require.EqualValues(t, 2, r.count())
+	r.ApplyBatch(logs)
+	require.EqualValues(t, 3, r.count())
+}
+
+// receive sends r up to limit bytes of the leader's snapshot.
+func (r *rig) receive(leader *rig, limit int64) raft.SnapshotSink {
+	meta, stream, err := leader.snapshots.Open("")
+	require.NoError(r.t, err)
+	sink, err := r.snapshots.Create(meta.Version, meta.Index, meta.Term, meta.Configuration, meta.ConfigurationIndex, nil)
+	require.NoError(r.t, err)
+	n, err := io.Copy(sink, io.LimitReader(stream, limit))
+	require.NoError(r.t, err)
+	require.Equal(r.t, min(meta.Size, limit), n)
+	require.NoError(r.t, stream.Close())
+	return sink
+}
+
+func TestARestoreSurvivesAStopAtEachStep(t *testing.T) {
+	leader := newRig(t)
+	logs := []*raft.Log{increment(1, tag{1, 1}), increment(2, tag{1, 2}), increment(3, tag{1, 3}), increment(4, tag{1, 4})}
+	leader.ApplyBatch(logs[:2])
+	require.NoError(t, leader.snapshots.record(raft.SnapshotMeta{Version: 1, Index: 2, Term: 1}))
+	leader.Apply(logs[2]) // what is sent is newer than the snapshot's index
+
+	for _, restarts := range []bool{false, true} {
+		r := newRig(t)
+		require.NoError(t, r.log.StoreLog(logs[0]))
+		r.Apply(logs[0])
+		require.Error(t, r.receive(leader, tarBlock+1).Close())
+		r.restart()
+		require.EqualValues(t, 1, r.count(), "part of a snapshot changes nothing")
+
+		require.NoError(t, r.receive(leader, 1<<40).Close())
+		if restarts {
+			r.restart()
+		} else {
+			require.NoError(t, r.Restore(nil))
+		}
+		require.EqualValues(t, 3, r.count())
+		require.ErrorIs(t, r.log.GetLog(1, &raft.Log{}), raft.ErrLogNotFound)
+		require.NoDirExists(t, folder(r.dir).received())
+		r.ApplyBatch(logs[2:])
+		require.EqualValues(t, 4, r.count())
+	}
+	require.Zero(t, leader.snapshots.sending.Load())
+}

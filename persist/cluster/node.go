@@ -1,0 +1,194 @@
+// Package cluster replicates the engine's write path with hashicorp/raft.
+//
+// Every node batches its own clients' proposals into entries and sends them,
+// one at a time, to the leader. Every node applies every committed entry with
+// Engine.Apply. The node that made an entry applies its original proposals in
+// place of the decoded copies, so results never travel, and a client's write is
+// in its node's memory before the reply.
+//
+// An entry names its origin and carries a number. The state machine stores the
+// highest number of each origin and skips an entry that is not above it. That
+// makes resending safe, so a change of leader only delays a write.
+//
+// Only the log is synced for each write. The store holds the index that it has
+// applied, in the same commit as the data, and is itself the snapshot: see
+// snapshotStore.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/raft"
+	"github.com/rs/zerolog"
+
+	"feedline/engine"
+	"feedline/engine/kv"
+	"feedline/persist"
+)
+
+const (
+	// electionTimeout lets a new leader take over 0.5 to 1.5 s after the last was lost.
+	electionTimeout = 500 * time.Millisecond
+	// commitNotice is how soon, give or take as much again, an idle leader tells
+	// followers of a commit. An entry's origin does not wait for it.
+	commitNotice = 5 * time.Millisecond
+	// maxAppendEntries bounds one replication request to about 8 MiB.
+	maxAppendEntries = 16
+	// retryPause separates attempts to reach a node.
+	retryPause = 25 * time.Millisecond
+)
+
+// Node is one member of a cluster, and the engine.Log of its engine.
+type Node struct {
+	config Config
+	logger zerolog.Logger
+	store  *persist.Store
+
+	log       *logStore
+	snapshots *snapshotStore
+	machine   *machine
+	outbox    *outbox
+	peers     *peers
+	raft      *raft.Raft
+	leader    *leaderService
+	lease     lease
+
+	route     atomic.Pointer[route]
+	members   atomic.Pointer[[]engine.Member]
+	advertise string
+
+	trimLock sync.Mutex // one snapshot and cut at a time
+
+	ctx     context.Context // ends at Close
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+}
+
+// Open takes the peer port, opens the log and finishes any restore that a crash
+// interrupted. The engine is then opened on Store, and passed to Start.
+func Open(store *persist.Store, config Config) (_ *Node, err error) {
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	if err := checkFolder(store, config); err != nil {
+		return nil, err
+	}
+	n := &Node{config: config, logger: config.Logger, store: store, outbox: newOutbox()}
+	n.ctx, n.stop = context.WithCancel(context.Background())
+	n.lease.revoke()
+	n.members.Store(new([]engine.Member))
+	listener, err := net.Listen("tcp", config.bindAddress())
+	if err != nil {
+		return nil, fmt.Errorf("listen for other nodes: %w", err)
+	}
+	if n.log, err = openLog(config); err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	n.peers = newPeers(listener, config, n.log)
+	if n.snapshots, err = openSnapshots(folder(config.Dir), store, n.log, config.Logger); err != nil {
+		return nil, errors.Join(err, n.Close())
+	}
+	return n, nil
+}
+
+// Store is the store for the engine. Its Purge covers the log too.
+func (n *Node) Store() kv.Store { return memberStore{n.store, n} }
+
+// Start joins the cluster. Clients are sent to advertise for this node's slots,
+// and deliver is given each message that another node broadcasts.
+func (n *Node) Start(e *engine.Engine, advertise string, deliver func(engine.Message)) (err error) {
+	n.advertise = advertise
+	if err := n.establish(e); err != nil {
+		return err
+	}
+	n.machine = &machine{
+		engine: e, store: n.store, snapshots: n.snapshots, outbox: n.outbox,
+		lease: &n.lease, deliver: deliver, logger: n.logger,
+	}
+	if err := n.machine.load(); err != nil {
+		return err
+	}
+	transport := newTransport(n.peers, n.machine, raftLogger(n.logger))
+	if n.raft, err = raft.NewRaft(n.raftConfig(), n.machine, n.log, n.log, n.snapshots, transport); err != nil {
+		return errors.Join(fmt.Errorf("start Raft: %w", err), transport.Close())
+	}
+	transport.raft.Store(n.raft)
+	n.leader = &leaderService{node: n}
+	n.watchLeader()
+	n.workers.Go(func() { n.peers.serve(n.leader) })
+	n.workers.Go(n.runOutbox)
+	n.workers.Go(n.runReports)
+	n.workers.Go(n.runTrim)
+	return nil
+}
+
+func (n *Node) raftConfig() *raft.Config {
+	c := raft.DefaultConfig()
+	c.LocalID = raft.ServerID(n.config.Name)
+	c.Logger = raftLogger(n.logger)
+	c.HeartbeatTimeout, c.ElectionTimeout, c.LeaderLeaseTimeout = electionTimeout, electionTimeout, electionTimeout
+	c.CommitTimeout = commitNotice
+	c.MaxAppendEntries = maxAppendEntries
+	c.BatchApplyCh = true
+	c.ShutdownOnRemove = false
+	c.NoSnapshotRestoreOnStart = true
+	c.NoLegacyTelemetry = true
+	// Raft counts entries, whose sizes differ ten-thousandfold. runTrim goes by bytes instead.
+	c.SnapshotThreshold, c.TrailingLogs = math.MaxUint64, math.MaxUint64
+	return c
+}
+
+// Name is this node's name.
+func (n *Node) Name() string { return n.config.Name }
+
+// Term is the number of the latest election that this node knows of.
+func (n *Node) Term() uint64 { return n.raft.CurrentTerm() }
+
+// Leads reports whether this node leads and has applied all that earlier leaders committed.
+func (n *Node) Leads() bool {
+	_, leads := n.leader.term()
+	return leads
+}
+
+// Close hands over leadership, if it has it, and leaves the node a member.
+func (n *Node) Close() error {
+	if n.raft != nil && n.raft.State() == raft.Leader {
+		if err := n.raft.LeadershipTransfer().Error(); err != nil {
+			n.logger.Debug().Err(err).Msg("leadership was not handed over")
+		}
+	}
+	n.stop()
+	err := n.peers.Close()
+	if n.raft != nil {
+		err = errors.Join(err, n.raft.Shutdown().Error())
+	}
+	n.workers.Wait()
+	return errors.Join(err, n.log.close())
+}
+
+// pause waits for d, and reports whether ctx is still live.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+// await asks done until it holds or ctx ends, and reports which.
+func await(ctx context.Context, done func() bool) bool {
+	for !done() {
+		if !pause(ctx, retryPause) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,117 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sort"
+	"time"
+
+	"feedline/engine"
+	"feedline/engine/kv"
+	"feedline/persist"
+)
+
+const (
+	// trimInterval bounds how much log a restart reads again.
+	trimInterval = 2 * time.Second
+	// purgePatience is how long a purge waits for slow nodes. One that is still
+	// behind the cut then needs a whole snapshot.
+	purgePatience = 5 * time.Second
+)
+
+func (n *Node) runTrim() {
+	for pause(n.ctx, trimInterval) {
+		if err := errors.Join(n.trim(), n.snapshots.purgeReplaced()); err != nil && n.ctx.Err() == nil {
+			n.logger.Warn().Err(err).Msg("the log was not trimmed")
+		}
+	}
+}
+
+// trim keeps the log to its size, except while a node is being sent a snapshot
+// and will need every entry after it.
+func (n *Node) trim() error {
+	var keep uint64
+	if n.snapshots.sending.Load() == 0 {
+		var err error
+		if keep, err = n.log.startWithin(n.config.LogBytes); err != nil {
+			return err
+		}
+	}
+	return n.cutBefore(keep)
+}
+
+// cutBefore takes a snapshot and deletes the entries before both it and keep.
+func (n *Node) cutBefore(keep uint64) error {
+	n.trimLock.Lock()
+	defer n.trimLock.Unlock()
+	if n.machine.delivered.Load() > n.snapshots.index() {
+		if err := n.raft.Snapshot().Error(); err != nil {
+			return err
+		}
+	}
+	keep = min(keep, n.snapshots.index())
+	first, err := n.log.FirstIndex()
+	if err != nil || first == 0 || first >= keep {
+		return err
+	}
+	if err := n.log.DeleteRange(first, keep-1); err != nil {
+		return err
+	}
+	n.logger.Debug().Uint64("first", keep).Msg("cut the log")
+	return nil
+}
+
+// startWithin returns the first index from which the log fits in limit bytes.
+func (l *logStore) startWithin(limit uint64) (uint64, error) {
+	first, firstErr := l.FirstIndex()
+	last, lastErr := l.LastIndex()
+	err := errors.Join(firstErr, lastErr)
+	skip := sort.Search(int(last-first), func(i int) bool {
+		size, sizeErr := l.store.DiskBytes(entriesFrom(first + uint64(i)))
+		err = errors.Join(err, sizeErr)
+		return size <= limit
+	})
+	return first + uint64(skip), err
+}
+
+// purge removes deleted entries from the log's files.
+func (l *logStore) purge() error { return l.store.Purge([]kv.Span{entriesFrom(0)}) }
+
+// memberStore is the store as a member's engine sees it.
+type memberStore struct {
+	*persist.Store
+	node *Node
+}
+
+// Purge also removes every entry so far from the log, where the same text is.
+func (s memberStore) Purge(spans []kv.Span) error {
+	if err := s.Store.Purge(spans); err != nil {
+		return err
+	}
+	return s.node.purgeLog()
+}
+
+// purgeLog cuts the log at a new, empty entry: the one at the cut has to stay,
+// for the leader to match those after it.
+func (n *Node) purgeLog() error {
+	ctx, cancel := context.WithTimeout(n.ctx, purgePatience)
+	defer cancel()
+	if !await(ctx, func() bool { return n.snapshots.sending.Load() == 0 }) {
+		return errors.New("a checkpoint that may hold the text is still being sent to another node")
+	}
+	mark, err := ask(ctx, n, appendCall, nil)
+	if err != nil {
+		return err
+	}
+	if !await(ctx, func() bool { return n.machine.delivered.Load() >= mark.Index }) {
+		return errBehind
+	}
+	await(ctx, func() bool {
+		return !slices.ContainsFunc(n.Members(), func(m engine.Member) bool { return m.Live && m.Applied < mark.Index })
+	})
+	if err := n.cutBefore(mark.Index); err != nil {
+		return err
+	}
+	return n.log.purge()
+}
