@@ -33,3 +33,11 @@ test-clients: docs/examples/node_modules
 docs/examples/node_modules: docs/examples/package-lock.json
 	cd docs/examples && npm ci --no-audit --no-fund
 	touch $@
+
+# Three local nodes on ports 7001 to 7003, with their data in ./data-cluster. Ctrl-C stops them all.
+.PHONY: cluster
+cluster: build
+	@trap : INT; port=7000; for node in a b c; do port=$$((port + 1)); \
+		bin/feedline serve --node $$node --port $$port --dir data-cluster/$$node --maxmemory 512mb \
+			--cluster a=127.0.0.1:17001,b=127.0.0.1:17002,c=127.0.0.1:17003 $(ARGS) & \
+	done; wait || wait
