@@ -1,8 +1,7 @@
 package server
 
 import (
-	"strconv"
-
+	"feedline/engine/cache"
 	"feedline/engine/refusal"
 )
 
@@ -10,10 +9,7 @@ import (
 const maxExcerptBytes = 128
 
 // Redis's wording, which clients match.
-const (
-	errSyntax     = refusal.Error("ERR syntax error")
-	errNotInteger = refusal.Error("ERR value is not an integer or out of range")
-)
+const errSyntax = refusal.Error("ERR syntax error")
 
 func wrongArity(label string) error {
 	return refusal.Errorf("ERR wrong number of arguments for '%s' command", label)
@@ -41,15 +37,5 @@ func lowerASCII(b byte) byte {
 	return b
 }
 
-// parseInteger reads a 64-bit decimal as strictly as Redis: no plus sign and no leading zero.
-func parseInteger(arg []byte) (int64, error) {
-	var canonical [len("-9223372036854775808")]byte
-	if len(arg) > len(canonical) {
-		return 0, errNotInteger
-	}
-	n, err := strconv.ParseInt(string(arg), 10, 64)
-	if err != nil || string(strconv.AppendInt(canonical[:0], n, 10)) != string(arg) {
-		return 0, errNotInteger
-	}
-	return n, nil
-}
+// parseInteger reads an argument by the rule for stored counters.
+func parseInteger(arg []byte) (int64, error) { return cache.ParseInteger(arg) }

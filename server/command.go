@@ -67,6 +67,14 @@ const (
 	flagBeforeAuth
 	// flagSubscribed allows a command on a RESP2 connection that has subscriptions.
 	flagSubscribed
+	// flagCache marks a read of cache keys, which CLIENT TRACKING follows.
+	flagCache
+	// flagGrows marks a write that is refused when cache keys are out of memory.
+	flagGrows
+	// flagNeverQueued runs a command at once, even after MULTI.
+	flagNeverQueued
+	// flagNoTransaction refuses a command after MULTI, because it would break up the reply to EXEC.
+	flagNoTransaction
 )
 
 // maxNameBytes is longer than the name of any command or subcommand.

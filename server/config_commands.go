@@ -21,7 +21,7 @@ func init() {
 		},
 		{
 			name: "CONFIG SET", syntax: "name value [name value ...]", arity: -4, flags: flagAdmin, read: configSet,
-			summary: "Changes settings on this node until it stops: `maxmemory`, `queue-threshold`, " +
+			summary: "Changes settings on this node until it stops: `maxmemory`, `maxmemory-policy`, `queue-threshold`, " +
 				"`celebrity-threshold`, `slowlog-log-slower-than` and `slowlog-max-len`.",
 			cost: "O(settings)",
 		},
@@ -87,6 +87,7 @@ func (s *Server) ownSettings() []Setting {
 			func(n int64) { feeds.SetThresholds(int(queue()), int(n)) }),
 		integerSetting("slowlog-log-slower-than", -1, math.MaxInt64, log.slowMicroseconds.Load, log.slowMicroseconds.Store),
 		integerSetting("slowlog-max-len", 0, maxSlowlogEntries, log.maxEntries.Load, log.maxEntries.Store),
+		policySetting(s.engine.Cache),
 		FixedSetting("databases", strconv.Itoa(databases)),
 		FixedSetting("maxclients", strconv.Itoa(s.config.MaxClients)),
 		FixedSetting("write-timeout", s.config.WriteTimeout.String()),

@@ -28,7 +28,7 @@ type conn struct {
 
 	// What read handlers see. A transaction runs them on a detached copy that holds its own views.
 	feeds *feed.Service
-	cache *cache.Service
+	cache cache.Reader
 	now   int64 // Unix milliseconds
 	db    int   // changed under lock
 
@@ -39,6 +39,9 @@ type conn struct {
 	work      *workspace // nil while the client is idle
 	guard     guard
 	pipeline  pipeline
+
+	transaction transaction
+	tracking    tracking
 
 	authenticated bool
 	closing       bool          // no further command runs
@@ -67,7 +70,7 @@ type profile struct {
 
 func newConn(s *Server, tcp *net.TCPConn) *conn {
 	c := &conn{
-		server: s, feeds: s.engine.Feeds, cache: s.engine.Cache,
+		server: s, feeds: s.engine.Feeds, cache: s.engine.Cache.Reader(),
 		id: s.stats.connections.Add(1), authenticated: s.config.Password == "",
 		profile: profile{connected: s.uptime()},
 	}
@@ -84,6 +87,8 @@ func (c *conn) detached() *conn {
 		server: c.server, id: c.id, authenticated: c.authenticated,
 	}
 }
+
+func (c *conn) isDetached() bool { return c.transport == nil }
 
 func (c *conn) serve() {
 	defer c.close()
@@ -175,6 +180,7 @@ func (c *conn) close() {
 		cleanup()
 	}
 	c.unsubscribeAll()
+	c.stopTracking()
 	c.takePushes()
 	c.server.forget(c)
 	c.hold(-int(c.heldBytes.Load()))

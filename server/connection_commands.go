@@ -5,11 +5,12 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 
+	"feedline/engine/cache"
 	"feedline/engine/refusal"
 )
 
 // databases is how many SELECT offers, as in Redis.
-const databases = 16
+const databases = cache.Databases
 
 func init() {
 	register("connection", []command{
@@ -23,7 +24,7 @@ func init() {
 		},
 		{
 			name: "HELLO", syntax: "[protover [AUTH username password] [SETNAME clientname]]", arity: -1,
-			flags: flagFast | flagBeforeAuth, read: hello,
+			flags: flagFast | flagBeforeAuth | flagNoTransaction, read: hello,
 			summary: "Chooses RESP2 or RESP3, and describes the server.", cost: "O(1)",
 		},
 		{
@@ -35,11 +36,11 @@ func init() {
 			summary: "Chooses one of 16 databases of cache keys. Feeds are the same in all.", cost: "O(1)",
 		},
 		{
-			name: "RESET", arity: 1, flags: flagFast | flagBeforeAuth | flagSubscribed, read: reset,
+			name: "RESET", arity: 1, flags: flagFast | flagBeforeAuth | flagSubscribed | flagNeverQueued, read: reset,
 			summary: "Makes the connection as it was when new.", cost: "O(subscriptions)",
 		},
 		{
-			name: "QUIT", arity: -1, flags: flagFast | flagBeforeAuth | flagSubscribed, read: quit,
+			name: "QUIT", arity: -1, flags: flagFast | flagBeforeAuth | flagSubscribed | flagNeverQueued, read: quit,
 			summary: "Closes the connection.", cost: "O(1)",
 		},
 	})
@@ -74,6 +75,8 @@ func quit(c *conn, _ [][]byte) error {
 
 func reset(c *conn, _ [][]byte) error {
 	c.unsubscribeAll()
+	c.stopTracking()
+	c.endTransaction()
 	c.deliverPushes()
 	c.change(func() { c.db, c.resp3, c.profile.name = 0, false, "" })
 	c.authenticated = c.server.config.Password == ""

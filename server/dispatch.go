@@ -19,12 +19,15 @@ func (c *conn) execute(args [][]byte) *command {
 	}
 	switch {
 	case err != nil:
-		c.refuse(err)
+		c.reject(cmd, err)
+	case c.transaction.open && cmd.flags&flagNeverQueued == 0:
+		c.enqueue(cmd, args)
 	case cmd.write != nil:
 		c.gather(cmd, args)
 	default:
 		c.runRead(cmd, args)
 	}
+	c.endChoice(cmd)
 	return cmd
 }
 
@@ -48,6 +51,7 @@ func (c *conn) runRead(cmd *command, args [][]byte) {
 	var err error
 	if cmd.flags&flagData != 0 {
 		err = c.server.engine.Readable()
+		c.trackRead(cmd, args)
 	}
 	if err == nil {
 		err = c.callRead(cmd, args)

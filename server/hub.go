@@ -1,10 +1,6 @@
 package server
 
-import (
-	"sync"
-
-	"github.com/tidwall/match"
-)
+import "sync"
 
 // topicKind tells channels from patterns.
 type topicKind int
@@ -68,8 +64,6 @@ func (s *Server) Deliver(channel, message []byte) (receivers int) {
 	}
 	return receivers
 }
-
-func matchGlob(pattern, name string) bool { return match.Match(name, pattern) }
 
 func (r *reply) message(channel string, message []byte) {
 	r.pushOf(3)

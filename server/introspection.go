@@ -103,6 +103,7 @@ func (cmd *command) flagNames() []string {
 	return setNames(
 		namedFlag{"write", cmd.write != nil},
 		namedFlag{"readonly", cmd.write == nil && cmd.flags&flagData != 0},
+		namedFlag{"denyoom", cmd.flags&flagGrows != 0},
 		namedFlag{"admin", cmd.flags&flagAdmin != 0},
 		namedFlag{"pubsub", cmd.flags&flagPubSub != 0},
 		namedFlag{"fast", cmd.flags&flagFast != 0},

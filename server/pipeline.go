@@ -135,8 +135,11 @@ func emptied[T any](s []T) []T {
 // the parts of a reply that may be huge, holding no lock, since it waits for the
 // client. After false, the client is gone and the rest need not be written.
 func (c *conn) spill() bool {
-	if len(c.out) < flushBytes || c.transport == nil || c.pipeline.waiting() {
+	if len(c.out) < flushBytes || c.pipeline.waiting() {
 		return true
+	}
+	if c.isDetached() {
+		return len(c.out) <= maxDetachedBytes
 	}
 	c.flush()
 	c.replyStart, c.now = replySent, c.server.engine.Now()

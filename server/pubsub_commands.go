@@ -3,7 +3,7 @@ package server
 import "slices"
 
 func init() {
-	const listening = flagPubSub | flagSubscribed
+	const listening = flagPubSub | flagSubscribed | flagNoTransaction
 	register("pubsub", []command{
 		{
 			name: "SUBSCRIBE", syntax: "channel [channel ...]", arity: -2, flags: listening,

@@ -66,6 +66,7 @@ type Server struct {
 
 	stats      stats
 	slowlog    slowlog
+	tracker    tracker
 	buffers    bufferBudget
 	hub        hub
 	settings   settings
@@ -85,6 +86,7 @@ func New(listener *net.TCPListener, config Config) *Server {
 	}
 	s.stats.init()
 	s.slowlog.init()
+	s.tracker.init(s.engine.Cache)
 	s.settings.init(s.ownSettings(), config.Settings)
 	s.workspaces.New = func() any { return newWorkspace(s.stats.nextShard()) }
 	return s

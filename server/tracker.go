@@ -1,0 +1,199 @@
+package server
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"feedline/engine/cache"
+)
+
+const (
+	// What the table holds for a key, beside its name, and for each client that has read it.
+	trackedKeyBytes, trackedReadBytes = 96, 16
+	// trackerShareDivisor gives the table up to half as much as clients' buffers.
+	trackerShareDivisor = 2
+
+	invalidationChannel = "__redis__:invalidate"
+)
+
+// trackingMode is what CLIENT TRACKING ON asked for. It is replaced whole, never changed.
+type trackingMode struct {
+	owner, redirect                  *conn // redirect may be nil
+	optIn, optOut, broadcast, noLoop bool
+	prefixes                         []string
+}
+
+// tracker knows which clients may have cached which keys. As in Redis, a name stands for that key in every database.
+type tracker struct {
+	active atomic.Bool // some client is tracking
+
+	lock     sync.Mutex
+	clients  map[int64]*trackingMode
+	prefixes map[string][]int64 // sorted ids of broadcast clients
+	readers  map[string][]int64 // sorted ids, some of clients that have left
+	bytes    int64              // of readers
+}
+
+func (t *tracker) init(keys *cache.Service) {
+	t.clients, t.prefixes, t.readers = map[int64]*trackingMode{}, map[string][]int64{}, map[string][]int64{}
+	keys.Observe(t.changed)
+}
+
+// addID reports whether id is new to the list.
+func addID(lists map[string][]int64, name string, id int64) bool {
+	i, found := slices.BinarySearch(lists[name], id)
+	if !found {
+		lists[name] = slices.Insert(lists[name], i, id)
+	}
+	return !found
+}
+
+// setMode starts or changes a client's tracking, or ends it if mode is nil.
+func (t *tracker) setMode(id int64, mode *trackingMode) {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	if old := t.clients[id]; old != nil {
+		for _, prefix := range old.prefixes {
+			t.prefixes[prefix] = slices.DeleteFunc(t.prefixes[prefix], func(other int64) bool { return other == id })
+			if len(t.prefixes[prefix]) == 0 {
+				delete(t.prefixes, prefix)
+			}
+		}
+		delete(t.clients, id)
+	}
+	if mode != nil {
+		t.clients[id] = mode
+		for _, prefix := range mode.prefixes {
+			addID(t.prefixes, prefix, id)
+		}
+	}
+	if t.active.Store(len(t.clients) > 0); len(t.clients) == 0 {
+		t.forgetAll()
+	}
+}
+
+func (t *tracker) forgetAll() { t.readers, t.bytes = map[string][]int64{}, 0 }
+
+// remember comes before the read, so that no change can fall between the two.
+// Past limit it forgets other keys, and tells their readers to do the same.
+func (t *tracker) remember(id int64, keys [][]byte, limit int64) {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	for _, key := range keys {
+		if _, found := slices.BinarySearch(t.readers[string(key)], id); found {
+			continue
+		}
+		if t.readers[string(key)] == nil {
+			t.bytes += trackedKeyBytes + int64(len(key))
+		}
+		addID(t.readers, string(key), id)
+		t.bytes += trackedReadBytes
+		for victim := range t.readers {
+			if t.bytes <= limit {
+				break
+			}
+			t.forget(cache.Change{Key: []byte(victim)})
+		}
+	}
+}
+
+// forget invalidates a key for those who have read it.
+func (t *tracker) forget(change cache.Change) {
+	ids, known := t.readers[string(change.Key)]
+	if !known {
+		return
+	}
+	delete(t.readers, string(change.Key))
+	t.bytes -= trackedKeyBytes + int64(len(change.Key)+len(ids)*trackedReadBytes)
+	for _, id := range ids {
+		switch mode := t.clients[id]; {
+		case mode == nil, mode.broadcast:
+		case mode.ignores(change):
+			// It was told nothing, so it may still hold the key.
+			t.readers[string(change.Key)] = []int64{id}
+			t.bytes += trackedKeyBytes + trackedReadBytes + int64(len(change.Key))
+		default:
+			mode.invalidate(change)
+		}
+	}
+}
+
+// changed is called on the write path for every change of a cache key.
+func (t *tracker) changed(change cache.Change) {
+	if !t.active.Load() {
+		return
+	}
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	if change.Flushed {
+		for _, mode := range t.clients {
+			mode.invalidate(change)
+		}
+		t.forgetAll()
+		return
+	}
+	t.forget(change)
+	for prefix, ids := range t.prefixes {
+		if !strings.HasPrefix(string(change.Key), prefix) {
+			continue
+		}
+		for _, id := range ids {
+			if mode := t.clients[id]; !mode.ignores(change) {
+				mode.invalidate(change)
+			}
+		}
+	}
+}
+
+func (t *tracker) report(r *report) {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	r.gauge("tracking_clients", int64(len(t.clients)))
+	r.gauge("tracking_total_keys", int64(len(t.readers)))
+	r.gauge("tracking_total_prefixes", int64(len(t.prefixes)))
+}
+
+func (m *trackingMode) ignores(change cache.Change) bool {
+	return m.noLoop && change.Origin == m.owner.id
+}
+
+func (m *trackingMode) redirectIsBroken() bool { return m.redirect != nil && m.redirect.killed.Load() }
+
+func (m *trackingMode) invalidate(change cache.Change) {
+	switch {
+	case m.redirectIsBroken():
+		m.owner.push(func(r *reply) {
+			if r.resp3 {
+				r.pushOf(2)
+				r.bulkString("tracking-redir-broken")
+				r.integer(m.redirect.id)
+			}
+		})
+	case m.redirect != nil:
+		m.redirect.push(func(r *reply) { r.invalidation(change, m.redirect.subscribed.total > 0) })
+	default:
+		m.owner.push(func(r *reply) { r.invalidation(change, false) })
+	}
+}
+
+// invalidation writes nothing in RESP2, unless the connection is waiting for messages.
+func (r *reply) invalidation(change cache.Change, subscribed bool) {
+	switch {
+	case r.resp3:
+		r.pushOf(2)
+		r.bulkString("invalidate")
+	case subscribed:
+		r.array(3)
+		r.textField("message", invalidationChannel)
+	default:
+		return
+	}
+	if change.Flushed {
+		r.null()
+	} else {
+		r.array(1)
+		r.bulk(change.Key)
+	}
+}
