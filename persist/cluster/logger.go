@@ -1,8 +1,11 @@
 package cluster
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"net"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -18,15 +21,15 @@ func sampled(logger zerolog.Logger) zerolog.Logger {
 // failures that it retries.
 func raftLogger(logger zerolog.Logger) hclog.Logger {
 	l := hclog.NewInterceptLogger(&hclog.LoggerOptions{Output: io.Discard, Level: hclog.Off})
-	l.RegisterSink(raftSink{sampled(logger)})
+	l.RegisterSink(&raftSink{sampled(logger)})
 	return l
 }
 
 type raftSink struct{ logger zerolog.Logger }
 
-func (s raftSink) Accept(_ string, level hclog.Level, message string, pairs ...any) {
+func (s *raftSink) Accept(_ string, level hclog.Level, message string, pairs ...any) {
 	ours := zerolog.DebugLevel
-	if level >= hclog.Error {
+	if level >= hclog.Error && !slices.ContainsFunc(pairs, isOwnClose) {
 		ours = zerolog.WarnLevel
 	}
 	event := s.logger.WithLevel(ours)
@@ -41,4 +44,10 @@ func (s raftSink) Accept(_ string, level hclog.Level, message string, pairs ...a
 		event.Str(fmt.Sprint(pairs[0]), fmt.Sprint(value))
 	}
 	event.Msg("raft: " + message)
+}
+
+// isOwnClose recognises what shutting down does to Raft's connections.
+func isOwnClose(value any) bool {
+	err, _ := value.(error)
+	return errors.Is(err, net.ErrClosed)
 }
