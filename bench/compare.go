@@ -35,22 +35,22 @@ func (c *compareScenario) Run(r *rig.Rig) error {
 			if err != nil {
 				return err
 			}
-			return r.Compare(row, rig.Speed, report.AtLeast(target), entrants...)
+			return r.Compare(piped(row, pipeline), rig.Speed, report.AtLeast(target), entrants...)
 		}}
 	}
 	// Publishing comes last, because it leaves Feedline with far more posts than the peers.
 	return rig.Steps(c.Rows,
 		rig.Step{Name: "memory", Run: func() error { return f.memory("resident memory", report.AtMost(0.5)) }},
 		speed("page", "page", f.pages, 1, baseline.Exact, 1.4),
-		speed("page16", "page, pipeline 16", f.pages, 16, baseline.Exact, 2.5),
+		speed("page16", "page", f.pages, 16, baseline.Exact, 2.5),
 		speed("careless", "page, peer omits celebrities", f.pages, 1, baseline.Careless, 0),
-		speed("careless16", "page, peer omits celebrities, pipeline 16", f.pages, 16, baseline.Careless, 0),
+		speed("careless16", "page, peer omits celebrities", f.pages, 16, baseline.Careless, 0),
 		speed("mix", "100 pages to 1 publish", f.traffic, 1, baseline.Exact, 2),
-		speed("mix16", "100 pages to 1 publish, pipeline 16", f.traffic, 16, baseline.Exact, 5),
+		speed("mix16", "100 pages to 1 publish", f.traffic, 16, baseline.Exact, 5),
 		rig.Step{Name: "latency", Run: func() error { return c.latency(f) }},
 		speed("follow", "follow or unfollow, then a page", w.Refollows, 1, baseline.Exact, 5),
 		speed("publish", "publish", w.Publishes, 1, baseline.Exact[:1], 20),
-		speed("publish16", "publish, pipeline 16", w.Publishes, 16, baseline.Exact[:1], 50),
+		speed("publish16", "publish", w.Publishes, 16, baseline.Exact[:1], 50),
 	)
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"feedline/bench/baseline"
 	"feedline/bench/load"
@@ -66,7 +65,7 @@ func (f *field) check() error {
 	}
 	f.Note("All servers gave %d readers the same pages, before and after publishes, follows and unfollows", sample)
 	// One read by each reader teaches the baseline how much of the celebrities' log to ask for.
-	_, err = f.Flat("", f.peers[0], workload.FirstPages(f.data.App(baseline.Exact[1]), 0, f.readers), 16).Work(time.Hour)
+	_, err = f.Flat("", f.peers[0], workload.FirstPages(f.data.App(baseline.Exact[1]), 0, f.readers), 16).Work(rig.ToTheEnd)
 	return err
 }
 
@@ -93,7 +92,7 @@ func (f *field) samePages(sample int) error {
 		for _, method := range baseline.Exact {
 			got, app := make([][]string, sample), f.data.App(method)
 			app.Check = func(reader int, bodies []string) { got[reader] = bodies }
-			if _, err := f.Flat("", peer, workload.FirstPages(app, 0, sample), 16).Work(time.Hour); err != nil {
+			if _, err := f.Flat("", peer, workload.FirstPages(app, 0, sample), 16).Work(rig.ToTheEnd); err != nil {
 				return err
 			}
 			for reader := range want {
@@ -152,7 +151,7 @@ func (f *field) memory(name string, target report.Target) error {
 	}
 	for _, peer := range f.peers {
 		// Loading leaves freed pages that a peer would give back in time.
-		if err := peer.Client.Do(f.Ctx, "MEMORY", "PURGE").Err(); err != nil {
+		if err := peer.Do("MEMORY", "PURGE"); err != nil {
 			return err
 		}
 		resident, _, err := peer.Resident()

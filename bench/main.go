@@ -20,9 +20,18 @@ import (
 type commandLine struct {
 	rig.Options `group:"Flags of every scenario"`
 
-	Compare compareScenario `cmd:"" help:"Pages, publishes, follows, latency and memory against Redis and Valkey."`
-	Memory  memoryScenario  `cmd:"" help:"Memory against Redis and Valkey when most users are idle."`
-	All     struct{}        `cmd:"" help:"Every scenario at its default size."`
+	Compare  compareScenario  `cmd:"" help:"Pages, publishes, follows, latency and memory against Redis and Valkey."`
+	Memory   memoryScenario   `cmd:"" help:"Memory against Redis and Valkey when most users are idle."`
+	Features featuresScenario `cmd:"" help:"Every feed command against a plain page, large sweeps, and subscribers."`
+	Cache    cacheScenario    `cmd:"" help:"redis-benchmark against Feedline, Redis and Valkey."`
+	Bounded  boundedScenario  `cmd:"" help:"Ten times more data than memory: the bound, restarts and cold readers."`
+	Sizing   sizingScenario   `cmd:"" help:"Bytes of disk and memory per user, follow and post."`
+	Giants   giantsScenario   `cmd:"" help:"An author with millions of followers, and a reader of 100,000 feeds."`
+	Import   importScenario   `cmd:"" help:"The rates of feedline import."`
+	Wide     wideScenario     `cmd:"" help:"Readers of many celebrities, long histories and a million users."`
+	Delivery deliveryScenario `cmd:"" help:"Push, pull and several hybrids, from few readers active to all."`
+	Soak     soakScenario     `cmd:"" help:"Memory and goroutines under churning connections and stalled clients."`
+	All      struct{}         `cmd:"" help:"Every scenario at its default size."`
 }
 
 func main() {

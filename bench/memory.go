@@ -20,6 +20,3 @@ func (m *memoryScenario) Run(r *rig.Rig) error {
 	}
 	return f.memory(fmt.Sprintf("resident memory, %d%% of users active", m.Active), report.AtMost(0.25))
 }
-
-// share is a percentage of the users, and at least one of them.
-func share(users int, percent uint8) int { return min(max(users*int(percent)/100, 1), users) }

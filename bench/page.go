@@ -1,8 +1,6 @@
 package main
 
 import (
-	"time"
-
 	"feedline/bench/load"
 	"feedline/bench/resp"
 	"feedline/bench/rig"
@@ -26,7 +24,7 @@ func readPages(r *rig.Rig, s *rig.Server, readers int, options func(reader int) 
 		workload.Feedline{PageOptions: options(next)}.Page(b, next)
 		next++
 		return load.Op{Then: into.decode}
-	}, 1).Work(time.Hour)
+	}, 1).Work(rig.ToTheEnd)
 	return pages, err
 }
 

@@ -13,6 +13,9 @@ import (
 	"feedline/bench/report"
 )
 
+// ToTheEnd is the time limit for work whose source runs out.
+const ToTheEnd = time.Hour
+
 // Entrant is one server doing one kind of work.
 type Entrant struct {
 	Name   string
@@ -50,10 +53,10 @@ func (r *Rig) Flat(name string, s *Server, source load.Source, pipeline int) Ent
 // changing speed falls on all alike. With --profile it then profiles the first entrant.
 func (r *Rig) Race(row string, entrants ...Entrant) ([]report.Timing, error) {
 	timings, err := Rotate(r.Rounds, r.Round, entrants...)
-	if err != nil || r.Profile == 0 {
-		return timings, err
+	if err != nil {
+		return nil, err
 	}
-	return timings, r.profile(row, entrants[0])
+	return timings, r.TakeProfile(row, entrants[0])
 }
 
 // Rotate is Race with its own number and length of turns, and no profile.
@@ -70,7 +73,9 @@ func Rotate(rounds int, round time.Duration, entrants ...Entrant) ([]report.Timi
 			}
 			totals[i].Add(result)
 			cpus[i] += cpu
-			byRound[i] = append(byRound[i], float64(result.Ops)/cpu.Seconds())
+			if result.Ops > 0 {
+				byRound[i] = append(byRound[i], float64(result.Ops)/cpu.Seconds())
+			}
 		}
 	}
 	timings := make([]report.Timing, len(entrants))
@@ -99,7 +104,11 @@ func (e Entrant) turn(limit time.Duration) (load.Result, time.Duration, error) {
 	return result, after - before, errors.Join(settleErr, err)
 }
 
-func (r *Rig) profile(row string, e Entrant) error {
+// TakeProfile gives a Feedline entrant an untimed turn under the CPU profiler, if --profile is set.
+func (r *Rig) TakeProfile(row string, e Entrant) error {
+	if r.Profile == 0 {
+		return nil
+	}
 	var group errgroup.Group
 	group.Go(func() error {
 		profile, err := e.Server.get(fmt.Sprintf("/debug/pprof/profile?seconds=%d", max(1, r.Profile/time.Second)))

@@ -157,6 +157,11 @@ type Batch struct {
 	Item  func(b *resp.Buffer, i int)
 }
 
+// Repeat is a batch of operations from a source.
+func Repeat(label string, count int, source load.Source) Batch {
+	return Batch{label, count, func(b *resp.Buffer, _ int) { source(b) }}
+}
+
 // Send puts each batch down a deep pipeline, with a progress bar.
 func (r *Rig) Send(s *Server, batches ...Batch) error {
 	for _, batch := range batches {

@@ -181,6 +181,21 @@ func (s *Server) Kill() {
 	<-s.exited
 }
 
+// Crash kills the server and starts it again, with nothing in memory.
+func (s *Server) Crash() error {
+	s.Kill()
+	return s.Start()
+}
+
+// Do sends one command, and fails on an error reply.
+func (s *Server) Do(words ...string) error {
+	args := make([]any, len(words))
+	for i, word := range words {
+		args[i] = word
+	}
+	return s.Client.Do(s.rig.Ctx, args...).Err()
+}
+
 // Discard kills the server and frees its disk space.
 func (s *Server) Discard() error {
 	s.Kill()

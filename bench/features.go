@@ -1,0 +1,162 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"feedline/bench/load"
+	"feedline/bench/report"
+	"feedline/bench/resp"
+	"feedline/bench/rig"
+	"feedline/bench/workload"
+)
+
+// plainPage names what the features scenario measures everything against.
+const plainPage = "a plain page"
+
+type featuresScenario struct {
+	workload.Spec
+	Rows        []string `default:"${rows}" enum:"${rows}" set:"rows=social,counts,rank,unread,reads,writes,subscribers,delete,erase" help:"Which rows to run."`
+	Commands    []string `placeholder:"NAME" help:"Time only these commands in the reads and writes rows, with the writes that they undo or are undone by."`
+	Subscribers int      `default:"10000" help:"Subscribed timelines, each on its own connection."`
+	Crowd       int      `default:"1000000" help:"Reposts of the deleted post, and followers of the erased account."`
+	Rate        float64  `default:"10000" help:"Other clients' operations a second during the delete and the erasure."`
+}
+
+// Validate is called by kong after parsing.
+func (c *featuresScenario) Validate() error {
+	if c.Users < 100 || c.Posts < 2 {
+		return errors.New("this scenario needs 100 users with 2 posts each")
+	}
+	return c.Spec.Validate()
+}
+
+// features holds two servers with the same graph, each started when a row first needs it.
+type features struct {
+	*featuresScenario
+	*rig.Rig
+	w             *workload.Workload
+	plain, social func() (*rig.Server, error)
+}
+
+func (c *featuresScenario) Run(r *rig.Rig) error {
+	w := c.Generate()
+	r.Note("%v; %d connections", w, r.Connections)
+	f := &features{featuresScenario: c, Rig: r, w: w}
+	f.plain = sync.OnceValues(func() (*rig.Server, error) { return r.StartActive(rig.Loaded(w), w.Users) })
+	f.social = sync.OnceValues(func() (*rig.Server, error) { return r.StartActive(society{w}.dataset(), w.Users) })
+	everyone := func(name string, options ...string) load.Source {
+		return func(b *resp.Buffer) load.Op {
+			b.Begin(name).Int(rand.IntN(w.Users)).Str(options...).End()
+			return load.Op{}
+		}
+	}
+	return rig.Steps(c.Rows,
+		rig.Step{Name: "social", Run: func() error {
+			return f.cost("page with reposts, replies and mutes", f.social, everyone("FTIMELINE"), 1.5)
+		}},
+		rig.Step{Name: "counts", Run: func() error {
+			return f.cost("that page WITHCOUNTS", f.social, everyone("FTIMELINE", "WITHCOUNTS"), 2)
+		}},
+		rig.Step{Name: "rank", Run: func() error { return f.cost("FRANK of 500", f.social, everyone("FRANK", "WINDOW", "500"), 15) }},
+		rig.Step{Name: "unread", Run: func() error { return f.cost("FUNREAD with nothing new", f.caughtUp, everyone("FUNREAD"), 1) }},
+		rig.Step{Name: "reads", Run: f.reads},
+		rig.Step{Name: "writes", Run: func() error { return f.timeFamilies(society{w}.writes()) }},
+		rig.Step{Name: "subscribers", Run: f.subscribers},
+		rig.Step{Name: "delete", Run: f.deleteViralPost},
+		rig.Step{Name: "erase", Run: f.eraseStar},
+	)
+}
+
+// cost sets the CPU time of some work against that of a plain page, pipelined and not.
+func (f *features) cost(row string, server func() (*rig.Server, error), source load.Source, target float64) error {
+	s, err := server()
+	if err != nil {
+		return err
+	}
+	for _, pipeline := range pipelines {
+		base, err := f.plainPages(pipeline)
+		if err != nil {
+			return err
+		}
+		if err := f.Compare(piped(row, pipeline), rig.Cost, report.AtMost(target), f.Flat("Feedline", s, source, pipeline), base); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *features) plainPages(pipeline int) (rig.Entrant, error) {
+	s, err := f.plain()
+	if err != nil {
+		return rig.Entrant{}, err
+	}
+	return f.Flat(plainPage, s, workload.Pages(workload.Feedline{}, f.w.Users), pipeline), nil
+}
+
+// caughtUp is the plain server after every user has seen their timeline.
+func (f *features) caughtUp() (*rig.Server, error) {
+	s, err := f.plain()
+	if err != nil {
+		return nil, err
+	}
+	return s, errors.Join(f.Send(s, seen(f.w.Users)), s.Settle())
+}
+
+func seen(users int) rig.Batch {
+	return rig.Batch{Label: "seen marks", Count: users, Item: func(b *resp.Buffer, user int) { b.Begin("FSEEN").Int(user).End() }}
+}
+
+// followers makes users 0 to count-1 follow a feed. Those beyond the workload's never read.
+func followers(feed string, count int) rig.Batch {
+	return rig.Batch{Label: "followers of " + feed, Count: count, Item: func(b *resp.Buffer, user int) {
+		b.Begin("FFOLLOW").Int(user).Str(feed).End()
+	}}
+}
+
+// postsBy publishes posts whose ids are the author's name and a number from 0.
+func postsBy(w *workload.Workload, author string, count int) rig.Batch {
+	return rig.Batch{Label: "posts by " + author, Count: count, Item: func(b *resp.Buffer, i int) {
+		b.Begin("FPUBLISH").Str(author).Bytes(w.Body(i)).Str("ID").Name(author, i).End()
+	}}
+}
+
+func (f *features) deleteViralPost() error {
+	reposts := rig.Batch{Label: "reposts", Count: f.Crowd, Item: func(b *resp.Buffer, i int) {
+		b.Begin("FREPOST").Int(f.w.Users + i).Str("viral0").End()
+	}}
+	return f.sweep("FDEL", "viral0", "reposts", postsBy(f.w, "viral", 1), reposts)
+}
+
+func (f *features) eraseStar() error {
+	return f.sweep("FERASE", "star", "followers", followers("star", f.Crowd), postsBy(f.w, "star", f.w.Posts))
+}
+
+// sweep times a command that leaves a long job behind it, and other clients until that job is done.
+func (f *features) sweep(command, argument, crowd string, setUp ...rig.Batch) error {
+	s, err := f.plain()
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(f.Send(s, setUp...), s.Settle()); err != nil {
+		return err
+	}
+	name := fmt.Sprintf("%s with %d %s", command, f.Crowd, crowd)
+	others := f.Paced(s, f.w.Traffic(workload.Feedline{}, f.w.Users), f.Rate)
+	return f.Disturb(name+": others", report.AtMost(3), s, others, func() error {
+		start := time.Now()
+		if err := s.Do(command, argument); err != nil {
+			return err
+		}
+		f.Add(report.Row{Name: name + ": reply", Unit: "ms", Value: millisecondsSince(start)})
+		err := s.Await("the sweep", 100*time.Millisecond, func() (bool, error) {
+			backlog, err := s.Info("sweep_backlog")
+			return backlog == 0, err
+		})
+		f.Add(report.Row{Name: name + ": sweep", Unit: "ms", Value: millisecondsSince(start)})
+		return err
+	})
+}

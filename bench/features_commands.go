@@ -1,0 +1,204 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"feedline/bench/load"
+	"feedline/bench/report"
+	"feedline/bench/resp"
+	"feedline/bench/rig"
+	"feedline/bench/workload"
+)
+
+// commandTurnShare shortens a turn when dozens of commands take turns.
+const commandTurnShare = 6
+
+// command is one way to call a command. Its label starts with the command's name,
+// and arguments adds the rest of call number i.
+type command struct {
+	label     string
+	arguments func(b *resp.Buffer, i int)
+}
+
+func (c command) name() string { return strings.Fields(c.label)[0] }
+
+// A family's first command runs for a turn, and each of the others is then called
+// with the same numbers. So a command that undoes something always has something to undo.
+type family []command
+
+func (s society) reads(cursors []page) []family {
+	user := func(options ...string) func(*resp.Buffer, int) {
+		return func(b *resp.Buffer, i int) { b.Int(s.user(i)).Str(options...) }
+	}
+	regular := func(options ...string) func(*resp.Buffer, int) {
+		return func(b *resp.Buffer, i int) { b.Int(s.regular(i)).Str(options...) }
+	}
+	posts := func(count int) func(*resp.Buffer, int) {
+		return func(b *resp.Buffer, i int) {
+			for n := range count {
+				b.Int(s.plainPost(i*count + n))
+			}
+		}
+	}
+	from := func(option string, cursor func(page) string) func(*resp.Buffer, int) {
+		return func(b *resp.Buffer, i int) { b.Int(s.regular(i)).Str(option, cursor(cursors[s.regular(i)])) }
+	}
+	return []family{
+		{{"FTIMELINE", user()}},
+		{{"FTIMELINE IDS", user("IDS")}},
+		{{"FTIMELINE COUNT 200", user("COUNT", "200")}},
+		{{"FTIMELINE BEFORE", from("BEFORE", func(p page) string { return cmp.Or(p.older, p.newer) })}},
+		{{"FTIMELINE AFTER", from("AFTER", func(p page) string { return p.newer })}},
+		{{"FTIMELINE LIST of 20", regular("LIST", "friends")}},
+		{{"FCHANGES", func(b *resp.Buffer, i int) { b.Int(s.regular(i)).Str(cursors[s.regular(i)].newer) }}},
+		{{"FUNREAD", regular()}},
+		{{"FRANK", user()}},
+		{{"FEXPLAIN", func(b *resp.Buffer, i int) { b.Int(s.user(i)).Int(s.plainPost(i)) }}},
+		{{"FGET", posts(1)}},
+		{{"FGET of 20", posts(20)}},
+		{{"FCOUNTS of 20", posts(20)}},
+		{{"FPOSTS", user()}},
+		{{"FREPLIES", func(b *resp.Buffer, i int) { b.Int(s.plainPost(i % threads)) }}},
+		{{"FREACTORS", func(b *resp.Buffer, i int) { b.Int(s.plainPost(i % threads)).Str("like") }}},
+		{{"FREACTED", user("like")}},
+		{{"FFOLLOWING", user()}},
+		{{"FFOLLOWERS", user()}},
+		{{"FMUTED", user()}},
+		{{"FBLOCKED", regular()}},
+		{{"FLISTS", regular("friends")}},
+		{{"FRELATION", func(b *resp.Buffer, i int) { b.Int(s.user(i)).Int(s.other(i)) }}},
+		{{"FSTATS", user()}},
+		{{"FNOTIFICATIONS", regular()}},
+		{{"FUNREAD NOTIFICATIONS", regular("NOTIFICATIONS")}},
+	}
+}
+
+func (s society) writes() []family {
+	pair := func(b *resp.Buffer, i int) { b.Int(s.user(i)).Int(s.other(i)) }
+	member := func(b *resp.Buffer, i int) { b.Int(s.user(i)).Str("work").Int(s.other(i)) }
+	repost := func(b *resp.Buffer, i int) { b.Int(s.other(i)).Int(s.plainPost(i)) }
+	reaction := func(b *resp.Buffer, i int) { b.Int(s.other(i)).Int(s.plainPost(i)).Str("boost") }
+	notice := func(b *resp.Buffer, i int) { b.Int(s.user(i)).Int(s.other(i)).Str("mention").Int(i) }
+	id := func(prefix string) func(*resp.Buffer, int) { return func(b *resp.Buffer, i int) { b.Name(prefix, i) } }
+	publish := func(b *resp.Buffer, i int, prefix string) *resp.Buffer {
+		return b.Int(s.user(i)).Bytes(s.Body(i)).Str("ID").Name(prefix, i)
+	}
+	return []family{
+		{{"FSEEN", func(b *resp.Buffer, i int) { b.Int(s.user(i)) }}},
+		{{"FSCORE", func(b *resp.Buffer, i int) { b.Int(s.plainPost(i)).Int(i + 2) }}},
+		{{"FFOLLOW", pair}, {"FUNFOLLOW", pair}},
+		{{"FMUTE", pair}, {"FUNMUTE", pair}},
+		{{"FBLOCK", pair}, {"FUNBLOCK", pair}},
+		{{"FLISTADD", member}, {"FLISTREM", member}},
+		{{"FREACT", reaction}, {"FUNREACT", reaction}},
+		{{"FREPOST", repost}, {"FUNREPOST", repost}},
+		{
+			{"FNOTIFY", notice},
+			{"FMARKREAD", func(b *resp.Buffer, i int) { b.Int(s.user(i)).Str("mention").Int(i) }},
+			{"FUNNOTIFY", notice},
+		},
+		{
+			{"FPUBLISH", func(b *resp.Buffer, i int) { publish(b, i, "post:") }},
+			{"FEDIT", func(b *resp.Buffer, i int) { b.Name("post:", i).Bytes(s.Body(i + 1)) }},
+			{"FDEL", id("post:")},
+		},
+		{
+			{"FPUBLISH REPLYTO", func(b *resp.Buffer, i int) { publish(b, i, "reply:").Str("REPLYTO").Int(s.plainPost(i)) }},
+			{"FDEL of a reply", id("reply:")},
+		},
+		{{"FPUBLISH TO", func(b *resp.Buffer, i int) { publish(b, i, "sent:").Str("TO").Int(s.other(i)) }}},
+		{
+			{"FFOLLOW of 20 by a new user", func(b *resp.Buffer, i int) {
+				b.Name("new:", i)
+				for n := range 20 {
+					b.Int(s.user(20*i + n))
+				}
+			}},
+			{"FERASE of that user", id("new:")},
+		},
+	}
+}
+
+// reads first takes cursors and seen marks, and publishes a few posts a reader above them.
+func (f *features) reads() error {
+	s, err := f.social()
+	if err != nil {
+		return err
+	}
+	people := society{f.w}
+	cursors, err := readPages(f.Rig, s, people.regulars(), noOptions)
+	if err != nil {
+		return err
+	}
+	news := rig.Repeat("new posts", f.w.Users/100, f.w.Publishes(workload.Feedline{}))
+	if err := errors.Join(f.Send(s, seen(people.regulars()), news), s.Settle()); err != nil {
+		return err
+	}
+	return f.timeFamilies(people.reads(cursors))
+}
+
+func (f *features) timeFamilies(families []family) error {
+	s, err := f.social()
+	if err != nil {
+		return err
+	}
+	families = slices.DeleteFunc(families, func(members family) bool {
+		return len(f.Commands) > 0 && !slices.ContainsFunc(members, func(c command) bool { return slices.Contains(f.Commands, c.name()) })
+	})
+	calls := make([][]int, len(families)) // outlive a pipeline depth, since an id is used once
+	for _, pipeline := range pipelines {
+		var entrants []rig.Entrant
+		for i, members := range families {
+			if calls[i] == nil {
+				calls[i] = make([]int, len(members))
+			}
+			entrants = append(entrants, f.enterFamily(s, members, calls[i], pipeline)...)
+		}
+		if err := f.timeCommands(entrants, pipeline); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *features) enterFamily(s *rig.Server, members family, calls []int, pipeline int) (entrants []rig.Entrant) {
+	for i, c := range members {
+		name := c.name()
+		entrant := f.Flat(c.label, s, func(b *resp.Buffer) load.Op {
+			if i == 0 || calls[i] < calls[0] {
+				c.arguments(b.Begin(name), calls[i])
+				b.End()
+				calls[i]++
+			}
+			return load.Op{}
+		}, pipeline)
+		if work := entrant.Work; i > 0 {
+			entrant.Work = func(time.Duration) (load.Result, error) { return work(rig.ToTheEnd) }
+		}
+		entrants = append(entrants, entrant)
+	}
+	return entrants
+}
+
+func (f *features) timeCommands(entrants []rig.Entrant, pipeline int) error {
+	base, err := f.plainPages(pipeline)
+	if err != nil || len(entrants) == 0 {
+		return err
+	}
+	timings, err := rig.Rotate(f.Rounds, f.Round/commandTurnShare, append(entrants, base)...)
+	if err != nil {
+		return err
+	}
+	for i, entrant := range entrants {
+		name := piped(entrant.Name, pipeline)
+		row := rig.Cost.Row(name, report.Target{}, timings[i], timings[len(entrants)])
+		row.Timings = row.Timings[:1]
+		f.Add(row)
+		err = errors.Join(err, f.TakeProfile(name, entrant))
+	}
+	return err
+}
