@@ -25,6 +25,7 @@ type serveCommand struct {
 	Bind        string        `default:"127.0.0.1" help:"Address to listen on. Remote clients need --requirepass or client certificates."`
 	Port        uint16        `default:"6379" help:"Port for Redis clients; 0 takes any free one."`
 	MetricsPort uint16        `placeholder:"PORT" help:"Also serve Prometheus /metrics and /healthz over HTTP on this port."`
+	Pprof       bool          `help:"Also serve Go's profiles at /debug/pprof/ on the metrics port. They need no password."`
 	LogLevel    zerolog.Level `default:"info" help:"Least level that is logged: debug, info, warn or error."`
 
 	Dir         string        `group:"Storage" default:"./data" help:"Data folder, made if it is missing."`
@@ -50,6 +51,8 @@ type serveCommand struct {
 // Validate is called by kong after parsing.
 func (s *serveCommand) Validate() error {
 	switch {
+	case s.Pprof && s.MetricsPort == 0:
+		return errors.New("--pprof needs --metrics-port")
 	case s.InboxSize < 1 || s.InboxSize > maxInboxSize:
 		return fmt.Errorf("--inbox-size must be 1 to %d", maxInboxSize)
 	case s.QueueThreshold < 0 || s.CelebrityThreshold < 0:
@@ -95,7 +98,7 @@ func (s *serveCommand) Run() error {
 
 func (s *serveCommand) options() (o node.Options, err error) {
 	o = node.Options{
-		Bind: s.Bind, Port: int(s.Port), MetricsPort: int(s.MetricsPort), Dir: s.Dir, OwnsProcess: true,
+		Bind: s.Bind, Port: int(s.Port), MetricsPort: int(s.MetricsPort), Pprof: s.Pprof, Dir: s.Dir, OwnsProcess: true,
 		Feeds: feed.Config{
 			InboxSize: s.InboxSize, QueueThreshold: s.QueueThreshold, CelebrityThreshold: s.CelebrityThreshold,
 			ActiveWindow: s.ActiveWindow, Retention: s.Retention,

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/pprof"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -18,6 +19,7 @@ type metricsServer struct {
 	listener net.Listener
 	http     *http.Server
 	logger   zerolog.Logger
+	pprof    bool
 }
 
 func listenForMetrics(options Options) (*metricsServer, error) {
@@ -28,12 +30,20 @@ func listenForMetrics(options Options) (*metricsServer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("metrics port: %w", err)
 	}
-	return &metricsServer{listener: listener, logger: options.Logger}, nil
+	return &metricsServer{listener: listener, logger: options.Logger, pprof: options.Pprof}, nil
 }
 
 func (m *metricsServer) serve(handler http.Handler) {
 	if m == nil {
 		return
+	}
+	if m.pprof {
+		// pprof.Cmdline is left out: the command line may hold the password.
+		mux := http.NewServeMux()
+		mux.Handle("/", handler)
+		mux.HandleFunc("GET /debug/pprof/", pprof.Index)
+		mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+		handler = mux
 	}
 	m.http = &http.Server{Handler: handler, ReadTimeout: metricsTimeout, WriteTimeout: metricsTimeout}
 	go func() {

@@ -23,8 +23,9 @@ import (
 // Options is everything that a node is given. The defaults are those of the serve command's flags.
 type Options struct {
 	Bind        string
-	Port        int // 0 takes any free port
-	MetricsPort int // 0 serves no metrics
+	Port        int  // 0 takes any free port
+	MetricsPort int  // 0 serves no metrics
+	Pprof       bool // serve profiles beside the metrics
 
 	Dir  string
 	FS   vfs.FS // nil is the real file system
