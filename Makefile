@@ -12,8 +12,14 @@ run: build
 test:
 	go test ./...
 
+# Every scenario takes about an hour. Pick one with ARGS=compare; docs/benchmarks.md lists them.
 bench: build
-	go run ./bench $(ARGS)
+	go run ./bench $(or $(ARGS),all)
+
+# Runs every scenario at a tiny size. Needs Linux, redis-server and redis-benchmark.
+.PHONY: bench-smoke
+bench-smoke:
+	go test -count=1 -tags clients -run TestEveryScenarioRuns ./bench
 
 # Rewrites the tables in docs/commands.md from the command table.
 reference:
