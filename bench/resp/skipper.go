@@ -24,7 +24,16 @@ func (s *Skipper) Skip(data []byte) (n int, ended bool, err error) {
 		values = 1
 	}
 	for values > 0 && at < len(data) {
-		size, end := header(data, at)
+		// The commonest lines have one digit, or a number that is of no interest.
+		var size, end int
+		switch {
+		case at+3 < len(data) && data[at+2] == '\r':
+			size, end = int(data[at+1]-'0'), at+4
+		case data[at] == ':':
+			end = lineEnd(data, at)
+		default:
+			size, end = header(data, at)
+		}
 		if end < 0 {
 			s.values, s.payload, s.partial = values, 0, append(s.partial, data[at:]...)
 			return len(data), false, nil
@@ -74,12 +83,16 @@ func header(data []byte, at int) (number, end int) {
 		if data[i] == '\r' {
 			return number, i + 2
 		}
-		if rest := bytes.IndexByte(data[i:], '\n'); rest >= 0 {
-			return -1, i + rest + 1
-		}
-		break
+		return -1, lineEnd(data, i)
 	}
 	return -1, -1
+}
+
+func lineEnd(data []byte, at int) int {
+	if n := bytes.IndexByte(data[at:], '\n'); n >= 0 {
+		return at + n + 1
+	}
+	return -1
 }
 
 // Replies reads whole replies whose shape the caller knows.
