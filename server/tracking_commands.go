@@ -145,7 +145,7 @@ func (m *trackingMode) succeed(old *trackingMode) error {
 	case m.broadcast && (m.optIn || m.optOut):
 		return refusal.Error("ERR OPTIN and OPTOUT are not compatible with BCAST")
 	case m.optIn && m.optOut:
-		return refusal.Error("ERR You can't use both OPTIN and OPTOUT")
+		return refusal.Error("ERR You can't specify both OPTIN mode and OPTOUT mode")
 	case m.optIn && old.optOut, m.optOut && old.optIn:
 		return refusal.Error("ERR You can't switch OPTIN/OPTOUT mode " + howTo)
 	}

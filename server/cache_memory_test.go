@@ -1,0 +1,96 @@
+package server_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"feedline/cmd/feedline/node"
+	"feedline/cmd/feedline/nodetest"
+	"feedline/engine/cache"
+)
+
+const outOfMemory = "-OOM command not allowed when used memory > 'maxmemory'."
+
+var kilobytes = strings.Repeat("v", 4<<10)
+
+func smallCache(policy cache.Policy) nodetest.Option {
+	return func(o *node.Options) { o.MaxMemory, o.Cache.Policy = 32<<20, policy }
+}
+
+// flood pipelines a SET for each key, and returns how many were refused for lack of memory.
+func flood(t *testing.T, c *nodetest.Conn, keys []string) (refused int) {
+	var requests strings.Builder
+	for _, key := range keys {
+		requests.WriteString(nodetest.Encode("SET", key, kilobytes))
+	}
+	c.SendRaw(requests.String())
+	for range keys {
+		if reply := c.Receive().String(); reply != "+OK" {
+			require.Equal(t, outOfMemory, reply)
+			refused++
+		}
+	}
+	return refused
+}
+
+func TestNoEvictionRefusesGrowthAndLosesNothing(t *testing.T) {
+	n := nodetest.Start(t, smallCache(cache.NoEviction))
+	c, late := n.Dial(), n.Dial()
+	late.Expect("MULTI", "+OK")
+	late.Expect("SET small 1", "+QUEUED")
+	require.Equal(t, outOfMemory, c.Do("SET", "huge", strings.Repeat("v", 8<<20)).String())
+	const keys = 2000
+	stored := keys - flood(t, c, numbered(keys, "k%d"))
+	require.InDelta(t, infoNumber(t, c, "cache_limit_bytes"), stored*len(kilobytes), 256<<10)
+	late.Expect("EXEC", "-EXECABORT Transaction discarded because of: "+outOfMemory[1:])
+
+	n.Restart()
+	c = n.Dial()
+	require.EqualValues(t, stored, c.Do("DBSIZE").Int())
+	script(t, c, `
+		HSET h f v -> `+outOfMemory+`
+		INCR n -> `+outOfMemory+`
+		STRLEN k0 -> :4096
+		MULTI -> +OK
+		SET small 1 -> `+outOfMemory+`
+		EXEC -> -EXECABORT Transaction discarded because of previous errors.
+		DEL k0 k1 -> :2
+		SET small 1 -> +OK
+		CONFIG SET maxmemory-policy volatile-ttl -> -ERR CONFIG SET failed (possibly related to argument 'maxmemory-policy') - the policy must be noeviction or allkeys-lru
+		CONFIG SET maxmemory-policy allkeys-lru -> +OK
+		CONFIG GET maxmemory-policy -> [maxmemory-policy allkeys-lru]`)
+	require.Zero(t, flood(t, c, numbered(100, "more%d")))
+}
+
+func TestLRUKeepsUsedKeysUnderAFlood(t *testing.T) {
+	n := nodetest.Start(t, smallCache(cache.AllKeysLRU))
+	c := n.Dial()
+	hot, stale := numbered(50, "hot%d"), numbered(500, "stale%d")
+	flood(t, c, append(hot, stale...))
+	n.Restart() // the stale keys are now in the store only
+	c = n.Dial()
+	limit := infoNumber(t, c, "cache_limit_bytes")
+	for _, round := range numbered(12, "round%d") {
+		require.EqualValues(t, len(hot), c.Do(append([]string{"TOUCH"}, hot...)...).Int())
+		require.Zero(t, flood(t, c, numbered(500, round+":%d")))
+		require.Less(t, infoNumber(t, c, "cache_used_bytes"), limit+512<<10)
+	}
+	require.Zero(t, c.Do(append([]string{"EXISTS"}, stale...)...).Int())
+	eventually(t, func() bool { return infoNumber(t, c, "evicted_keys")+c.Do("DBSIZE").Int() == 550+12*500 })
+	require.Greater(t, infoNumber(t, c, "cache_used_bytes"), limit*9/10)
+	require.Less(t, infoNumber(t, c, "used_memory_cache"), limit*3/2)
+}
+
+func TestKeysOutliveASmallerBudget(t *testing.T) {
+	c := nodetest.Start(t).Dial()
+	keys := numbered(4000, "k%d")
+	require.Zero(t, flood(t, c, keys))
+	c.Expect("CONFIG SET maxmemory 96mb", "+OK")
+	for _, value := range c.Do(append([]string{"MGET"}, keys...)...).Items {
+		require.Equal(t, kilobytes, value.Text)
+	}
+	require.Less(t, infoNumber(t, c, "used_memory_cache"), infoNumber(t, c, "cache_limit_bytes")*3/2)
+	c.Expect("SET more 1", outOfMemory)
+}

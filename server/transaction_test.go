@@ -1,0 +1,168 @@
+package server_test
+
+import (
+	"errors"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"feedline/cmd/feedline/node"
+	"feedline/cmd/feedline/nodetest"
+)
+
+func TestTransactionsRunInOrder(t *testing.T) {
+	script(t, nodetest.Start(t).Dial(), `
+		EXEC -> -ERR EXEC without MULTI
+		MULTI -> +OK
+		GET a -> +QUEUED
+		SET a 1 -> +QUEUED
+		MULTI -> -ERR MULTI calls can not be nested
+		HSET a f v -> +QUEUED
+		SET a 2 NX XX -> +QUEUED
+		INCR a -> +QUEUED
+		GET a -> +QUEUED
+		SELECT 1 -> +QUEUED
+		SETNX a other -> +QUEUED
+		DBSIZE -> +QUEUED
+		PING -> +QUEUED
+		EXEC -> [nil +OK `+wrongType+` -ERR syntax error :2 2 +OK :1 :1 +PONG]
+		GET a -> other
+		MULTI -> +OK
+		DEL a -> +QUEUED
+		GET -> -ERR wrong number of arguments for 'get' command
+		SUBSCRIBE news -> -ERR Command not allowed inside a transaction
+		EXEC -> -EXECABORT Transaction discarded because of previous errors.
+		MULTI -> +OK
+		DEL a -> +QUEUED
+		DISCARD -> +OK
+		GET a -> other
+		MULTI -> +OK
+		RESET -> +RESET
+		GET a -> 2`)
+}
+
+func TestWatchSeesEveryKindOfChange(t *testing.T) {
+	n := nodetest.Start(t)
+	for _, test := range []struct {
+		before, between string
+		aborts          bool
+	}{
+		{"SET k 1", "SET k 1", true},
+		{"SET k 1", "DEL k", true},
+		{"SET k 1", "EXPIRE k 100", true},
+		{"SET k 1", "RENAME k other", true},
+		{"SET k 1", "FLUSHALL", true},
+		{"SET k 1 PX 500", "PING", true},
+		{"HSET k f 1", "HSET k g 1", true},
+		{"PING", "SET k 1", true},
+		{"PING", "SET k 1; DEL k", true},
+		{"PING", "SET k 1; FLUSHDB", true},
+		{"PING", "SET k 1 PX 500", true},
+		{"SET k 1", "SETNX k 2; GET k; SET other 1; DEL other", false},
+		{"SET k 1", "SELECT 1; SET k 2; FLUSHDB", false},
+		{"SET k 1; DEL k", "SET other 1; DEL other k", false},
+		{"SET other 1", "FLUSHALL", false},
+	} {
+		for _, queued := range []string{"SET result 1", "TYPE nothing"} { // through the log, and without it
+			c, other := n.Dial(), n.Dial()
+			send := func(commands string) {
+				for command := range strings.SplitSeq(commands, ";") {
+					other.Do(strings.Fields(command)...)
+				}
+			}
+			send("FLUSHALL;" + test.before)
+			c.Expect("WATCH k", "+OK")
+			send(test.between)
+			n.Clock.Advance(time.Second)
+			c.Expect("MULTI", "+OK")
+			c.Expect(queued, "+QUEUED")
+			require.Equal(t, test.aborts, c.Do("EXEC").Null, "%+v", test)
+			if test.aborts {
+				c.Expect("GET result", "nil")
+			}
+		}
+	}
+}
+
+func TestWatchedCounterLosesNoUpdate(t *testing.T) {
+	const writers, each = 4, 50
+	client, ctx := nodetest.Start(t).Client(), t.Context()
+	increment := func(tx *redis.Tx) error {
+		old, _ := tx.Get(ctx, "n").Int()
+		_, err := tx.TxPipelined(ctx, func(p redis.Pipeliner) error { return p.Set(ctx, "n", old+1, 0).Err() })
+		return err
+	}
+	var group sync.WaitGroup
+	for range writers {
+		group.Go(func() {
+			for done := 0; done < each; {
+				if err := client.Watch(ctx, increment, "n"); !errors.Is(err, redis.TxFailedErr) {
+					assert.NoError(t, err)
+					done++
+				}
+			}
+		})
+	}
+	group.Wait()
+	require.Equal(t, "200", client.Get(ctx, "n").Val())
+}
+
+func TestTransactionsAreAtomicAcrossPowerLoss(t *testing.T) {
+	n := nodetest.Start(t)
+	random, ctx := rand.New(rand.NewPCG(1, 2)), t.Context()
+	var acknowledged atomic.Int64
+	for range 8 {
+		var writers sync.WaitGroup
+		lostPower := make(chan struct{})
+		for range 3 {
+			client := redis.NewClient(&redis.Options{Addr: n.Addr(), MaxRetries: -1, ReadTimeout: nodetest.Patience})
+			writers.Go(func() {
+				defer client.Close()
+				for {
+					var count *redis.IntCmd
+					if _, err := client.TxPipelined(ctx, func(p redis.Pipeliner) error {
+						count = p.Incr(ctx, "count")
+						p.Set(ctx, "padding", strings.Repeat("x", 40<<10), 0) // a commit spans blocks of the log
+						return p.HIncrBy(ctx, "hash", "count", 1).Err()
+					}); err != nil {
+						<-lostPower
+						return
+					}
+					acknowledged.Store(max(acknowledged.Load(), count.Val()))
+				}
+			})
+		}
+		goal := acknowledged.Load() + 10 + random.Int64N(30)
+		eventually(t, func() bool { return acknowledged.Load() >= goal })
+		n.PowerLossKeeping(50, random)
+		close(lostPower)
+		writers.Wait()
+		c := n.Dial()
+		count := c.Do("GET", "count")
+		require.GreaterOrEqual(t, count.Int(), acknowledged.Load())
+		c.Expect("HGET hash count", count.Text)
+	}
+}
+
+func TestTransactionsAreBounded(t *testing.T) {
+	n := nodetest.Start(t, func(o *node.Options) { o.MaxMemory = 2 << 30 })
+	c, value := n.Dial(), strings.Repeat("v", 22<<20)
+	c.Expect("MULTI", "+OK")
+	require.Equal(t, "+QUEUED", c.Do("SET", "a", value).String())
+	require.Equal(t, "+QUEUED", c.Do("SET", "a", value).String())
+	require.Contains(t, c.Do("SET", "a", value).Text, "may take at most 67108864 bytes")
+	script(t, c, `
+		EXEC -> -EXECABORT Transaction discarded because of previous errors.
+		MULTI -> +OK
+		SETRANGE a 1048576 x -> +QUEUED
+		MGET `+strings.Repeat("a ", 1000)+` -> +QUEUED
+		STRLEN a -> +QUEUED
+		EXEC -> [:1048577 -ERR the reads of a transaction may return at most 67108864 bytes :1048577]`)
+}
