@@ -1,6 +1,14 @@
 package engine
 
-import "feedline/engine/cache"
+import (
+	"feedline/engine/cache"
+	"feedline/engine/refusal"
+)
+
+// maxResultBytes bounds the old values that a transaction's writes return, which are held until it is over.
+const maxResultBytes = 64 << 20
+
+var errResultsTooLarge = refusal.Errorf("ERR the command ran, but the writes of a transaction may return at most %d bytes", maxResultBytes)
 
 // Multi is a transaction: operations that apply together, in one commit, unless a watched key has changed.
 type Multi struct {
@@ -22,14 +30,23 @@ func (m *Multi) apply(tx Tx, now int64) {
 	if m.aborted = !tx.Cache.Unchanged(m.Watches, now); m.aborted {
 		return
 	}
-	for applied := 0; ; applied++ {
-		if m.between != nil {
-			m.between(applied, tx)
+	m.interleave(0, tx)
+	held := 0
+	for i, op := range m.Ops {
+		if tx.apply(op, now); op.Cache != nil {
+			if result, _ := op.Cache.Result(); held+len(result.Text) > maxResultBytes {
+				op.Cache.Withhold(errResultsTooLarge)
+			} else {
+				held += len(result.Text)
+			}
 		}
-		if applied == len(m.Ops) {
-			return
-		}
-		tx.apply(m.Ops[applied], now)
+		m.interleave(i+1, tx)
+	}
+}
+
+func (m *Multi) interleave(applied int, tx Tx) {
+	if m.between != nil {
+		m.between(applied, tx)
 	}
 }
 

@@ -36,35 +36,35 @@ func init() {
 		},
 		{
 			name: "RENAME", syntax: "key newkey", arity: 3, keys: twoKeys, write: renamer(false, resultAsOK),
-			summary: "Moves a value and its expiry to another key.", cost: "O(1) for a hash, O(bytes) for a string",
+			summary: "Moves a value and its expiry to another key.", cost: "O(1)",
 		},
 		{
 			name: "RENAMENX", syntax: "key newkey", arity: 3, keys: twoKeys, write: renamer(true, resultAsCount),
-			summary: "Renames a key if the new one is missing.", cost: "as RENAME",
+			summary: "Renames a key if the new one is missing.", cost: "O(1)",
 		},
 		{
 			name: "EXPIRE", syntax: "key seconds" + conditions, arity: -3, flags: flagFast, keys: firstKey,
 			write:   expirer(secondsLeft, "expire"),
-			summary: "Has a key expire after some seconds.", cost: "as RENAME",
+			summary: "Has a key expire after some seconds.", cost: "O(1)",
 		},
 		{
 			name: "PEXPIRE", syntax: "key milliseconds" + conditions, arity: -3, flags: flagFast, keys: firstKey,
 			write:   expirer(millisecondsLeft, "pexpire"),
-			summary: "Has a key expire after some milliseconds.", cost: "as RENAME",
+			summary: "Has a key expire after some milliseconds.", cost: "O(1)",
 		},
 		{
 			name: "EXPIREAT", syntax: "key unix-time-seconds" + conditions, arity: -3, flags: flagFast, keys: firstKey,
 			write:   expirer(unixSeconds, "expireat"),
-			summary: "Has a key expire at a Unix time in seconds.", cost: "as RENAME",
+			summary: "Has a key expire at a Unix time in seconds.", cost: "O(1)",
 		},
 		{
 			name: "PEXPIREAT", syntax: "key unix-time-milliseconds" + conditions, arity: -3, flags: flagFast, keys: firstKey,
 			write:   expirer(unixMilliseconds, "pexpireat"),
-			summary: "Has a key expire at a Unix time in milliseconds.", cost: "as RENAME",
+			summary: "Has a key expire at a Unix time in milliseconds.", cost: "O(1)",
 		},
 		{
 			name: "PERSIST", syntax: "key", arity: 2, flags: flagFast, keys: firstKey, write: persistKey,
-			summary: "Removes a key's expiry.", cost: "as RENAME",
+			summary: "Removes a key's expiry.", cost: "O(1)",
 		},
 		{
 			name: "TTL", syntax: "key", arity: 2, flags: fastRead, keys: firstKey, read: expiryReader(secondsLeft),
@@ -110,13 +110,7 @@ func deleteKeys(c *conn, args [][]byte) (write, error) {
 }
 
 func (c *conn) countKeys(reader cache.Reader, keys [][]byte) error {
-	var count int64
-	err := reader.GetEach(c.db, keys, c.now, func(value cache.Value) bool {
-		if value != nil {
-			count++
-		}
-		return true
-	})
+	count, err := reader.Count(c.db, keys, c.now)
 	c.integer(count)
 	return err
 }

@@ -1,11 +1,8 @@
 package server
 
 import (
-	"math"
-
 	"feedline/engine"
 	"feedline/engine/cache"
-	"feedline/engine/refusal"
 )
 
 // readsKeys marks a read of cache keys.
@@ -65,42 +62,8 @@ func (c *conn) growingWrite(op cache.Op, quota *cache.Quota, reply replier) (wri
 	return c.cacheWrite(op, reply)
 }
 
-// timeForm is a way in which commands give and take expiry times.
-type timeForm struct {
-	milliseconds int64 // in one unit
-	relative     bool
-}
-
-var (
-	secondsLeft      = timeForm{1000, true}
-	millisecondsLeft = timeForm{1, true}
-	unixSeconds      = timeForm{1000, false}
-	unixMilliseconds = timeForm{1, false}
-)
-
-func invalidExpiry(label string) error {
-	return refusal.Errorf("ERR invalid expire time in '%s' command", label)
-}
-
-// parse returns Unix milliseconds. The number as given must be at least least.
-func (f timeForm) parse(arg []byte, least, now int64, label string) (int64, error) {
-	n, err := parseInteger(arg)
-	if err != nil {
-		return 0, err
-	}
-	if !f.relative {
-		now = 0
-	}
-	if n < max(least, math.MinInt64/f.milliseconds) || n > (math.MaxInt64-now)/f.milliseconds {
-		return 0, invalidExpiry(label)
-	}
-	return n*f.milliseconds + now, nil
-}
-
-// format rounds to the nearest unit.
-func (f timeForm) format(at, now int64) int64 {
-	if f.relative {
-		at -= now
-	}
-	return at/f.milliseconds + at%f.milliseconds*2/f.milliseconds
+// unbounded marks a write that replies with a stored value.
+func unbounded(w write, err error) (write, error) {
+	w.unbounded = true
+	return w, err
 }

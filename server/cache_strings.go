@@ -62,7 +62,7 @@ func init() {
 		{
 			name: "GETEX", syntax: "key [" + expirySyntax + " | PERSIST]", arity: -2, flags: flagFast, keys: firstKey,
 			write:   getAndExpire,
-			summary: "Replies with a string, and changes its expiry.", cost: "O(bytes)",
+			summary: "Replies with a string, and changes its expiry.", cost: "O(1)",
 		},
 		{
 			name: "MSET", syntax: "key value [key value ...]", arity: -3, flags: flagGrows, keys: everyOtherKey,
@@ -76,11 +76,11 @@ func init() {
 		},
 		{
 			name: "APPEND", syntax: "key value", arity: 3, flags: flagGrows, keys: firstKey, write: appendToString,
-			summary: "Adds to the end of a string, and replies with its length.", cost: "O(bytes of the string)",
+			summary: "Adds to the end of a string, and replies with its length.", cost: "O(1)",
 		},
 		{
 			name: "SETRANGE", syntax: "key offset value", arity: 4, flags: flagGrows, keys: firstKey, write: setRange,
-			summary: "Overwrites part of a string, and replies with its length.", cost: "O(bytes of the string)",
+			summary: "Overwrites part of a string, and replies with its length.", cost: "O(1)",
 		},
 		{
 			name: "INCR", syntax: "key", arity: 2, flags: fastGrowth, keys: firstKey, write: stepper(1),
@@ -105,33 +105,27 @@ func init() {
 	})
 }
 
-func (c *conn) readString(key []byte) ([]byte, error) {
-	value, err := c.cache.Get(c.db, key, c.now)
-	if err != nil {
-		return nil, err
-	}
-	return value.Text()
-}
-
 func getString(c *conn, args [][]byte) error {
-	text, err := c.readString(args[1])
-	c.textOrNull(text)
-	return err
+	return c.cache.Text(c.db, args[1], c.now, func(t cache.Text) error {
+		text, err := t.Bytes()
+		c.textOrNull(text)
+		return err
+	})
 }
 
 func getStrings(c *conn, args [][]byte) error {
 	c.array(len(args) - 1)
-	return c.cache.GetEach(c.db, args[1:], c.now, func(value cache.Value) bool {
-		text, _ := value.Text() // a hash counts as missing
+	return c.cache.EachText(c.db, args[1:], c.now, func(text []byte) bool {
 		c.textOrNull(text)
 		return c.spill()
 	})
 }
 
 func stringLength(c *conn, args [][]byte) error {
-	text, err := c.readString(args[1])
-	c.integer(int64(len(text)))
-	return err
+	return c.cache.Text(c.db, args[1], c.now, func(t cache.Text) error {
+		c.integer(int64(t.Len()))
+		return nil
+	})
 }
 
 func getRange(c *conn, args [][]byte) error {
@@ -143,62 +137,30 @@ func getRange(c *conn, args [][]byte) error {
 	if err != nil {
 		return err
 	}
-	text, err := c.readString(args[1])
-	length := int64(len(text))
+	return c.cache.Text(c.db, args[1], c.now, func(t cache.Text) error {
+		text, err := t.Slice(rangeBounds(start, end, int64(t.Len())))
+		c.bulk(text)
+		return err
+	})
+}
+
+// rangeBounds turns GETRANGE's inclusive positions into those of a slice.
+func rangeBounds(start, end, length int64) (from, to int) {
 	fromStart := func(position int64) int64 {
 		if position < 0 {
 			return max(position+length, 0)
 		}
 		return position
 	}
-	if first, last := fromStart(start), min(fromStart(end), length-1); first > last || start < 0 && start > end && end < 0 {
-		c.bulk(nil)
-	} else {
-		c.bulk(text[first : last+1])
+	first, last := fromStart(start), min(fromStart(end), length-1)
+	if first > last || end < start && start < 0 {
+		return 0, 0
 	}
-	return err
-}
-
-// expiryOption gathers the expiry that SET or GETEX was given. As in Redis, one may be repeated but not mixed with another.
-type expiryOption struct {
-	form     timeForm
-	argument []byte
-	// timeless is KEEPTTL or PERSIST.
-	timeless bool
-}
-
-var expiryWords = []struct {
-	word string
-	form timeForm
-}{{"EX", secondsLeft}, {"PX", millisecondsLeft}, {"EXAT", unixSeconds}, {"PXAT", unixMilliseconds}}
-
-// take reads one option from the front of args, and returns the rest.
-func (o *expiryOption) take(args [][]byte, timelessWord string) ([][]byte, error) {
-	timed := o.form != timeForm{}
-	if isWord(args[0], timelessWord) && !timed {
-		o.timeless = true
-		return args[1:], nil
-	}
-	for _, known := range expiryWords {
-		if isWord(args[0], known.word) && len(args) > 1 && !o.timeless && (!timed || o.form == known.form) {
-			o.form, o.argument = known.form, args[1]
-			return args[2:], nil
-		}
-	}
-	return nil, errSyntax
-}
-
-// time is 0 if none was given.
-func (o *expiryOption) time(now int64, label string) (int64, error) {
-	if o.form == (timeForm{}) {
-		return 0, nil
-	}
-	return o.form.parse(o.argument, 1, now, label)
+	return int(first), int(last + 1)
 }
 
 func setString(c *conn, args [][]byte) (_ write, err error) {
 	op := &cache.Set{Name: c.keyName(args[1]), Text: args[2]}
-	reply := resultAsOKOrNull
 	var expiry expiryOption
 	for rest := args[3:]; len(rest) > 0 && err == nil; {
 		switch {
@@ -207,7 +169,7 @@ func setString(c *conn, args [][]byte) (_ write, err error) {
 		case isWord(rest[0], "XX") && !op.OnlyNew:
 			op.OnlyExisting, rest = true, rest[1:]
 		case isWord(rest[0], "GET"):
-			op.ReturnOld, reply, rest = true, resultAsText, rest[1:]
+			op.ReturnOld, rest = true, rest[1:]
 		default:
 			rest, err = expiry.take(rest, "KEEPTTL")
 		}
@@ -219,7 +181,10 @@ func setString(c *conn, args [][]byte) (_ write, err error) {
 		return write{}, err
 	}
 	op.KeepExpiry = expiry.timeless
-	return c.growingWrite(op, &op.Quota, reply)
+	if op.ReturnOld {
+		return unbounded(c.growingWrite(op, &op.Quota, resultAsText))
+	}
+	return c.growingWrite(op, &op.Quota, resultAsOKOrNull)
 }
 
 func setNewString(c *conn, args [][]byte) (write, error) {
@@ -240,11 +205,11 @@ func expiringSetter(form timeForm, label string) writeHandler {
 
 func getAndSet(c *conn, args [][]byte) (write, error) {
 	op := &cache.Set{Name: c.keyName(args[1]), Text: args[2], ReturnOld: true}
-	return c.growingWrite(op, &op.Quota, resultAsText)
+	return unbounded(c.growingWrite(op, &op.Quota, resultAsText))
 }
 
 func getAndDelete(c *conn, args [][]byte) (write, error) {
-	return c.cacheWrite(&cache.GetAndExpire{Name: c.keyName(args[1]), At: math.MinInt64}, resultAsText)
+	return unbounded(c.cacheWrite(&cache.GetAndExpire{Name: c.keyName(args[1]), At: math.MinInt64}, resultAsText))
 }
 
 func getAndExpire(c *conn, args [][]byte) (_ write, err error) {
@@ -257,12 +222,12 @@ func getAndExpire(c *conn, args [][]byte) (_ write, err error) {
 	at, badTime := expiry.time(c.now, "getex")
 	op := &cache.GetAndExpire{Name: c.keyName(args[1]), At: at, Persist: expiry.timeless}
 	// Redis objects to a bad time only once it has found a string.
-	return c.cacheWrite(op, func(c *conn, applied engine.Op) error {
+	return unbounded(c.cacheWrite(op, func(c *conn, applied engine.Op) error {
 		if result, _ := op.Result(); result.Text != nil && badTime != nil {
 			return badTime
 		}
 		return resultAsText(c, applied)
-	})
+	}))
 }
 
 func manySetter(label string, onlyNew bool, reply replier) writeHandler {

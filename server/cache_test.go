@@ -1,7 +1,9 @@
 package server_test
 
 import (
+	"bytes"
 	"fmt"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"sync"
@@ -71,6 +73,37 @@ func TestStringCommands(t *testing.T) {
 		DBSIZE -> :0`)
 	require.Contains(t, c.Do("SET", strings.Repeat("k", 64<<10+1), "v").Text, "a key or field is at most 65536 bytes")
 	require.Equal(t, "+OK", c.Do("SET", strings.Repeat("k", 64<<10), "v").String())
+}
+
+func TestLongStringsAreEditedInPlace(t *testing.T) {
+	for _, size := range []int{0, 16 << 10, 1 << 20, 1<<20 + 1, 3 << 20} {
+		n := nodetest.Start(t)
+		c, random := n.Dial(), rand.New(rand.NewPCG(uint64(size), 0))
+		want := bytes.Repeat([]byte("0123456"), size)[:size]
+		c.Do("SET", "old", string(want), "EX", "100")
+		for i := range 40 {
+			text, offset := strings.Repeat(strconv.Itoa(i%10), 1+random.IntN(40<<10)), len(want)
+			if i%2 == 0 {
+				c.Send("APPEND", "old", text)
+			} else {
+				offset = random.IntN(len(want) + 100<<10)
+				c.Send("SETRANGE", "old", strconv.Itoa(offset), text)
+			}
+			want = append(want, make([]byte, max(offset+len(text)-len(want), 0))...)
+			copy(want[offset:], text)
+			require.EqualValues(t, len(want), c.Receive().Int())
+			from := random.IntN(len(want))
+			got := c.Do("GETRANGE", "old", strconv.Itoa(from), strconv.Itoa(from+50_000)).Text
+			require.True(t, got == string(want[from:min(from+50_001, len(want))]), "size %d, step %d", size, i)
+		}
+		c.Expect("RENAME old new", "+OK")
+		n.PowerLoss()
+		c = n.Dial()
+		c.Expect("TTL new", ":100")
+		require.True(t, c.Do("MGET", "old", "new").Items[1].Text == string(want))
+		require.True(t, c.Do("GETDEL", "new").Text == string(want))
+		require.Zero(t, infoNumber(t, c, "cache_used_bytes"))
+	}
 }
 
 func TestHashesOfEverySize(t *testing.T) {

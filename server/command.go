@@ -45,6 +45,8 @@ type write struct {
 	op engine.Op
 	// reply writes the result of op once it is applied, or returns its refusal.
 	reply func(c *conn, op engine.Op) error
+	// unbounded is set if the reply can be far larger than the request, so that such replies do not pile up.
+	unbounded bool
 }
 
 // keyRange gives the positions of a command's keys. A negative last counts from the end.

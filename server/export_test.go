@@ -22,7 +22,7 @@ func init() {
 			if len(text) == 0 {
 				return write{}, errSyntax
 			}
-			return write{engine.Op{Feed: &feed.Boot{}}, func(c *conn, _ engine.Op) error { c.bulk(text); return nil }}, nil
+			return write{op: engine.Op{Feed: &feed.Boot{}}, reply: func(c *conn, _ engine.Op) error { c.bulk(text); return nil }}, nil
 		}},
 		{name: "TEST READ", arity: 2, flags: flagData, read: func(c *conn, _ [][]byte) error { c.ok(); return nil }},
 		{name: "TEST PANIC", arity: 2, read: func(c *conn, _ [][]byte) error { c.array(2); panic("on purpose") }},

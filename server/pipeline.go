@@ -52,7 +52,9 @@ func (c *conn) gather(cmd *command, args [][]byte) {
 	writes.commands = append(writes.commands, gathered{write: w, call: newCall(cmd, args), started: c.clock})
 	writes.ops = append(writes.ops, w.op)
 	c.pipeline.gathered++
-	if len(writes.ops)-c.pipeline.submitted == maxRunOps {
+	if w.unbounded {
+		c.settle()
+	} else if len(writes.ops)-c.pipeline.submitted == maxRunOps {
 		c.submit()
 	}
 }

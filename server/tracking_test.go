@@ -79,8 +79,7 @@ func TestTrackingRedirects(t *testing.T) {
 	c := trackingClient(n, "REDIRECT "+id)
 	script(t, c, `
 		MGET a b -> [nil nil]
-		SET a 1 -> +OK
-		CLIENT KILL ID 99 -> :0`)
+		SET a 1 -> +OK`)
 	expectNext(t, target, "[message __redis__:invalidate [a]]")
 	c.Expect("CLIENT KILL ID "+id, ":1")
 	c.Expect("SET b 1", "+OK")

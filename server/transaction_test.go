@@ -164,5 +164,9 @@ func TestTransactionsAreBounded(t *testing.T) {
 		SETRANGE a 1048576 x -> +QUEUED
 		MGET `+strings.Repeat("a ", 1000)+` -> +QUEUED
 		STRLEN a -> +QUEUED
-		EXEC -> [:1048577 -ERR the reads of a transaction may return at most 67108864 bytes :1048577]`)
+		EXEC -> [:1048577 -ERR the reads of a transaction may return at most 67108864 bytes :1048577]
+		MULTI -> +OK`+strings.Repeat("\nGETEX a -> +QUEUED", 64))
+	replies := c.Do("EXEC").Items
+	require.Len(t, replies[62].Text, 1048577)
+	require.Contains(t, replies[63].Text, "the writes of a transaction may return at most")
 }

@@ -8,57 +8,42 @@ import (
 
 // Hash reads the fields of a hash. That of a missing key has none.
 type Hash struct {
-	pairs  []byte    // of a small hash
-	large  largeHash // has id 0 for a small one
+	pairs  []byte // of a small hash
+	large  parts  // has id 0 for a small one
 	db     int
 	stored kv.Reader
 }
 
-func openHash(db int, value Value, stored func() kv.Reader) (Hash, error) {
+func openHash(db int, value Value, stored kv.Reader) (Hash, error) {
 	switch {
-	case value.is(kindString):
+	case value != nil && !value.isHash():
 		return Hash{}, ErrWrongType
-	case value.is(kindLargeHash):
-		return Hash{db: db, large: value.largeHash(), stored: stored()}, nil
+	case value.inParts():
+		return Hash{db: db, large: value.parts(), stored: stored}, nil
 	}
 	return Hash{db: db, pairs: value.payload()}, nil
 }
 
 // Hash calls read with a key's hash, holding no lock.
 func (r Reader) Hash(db int, key []byte, now int64, read func(Hash) error) error {
-	value, err := r.Get(db, key, now)
-	if err != nil {
-		return err
-	}
-	open := func(r Reader) error {
-		h, err := openHash(db, value, func() kv.Reader { return r.moment.stored() })
+	return r.open(db, key, now, func(value Value, stored kv.Reader) error {
+		h, err := openHash(db, value, stored)
 		if err != nil {
 			return err
 		}
 		return read(h)
-	}
-	if !value.is(kindLargeHash) {
-		return open(r)
-	}
-	// Its fields are in the store, and must be of the same moment as its count.
-	return r.Frozen(func(r Reader) (err error) {
-		if value, err = r.moment.lookup(db, key, false); err != nil {
-			return err
-		}
-		value = value.at(now)
-		return open(r)
 	})
 }
 
 func (h Hash) isLarge() bool { return h.large.id != 0 }
 
 func (h Hash) fieldKey(field []byte) []byte {
-	return appendName(appendFieldPrefix(make([]byte, 0, len(field)+24), h.db, h.large.id), field)
+	return appendName(appendPartPrefix(make([]byte, 0, len(field)+24), h.db, h.large.id), field)
 }
 
 // Len counts the fields.
 func (h Hash) Len() int {
-	count := int(h.large.fields)
+	count := int(h.large.count)
 	for rest := h.pairs; len(rest) > 0; count++ {
 		_, _, rest, _ = cutPair(rest)
 	}
@@ -93,7 +78,7 @@ func (h Hash) findPair(field []byte) (value []byte, start, end int) {
 // Scan visits fields as Reader.Scan does keys. As in Redis, a small hash comes whole, whatever the cursor.
 func (h Hash) Scan(cursor uint64, visit func(field, value []byte) bool) (next uint64, err error) {
 	if h.isLarge() {
-		return scanNames(h.stored, appendFieldPrefix(nil, h.db, h.large.id), cursor, visit)
+		return scanNames(h.stored, appendPartPrefix(nil, h.db, h.large.id), cursor, visit)
 	}
 	for rest := h.pairs; len(rest) > 0; {
 		var field, value []byte

@@ -1,10 +1,6 @@
 package cache
 
-import (
-	"slices"
-
-	"feedline/engine/kv"
-)
+import "slices"
 
 // A hash is kept in one value, and rewritten by each change, until it passes either limit.
 const (
@@ -21,7 +17,7 @@ type hashEdit struct {
 
 func (tx *Tx) editHash(name Name) (hashEdit, error) {
 	e := tx.entry(name)
-	h, err := openHash(name.DB, tx.live(e), func() kv.Reader { return tx.batch })
+	h, err := openHash(name.DB, tx.live(e), tx.batch)
 	h.pairs = slices.Clone(h.pairs)
 	return hashEdit{h, tx, e}, err
 }
@@ -68,19 +64,19 @@ func (h *hashEdit) remove(field []byte) bool {
 }
 
 func (h *hashEdit) store(field, value []byte) {
-	h.large.fields++
+	h.large.count++
 	h.large.bytes += fieldCost(field, value)
 	h.tx.batch.Set(h.fieldKey(field), value)
 }
 
 func (h *hashEdit) uncount(field, value []byte) {
-	h.large.fields--
+	h.large.count--
 	h.large.bytes -= fieldCost(field, value)
 }
 
 func (h *hashEdit) enlarge() {
 	small := h.Hash
-	h.Hash = Hash{db: h.db, large: largeHash{id: h.tx.nextVersion()}, stored: h.tx.batch}
+	h.Hash = Hash{db: h.db, large: parts{id: h.tx.nextVersion()}, stored: h.tx.batch}
 	_, err := small.Scan(0, func(field, value []byte) bool {
 		h.store(field, value)
 		return true
@@ -91,33 +87,13 @@ func (h *hashEdit) enlarge() {
 // save gives the key its new value. A hash without fields does not exist.
 func (h *hashEdit) save() {
 	switch at := h.tx.live(h.entry).ExpiresAt(); {
-	case h.large.fields > 0:
-		h.tx.replace(h.entry, h.large.value(at))
+	case h.large.count > 0:
+		h.tx.replace(h.entry, h.large.value(kindLargeHash, at))
 	case len(h.pairs) > 0:
 		h.tx.replace(h.entry, append(newValue(kindSmallHash, at, len(h.pairs)), h.pairs...))
 	default:
 		h.tx.assign(h.entry, nil)
 	}
-}
-
-// dropFields removes a large hash's fields in bounded time. A few go one by one,
-// because each range deletion slows the store's reads until it is compacted.
-func (tx *Tx) dropFields(db int, large largeHash) {
-	prefix := appendFieldPrefix(nil, db, large.id)
-	if large.fields > maxSmallFields {
-		tx.batch.DeleteRange(prefix, kv.End(prefix))
-		return
-	}
-	it, err := tx.batch.Scan(prefix, kv.End(prefix))
-	if err != nil {
-		tx.note(err)
-		return
-	}
-	for ok, left := it.First(), large.fields; ok; ok = left > 0 && it.Next() {
-		tx.batch.Delete(it.Key())
-		left--
-	}
-	tx.note(it.Close())
 }
 
 // SetFields sets fields of a hash. Its count is how many are new.

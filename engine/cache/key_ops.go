@@ -7,6 +7,9 @@ import (
 
 const errNoSuchKey = refusal.Error("ERR no such key")
 
+// maxPointDeletions is the most parts of a value that are deleted one by one.
+const maxPointDeletions = 128
+
 // Delete removes keys. Its count is how many were there.
 type Delete struct {
 	outcome
@@ -22,6 +25,26 @@ func (op *Delete) decide(tx *Tx) error {
 		}
 	}
 	return nil
+}
+
+// dropParts removes a large value's parts in bounded time. A few go one by one,
+// because each range deletion slows the store's reads until it is compacted.
+func (tx *Tx) dropParts(db int, large parts) {
+	prefix := appendPartPrefix(nil, db, large.id)
+	if large.count > maxPointDeletions {
+		tx.batch.DeleteRange(prefix, kv.End(prefix))
+		return
+	}
+	it, err := tx.batch.Scan(prefix, kv.End(prefix))
+	if err != nil {
+		tx.note(err)
+		return
+	}
+	for ok, left := it.First(), large.count; ok; ok = left > 0 && it.Next() {
+		tx.batch.Delete(it.Key())
+		left--
+	}
+	tx.note(it.Close())
 }
 
 // Rename moves a value and its expiry to another key. Its count is 1 if it did.

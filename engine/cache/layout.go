@@ -13,6 +13,7 @@ import (
 //
 //	db 'k' position:6 key          -> a Value
 //	db 'f' id:8 position:6 field   -> the value of a large hash's field
+//	db 'f' id:8 number:6           -> a chunk of a large string
 //	db 'e' time:8 key              -> nothing; orders keys by expiry
 //	'd' bucket:2                   -> the version of the bucket's latest deletion
 //	's'                            -> the totals
@@ -21,7 +22,7 @@ import (
 // resumed from a plain number, which is what SCAN's clients expect of a cursor.
 const (
 	tagKey      = 'k'
-	tagField    = 'f'
+	tagPart     = 'f'
 	tagExpiry   = 'e'
 	tagDeletion = 'd'
 	tagTotals   = 's'
@@ -44,8 +45,8 @@ func appendPrefix(dst []byte, db int, tag byte) []byte {
 	return append(dst, kv.SpaceCache, byte(db), tag)
 }
 
-func appendFieldPrefix(dst []byte, db int, id uint64) []byte {
-	return binary.BigEndian.AppendUint64(appendPrefix(dst, db, tagField), id)
+func appendPartPrefix(dst []byte, db int, id uint64) []byte {
+	return binary.BigEndian.AppendUint64(appendPrefix(dst, db, tagPart), id)
 }
 
 func appendPosition(dst []byte, position uint64) []byte {

@@ -38,7 +38,7 @@ func (c Counter) update(tx *Tx, quota Quota, change func(old []byte) ([]byte, er
 	var text []byte
 	var err error
 	if !c.InField {
-		text, err = tx.live(e).Text()
+		text, err = tx.text(e, maxFloatBytes+1) // enough to tell that it is no number
 	} else if h, err = tx.editHash(c.Name); err == nil {
 		text = h.get(c.Field)
 	}
@@ -55,7 +55,7 @@ func (c Counter) update(tx *Tx, quota Quota, change func(old []byte) ([]byte, er
 		h.set(c.Field, text)
 		h.save()
 	} else {
-		tx.replace(e, newString(text, tx.live(e).ExpiresAt()))
+		tx.setText(e, text, tx.live(e).ExpiresAt())
 	}
 	return nil
 }

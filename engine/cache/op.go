@@ -4,6 +4,8 @@ package cache
 type Op interface {
 	// Result is what the operation gave, or its refusal, once it is applied.
 	Result() (Result, error)
+	// Withhold lets go of the result, and has Result return reason in its place.
+	Withhold(reason error)
 	// SetOrigin names the client that asked, for this node's observer.
 	SetOrigin(client int64)
 
@@ -41,5 +43,6 @@ type outcome struct {
 }
 
 func (o *outcome) Result() (Result, error) { return o.result, o.refusal }
+func (o *outcome) Withhold(reason error)   { o.result, o.refusal = Result{}, reason }
 func (o *outcome) SetOrigin(client int64)  { o.origin = client }
 func (o *outcome) local() *outcome         { return o }

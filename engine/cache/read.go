@@ -1,8 +1,8 @@
 package cache
 
 import (
+	"cmp"
 	"errors"
-	"runtime"
 	"sync"
 
 	"feedline/engine/kv"
@@ -49,7 +49,7 @@ func (r Reader) Frozen(read func(Reader) error) (err error) {
 	return read(r)
 }
 
-// Get returns a key's value, which stays valid and must not be changed.
+// Get returns a key's value, for its type and expiry. It stays valid and must not be changed.
 func (r Reader) Get(db int, key []byte, now int64) (value Value, err error) {
 	hash := hashOf(key)
 	known := false
@@ -74,24 +74,63 @@ func (s *stripe) count(value Value) Value {
 	return value
 }
 
+// open calls read with a key's value and, if that is in parts, the store as of the same moment.
+func (r Reader) open(db int, key []byte, now int64, read func(Value, kv.Reader) error) error {
+	value, err := r.Get(db, key, now)
+	if err != nil {
+		return err
+	}
+	if !value.inParts() {
+		return read(value, nil)
+	}
+	return r.Frozen(func(r Reader) error {
+		value, err := r.moment.lookup(db, key, false)
+		if err != nil {
+			return err
+		}
+		return read(value.at(now), r.moment.stored())
+	})
+}
+
+// Count returns how many of keys are there.
+func (r Reader) Count(db int, keys [][]byte, now int64) (count int64, err error) {
+	err = r.openEach(db, keys, now, func(value Value, _ kv.Reader) bool {
+		count += int64(oneIf(value != nil))
+		return true
+	})
+	return count, err
+}
+
+// EachText visits the strings of keys in order, holding no lock, until visit returns false. A hash counts as missing.
+func (r Reader) EachText(db int, keys [][]byte, now int64, visit func(text []byte) bool) (failure error) {
+	err := r.openEach(db, keys, now, func(value Value, stored kv.Reader) bool {
+		var text []byte
+		if !value.isHash() {
+			text, failure = Text{value, db, stored}.Bytes()
+		}
+		return failure == nil && visit(text)
+	})
+	return cmp.Or(failure, err)
+}
+
 var valueLists = sync.Pool{New: func() any { return new([maxKeysPerLock]Value) }}
 
-// GetEach visits the values of keys in order, holding no lock, until visit returns false.
-func (r Reader) GetEach(db int, keys [][]byte, now int64, visit func(Value) bool) error {
+// openEach is open for many keys at one moment.
+func (r Reader) openEach(db int, keys [][]byte, now int64, visit func(Value, kv.Reader) bool) error {
 	if r.moment == nil && len(keys) > 0 && len(keys) <= maxKeysPerLock {
 		list := valueLists.Get().(*[maxKeysPerLock]Value)
 		defer valueLists.Put(list)
 		values, stripe := list[:len(keys)], r.service.stripe(hashOf(keys[0]))
 		defer clear(values)
 		if r.recallAll(stripe, db, keys, values) {
-			for i := 0; i < len(values) && visit(stripe.count(values[i].at(now))); i++ {
+			for i := 0; i < len(values) && visit(stripe.count(values[i].at(now)), nil); i++ {
 			}
 			return nil
 		}
 	}
 	return r.Frozen(func(r Reader) error {
 		for _, key := range keys {
-			if value, err := r.Get(db, key, now); err != nil || !visit(value) {
+			if value, err := r.Get(db, key, now); err != nil || !visit(value, r.moment.stored()) {
 				return err
 			}
 		}
@@ -99,15 +138,18 @@ func (r Reader) GetEach(db int, keys [][]byte, now int64, visit func(Value) bool
 	})
 }
 
-func (r Reader) recallAll(stripe *stripe, db int, keys [][]byte, values []Value) (known bool) {
+// recallAll reports whether memory alone has the answer.
+func (r Reader) recallAll(stripe *stripe, db int, keys [][]byte, values []Value) bool {
 	stripe.RLock()
 	defer stripe.RUnlock()
 	for i, key := range keys {
-		if values[i], known = r.service.resident(db, hashOf(key), key, !r.peek); !known {
-			break
+		value, known := r.service.resident(db, hashOf(key), key, !r.peek)
+		if !known || value.is(kindLargeString) {
+			return false
 		}
+		values[i] = value
 	}
-	return known
+	return true
 }
 
 // Size counts a database's keys, with expired ones that are not yet removed.
@@ -130,61 +172,3 @@ func (r Reader) Scan(db int, cursor uint64, now int64, visit func(key []byte, va
 	})
 	return next, err
 }
-
-// snapshot is a moment of the store. It uses memory for whatever has not changed since.
-type snapshot struct {
-	kv.Snapshot
-	service  *Service
-	floor    uint64 // no later than the snapshot's version
-	removals uint64
-}
-
-func (s *Service) freeze() (*snapshot, error) {
-	f := &snapshot{service: s, removals: s.removals.Load(), floor: s.installedVersion()}
-	f.Snapshot = s.store.Snapshot()
-	if s.decided.Load() == s.installedVersion() {
-		return f, nil
-	}
-	// The snapshot may have a commit that memory lacks, and a client that saw it here
-	// could then miss it there. Such a commit is past its I/O, so the wait is short.
-	t, err := f.readTotals()
-	if err != nil {
-		return nil, errors.Join(err, f.Close())
-	}
-	for f.floor = t.version; s.installedVersion() < min(t.version, s.decided.Load()); {
-		runtime.Gosched()
-	}
-	return f, nil
-}
-
-func (f *snapshot) lookup(db int, key []byte, touch bool) (Value, error) {
-	value, known, version := f.service.recall(db, hashOf(key), key, touch)
-	if known && version == f.floor || value != nil && value.version() <= f.floor {
-		return value, nil
-	}
-	value, err := loadValue(f, db, key)
-	if value != nil && !known {
-		f.admit(db, key, value, touch)
-	}
-	return value, err
-}
-
-// admit brings a key into memory. If it has changed since the snapshot, it is either there already or was removed.
-func (f *snapshot) admit(db int, key []byte, value Value, touch bool) {
-	s := f.service
-	s.lock()
-	defer s.unlock()
-	if _, known := s.resident(db, hashOf(key), key, false); known || s.removals.Load() != f.removals {
-		return
-	}
-	used := value.version()
-	if touch {
-		used = s.totals.version
-	}
-	s.shelves[db].put(key, value, used)
-	s.shed()
-}
-
-func (f *snapshot) stored() kv.Reader { return f }
-
-func (f *snapshot) readTotals() (*totals, error) { return loadTotals(f) }

@@ -29,7 +29,7 @@ func (op *Set) decide(tx *Tx) (err error) {
 	e := tx.entry(op.Name)
 	old := tx.live(e)
 	if op.ReturnOld {
-		if op.result.Text, err = old.Text(); err != nil {
+		if op.result.Text, err = tx.text(e, MaxStringBytes); err != nil {
 			return err
 		}
 	}
@@ -40,7 +40,7 @@ func (op *Set) decide(tx *Tx) (err error) {
 	if op.KeepExpiry {
 		at = old.ExpiresAt()
 	}
-	tx.replace(e, newString(op.Text, at))
+	tx.setText(e, op.Text, at)
 	op.result.Count = 1
 	return nil
 }
@@ -64,7 +64,7 @@ func (op *SetMany) decide(tx *Tx) error {
 		}
 	}
 	for pair := range slices.Chunk(op.Pairs, 2) {
-		tx.replace(tx.entry(Name{op.DB, pair[0]}), newString(pair[1], 0))
+		tx.setText(tx.entry(Name{op.DB, pair[0]}), pair[1], 0)
 	}
 	op.result.Count = 1
 	return nil
@@ -82,28 +82,25 @@ type Splice struct {
 
 func (op *Splice) decide(tx *Tx) error {
 	e := tx.entry(op.Name)
-	old, err := tx.live(e).Text()
+	old, err := tx.openText(e)
 	if err != nil {
 		return err
 	}
 	offset := op.Offset
 	if op.AtEnd {
-		offset = int64(len(old))
+		offset = int64(old.Len())
 	} else if len(op.Text) == 0 {
-		op.result.Count = int64(len(old))
+		op.result.Count = int64(old.Len())
 		return nil
 	}
 	if offset > MaxStringBytes-int64(len(op.Text)) {
 		return errTooLong
 	}
-	size := max(len(old), int(offset)+len(op.Text))
+	size := max(old.Len(), int(offset)+len(op.Text))
 	if err := tx.allow(op.Quota, size, op.Name.Key); err != nil {
 		return err
 	}
-	value := newValue(kindString, tx.live(e).ExpiresAt(), size)[:headerBytes+size]
-	copy(value.payload(), old)
-	copy(value.payload()[offset:], op.Text)
-	tx.replace(e, value)
+	tx.splice(e, int(offset), op.Text, size)
 	op.result.Count = int64(size)
 	return nil
 }
@@ -119,7 +116,7 @@ type GetAndExpire struct {
 
 func (op *GetAndExpire) decide(tx *Tx) (err error) {
 	e := tx.entry(op.Name)
-	switch op.result.Text, err = tx.live(e).Text(); {
+	switch op.result.Text, err = tx.text(e, MaxStringBytes); {
 	case op.result.Text == nil:
 	case op.Persist:
 		tx.persist(e)

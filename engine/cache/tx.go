@@ -141,13 +141,13 @@ func (tx *Tx) nextVersion() uint64 {
 
 // replace gives a key a new value, which it takes over, or deletes it if that is nil.
 func (tx *Tx) replace(e *entry, value Value) {
-	if old := e.value; old.is(kindLargeHash) && (!value.is(kindLargeHash) || value.largeHash().id != old.largeHash().id) {
-		tx.dropFields(e.DB, old.largeHash())
+	if old := e.value; old.inParts() && (!value.inParts() || value.parts().id != old.parts().id) {
+		tx.dropParts(e.DB, old.parts())
 	}
 	tx.assign(e, value)
 }
 
-// assign is replace, but leaves the fields of a large hash where they are.
+// assign is replace, but leaves the parts of a large value where they are.
 func (tx *Tx) assign(e *entry, value Value) {
 	if e.version == 0 {
 		tx.changed, e.origin = append(tx.changed, e), tx.origin

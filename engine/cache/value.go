@@ -14,18 +14,20 @@ const ErrWrongType = refusal.Error("WRONGTYPE Operation against a key holding th
 //
 //	kind:1 version:8 expiry:8 payload
 //
-//	string      the bytes
-//	small hash  (length field length value)..., with uvarint lengths, oldest field first
-//	large hash  id:8 fields:8 bytes:8
+//	string        the bytes
+//	small hash    (length field length value)..., with uvarint lengths, oldest field first
+//	large string  id:8 chunks:8 bytes:8
+//	large hash    id:8 fields:8 bytes:8
 type Value []byte
 
 const (
-	kindString    = 's'
-	kindSmallHash = 'h'
-	kindLargeHash = 'H'
+	kindString      = 's'
+	kindLargeString = 'S'
+	kindSmallHash   = 'h'
+	kindLargeHash   = 'H'
 
-	headerBytes    = 17
-	largeHashBytes = 24
+	headerBytes = 17
+	partsBytes  = 24
 	// overheadBytes is charged for each key and each field of a large hash. It covers a place in memory.
 	overheadBytes = 56
 )
@@ -36,10 +38,6 @@ func newValue(kind byte, expiresAt int64, size int) Value {
 	v[0] = kind
 	binary.BigEndian.PutUint64(v[9:], uint64(expiresAt))
 	return v
-}
-
-func newString(text []byte, expiresAt int64) Value {
-	return append(newValue(kindString, expiresAt, len(text)), text...)
 }
 
 // withExpiry returns a copy.
@@ -57,6 +55,10 @@ func (v Value) payload() []byte {
 }
 
 func (v Value) is(kind byte) bool { return v != nil && v[0] == kind }
+
+func (v Value) isHash() bool { return v.is(kindSmallHash) || v.is(kindLargeHash) }
+
+func (v Value) inParts() bool { return v.is(kindLargeString) || v.is(kindLargeHash) }
 
 // ExpiresAt is the last Unix millisecond of the key's life, or 0 if it has no expiry.
 func (v Value) ExpiresAt() int64 {
@@ -79,18 +81,10 @@ func (v Value) Type() string {
 	switch {
 	case v == nil:
 		return "none"
-	case v.is(kindString):
-		return "string"
+	case v.isHash():
+		return "hash"
 	}
-	return "hash"
-}
-
-// Text returns a string's bytes, which are nil only for a missing key.
-func (v Value) Text() ([]byte, error) {
-	if v != nil && !v.is(kindString) {
-		return nil, ErrWrongType
-	}
-	return v.payload(), nil
+	return "string"
 }
 
 // cost is what the key counts against the limit.
@@ -99,8 +93,8 @@ func (v Value) cost(key []byte) uint64 {
 		return 0
 	}
 	cost := uint64(overheadBytes + len(key) + len(v))
-	if v.is(kindLargeHash) {
-		cost += v.largeHash().bytes
+	if v.inParts() {
+		cost += v.parts().bytes
 	}
 	return cost
 }
@@ -111,8 +105,12 @@ func (v Value) check() error {
 		return errCorrupt
 	}
 	switch rest := v.payload(); {
-	case v.is(kindString), v.is(kindLargeHash) && len(rest) == largeHashBytes:
+	case v.is(kindString):
 		return nil
+	case v.inParts() && len(rest) == partsBytes:
+		if p := v.parts(); p.id != 0 && (v.isHash() || p.bytes <= MaxStringBytes) {
+			return nil
+		}
 	case v.is(kindSmallHash):
 		for ok := true; ok; _, _, rest, ok = cutPair(rest) {
 			if len(rest) == 0 {
@@ -123,17 +121,17 @@ func (v Value) check() error {
 	return errCorrupt
 }
 
-// largeHash describes fields that are stored one by one. They go by id, so RENAME leaves them be.
-type largeHash struct{ id, fields, bytes uint64 }
+// parts describes fields or chunks that are stored one by one. They go by id, so RENAME leaves them be.
+type parts struct{ id, count, bytes uint64 }
 
-func (v Value) largeHash() largeHash {
+func (v Value) parts() parts {
 	p := v.payload()
-	return largeHash{binary.BigEndian.Uint64(p), binary.BigEndian.Uint64(p[8:]), binary.BigEndian.Uint64(p[16:])}
+	return parts{binary.BigEndian.Uint64(p), binary.BigEndian.Uint64(p[8:]), binary.BigEndian.Uint64(p[16:])}
 }
 
-func (h largeHash) value(expiresAt int64) Value {
-	v := newValue(kindLargeHash, expiresAt, largeHashBytes)
-	for _, n := range [...]uint64{h.id, h.fields, h.bytes} {
+func (p parts) value(kind byte, expiresAt int64) Value {
+	v := newValue(kind, expiresAt, partsBytes)
+	for _, n := range [...]uint64{p.id, p.count, p.bytes} {
 		v = binary.BigEndian.AppendUint64(v, n)
 	}
 	return v

@@ -28,18 +28,25 @@ func (item Item) Fields(visit func(field, value []byte) error) (failure error) {
 	return cmp.Or(failure, err)
 }
 
+func openItem(name Name, value Value, stored kv.Reader) (item Item, err error) {
+	item = Item{Name: name, ExpiresAt: value.ExpiresAt()}
+	if value.isHash() {
+		item.hash, err = openHash(name.DB, value, stored)
+	} else {
+		item.Text, err = Text{value, name.DB, stored}.Bytes()
+	}
+	return item, err
+}
+
 // Walk visits every key of a snapshot that is live at now, database by database, and stops at the first error.
 func Walk(snapshot kv.Reader, now int64, visit func(Item) error) (failure error) {
 	for db := range Databases {
 		_, err := scanKeys(snapshot, db, 0, func(key []byte, value Value) bool {
 			if failure == nil && value.at(now) != nil {
-				item := Item{Name: Name{db, key}, ExpiresAt: value.ExpiresAt()}
-				if value.is(kindString) {
-					item.Text = value.payload()
-				} else if item.hash, failure = openHash(db, value, func() kv.Reader { return snapshot }); failure != nil {
-					return false
+				var item Item
+				if item, failure = openItem(Name{db, key}, value, snapshot); failure == nil {
+					failure = visit(item)
 				}
-				failure = visit(item)
 			}
 			return failure == nil
 		})

@@ -1,0 +1,232 @@
+package cache_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/stretchr/testify/require"
+
+	"feedline/engine/cache"
+	"feedline/engine/kv"
+	"feedline/persist"
+)
+
+type node struct {
+	*cache.Service
+	t     testing.TB
+	store kv.Store
+}
+
+func newNode(t testing.TB, budget int64) node {
+	store, err := persist.Open(persist.Options{Dir: "data", FS: vfs.NewMem(), MemoryBytes: 32 << 20})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, store.Close()) })
+	service, err := cache.Open(store, cache.Config{})
+	require.NoError(t, err)
+	service.SetBudget(budget)
+	return node{service, t, store}
+}
+
+// decide returns a commit that is ready to be written.
+func (n node) decide(batch kv.Batch, now int64, ops ...cache.Op) (*cache.Tx, error) {
+	tx := n.Begin(batch)
+	for _, op := range ops {
+		tx.Apply(op, now)
+	}
+	return tx, tx.Finish()
+}
+
+func (n node) commit(now int64, ops ...cache.Op) {
+	batch := n.store.NewBatch()
+	defer batch.Close()
+	tx, err := n.decide(batch, now, ops...)
+	require.NoError(n.t, errors.Join(err, batch.Commit()))
+	tx.Install()
+}
+
+func (n node) stored() map[string]string {
+	it, err := n.store.Scan([]byte{kv.SpaceCache}, []byte{kv.SpaceCache + 1})
+	require.NoError(n.t, err)
+	all := map[string]string{}
+	for ok := it.First(); ok; ok = it.Next() {
+		value, err := it.ValueAndErr()
+		require.NoError(n.t, err)
+		all[string(it.Key())] = string(value)
+	}
+	require.NoError(n.t, it.Close())
+	return all
+}
+
+func (n node) texts(keys ...string) (texts []string) {
+	require.NoError(n.t, n.Reader().EachText(0, words(keys...), 0, func(text []byte) bool {
+		texts = append(texts, string(text))
+		return true
+	}))
+	return texts
+}
+
+func words(list ...string) (all [][]byte) {
+	for _, word := range list {
+		all = append(all, []byte(word))
+	}
+	return all
+}
+
+func name(key string) cache.Name { return cache.Name{Key: []byte(key)} }
+
+func manyPairs(count int) (pairs [][]byte) {
+	for i := range count {
+		pairs = append(pairs, fmt.Append(nil, "k", i), fmt.Append(nil, i))
+	}
+	return pairs
+}
+
+func randomOp(random *rand.Rand, now int64) cache.Op {
+	key := func() []byte { return fmt.Append(nil, "k", random.IntN(8)) }
+	target, soon := cache.Name{DB: random.IntN(2), Key: key()}, now+random.Int64N(10)
+	ops := []cache.Op{
+		&cache.Set{Name: target, Text: key(), ExpiresAt: soon, ReturnOld: true},
+		&cache.Set{Name: target, Text: []byte("1"), OnlyNew: true, Quota: cache.Quota{Bytes: 40 << 10, Strict: true}},
+		&cache.SetMany{DB: target.DB, Pairs: manyPairs(3), OnlyNew: true},
+		&cache.Splice{Name: target, Text: key(), Offset: random.Int64N(50 << 10)},
+		&cache.GetAndExpire{Name: target, At: soon},
+		&cache.Add{Counter: cache.Counter{Name: target}, Step: 1},
+		&cache.AddFloat{Counter: cache.Counter{Name: target, InField: true, Field: key()}, Step: []byte("0.1")},
+		&cache.SetFields{Name: target, Pairs: manyPairs(1 + random.IntN(160))},
+		&cache.DeleteFields{Name: target, Fields: manyPairs(random.IntN(160))},
+		&cache.Delete{DB: target.DB, Keys: [][]byte{key(), key()}},
+		&cache.Rename{From: target, To: key()},
+		&cache.Expire{Name: target, At: soon},
+		&cache.Persist{Name: target},
+		&cache.Reap{Victims: []cache.Name{target}},
+		&cache.Evict{Victims: []cache.Name{target}, Version: random.Uint64N(4000), TargetBytes: 10 << 10},
+	}
+	if random.IntN(100) == 0 {
+		return &cache.Flush{DB: target.DB}
+	}
+	return ops[random.IntN(len(ops))]
+}
+
+// One node has every key in memory and commits in groups. The other has none, and commits one operation at a time.
+func TestDecisionsDependOnlyOnWhatIsStored(t *testing.T) {
+	warm, cold := newNode(t, 1<<30), newNode(t, 0)
+	first, second := rand.New(rand.NewPCG(1, 1)), rand.New(rand.NewPCG(1, 1))
+	for now := int64(1); now <= 200; now++ {
+		var group []cache.Op
+		for range 20 {
+			group = append(group, randomOp(first, now))
+		}
+		warm.commit(now, group...)
+		for _, original := range group {
+			twin := randomOp(second, now)
+			cold.commit(now, twin)
+			require.Equal(t, original, twin) // results too
+		}
+		require.Equal(t, warm.stored(), cold.stored())
+	}
+
+	for op := warm.Chore(1000); op != nil; op = warm.Chore(1000) {
+		warm.commit(1000, op)
+	}
+	for db := range 2 {
+		require.Zero(t, warm.Stats().Databases[db].Expiring)
+		warm.commit(1000, &cache.Delete{DB: db, Keys: manyPairs(8)})
+	}
+	require.Zero(t, warm.Stats().UsedBytes)
+	for key := range warm.stored() {
+		require.GreaterOrEqual(t, key[1], byte(cache.Databases), "%q was left behind", key)
+	}
+}
+
+type unreadableBatch struct{ kv.Batch }
+
+var errDisk = errors.New("the disk failed")
+
+func (unreadableBatch) Get(_, _ []byte) ([]byte, bool, error) { return nil, false, errDisk }
+
+func TestAFailedCommitChangesNothing(t *testing.T) {
+	n := newNode(t, 1<<30)
+	n.commit(0, &cache.SetMany{Pairs: words("a", "old", "cold", "old")})
+	require.NoError(t, n.Reload())
+	require.Equal(t, []string{"old"}, n.texts("a"))
+	before := n.Stats().UsedBytes
+	for _, failing := range []bool{true, false} { // while deciding, and then while writing
+		batch := n.store.NewBatch()
+		if failing {
+			batch = unreadableBatch{batch}
+		}
+		_, err := n.decide(batch, 0, &cache.SetMany{Pairs: words("a", "newer", "b", "new")}, &cache.Flush{}, &cache.Set{Name: name("a")})
+		require.Equal(t, failing, errors.Is(err, errDisk))
+		batch.Close()
+		require.Equal(t, []string{"old", ""}, n.texts("a", "b"))
+		require.Equal(t, before, n.Stats().UsedBytes)
+	}
+	n.commit(0, &cache.Set{Name: name("b"), Text: []byte("next")})
+	require.Equal(t, []string{"old", "next", "old"}, n.texts("a", "b", "cold"))
+}
+
+func TestAFrozenReaderStandsStill(t *testing.T) {
+	n := newNode(t, 1<<30)
+	n.commit(0, &cache.SetMany{Pairs: words("changed", "old", "deleted", "old", "same", "old")})
+	require.NoError(t, n.Reader().Frozen(func(frozen cache.Reader) error {
+		n.commit(0, &cache.SetMany{Pairs: words("changed", "new", "added", "new")}, &cache.Delete{Keys: words("deleted")})
+		require.NoError(t, n.Reload())
+		var texts []string
+		err := frozen.EachText(0, words("changed", "deleted", "same", "added"), 0, func(text []byte) bool {
+			texts = append(texts, string(text))
+			return true
+		})
+		require.Equal(t, []string{"old", "old", "old", ""}, texts)
+		return err
+	}))
+	require.Equal(t, []string{"new", "", "old", "new"}, n.texts("changed", "deleted", "same", "added"))
+}
+
+func TestWalkGivesLiveKeys(t *testing.T) {
+	n := newNode(t, 1<<30)
+	long := bytes.Repeat([]byte("x"), 2<<20)
+	n.commit(0,
+		&cache.Set{Name: name("empty"), ExpiresAt: 10}, &cache.Set{Name: name("expired"), ExpiresAt: 9},
+		&cache.Set{Name: cache.Name{DB: 15, Key: []byte("long")}, Text: long},
+		&cache.SetFields{Name: name("small"), Pairs: manyPairs(2)}, &cache.SetFields{Name: name("large"), Pairs: manyPairs(300)})
+	var items []string
+	require.NoError(t, cache.Walk(n.store, 10, func(item cache.Item) error {
+		fields := 0
+		err := item.Fields(func(_, _ []byte) error { fields++; return nil })
+		items = append(items, fmt.Sprint(item.DB, " ", string(item.Key), " ", item.ExpiresAt, item.IsHash(), len(item.Text), fields))
+		return err
+	}))
+	require.ElementsMatch(t, []string{
+		"0 empty 10 false 0 0", "0 small 0 true 0 2", "0 large 0 true 0 300", "15 long 0 false 2097152 0",
+	}, items)
+}
+
+func TestResidentReadsAndIdleCommitsAllocateNothing(t *testing.T) {
+	n := newNode(t, 1<<30)
+	n.commit(0, &cache.SetMany{Pairs: manyPairs(100)})
+	keys, bytesRead := words("k1", "missing", "k99"), 0
+	require.Zero(t, testing.AllocsPerRun(100, func() {
+		_ = n.Reader().Text(0, keys[0], 0, func(text cache.Text) error { bytesRead += text.Len(); return nil })
+		_ = n.Reader().EachText(0, keys, 0, func(text []byte) bool { bytesRead += len(text); return true })
+		tx, _ := n.decide(nil, 0)
+		tx.Install()
+	}))
+	require.Equal(t, 101*4, bytesRead)
+}
+
+func BenchmarkGet(b *testing.B) {
+	n, pairs := newNode(b, 1<<30), manyPairs(100_000)
+	n.commit(0, &cache.SetMany{Pairs: pairs})
+	b.ResetTimer()
+	b.RunParallel(func(pb *testing.PB) {
+		for i := rand.IntN(len(pairs)); pb.Next(); i += 7919 {
+			if value, err := n.Reader().Get(0, pairs[2*i%len(pairs)], 0); value == nil {
+				b.Error("a key is missing", err)
+			}
+		}
+	})
+}
