@@ -29,8 +29,8 @@ test-race:
 	go test -race ./...
 
 lint:
-	go vet -tags clients ./...
-	golangci-lint run --build-tags clients
+	go vet -tags clients,differential ./...
+	golangci-lint run --build-tags clients,differential
 
 # Needs node, npm, python3 with redis and django, redis-cli and redis-benchmark.
 test-clients: docs/examples/node_modules
@@ -47,3 +47,8 @@ cluster: build
 		bin/feedline serve --node $$node --port $$port --dir data-cluster/$$node --maxmemory 512mb \
 			--cluster a=127.0.0.1:17001,b=127.0.0.1:17002,c=127.0.0.1:17003 $(ARGS) & \
 	done; wait || wait
+
+# Needs Redis 7.2: redis-server on PATH, or the program that REDIS_SERVER names.
+.PHONY: test-differential
+test-differential:
+	go test -count=1 -tags differential ./server/differential $(ARGS)
