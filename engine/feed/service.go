@@ -1,97 +1,109 @@
-// Package feed is being built. This file fixes its interface to the rest of the program.
+// Package feed is the social graph, its posts and everything read from them.
+//
+// The store holds the facts. A write is an Op, decided by a Tx from stored facts
+// alone; Install then brings this node's memory up to date and delivers posts.
+// A read runs in a Session. Whatever memory holds is a cache, so that dropping
+// any of it changes how fast an answer comes and never the answer.
+//
+// A timeline is defined by pulling: merge the sources' timelines (pull.go) and
+// keep what the visibility rule shows (visibility.go). An active reader's inbox
+// (inbox.go) remembers the top of that result, and fan-out (fanout.go) tells it
+// what has been added since. Pushes are blind and cheap; the rule runs once per
+// post and reader, at the reader's next read.
 package feed
 
 import (
+	"runtime"
+	"sync/atomic"
 	"time"
-
-	"github.com/rs/zerolog"
 
 	"feedline/engine/kv"
 )
 
 // Config is what feeds are given at start.
 type Config struct {
-	InboxSize          int // default 512
+	InboxSize          int
 	QueueThreshold     int
 	CelebrityThreshold int
 	ActiveWindow       time.Duration
 	Retention          time.Duration // 0 keeps posts for good
 }
 
-// Service is the feeds of one node.
-type Service struct{ config Config }
-
-// Op is a write to feeds.
-type Op interface{ decide(tx *Tx) }
-
-// Ops returns one new value of every operation. The index is its code in a replicated log.
-func Ops() []Op { return []Op{&Boot{}} }
-
-// Boot moves the sequence past every number that a crash may have undone.
-type Boot struct{}
-
-func (*Boot) decide(*Tx) {}
-
-// Tx is the feeds' part of a commit.
-type Tx struct{}
-
-// Events is what subscribers are told once a commit is durable.
-type Events []struct{}
-
-// Stats is a reading of one node's feeds. Counters run from start-up.
-type Stats struct {
-	ActiveReaders                         int64
-	InboxHits, InboxMisses                int64 // timeline reads that did not and did have to pull
-	PostsPushed, PostsQueued, PostsPulled int64
-	QueueDepth                            int64
-	QueueLag                              time.Duration
-	SweepBacklog                          int64 // unfinished sweeps and purges
-	Subscriptions                         int64
-	// Memory by use, in bytes.
-	InboxBytes, FeedBytes, AccountBytes, PostBytes, BodyBytes, RankBytes int64
+// Service is the feeds of one node, or a transaction's view of them.
+type Service struct {
+	*node
+	reader kv.Reader
+	memory atomic.Pointer[memory]
+	// pulls admits a few cold pulls at a time, so that warm reads keep their
+	// share of the processors. It is nil in a view, whose reads hold up all writes.
+	pulls chan struct{}
 }
 
-// Channel is a kind of live update.
-type Channel byte
+// node is what a service shares with its views.
+type node struct {
+	main   *Service
+	store  kv.Store
+	config Config
 
-// The channels that a user has.
-const (
-	TimelineChannel Channel = iota
-	NotificationsChannel
-)
+	budget             atomic.Int64
+	queueThreshold     atomic.Int64
+	celebrityThreshold atomic.Int64
+	// decided is the highest sequence number that a read can have seen.
+	decided  atomic.Uint64
+	sessions atomic.Uint32
+	counters counters
+
+	tx        Tx
+	rankings  rankings
+	watchers  watchers
+	pruning   pruning
+	queueWake chan struct{}
+}
 
 // Open loads feeds from store.
-func Open(_ kv.Store, config Config) (*Service, error) { return &Service{config: config}, nil }
+func Open(store kv.Store, config Config) (*Service, error) {
+	s := &Service{
+		node:   &node{store: store, config: config, queueWake: make(chan struct{}, 1)},
+		reader: store,
+		pulls:  make(chan struct{}, runtime.GOMAXPROCS(0)),
+	}
+	s.main = s
+	s.watchers.init()
+	s.SetThresholds(config.QueueThreshold, config.CelebrityThreshold)
+	return s, s.Reload()
+}
 
-// Watch calls deliver, from another goroutine, with each message of a user's
-// channel for writes after it returns. deliver must not block or keep the message.
-func (s *Service) Watch(channel Channel, user string, now int64, deliver func(message []byte)) (cancel func(), err error) {
-	return func() {}, nil
+// Reload drops all memory and starts again from the store. No write may be in progress.
+func (sv *Service) Reload() error {
+	f := facts{reader: sv.store}
+	state, purges := f.storedState(), len(f.storedPurges())
+	if f.err != nil {
+		return f.err
+	}
+	sv.decided.Store(state.seq)
+	sv.counters.purges.Store(int64(purges))
+	sv.memory.Store(newMemory(sv.node, state))
+	sv.watchers.lose()
+	return nil
+}
+
+// over returns a view that reads through reader and caches nothing.
+func (sv *Service) over(reader kv.Reader, state *state) *Service {
+	view := &Service{node: sv.node, reader: reader}
+	view.memory.Store(newEmptyMemory(sv.node, state))
+	return view
 }
 
 // Thresholds returns the fan-out thresholds.
-func (s *Service) Thresholds() (queue, celebrity int) {
-	return s.config.QueueThreshold, s.config.CelebrityThreshold
+func (sv *Service) Thresholds() (queue, celebrity int) {
+	return int(sv.queueThreshold.Load()), int(sv.celebrityThreshold.Load())
 }
 
-// SetThresholds changes the fan-out thresholds.
-func (s *Service) SetThresholds(queue, celebrity int) {
-	s.config.QueueThreshold, s.config.CelebrityThreshold = queue, celebrity
+// SetThresholds changes how later posts are delivered. Nothing has to move.
+func (sv *Service) SetThresholds(queue, celebrity int) {
+	sv.queueThreshold.Store(int64(queue))
+	sv.celebrityThreshold.Store(int64(celebrity))
 }
 
-func (s *Service) Stats(now int64) Stats                                      { return Stats{} }
-func (s *Service) Warm(func() int64) error                                    { return nil }
-func (s *Service) SaveInboxes(func() int64) error                             { return nil }
-func (s *Service) Run(stop <-chan struct{}, _ func() int64, _ zerolog.Logger) { <-stop }
-func (s *Service) Reload() error                                              { return nil }
-func (s *Service) SetBudget(int64)                                            {}
-func (s *Service) Chore(int64) Op                                             { return nil }
-func (s *Service) Announce(Events)                                            {}
-func (s *Service) Begin(kv.Batch) *Tx                                         { return &Tx{} }
-func (tx *Tx) Apply(op Op, _ int64)                                           { op.decide(tx) }
-func (tx *Tx) Finish() error                                                  { return nil }
-func (tx *Tx) Install() Events                                                { return nil }
-
-// View returns feeds as this unfinished commit has left them, for reads inside a
-// transaction. It is valid until the next Apply.
-func (tx *Tx) View() *Service { return &Service{} }
+// SetBudget sets how much memory feeds may hold.
+func (sv *Service) SetBudget(bytes int64) { sv.budget.Store(bytes) }

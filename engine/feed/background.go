@@ -1,0 +1,91 @@
+package feed
+
+import (
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+)
+
+// tickInterval is how soon idle readers, expired mutes and erased text are noticed.
+const tickInterval = 100 * time.Millisecond
+
+// Run does this node's own background work until stop is closed: the push
+// queue, subscribers' events, eviction, and purging erased text from its files.
+func (sv *Service) Run(stop <-chan struct{}, now func() int64, logger zerolog.Logger) {
+	var workers sync.WaitGroup
+	start := func(name string, wake <-chan struct{}, work func() error) {
+		workers.Go(func() {
+			ticker := time.NewTicker(tickInterval)
+			defer ticker.Stop()
+			for {
+				select {
+				case <-stop:
+					return
+				case <-wake:
+				case <-ticker.C:
+				}
+				if err := work(); err != nil {
+					logger.Error().Err(err).Msg(name + " failed")
+				}
+			}
+		})
+	}
+	start("pushing", sv.queueWake, func() error {
+		if sv.memory.Load().pushQueued() {
+			signal(sv.queueWake)
+			runtime.Gosched()
+		}
+		return nil
+	})
+	start("sending live updates", sv.watchers.wake, func() error { return sv.watchers.dispatch(sv, now()) })
+	start("evicting", nil, func() error {
+		m := sv.memory.Load()
+		m.expireReaders(sv.idleBefore(now()))
+		sv.rankings.expire(now())
+		m.trim()
+		return nil
+	})
+	start("purging erased text", nil, func() error { return sv.purge(stop) })
+	workers.Wait()
+}
+
+// pruning is the leading node's place in its passes over old entries.
+type pruning struct {
+	last *Prune
+	due  int64
+}
+
+// Chore returns the next bounded piece of replicated background work, or nil.
+// The one that it returned before has been applied or has failed.
+func (sv *Service) Chore(now int64) Op {
+	m, jobs := sv.memory.Load(), int64(0)
+	m.shared(func() { jobs = m.state.jobs })
+	if jobs > 0 {
+		return &Sweep{}
+	}
+	p, retentionMs := &sv.pruning, sv.config.Retention.Milliseconds()
+	next := &Prune{}
+	if p.last != nil {
+		next.From, p.last = p.last.result.ID, nil
+	}
+	if next.From == nil {
+		period := int64(hourMs)
+		if retentionMs > 0 {
+			period = min(period, retentionMs/10)
+		}
+		if p.due == 0 {
+			p.due = now + min(period, minuteMs) // a node that is restarted often must still prune
+		}
+		if now < p.due {
+			return nil
+		}
+		p.due = now + period
+	}
+	if retentionMs > 0 {
+		next.Before = now - retentionMs
+	}
+	p.last = next
+	return next
+}

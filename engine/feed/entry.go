@@ -1,0 +1,139 @@
+package feed
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/tidwall/redcon"
+)
+
+// entry is a live post as one read has it.
+type entry struct {
+	item
+	// own is the post's content, and shown is that of its subject: the same, or a repost's original.
+	own, shown    content
+	subjectHandle handle
+	counts        tally
+	mine          []byte
+	score         float64
+}
+
+// open fills e and reports whether the post is live. A repost dies with its original.
+func (s *Session) open(seq uint64, hint handle, e *entry) bool {
+	if e.own = s.load(seq, hint, &e.item); e.own == nil || s.state.killed(&e.item) {
+		return false
+	}
+	e.shown, e.subjectHandle = e.own, e.handle
+	if e.is(isRepost) {
+		if r := s.memory().posts.at(e.handle); r != nil {
+			hint = r.original
+		}
+		var original item
+		e.shown = s.load(e.target, hint, &original)
+		e.subjectHandle = original.handle
+	}
+	return e.shown != nil
+}
+
+// Style is what the entries of a reply include.
+type Style struct {
+	IDs        bool
+	WithCounts bool
+}
+
+// Page is the result of a read: entries, and the cursors that the read has. A nil cursor is the end.
+type Page struct {
+	Older, Newer []byte
+	Next         []byte
+
+	session *Session
+	style   Style
+	scored  bool
+	entries []entry
+	cursors [2][maxCursorBytes]byte
+}
+
+func (s *Session) newPage(style Style) *Page {
+	p := &s.page
+	p.Older, p.Newer, p.Next, p.session, p.style, p.scored = nil, nil, nil, s, style, false
+	return p
+}
+
+// add puts an open entry on the page.
+func (p *Page) add(open *entry) *entry {
+	s := p.session
+	p.entries = append(p.entries, *open)
+	e := &p.entries[len(p.entries)-1]
+	if len(e.shown) > maxCachedBytes && s.loadedBytes-len(e.shown) > maxLoadedBytes {
+		if e.shown = nil; !e.is(isRepost) {
+			e.own = slices.Clone(e.own[:e.own.end16(0)]) // as far as the id
+		}
+	}
+	if p.style.WithCounts && !p.style.IDs {
+		e.counts = s.tally(e.subject(), e.subjectHandle)
+		if s.viewer.asked {
+			e.mine = s.mine(e)
+		}
+	}
+	return e
+}
+
+// Len is the number of entries.
+func (p *Page) Len() int { return len(p.entries) }
+
+// Missing reports whether an entry that was asked for by id is not a live post.
+func (p *Page) Missing(i int) bool { return p.entries[i].own == nil }
+
+// AppendCounts appends an entry's counts as a RESP array.
+func (p *Page) AppendCounts(dst []byte, i int) []byte {
+	return append(dst, p.entries[i].counts.array()...)
+}
+
+// Append appends an entry in RESP. It fails only if a large body cannot be read.
+func (p *Page) Append(dst []byte, i int) ([]byte, error) {
+	e := &p.entries[i]
+	switch {
+	case p.style.IDs:
+		return append(dst, e.own.id()...), nil
+	case e.shown == nil:
+		return p.appendDeferred(dst, *e)
+	case !e.is(isRepost) && e.counts == nil && !p.scored:
+		return append(dst, e.own.whole()...), nil
+	}
+	return p.appendInParts(dst, e), nil
+}
+
+func (p *Page) appendDeferred(dst []byte, e entry) ([]byte, error) {
+	subject := p.session.storedPost(e.subject())
+	if subject == nil {
+		return dst, fmt.Errorf("read the body of post %d again: %w", e.subject(), p.session.err)
+	}
+	if e.shown = contentOf(subject); !e.is(isRepost) {
+		e.own = e.shown
+	}
+	return p.appendInParts(dst, &e), nil
+}
+
+func (p *Page) appendInParts(dst []byte, e *entry) []byte {
+	edited := e.shown.edited()
+	details := ownDetails(&e.item)
+	for _, present := range [...]bool{len(edited) > 0, e.counts != nil, e.mine != nil, p.scored} {
+		if present {
+			details++
+		}
+	}
+	dst = append(append(dst, e.own.head()...), e.shown.body()...)
+	dst = append(append(redcon.AppendArray(dst, 2*details), e.own.details()...), edited...)
+	if e.counts != nil {
+		dst = append(append(dst, "$6\r\ncounts\r\n"...), e.counts.array()...)
+	}
+	if e.mine != nil {
+		dst = append(append(dst, "$4\r\nmine\r\n"...), e.mine...)
+	}
+	if p.scored {
+		var digits [32]byte
+		dst = redcon.AppendBulk(append(dst, "$5\r\nscore\r\n"...), strconv.AppendFloat(digits[:0], e.score, 'f', -1, 64))
+	}
+	return dst
+}

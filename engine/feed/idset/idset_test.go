@@ -1,0 +1,46 @@
+package idset
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestSetEqualsAMap(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func() uint32 { return []uint32{0, 1 << 16, 7 << 16, 1<<32 - 40}[random.IntN(4)] + random.Uint32N(40) }
+	var set Set
+	want := map[uint32]bool{}
+	for step := range 5000 {
+		id := pick()
+		if random.IntN(1000) > step%1000 {
+			require.Equal(t, !want[id], set.Add(id))
+			want[id] = true
+		} else {
+			require.Equal(t, want[id], set.Remove(id))
+			delete(want, id)
+		}
+		sorted := slices.Sorted(maps.Keys(want))
+		built, probe := Of(sorted), pick()
+		from, _ := slices.BinarySearch(sorted, probe)
+		for _, s := range []Set{set, built} {
+			require.Equal(t, len(want), s.Len())
+			require.Equal(t, want[probe], s.Has(probe))
+			require.True(t, slices.Equal(sorted[from:], slices.Collect(s.From(probe))))
+		}
+	}
+}
+
+func TestAFullGroup(t *testing.T) {
+	var set Set
+	for id := range uint32(1<<16 + 1) {
+		set.Add(id)
+	}
+	require.Len(t, slices.Collect(set.All()), 1<<16+1)
+	require.True(t, set.Remove(1<<16-1))
+	require.True(t, set.Has(1<<16))
+	require.False(t, set.Has(1<<16-1))
+}

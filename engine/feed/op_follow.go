@@ -1,0 +1,179 @@
+package feed
+
+import (
+	"slices"
+
+	"feedline/engine/refusal"
+)
+
+// Follow adds feeds to a user's sources. Its result is how many are new.
+type Follow struct {
+	outcome
+	User  []byte
+	Feeds [][]byte
+}
+
+func (op *Follow) decide(tx *Tx) error {
+	user := tx.ensure(op.User)
+	ids := tx.ensureAll(op.Feeds)
+	for _, id := range ids {
+		if err := tx.checkUnblocked(user, id); err != nil {
+			return err
+		}
+	}
+	edit := tx.planEdit(user.key(ownFollowing), user.following, ids, true)
+	if user.following+int64(len(edit.changed)) > MaxSetSize {
+		return refusal.Errorf("ERR %q would follow more than %d feeds, which is the limit", op.User, MaxSetSize)
+	}
+	tx.writeEdit(edit)
+	added := edit.changed
+	if len(tx.state.erasing) > 0 {
+		// The set still holds erased feeds that the sweep has not reached.
+		added = slices.DeleteFunc(ids, func(id uint32) bool {
+			_, isNew := slices.BinarySearch(edit.changed, id)
+			return !isNew && !tx.followEnded(&tx.state, user.life, id)
+		})
+	}
+	for _, id := range added {
+		feed := tx.account(id).edit()
+		feed.followers++
+		tx.set(followerKey(feed.life, user.life), nil)
+	}
+	if len(added) > 0 {
+		user.edit().following += int64(len(edit.changed))
+		tx.followsChanged(user, added, true, tx.state.seq)
+	}
+	op.result.N = int64(len(added))
+	return nil
+}
+
+// Unfollow removes feeds from a user's sources. Its result is how many were there.
+type Unfollow struct {
+	outcome
+	User  []byte
+	Feeds [][]byte
+}
+
+func (op *Unfollow) decide(tx *Tx) error {
+	if user := tx.find(op.User); user != nil {
+		ids, _ := tx.findAll(op.Feeds)
+		op.result.N = tx.unfollow(user, ids)
+	}
+	return nil
+}
+
+func (tx *Tx) unfollow(user *draft, ids []uint32) int64 {
+	ids = slices.DeleteFunc(ids, func(id uint32) bool { return tx.followEnded(&tx.state, user.life, id) })
+	removed := tx.dropSources(user, ids, tx.state.seq)
+	for _, id := range removed {
+		tx.dropFollower(tx.account(id), user.life)
+	}
+	return int64(len(removed))
+}
+
+// dropSources removes the user's side of follows, and returns those that were there.
+func (tx *Tx) dropSources(user *draft, ids []uint32, seq uint64) []uint32 {
+	edit := tx.planEdit(user.key(ownFollowing), user.following, ids, false)
+	if len(edit.changed) > 0 {
+		tx.writeEdit(edit)
+		user.edit().following -= int64(len(edit.changed))
+		tx.followsChanged(user, edit.changed, false, seq)
+	}
+	return edit.changed
+}
+
+// dropFollower removes the feed's side of a follow that exists.
+func (tx *Tx) dropFollower(feed *draft, user life) {
+	feed.edit().followers--
+	tx.batch.Delete(followerKey(feed.life, user))
+}
+
+func (tx *Tx) followsChanged(user *draft, feeds []uint32, added bool, seq uint64) {
+	user.edit().changed = max(user.changed, seq)
+	kind := sourcesRemoved
+	if added {
+		kind = sourcesAdded
+	}
+	tx.affect(user, kind, feeds...)
+}
+
+// followEnded reports whether a feed is being erased and the user has not followed it since.
+func (f *facts) followEnded(s *state, user life, feed uint32) bool {
+	e, erasing := s.erasing[feed]
+	return erasing && !f.follows(user, life{feed, e.generation})
+}
+
+// EditList adds feeds to a user's list, or removes them. Its result is how many changed.
+type EditList struct {
+	outcome
+	User, List []byte
+	Feeds      [][]byte
+	Add        bool
+}
+
+func (op *EditList) decide(tx *Tx) error {
+	var user *draft
+	var ids []uint32
+	if op.Add {
+		user, ids = tx.ensure(op.User), tx.ensureAll(op.Feeds)
+	} else if user = tx.find(op.User); user != nil {
+		ids, _ = tx.findAll(op.Feeds)
+	} else {
+		return nil
+	}
+	directory := user.key(ownListNames).raw(op.List)
+	before := int64(tx.number(directory))
+	edit := tx.planEdit(listKey(user.life, op.List), before, ids, op.Add)
+	changed := int64(len(edit.changed))
+	after := before - changed
+	if op.Add {
+		after = before + changed
+	}
+	switch {
+	case changed == 0:
+		return nil
+	case after > MaxSetSize:
+		return refusal.Errorf("ERR list %q would have more than %d members, which is the limit", op.List, MaxSetSize)
+	case before == 0 && user.lists >= MaxLists:
+		return refusal.Errorf("ERR %q has %d lists, which is the limit", op.User, MaxLists)
+	case before == 0:
+		user.edit().lists++
+	}
+	tx.writeEdit(edit)
+	if after == 0 {
+		user.edit().lists--
+		tx.batch.Delete(directory)
+	} else {
+		tx.set(directory, tx.value().int(after))
+	}
+	op.result.N = changed
+	return nil
+}
+
+func listKey(user life, list []byte) record { return user.key(ownLists).text(list) }
+
+// ensureAll returns the ids of names, ascending and distinct.
+func (tx *Tx) ensureAll(names [][]byte) []uint32 {
+	ids := make([]uint32, len(names))
+	for i, name := range names {
+		ids[i] = tx.ensure(name).id
+	}
+	return sortedSet(ids)
+}
+
+// findAll is ensureAll that leaves out unknown names, and reports whether there were any.
+func (tx *Tx) findAll(names [][]byte) (ids []uint32, unknown bool) {
+	for _, name := range names {
+		if d := tx.find(name); d != nil {
+			ids = append(ids, d.id)
+		} else {
+			unknown = true
+		}
+	}
+	return sortedSet(ids), unknown
+}
+
+func sortedSet(ids []uint32) []uint32 {
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}

@@ -1,0 +1,202 @@
+package feed
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"feedline/engine/feed/idset"
+)
+
+// reader is a user whose timeline is being read. An active one stays in memory,
+// with a slot, and is listed with each feed that they follow.
+type reader struct {
+	// mu is held for a whole read, so concurrent reads share one rebuild.
+	mu       sync.Mutex
+	lastRead atomic.Int64
+
+	// These are guarded by the memory lock.
+	stale   staleness
+	loading bool // it is not yet listed with all its feeds
+	retired bool // it is not active, and serves only the read in progress
+	slot    uint32
+	follows idset.Set
+
+	// These are guarded by mu.
+	inbox
+	filters  *filters
+	taste    *taste
+	loadedAt uint64 // erasures up to here are accounted for
+	changed  uint64 // the latest of those that took a source away
+	charged  int64
+
+	name string
+	life life
+}
+
+// staleness says what writes have outdated since the last read.
+type staleness uint8
+
+const (
+	staleSources staleness = 1 << iota
+	staleFilters
+	staleTaste
+)
+
+const (
+	// listingsPerLock keeps a reader of many feeds from holding up other reads.
+	listingsPerLock = 512
+	// maxActivations ends a read's attempts to get an inbox, if writes keep retiring it.
+	maxActivations = 3
+)
+
+func (m *memory) list(r *reader, id uint32, add bool) {
+	m.changeFeed(id, func(f *feed) {
+		if add {
+			f.followers.Add(r.slot)
+		} else {
+			f.followers.Remove(r.slot)
+		}
+	})
+}
+
+// listAll lists or unlists a reader with all their feeds. The reader is loading
+// or retired, so that no write changes their follows meanwhile.
+func (m *memory) listAll(r *reader, add bool) {
+	for batch := range slices.Chunk(slices.Collect(r.follows.All()), listingsPerLock) {
+		m.exclusive(func() {
+			for _, id := range batch {
+				m.list(r, id, add)
+			}
+		})
+	}
+}
+
+func (m *memory) setFollows(r *reader, follows idset.Set) {
+	m.charge(useInboxes, int64(follows.Bytes()-r.follows.Bytes()))
+	r.follows = follows
+}
+
+// recharge accounts for the memory that a reader holds besides their follows.
+func (m *memory) recharge(r *reader) {
+	bytes := int64(unsafe.Sizeof(*r)) + 3*mapEntryBytes + int64(len(r.name)) +
+		4*int64(m.slots.ringSize+cap(r.kept)) + r.filters.bytes() + r.taste.bytes()
+	m.charge(useInboxes, bytes-r.charged)
+	r.charged = bytes
+}
+
+// admits reports whether a user may have an inbox. When memory is full, that
+// takes a second read, so that a crowd of one-time readers evicts nobody.
+func (m *memory) admits(id uint32) bool {
+	if !m.crowded() {
+		return true
+	}
+	last := &m.turnedAway[id%uint32(len(m.turnedAway))]
+	admitted := *last == id
+	*last = id
+	return admitted
+}
+
+// home makes the user the session's viewer, and their inbox current. It reports whether the user is known.
+func (s *Session) home(user []byte) bool {
+	for attempt := 1; ; attempt++ {
+		var r *reader
+		if attempt < maxActivations {
+			r = s.memory().readers[string(user)]
+		}
+		if r != nil {
+			s.hold(r)
+			if r.retired || s.touchedByErasure(r) {
+				s.exclusive(func(m *memory) { m.retire(r) })
+				s.letGo()
+				continue
+			}
+		} else if a := s.find(user); a.id == 0 {
+			return false
+		} else if r = s.activate(a, attempt < maxActivations); r == nil {
+			continue
+		}
+		r.lastRead.Store(s.now)
+		s.settle(r)
+		return true
+	}
+}
+
+// hold takes a reader's lock, which must not be waited for under the memory lock.
+func (s *Session) hold(r *reader) {
+	if !r.mu.TryLock() {
+		s.unlock()
+		r.mu.Lock()
+	}
+	s.held = r
+	s.state = s.memory().state
+}
+
+func (s *Session) letGo() {
+	s.held.mu.Unlock()
+	s.held = nil
+}
+
+// touchedByErasure reports whether an account in the reader's sources or
+// filters has been erased since they were loaded. The sweep would tell the
+// reader in time, but an erasure must show at once.
+func (s *Session) touchedByErasure(r *reader) bool {
+	if r.loadedAt >= s.memory().lastErasure {
+		return false
+	}
+	for id, e := range s.state.erasing {
+		if e.seq > r.loadedAt && (r.follows.Has(id) || r.filters.hidden.Has(id)) {
+			return true
+		}
+	}
+	r.loadedAt = s.state.seq
+	return false
+}
+
+// activate returns a new reader, held, or nil if another read has just made one.
+//
+// The reader is registered first and loaded afterwards, outside the lock. A
+// write to their follows in between retires them, and this read is still right.
+func (s *Session) activate(a account, mayStay bool) *reader {
+	r := &reader{name: a.name, retired: true, loading: true, stale: staleSources | staleFilters, filters: noFilters}
+	r.life.id = a.id
+	r.lastRead.Store(s.now)
+	s.hold(r)
+	var taken, admitted bool
+	s.exclusive(func(m *memory) {
+		s.state = m.state
+		if taken = mayStay && m.readers[a.name] != nil; mayStay && !taken && m.stamps != nil && m.admits(a.id) {
+			admitted, r.retired = true, false
+			m.readers[a.name], m.readersByID[a.id] = r, r
+			m.slots.take(r)
+			m.recharge(r)
+		}
+	})
+	if taken {
+		s.letGo()
+		return nil
+	}
+	a = s.account(a.id)
+	r.life.generation, r.loadedAt = a.generation, s.state.seq
+	follows := s.loadFollows(&a, &r.changed)
+	if !admitted {
+		r.follows = follows
+		return r
+	}
+	s.exclusive(func(m *memory) { m.setFollows(r, follows) })
+	s.m.listAll(r, true)
+	s.exclusive(func(*memory) { r.loading = false })
+	return r
+}
+
+// loadFollows reads a user's sources. It raises changed to any erasure that took one away.
+func (s *Session) loadFollows(a *account, changed *uint64) idset.Set {
+	return idset.Of(slices.DeleteFunc(s.members(a.key(ownFollowing)), func(id uint32) bool {
+		ended := s.followEnded(s.state, a.life, id)
+		if ended {
+			*changed = max(*changed, s.state.erasing[id].seq)
+		}
+		return ended
+	}))
+}

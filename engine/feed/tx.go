@@ -1,0 +1,208 @@
+package feed
+
+import (
+	"maps"
+
+	"feedline/engine/kv"
+)
+
+// Tx is the feeds' part of a commit: it decides operations into a batch, and
+// notes their effects for Install. Records that many operations touch are
+// changed as drafts and written once.
+type Tx struct {
+	facts
+	service *Service
+	memory  *memory
+	batch   kv.Batch
+	state   state
+	now     int64
+	// work is how many more keys this operation may sweep.
+	work int
+	buf  record
+
+	byID    map[uint32]*draft
+	byName  map[string]*draft
+	drafts  []*draft
+	counted map[uint64]*counts
+	effects effects
+	// ownErasing is whether state.erasing is this commit's own copy.
+	ownErasing bool
+}
+
+// draft is an account as this commit has it.
+type draft struct {
+	account
+	cached *cachedAccount // nil if memory did not have it
+	dirty  bool           // it differs from the batch
+	edited bool           // it differs from memory
+}
+
+// edit returns the account for changing.
+func (d *draft) edit() *account {
+	d.dirty, d.edited = true, true
+	return &d.account
+}
+
+// Begin starts deciding a commit. There is one at a time.
+func (sv *Service) Begin(batch kv.Batch) *Tx {
+	tx := &sv.tx
+	m := sv.memory.Load()
+	*tx = Tx{
+		facts: facts{reader: batch}, service: sv, memory: m, batch: batch, state: *m.state,
+		buf: tx.buf, byID: reuse(tx.byID), byName: reuse(tx.byName), counted: reuse(tx.counted),
+	}
+	return tx
+}
+
+// maxReusedEntries keeps one large commit from making every later clear slow.
+const maxReusedEntries = 1024
+
+func reuse[K comparable, V any](m map[K]V) map[K]V {
+	if m == nil || len(m) > maxReusedEntries {
+		return map[K]V{}
+	}
+	clear(m)
+	return m
+}
+
+// Apply decides one operation and leaves its result in it.
+func (tx *Tx) Apply(op Op, now int64) {
+	if tx.state.seq == 0 {
+		tx.state.seq = uint64(now) * seqPerMs
+	}
+	tx.now, tx.work = now, inlineWork
+	tx.state.seq++
+	op.Result().Err = op.decide(tx)
+}
+
+// idle reports whether no operation has been applied.
+func (tx *Tx) idle() bool { return tx.state.seq == tx.memory.state.seq }
+
+// Finish writes the drafts, and reports any storage failure.
+func (tx *Tx) Finish() error {
+	if tx.idle() {
+		return nil
+	}
+	for _, d := range tx.drafts {
+		if d.dirty {
+			tx.set(accountKey(d.id), tx.value().account(&d.account))
+			d.dirty = false
+		}
+	}
+	for post, c := range tx.counted {
+		if c.empty() {
+			tx.batch.Delete(countsKey(post))
+		} else {
+			tx.set(countsKey(post), tx.value().counts(c))
+		}
+	}
+	tx.set(key(spaceState), tx.value().state(&tx.state))
+	tx.service.decided.Store(tx.state.seq)
+	return tx.err
+}
+
+// View returns feeds as this unfinished commit has left them, for reads inside
+// a transaction. It is valid until the next Apply.
+func (tx *Tx) View() *Service {
+	_ = tx.Finish() // a failure is kept, and fails the commit
+	state := tx.state
+	return tx.service.over(tx.batch, &state)
+}
+
+// value starts a value in a buffer that the next call reuses.
+func (tx *Tx) value() record { return tx.buf[:0] }
+
+func (tx *Tx) set(key, value record) {
+	tx.batch.Set(key, value)
+	if cap(value) > cap(tx.buf) {
+		tx.buf = value
+	}
+}
+
+// next takes a sequence number beyond the operation's own.
+func (tx *Tx) next() uint64 {
+	tx.state.seq++
+	return tx.state.seq
+}
+
+// tick moves the clock to now, unless it is ahead, and returns it.
+func (tx *Tx) tick() int64 {
+	tx.state.clock = max(tx.state.clock, tx.now)
+	return tx.state.clock
+}
+
+func (tx *Tx) addDraft(d *draft) *draft {
+	tx.byID[d.id], tx.byName[d.name] = d, d
+	tx.drafts = append(tx.drafts, d)
+	return d
+}
+
+// account returns the account that a stored record names.
+func (tx *Tx) account(id uint32) *draft {
+	if d := tx.byID[id]; d != nil {
+		return d
+	}
+	d := tx.memory.draftOf(func(c *accountCache) *cachedAccount { return c.byID[id] })
+	if d == nil {
+		d = &draft{account: tx.storedAccount(id)}
+	}
+	return tx.addDraft(d)
+}
+
+// find returns the account with a name, or nil.
+func (tx *Tx) find(name []byte) *draft {
+	if d := tx.byName[string(name)]; d != nil {
+		return d
+	}
+	if d := tx.memory.draftOf(func(c *accountCache) *cachedAccount { return c.byName[string(name)] }); d != nil {
+		return tx.addDraft(d)
+	}
+	if id := tx.storedID(name); id != 0 {
+		return tx.account(id)
+	}
+	return nil
+}
+
+// ensure returns the account with a name, and makes it at first use.
+func (tx *Tx) ensure(name []byte) *draft {
+	if d := tx.find(name); d != nil {
+		return d
+	}
+	tx.state.accounts++
+	d := tx.addDraft(&draft{account: account{name: string(name), life: life{id: tx.state.accounts}}})
+	tx.set(nameKey(name), tx.value().id(d.edit().id))
+	return d
+}
+
+// living returns the account if l is its present life, or nil.
+func (tx *Tx) living(l life) *draft {
+	if d := tx.account(l.id); d.life == l {
+		return d
+	}
+	return nil
+}
+
+// counts returns a post's counters for changing.
+func (tx *Tx) counts(post uint64) *counts {
+	c := tx.counted[post]
+	if c == nil {
+		stored := tx.storedCounts(post)
+		c = &stored
+		tx.counted[post] = c
+	}
+	return c
+}
+
+// setErasure records an account's unfinished erasure, or its end.
+func (tx *Tx) setErasure(id uint32, e erasure) {
+	if !tx.ownErasing {
+		tx.state.erasing, tx.ownErasing = maps.Clone(tx.state.erasing), true
+	}
+	if e.jobs == 0 {
+		delete(tx.state.erasing, id)
+		tx.batch.Delete(key(spaceErasures).u32(id))
+		return
+	}
+	tx.state.erasing[id] = e
+	tx.set(key(spaceErasures).u32(id), tx.value().erasure(e))
+}

@@ -1,0 +1,194 @@
+package feed
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+
+	"feedline/engine/feed/idset"
+)
+
+// viewer is whose eyes a read uses.
+type viewer struct {
+	life    life
+	sources idset.Set
+	filters *filters
+	// asked is whether there is a reader at all, even an unknown one.
+	asked bool
+}
+
+// filters is a user's mutes and blocks, as they stand between two times. It is never changed.
+type filters struct {
+	hidden       idset.Set // muted, or blocked either way
+	repostsMuted idset.Set
+	blocked      idset.Set
+	// The latest timed mute that has run out, and the first that will.
+	expired, expires int64
+	changed          uint64 // the latest erasure that lifted a block
+}
+
+var noFilters = &filters{expires: math.MaxInt64}
+
+func (f *filters) bytes() int64 {
+	if f == noFilters {
+		return 0
+	}
+	return int64(int(unsafe.Sizeof(*f)) + f.hidden.Bytes() + f.repostsMuted.Bytes() + f.blocked.Bytes())
+}
+
+func (s *Session) loadFilters(a account) *filters {
+	if a.mutes == 0 && a.blocks == 0 && a.blockers == 0 {
+		return noFilters
+	}
+	f := &filters{expires: math.MaxInt64}
+	var muted, repostsMuted, blocked []uint32
+	s.under(a.key(ownMutes), func(rest, d *decoder) bool {
+		other, m := rest.u32(), d.mute()
+		switch {
+		case !m.holds(s.now):
+			f.expired = max(f.expired, m.until)
+			return true
+		case m.repostsOnly:
+			repostsMuted = append(repostsMuted, other)
+		default:
+			muted = append(muted, other)
+		}
+		if m.until != 0 {
+			f.expires = min(f.expires, m.until)
+		}
+		return true
+	})
+	s.under(a.key(ownBlocks), func(rest, _ *decoder) bool {
+		blocked = append(blocked, rest.u32())
+		return true
+	})
+	s.under(blockersKey(a.id), func(rest, _ *decoder) bool {
+		if blocker := rest.life(); s.state.ended(blocker) {
+			f.changed = max(f.changed, s.state.erasing[blocker.id].seq)
+		} else {
+			blocked = append(blocked, blocker.id)
+		}
+		return true
+	})
+	f.hidden = idset.Of(sortedSet(append(muted, blocked...)))
+	f.repostsMuted, f.blocked = idset.Of(repostsMuted), idset.Of(sortedSet(blocked))
+	return f
+}
+
+// viewAs makes a user the viewer, without their sources and without making them active.
+func (s *Session) viewAs(user []byte) account {
+	a := s.find(user)
+	s.viewer = viewer{life: a.life, filters: s.loadFilters(a), asked: true}
+	return a
+}
+
+// verdict is why a live post is not in a timeline, or that it is.
+type verdict int
+
+const (
+	verdictHidden verdict = iota
+	verdictRepostsMuted
+	verdictUnfollowed
+	verdictReply
+	verdictDuplicate
+	verdictShown
+)
+
+func (v *viewer) isSource(feed uint32) bool {
+	return v.sources.Has(feed) && !v.filters.hidden.Has(feed)
+}
+
+// hides reports whether the item's author or, for a repost, its origin is hidden.
+func (v *viewer) hides(it *item) bool { return involves(&v.filters.hidden, it) }
+
+func involves(accounts *idset.Set, it *item) bool {
+	return accounts.Len() > 0 && (accounts.Has(it.author) || it.is(isRepost) && accounts.Has(it.other))
+}
+
+// screen is the part of the visibility rule that looks at one post alone.
+// delivered says that it came by one of the viewer's follows, which saves looking that up.
+func (v *viewer) screen(it *item, to []uint32, delivered bool) verdict {
+	switch {
+	case v.hides(it):
+		return verdictHidden
+	case it.is(isRepost) && v.filters.repostsMuted.Has(it.author):
+		return verdictRepostsMuted
+	case slices.ContainsFunc(to, v.isSource):
+		return verdictShown
+	case it.is(isOnly), (len(to) > 0 || !delivered) && !v.sources.Has(it.author):
+		return verdictUnfollowed
+	case it.is(isReply) && it.other != v.life.id && it.other != it.author && !v.isSource(it.other):
+		return verdictReply
+	}
+	return verdictShown
+}
+
+// judge is the visibility rule. Pages, badges, change events, live updates and FEXPLAIN all use it.
+func (s *Session) judge(it *item, to []uint32, delivered bool) verdict {
+	v := s.viewer.screen(it, to, delivered)
+	if v == verdictShown && it.is(isRepost) && s.duplicates(it) {
+		return verdictDuplicate
+	}
+	return v
+}
+
+// shows judges a post that came by one of the viewer's sources.
+func (s *Session) shows(it *item) bool {
+	return s.judge(it, s.toOf(it), true) == verdictShown
+}
+
+// toOf returns a post's TO feeds, valid until the next call.
+func (s *Session) toOf(it *item) []uint32 {
+	if !it.is(hasTo) {
+		return nil
+	}
+	var loaded item
+	s.audience = s.audience[:0]
+	if c := s.load(it.seq, it.handle, &loaded); c != nil {
+		s.audience = c.to(s.audience)
+	}
+	return s.audience
+}
+
+// duplicates reports whether the viewer has another copy of a repost below it and within a day of it.
+func (s *Session) duplicates(repost *item) (found bool) {
+	oldest := position{time: max(0, repost.time-duplicateWindowMs)}
+	hides := func(it *item) bool {
+		return it.below(repost.position) && !it.below(oldest) && it.seq <= s.state.seq &&
+			!s.state.killed(it) && s.viewer.screen(it, s.toOf(it), false) == verdictShown
+	}
+	var original item
+	if s.load(repost.target, 0, &original) == nil || hides(&original) {
+		return true
+	}
+	// Go through the reposts or, when they are more, through the sources.
+	scan := s.scan()
+	defer scan.close()
+	left := 8 * (1 + s.viewer.sources.Len())
+	scan.items(repostsOf(repost.target), oldest, repost.position, descending, func(other item) bool {
+		found, left = hides(&other), left-1
+		return !found && left > 0
+	})
+	if found || left > 0 {
+		return found
+	}
+	for source := range s.viewer.sources.All() {
+		reposters := slices.Clip(reactorsKey(repost.target, kindReposts))
+		scan.each(reposters.u32(source), reposters.u32(source+1), ascending, func(_ []byte, d *decoder) bool {
+			found = hides(&item{position: d.place(), target: repost.target, author: source, other: repost.other, flags: isRepost})
+			return !found
+		})
+		if found {
+			return true
+		}
+	}
+	return false
+}
+
+// inAudience reports whether the viewer may be shown a post outside a timeline:
+// it is not ONLY, or they wrote it, or they follow one of its feeds.
+func (s *Session) inAudience(it *item) bool {
+	user := s.viewer.life
+	return !it.is(isOnly) || it.author == user.id ||
+		user.id != 0 && slices.ContainsFunc(s.toOf(it), func(feed uint32) bool { return s.follows(user, s.account(feed).life) })
+}
