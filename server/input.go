@@ -1,5 +1,7 @@
 package server
 
+import "feedline/engine/feed"
+
 const (
 	// firstInputBytes holds an ordinary request or a short pipeline.
 	firstInputBytes = 16 << 10
@@ -16,6 +18,7 @@ const (
 // Connections borrow one from a pool, so that idle clients hold none and busy
 // ones find it in the processor's cache.
 type workspace struct {
+	session feed.Session
 	in, out []byte
 	args    [][]byte
 	writes  writeBuffers

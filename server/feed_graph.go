@@ -1,0 +1,138 @@
+package server
+
+import "feedline/engine/feed"
+
+const namesSyntax = " [COUNT n] [CURSOR cursor]"
+
+func init() {
+	register("follows", []command{
+		{
+			name: "FFOLLOW", syntax: "user feed [feed ...]", summary: "Follows feeds, whose whole history shows at once. Replies with how many are new.",
+			cost: "O(N) for N feeds", arity: -3, keys: firstKey, write: ffollow,
+		},
+		{
+			name: "FUNFOLLOW", syntax: "user feed [feed ...]", summary: "Unfollows feeds, whose posts go at once. Replies with how many were removed.",
+			cost: "O(N) for N feeds", arity: -3, keys: firstKey, write: funfollow,
+		},
+		{
+			name: "FFOLLOWING", syntax: "user" + namesSyntax, summary: "Replies with the next cursor and the feeds that a user follows.",
+			cost: "O(COUNT)", arity: -2, flags: flagData, keys: firstKey, read: listNames("user", (*feed.Service).Following),
+		},
+		{
+			name: "FFOLLOWERS", syntax: "feed" + namesSyntax, summary: "Replies with the next cursor and a feed's followers.",
+			cost: "O(COUNT)", arity: -2, flags: flagData, keys: firstKey, read: listNames("feed", (*feed.Service).Followers),
+		},
+		{
+			name: "FRELATION", syntax: "user other [other ...]",
+			summary: "Replies, for each other, with those that hold of following, follower, muted, blocking and blocked.",
+			cost:    "O(N) for N others", arity: -3, flags: flagData, keys: firstKey, read: frelation,
+		},
+		{
+			name: "FSTATS", syntax: "user", summary: "Replies with a map of followers, following, posts, active and delivery.",
+			cost: "O(1)", arity: 2, flags: flagData | flagFast, keys: firstKey, read: fstats,
+		},
+		{
+			name: "FLISTADD", syntax: "user list feed [feed ...]", summary: "Adds feeds to a user's list. Replies with how many are new.",
+			cost: "O(N) for N feeds", arity: -4, keys: firstKey, write: editList(true),
+		},
+		{
+			name: "FLISTREM", syntax: "user list feed [feed ...]", summary: "Removes feeds from a user's list. Replies with how many were removed.",
+			cost: "O(N) for N feeds", arity: -4, keys: firstKey, write: editList(false),
+		},
+		{
+			name: "FLISTS", syntax: "user [list]", summary: "Replies with a user's list names, or one list's members, sorted.",
+			cost: "O(N log N) for N names", arity: -2, flags: flagData, keys: firstKey, read: flists,
+		},
+		{
+			name: "FERASE", syntax: "user", summary: "Deletes a user's posts, follows both ways, lists, filters, reactions and notifications.",
+			cost: "O(1), then a sweep in the background", arity: 2, keys: firstKey, write: ferase,
+		},
+	})
+}
+
+func ffollow(_ *conn, args [][]byte) (write, error) {
+	a := argsOf(args)
+	return a.write(&feed.Follow{User: a.name("user"), Feeds: a.feeds()}, answerNumber)
+}
+
+func funfollow(_ *conn, args [][]byte) (write, error) {
+	a := argsOf(args)
+	return a.write(&feed.Unfollow{User: a.name("user"), Feeds: a.feeds()}, answerNumber)
+}
+
+func editList(add bool) writeHandler {
+	return func(_ *conn, args [][]byte) (write, error) {
+		a := argsOf(args)
+		return a.write(&feed.EditList{User: a.name("user"), List: a.name("list"), Feeds: a.feeds(), Add: add}, answerNumber)
+	}
+}
+
+// feeds takes the remaining arguments, and refuses at once more than a set can hold.
+func (a *feedArgs) feeds() [][]byte {
+	if n := len(a.all) - a.next; n > feed.MaxSetSize {
+		a.failf("ERR %d feeds were given; the limit is %d", n, feed.MaxSetSize)
+	}
+	return a.names("feed")
+}
+
+func ferase(_ *conn, args [][]byte) (write, error) {
+	a := argsOf(args)
+	return a.write(&feed.Erase{User: a.name("user")}, answerOK)
+}
+
+func listNames(what string, list func(*feed.Service, *feed.Session, int64, []byte, feed.NameQuery) (feed.Names, error)) readHandler {
+	return func(c *conn, args [][]byte) error {
+		a := argsOf(args)
+		name, q := a.name(what), a.nameQuery("CURSOR", nil)
+		if a.err != nil {
+			return a.err
+		}
+		return c.names(list(c.feeds, c.session(), c.now, name, q))
+	}
+}
+
+func frelation(c *conn, args [][]byte) error {
+	a := argsOf(args)
+	user, others := a.name("user"), a.names("other")
+	if a.err != nil {
+		return a.err
+	}
+	relations, err := c.feeds.Relation(c.session(), c.now, user, others)
+	c.array(len(relations))
+	for _, words := range relations {
+		c.bulkStrings(words...)
+	}
+	return err
+}
+
+func fstats(c *conn, args [][]byte) error {
+	a := argsOf(args)
+	user := a.name("user")
+	if a.err != nil {
+		return a.err
+	}
+	stats, err := c.feeds.Account(c.session(), c.now, user)
+	c.mapOf(5)
+	c.integerField("followers", stats.Followers)
+	c.integerField("following", stats.Following)
+	c.integerField("posts", stats.Posts)
+	c.bulkString("active")
+	c.boolean(stats.Active)
+	c.textField("delivery", stats.Delivery.String())
+	return err
+}
+
+func flists(c *conn, args [][]byte) error {
+	var list []byte
+	a := argsOf(args)
+	user := a.name("user")
+	if a.more() {
+		list = a.name("list")
+	}
+	if err := a.end(); err != nil {
+		return err
+	}
+	names, err := c.feeds.Lists(c.session(), c.now, user, list)
+	c.bulkStrings(names...)
+	return err
+}
