@@ -43,7 +43,7 @@ func fmute(_ *conn, args [][]byte) (write, error) {
 		case a.is("REPOSTS"):
 			op.RepostsOnly = true
 		case a.is("EX"):
-			op.ForMs = 1000 * a.integer("EX", 1, maxMuteSeconds)
+			op.ForMs = 1000 * a.positive("EX", maxMuteSeconds)
 		default:
 			a.unknown()
 		}

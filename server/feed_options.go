@@ -64,11 +64,11 @@ func (a *feedArgs) body() []byte {
 	return body
 }
 
-func (a *feedArgs) integer(what string, least, most int64) int64 {
+func (a *feedArgs) positive(what string, most int64) int64 {
 	text := a.value(what)
 	n, err := parseInteger(text)
-	if err != nil || n < least || n > most {
-		a.failf("ERR %s must be an integer from %d to %d, not %q", what, least, most, excerpt(text))
+	if err != nil || n < 1 || n > most {
+		a.failf("ERR %s must be an integer from 1 to %d, not %q", what, most, excerpt(text))
 	}
 	return n
 }
@@ -82,7 +82,7 @@ func (a *feedArgs) number(what string, least, most float64) float64 {
 	return n
 }
 
-func (a *feedArgs) count() int { return int(a.integer("COUNT", 1, feed.MaxCount)) }
+func (a *feedArgs) count() int { return int(a.positive("COUNT", feed.MaxCount)) }
 
 func (a *feedArgs) at() int64 {
 	text := a.value("AT")

@@ -96,7 +96,7 @@ func frank(c *conn, args [][]byte) error {
 		case a.is("CURSOR"):
 			q.Cursor = a.value("CURSOR")
 		case a.is("WINDOW"):
-			q.Window = int(a.integer("WINDOW", 1, feed.MaxRankWindow))
+			q.Window = int(a.positive("WINDOW", feed.MaxRankWindow))
 		case a.is("HALFLIFE"):
 			q.HalfLifeSeconds = a.number("HALFLIFE", minHalfLifeSeconds, maxRankParameter)
 		case a.is("AFFINITY"):
@@ -104,7 +104,7 @@ func frank(c *conn, args [][]byte) error {
 		case a.is("ENGAGEMENT"):
 			q.Engagement = a.number("ENGAGEMENT", 0, maxRankParameter)
 		case a.is("PERAUTHOR"):
-			q.PerAuthor = int(a.integer("PERAUTHOR", 1, math.MaxInt32))
+			q.PerAuthor = int(a.positive("PERAUTHOR", math.MaxInt32))
 		case a.style(&q.Style):
 		default:
 			a.unknown()
