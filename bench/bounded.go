@@ -13,11 +13,11 @@ import (
 )
 
 type boundedScenario struct {
-	workload.Spec `set:"users=100000" set:"follows=104" set:"posts=25" set:"body=1000"`
-	MaxmemoryMB   int           `default:"256" help:"The server's --maxmemory."`
-	Duration      time.Duration `default:"15s" help:"Length of the read row."`
-	Rate          float64       `default:"5000" help:"Warm readers' pages a second during the stampede."`
-	Rows          []string      `default:"${rows}" enum:"${rows}" set:"rows=load,restart,cold,stampede,read" help:"Which rows to run. Without load, the data can come from --keep."`
+	workload.Spec `set:"users=100000" set:"follows=104" set:"posts=25" set:"body=1000"` //nolint:staticcheck // kong takes a repeated set tag
+	MaxmemoryMB   int                                                                   `default:"256" help:"The server's --maxmemory."`
+	Duration      time.Duration                                                         `default:"15s" help:"Length of the read row."`
+	Rate          float64                                                               `default:"5000" help:"Warm readers' pages a second during the stampede."`
+	Rows          []string                                                              `default:"${rows}" enum:"${rows}" set:"rows=load,restart,cold,stampede,read" help:"Which rows to run. Without load, the data can come from --keep."`
 }
 
 type bounded struct {

@@ -68,13 +68,14 @@ func run(ctx context.Context, args []string) error {
 }
 
 // runScenario reports whatever was measured, even if the scenario then failed.
-func runScenario(ctx context.Context, command *kong.Context, options rig.Options) error {
+func runScenario(ctx context.Context, command *kong.Context, options rig.Options) (err error) {
 	r, err := rig.New(ctx, options, command.Command())
 	if err != nil {
 		return err
 	}
+	defer func() { err = errors.Join(err, r.Close()) }()
 	r.Report.Command = "bench " + strings.Join(command.Args, " ")
-	err = errors.Join(command.Run(r), r.Close())
+	err = command.Run(r)
 	if len(r.Report.Rows) == 0 {
 		return err
 	}

@@ -26,12 +26,12 @@ const (
 )
 
 type soakScenario struct {
-	workload.Spec `set:"users=10000" set:"follows=100"`
-	Duration      time.Duration `default:"10m" help:"Length of the soak."`
-	MaxmemoryMB   int           `default:"256" help:"The server's --maxmemory."`
-	Rate          float64       `default:"10000" help:"Steady clients' operations a second."`
-	Churn         uint16        `default:"200" help:"Short-lived connections a second."`
-	Stalled       uint16        `default:"64" help:"Clients that never read: half subscribe, and half ask for large pages."`
+	workload.Spec `set:"users=10000" set:"follows=100"` //nolint:staticcheck // kong takes a repeated set tag
+	Duration      time.Duration                         `default:"10m" help:"Length of the soak."`
+	MaxmemoryMB   int                                   `default:"256" help:"The server's --maxmemory."`
+	Rate          float64                               `default:"10000" help:"Steady clients' operations a second."`
+	Churn         uint16                                `default:"200" help:"Short-lived connections a second."`
+	Stalled       uint16                                `default:"64" help:"Clients that never read: half subscribe, and half ask for large pages."`
 }
 
 // Validate is called by kong after parsing.

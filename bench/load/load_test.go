@@ -77,10 +77,11 @@ func TestFixedRateChargesAStallToAllThatItDelayed(t *testing.T) {
 
 func TestErrorRepliesFailTheRun(t *testing.T) {
 	addr, _ := echoServer(t)
-	fail := func(b *resp.Buffer) Op { b.Begin("FAIL").End(); return Op{} }
-	_, err := Run(t.Context(), time.Hour, nil, Stream{Addr: addr, Source: fail, Connections: 1})
+	fail := func(b *resp.Buffer, _ int) { b.Begin("FAIL").End() }
+	source := func(b *resp.Buffer) Op { fail(b, 0); return Op{} }
+	_, err := Run(t.Context(), time.Hour, nil, Stream{Addr: addr, Source: source, Connections: 1})
 	require.ErrorContains(t, err, "ERR as asked")
-	err = Bulk(t.Context(), addr, 1_000_000, func(b *resp.Buffer, _ int) { fail(b) }, func(int) {})
+	err = Bulk(t.Context(), addr, 1_000_000, fail, func(int) {})
 	require.ErrorContains(t, err, "ERR as asked")
 }
 

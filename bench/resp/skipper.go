@@ -57,12 +57,12 @@ func (s *Skipper) Skip(data []byte) (n int, ended bool, err error) {
 }
 
 func (s *Skipper) finishLine(data []byte) (n int, ended bool, err error) {
-	n = bytes.IndexByte(data, '\n') + 1
-	if n == 0 {
+	if n = lineEnd(data, 0); n < 0 {
 		s.partial = append(s.partial, data...)
 		return len(data), false, nil
 	}
-	line := append(s.partial, data[:n]...)
+	s.partial = append(s.partial, data[:n]...)
+	line := s.partial
 	s.partial = line[:0]
 	if _, ended, err = s.Skip(line); ended || err != nil {
 		return n, ended, err
