@@ -123,7 +123,9 @@ func (c *conn) land(f flight, now time.Duration) error {
 		c.flights, c.landed = c.flights[:0], 0
 	}
 	if f.Then != nil {
-		next := f.Then(&c.out, c.replies)
+		replies := resp.Replies(c.replies)
+		replies.Skip(f.Ignore)
+		next := f.Then(&c.out, replies)
 		c.replies, next.Write = c.replies[:0], f.Write
 		if c.expect(next, f.since) {
 			return nil

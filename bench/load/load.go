@@ -33,6 +33,8 @@ type Op struct {
 	Write bool
 	// Then, if set, is given the replies and may append a further round trip.
 	Then func(b *resp.Buffer, replies resp.Replies) Op
+	// Ignore is how many replies at the start are not for Then.
+	Ignore int
 }
 
 // Stream is one kind of client.

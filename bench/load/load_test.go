@@ -46,8 +46,7 @@ func TestRunFollowsUpAndCountsWholeOperations(t *testing.T) {
 		issued++
 		b.Begin("ECHO").Bytes(make([]byte, 100_000)).End()
 		b.Begin("ECHO").Int(issued).End()
-		return Op{Write: issued%4 == 0, Then: func(b *resp.Buffer, replies resp.Replies) Op {
-			replies.Bulk()
+		return Op{Write: issued%4 == 0, Ignore: 1, Then: func(b *resp.Buffer, replies resp.Replies) Op {
 			sum += replies.Number()
 			b.Begin("ECHO").Str("again").End()
 			return Op{}

@@ -126,6 +126,8 @@ func (r *Replies) Number() (n int) {
 
 // Skip drops that many values.
 func (r *Replies) Skip(values int) {
-	n, _, _ := (&Skipper{values: values}).Skip(*r) // errors were caught as the replies arrived
-	*r = (*r)[n:]
+	for range values {
+		n, _, _ := new(Skipper).Skip(*r) // errors were caught as the replies arrived
+		*r = (*r)[n:]
+	}
 }

@@ -109,7 +109,9 @@ func (w *Workload) Refollows(app App) load.Source {
 		} else {
 			app.Unfollow(b, user, w.FeedOf(user, rand.Int()))
 		}
-		return app.Page(b, user)
+		op := app.Page(b, user)
+		op.Ignore = 1
+		return op
 	}
 }
 
