@@ -57,8 +57,8 @@ func (e *Engine) Still(read func()) {
 	read()
 }
 
-// MakeRoom holds a writer back until eviction has brought cache keys within their
-// limit. Background eviction alone could be outrun. Under noeviction it does nothing.
+// MakeRoom holds a writer back until cache keys are within their limit, or none
+// is left to expire or evict. Background work alone could be outrun.
 func (e *Engine) MakeRoom() error {
 	if !e.Cache.Full() {
 		return nil
@@ -66,7 +66,7 @@ func (e *Engine) MakeRoom() error {
 	e.evicting.Lock()
 	defer e.evicting.Unlock()
 	for e.Cache.Full() {
-		op := e.Cache.Eviction()
+		op := e.Cache.Chore(e.Now())
 		if op == nil {
 			break
 		}

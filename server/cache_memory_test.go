@@ -1,8 +1,10 @@
 package server_test
 
 import (
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -62,6 +64,18 @@ func TestNoEvictionRefusesGrowthAndLosesNothing(t *testing.T) {
 		CONFIG SET maxmemory-policy allkeys-lru -> +OK
 		CONFIG GET maxmemory-policy -> [maxmemory-policy allkeys-lru]`)
 	require.Zero(t, flood(t, c, numbered(100, "more%d")))
+}
+
+func TestExpiredKeysMakeRoomAtOnce(t *testing.T) {
+	n := nodetest.Start(t, smallCache(cache.NoEviction))
+	c := n.Dial()
+	for range 5 {
+		for i := 0; c.Do("SETEX", strconv.Itoa(i), "1", kilobytes).String() != outOfMemory; i++ {
+			require.Less(t, i, 2000)
+		}
+		n.Clock.Advance(2 * time.Second)
+		c.Expect("SETEX next 1 value", "+OK")
+	}
 }
 
 func TestLRUKeepsUsedKeysUnderAFlood(t *testing.T) {

@@ -162,11 +162,9 @@ func oldest(candidates []candidate, wanted int64) (victims []Name) {
 	return victims
 }
 
-// Eviction returns the operation that removes the next least recently used keys,
+// nextEviction returns the operation that removes the next least recently used keys,
 // or nil if none is called for. It aims below the limit, so that writers seldom wait.
-func (s *Service) Eviction() Op {
-	s.evictLock.Lock()
-	defer s.evictLock.Unlock()
+func (s *Service) nextEviction() Op {
 	target := s.limit() - s.limit()/32
 	if !s.evicts.Load() || s.usedBytes.Load() <= target {
 		return nil

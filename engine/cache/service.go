@@ -51,7 +51,7 @@ type Service struct {
 	expired, evicted  atomic.Int64
 	observer          atomic.Pointer[func(Change)]
 
-	evictLock sync.Mutex        // guards coldFrom
+	choreLock sync.Mutex        // allows one search for victims at a time, and guards coldFrom
 	coldFrom  [Databases]uint64 // where the search for keys that are not resident goes on
 }
 
@@ -174,8 +174,10 @@ func (s *Service) Stats() Stats {
 
 // Chore returns the next bounded piece of background work, or nil. Expired keys go before live ones.
 func (s *Service) Chore(now int64) Op {
+	s.choreLock.Lock()
+	defer s.choreLock.Unlock()
 	if op := s.nextExpiry(now); op != nil {
 		return op
 	}
-	return s.Eviction()
+	return s.nextEviction()
 }
