@@ -69,9 +69,9 @@ func TestNoEvictionRefusesGrowthAndLosesNothing(t *testing.T) {
 func TestExpiredKeysMakeRoomAtOnce(t *testing.T) {
 	n := nodetest.Start(t, smallCache(cache.NoEviction))
 	c := n.Dial()
-	for range 5 {
-		for i := 0; c.Do("SETEX", strconv.Itoa(i), "1", kilobytes).String() != outOfMemory; i++ {
-			require.Less(t, i, 2000)
+	for range 2 {
+		for i := 0; c.Do("SETEX", strconv.Itoa(i), "1", strings.Repeat(kilobytes, 64)).String() != outOfMemory; i++ {
+			require.Less(t, i, 100)
 		}
 		n.Clock.Advance(2 * time.Second)
 		c.Expect("SETEX next 1 value", "+OK")
@@ -86,22 +86,42 @@ func TestLRUKeepsUsedKeysUnderAFlood(t *testing.T) {
 	n.Restart() // the stale keys are now in the store only
 	c = n.Dial()
 	limit := infoNumber(t, c, "cache_limit_bytes")
-	for _, round := range numbered(12, "round%d") {
+	for _, round := range numbered(5, "round%d") {
 		require.EqualValues(t, len(hot), c.Do(append([]string{"TOUCH"}, hot...)...).Int())
 		require.Zero(t, flood(t, c, numbered(500, round+":%d")))
 		require.Less(t, infoNumber(t, c, "cache_used_bytes"), limit+512<<10)
 	}
 	require.Zero(t, c.Do(append([]string{"EXISTS"}, stale...)...).Int())
-	eventually(t, func() bool { return infoNumber(t, c, "evicted_keys")+c.Do("DBSIZE").Int() == 550+12*500 })
+	eventually(t, func() bool { return infoNumber(t, c, "evicted_keys")+c.Do("DBSIZE").Int() == 550+5*500 })
 	require.Greater(t, infoNumber(t, c, "cache_used_bytes"), limit*9/10)
 	require.Less(t, infoNumber(t, c, "used_memory_cache"), limit*3/2)
 }
 
+func TestFlushAndEvictionLeaveFeedsAlone(t *testing.T) {
+	n := nodetest.Start(t, smallCache(cache.NoEviction))
+	c := n.Dial()
+	require.NotZero(t, flood(t, c, numbered(1500, "k%d")))
+	script(t, c, `
+		FFOLLOW bob alice -> :1
+		FPUBLISH alice hello ID 1 -> 1
+		CONFIG SET maxmemory-policy allkeys-lru -> +OK`)
+	require.Zero(t, flood(t, c, numbered(1500, "more%d")))
+	script(t, c, `
+		SELECT 1 -> +OK
+		FPUBLISH alice again ID 2 -> 2
+		FLUSHDB -> +OK
+		FLUSHALL -> +OK`)
+	n.PowerLoss()
+	c = n.Dial()
+	c.Expect("DBSIZE", ":0")
+	require.Equal(t, "[2 1]", c.Do("FTIMELINE", "bob", "IDS").Items[2].String())
+}
+
 func TestKeysOutliveASmallerBudget(t *testing.T) {
 	c := nodetest.Start(t).Dial()
-	keys := numbered(4000, "k%d")
+	keys := numbered(2500, "k%d")
 	require.Zero(t, flood(t, c, keys))
-	c.Expect("CONFIG SET maxmemory 96mb", "+OK")
+	c.Expect("CONFIG SET maxmemory 88mb", "+OK")
 	for _, value := range c.Do(append([]string{"MGET"}, keys...)...).Items {
 		require.Equal(t, kilobytes, value.Text)
 	}

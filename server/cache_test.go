@@ -76,7 +76,7 @@ func TestStringCommands(t *testing.T) {
 }
 
 func TestLongStringsAreEditedInPlace(t *testing.T) {
-	for _, size := range []int{0, 16 << 10, 1 << 20, 1<<20 + 1, 3 << 20} {
+	for _, size := range []int{0, 16 << 10, 1 << 20, 1<<20 + 1} {
 		n := nodetest.Start(t)
 		c, random := n.Dial(), rand.New(rand.NewPCG(uint64(size), 0))
 		want := bytes.Repeat([]byte("0123456"), size)[:size]

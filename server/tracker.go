@@ -41,13 +41,10 @@ func (t *tracker) init(keys *cache.Service) {
 	keys.Observe(t.changed)
 }
 
-// addID reports whether id is new to the list.
-func addID(lists map[string][]int64, name string, id int64) bool {
-	i, found := slices.BinarySearch(lists[name], id)
-	if !found {
-		lists[name] = slices.Insert(lists[name], i, id)
-	}
-	return !found
+// addID needs id to be new to the list.
+func addID(lists map[string][]int64, name string, id int64) {
+	i, _ := slices.BinarySearch(lists[name], id)
+	lists[name] = slices.Insert(lists[name], i, id)
 }
 
 // setMode starts or changes a client's tracking, or ends it if mode is nil.

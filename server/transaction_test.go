@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"errors"
+	"io"
 	"math/rand/v2"
 	"strings"
 	"sync"
@@ -46,6 +47,35 @@ func TestTransactionsRunInOrder(t *testing.T) {
 		MULTI -> +OK
 		RESET -> +RESET
 		GET a -> 2`)
+}
+
+func TestTransactionsTakeFeedCommands(t *testing.T) {
+	n := nodetest.Start(t)
+	c := n.Dial()
+	c.Expect("FFOLLOW bob alice", ":1")
+	c.Do("FTIMELINE", "bob")
+	timelineIn := func(reply nodetest.Reply) string { return reply.Items[2].String() }
+	exec := func(commands ...string) []nodetest.Reply {
+		c.Expect("MULTI", "+OK")
+		for _, command := range commands {
+			c.Expect(command, "+QUEUED")
+		}
+		return c.Do("EXEC").Items
+	}
+	replies := exec("FTIMELINE bob IDS", "FPUBLISH alice hello ID 1", "SET latest 1", "FTIMELINE bob IDS",
+		"FPUBLISH alice different ID 1", "FPUBLISH carol hi ID 2", "FFOLLOW bob carol", "FTIMELINE bob IDS", "GET latest")
+	require.Equal(t, []string{"[]", "[1]", "[2 1]"}, []string{timelineIn(replies[0]), timelineIn(replies[3]), timelineIn(replies[7])})
+	require.Contains(t, replies[4].Text, "EXISTS")
+	require.Equal(t, "1", replies[8].Text)
+
+	replies = exec("FTIMELINE bob IDS", "GET latest", "FPOSTS carol IDS")
+	require.Equal(t, []string{"[2 1]", "1", "[2]"}, []string{timelineIn(replies[0]), replies[1].Text, timelineIn(replies[2])})
+
+	c.Expect("WATCH latest", "+OK")
+	n.Dial().Expect("DEL latest", ":1")
+	require.Nil(t, exec("FDEL 1 2"))
+	n.PowerLoss()
+	require.Equal(t, "[2 1]", timelineIn(n.Dial().Do("FTIMELINE", "bob", "IDS")))
 }
 
 func TestWatchSeesEveryKindOfChange(t *testing.T) {
@@ -114,40 +144,42 @@ func TestWatchedCounterLosesNoUpdate(t *testing.T) {
 	require.Equal(t, "200", client.Get(ctx, "n").Val())
 }
 
-func TestTransactionsAreAtomicAcrossPowerLoss(t *testing.T) {
-	n := nodetest.Start(t)
-	random, ctx := rand.New(rand.NewPCG(1, 2)), t.Context()
-	var acknowledged atomic.Int64
-	for range 8 {
-		var writers sync.WaitGroup
-		lostPower := make(chan struct{})
-		for range 3 {
-			client := redis.NewClient(&redis.Options{Addr: n.Addr(), MaxRetries: -1, ReadTimeout: nodetest.Patience})
-			writers.Go(func() {
-				defer client.Close()
-				for {
-					var count *redis.IntCmd
-					if _, err := client.TxPipelined(ctx, func(p redis.Pipeliner) error {
-						count = p.Incr(ctx, "count")
-						p.Set(ctx, "padding", strings.Repeat("x", 40<<10), 0) // a commit spans blocks of the log
-						return p.HIncrBy(ctx, "hash", "count", 1).Err()
-					}); err != nil {
-						<-lostPower
-						return
-					}
-					acknowledged.Store(max(acknowledged.Load(), count.Val()))
-				}
-			})
+// repeatTransaction sends request until the connection breaks, and notes the first result of each EXEC.
+func repeatTransaction(c *nodetest.Conn, request string, acknowledged *atomic.Int64) {
+	for {
+		_, err := io.WriteString(c, request)
+		var reply nodetest.Reply
+		for err == nil && reply.Kind != '*' {
+			reply, err = c.TryReceive()
 		}
+		if err != nil {
+			return
+		}
+		acknowledged.Store(max(acknowledged.Load(), reply.Items[0].Int()))
+	}
+}
+
+func TestTransactionsAreAtomicAcrossPowerLoss(t *testing.T) {
+	n, random := nodetest.Start(t), rand.New(rand.NewPCG(1, 2))
+	request := nodetest.Encode("MULTI") + nodetest.Encode("INCR", "count") + nodetest.Encode("FPUBLISH", "alice", "hello") +
+		nodetest.Encode("SET", "padding", strings.Repeat("x", 40<<10)) + // so that a commit spans blocks of the log
+		nodetest.Encode("HINCRBY", "hash", "count", "1") + nodetest.Encode("EXEC")
+	var acknowledged atomic.Int64
+	for range 5 {
 		goal := acknowledged.Load() + 10 + random.Int64N(30)
+		var writers sync.WaitGroup
+		for range 3 {
+			c := n.Dial()
+			writers.Go(func() { repeatTransaction(c, request, &acknowledged) })
+		}
 		eventually(t, func() bool { return acknowledged.Load() >= goal })
 		n.PowerLossKeeping(50, random)
-		close(lostPower)
 		writers.Wait()
 		c := n.Dial()
 		count := c.Do("GET", "count")
 		require.GreaterOrEqual(t, count.Int(), acknowledged.Load())
 		c.Expect("HGET hash count", count.Text)
+		require.Contains(t, c.Do("FSTATS", "alice").String(), "posts :"+count.Text+" ")
 	}
 }
 

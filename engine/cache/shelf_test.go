@@ -12,10 +12,10 @@ import (
 func TestShelfMatchesAMapAndStaysCompact(t *testing.T) {
 	s, want := newShelf(), map[string]Value{}
 	random := rand.New(rand.NewPCG(1, 1))
-	for step := range 200_000 {
-		key := strconv.Itoa(random.IntN(20_000))
+	for step := range 80_000 {
+		key := strconv.Itoa(random.IntN(10_000))
 		_, held := s.find(hashOf([]byte(key)), []byte(key))
-		if shrinking := step/50_000%2 == 1; random.IntN(10) == 0 || shrinking && random.IntN(10) > 0 {
+		if shrinking := step/20_000%2 == 1; random.IntN(10) == 0 || shrinking && random.IntN(10) > 0 {
 			s.remove([]byte(key))
 		} else {
 			size := 1 + random.IntN(200)

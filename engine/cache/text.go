@@ -116,7 +116,8 @@ func (tx *Tx) writeChunks(db int, chunks *parts, offset int, text []byte) {
 		if n < chunkBytes {
 			old, _, err := tx.batch.Get(key, nil)
 			tx.note(err)
-			chunk = append(old, make([]byte, max(within+n-len(old), 0))...)
+			chunk = make([]byte, max(len(old), within+n))
+			copy(chunk, old)
 			copy(chunk[within:], text[:n])
 		}
 		tx.batch.Set(key, chunk)
