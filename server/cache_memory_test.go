@@ -119,9 +119,9 @@ func TestFlushAndEvictionLeaveFeedsAlone(t *testing.T) {
 
 func TestKeysOutliveASmallerBudget(t *testing.T) {
 	c := nodetest.Start(t).Dial()
-	keys := numbered(2500, "k%d")
+	keys := numbered(3000, "k%d")
 	require.Zero(t, flood(t, c, keys))
-	c.Expect("CONFIG SET maxmemory 88mb", "+OK")
+	c.Expect("CONFIG SET maxmemory 96mb", "+OK")
 	for _, value := range c.Do(append([]string{"MGET"}, keys...)...).Items {
 		require.Equal(t, kilobytes, value.Text)
 	}
