@@ -40,6 +40,7 @@ const (
 // Config is what a server is given at start.
 type Config struct {
 	Engine  *engine.Engine
+	Backups Backups
 	Logger  zerolog.Logger
 	Version string
 	// Password is asked of every client. Without one, only loopback clients
@@ -65,6 +66,7 @@ type Server struct {
 	started  time.Time
 
 	stats      stats
+	backup     backupState
 	slowlog    slowlog
 	tracker    tracker
 	buffers    bufferBudget

@@ -30,6 +30,8 @@ type serveCommand struct {
 
 	Dir         string        `group:"Storage" default:"./data" help:"Data folder, made if it is missing."`
 	Appendfsync string        `group:"Storage" default:"always" enum:"always,everysec" help:"Sync writes before each reply (always), or once a second (everysec)."`
+	BackupDir   string        `group:"Storage" placeholder:"DIR" help:"Where SAVE writes backups. By default, backups/ in the data folder."`
+	BackupKeep  int           `group:"Storage" default:"2" help:"Backups to keep; SAVE deletes older ones."`
 	Retention   time.Duration `group:"Storage" placeholder:"DURATION" help:"Drop posts older than this, such as 8760h. By default they are kept for good."`
 	Maxmemory   *node.Size    `group:"Storage" placeholder:"SIZE" help:"Bound on the process's memory, such as 2gb. By default, half of the machine or container."`
 
@@ -59,6 +61,8 @@ func (s *serveCommand) Validate() error {
 		return errors.New("--queue-threshold and --celebrity-threshold must be 0 or more")
 	case s.ActiveWindow <= 0:
 		return errors.New("--active-window must be above 0")
+	case s.BackupKeep < 1:
+		return errors.New("--backup-keep must be 1 or more")
 	case s.Retention < 0:
 		return errors.New("--retention must be 0 or more")
 	case s.Maxclients < 1:
@@ -99,6 +103,7 @@ func (s *serveCommand) Run() error {
 func (s *serveCommand) options() (o node.Options, err error) {
 	o = node.Options{
 		Bind: s.Bind, Port: int(s.Port), MetricsPort: int(s.MetricsPort), Pprof: s.Pprof, Dir: s.Dir, OwnsProcess: true,
+		BackupDir: s.BackupDir, BackupKeep: s.BackupKeep,
 		Feeds: feed.Config{
 			InboxSize: s.InboxSize, QueueThreshold: s.QueueThreshold, CelebrityThreshold: s.CelebrityThreshold,
 			ActiveWindow: s.ActiveWindow, Retention: s.Retention,

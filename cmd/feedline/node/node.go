@@ -30,6 +30,9 @@ type Options struct {
 	Dir  string
 	FS   vfs.FS // nil is the real file system
 	Sync engine.SyncPolicy
+	// SAVE keeps the newest BackupKeep backups in BackupDir, or else under Dir.
+	BackupDir  string
+	BackupKeep int
 
 	MaxMemory int64
 	// OwnsProcess lets the node set the Go collector's limits from MaxMemory.
@@ -85,6 +88,7 @@ func Start(options Options) (*Node, error) {
 		Password: options.Password, TLS: options.TLS,
 		MaxClients: options.MaxClients, WriteTimeout: options.WriteTimeout,
 		Settings: n.settings(), Cluster: n.cluster(),
+		Backups: n.Store.Backups(options.BackupDir, options.BackupKeep),
 	})
 	if err := n.startLog(); err != nil {
 		return nil, errors.Join(err, listener.Close(), n.metrics.close(), n.closeStores())
@@ -127,5 +131,6 @@ func (n *Node) Addr() string { return n.address.String() }
 // Close drains the clients, saves what makes the next start warm, and releases the data folder.
 func (n *Node) Close() error {
 	n.Server.Close()
+	n.Store.Interrupt()
 	return errors.Join(n.metrics.close(), n.Engine.Close(), n.Store.Close())
 }
