@@ -6,6 +6,7 @@ import "slices"
 type savedCursor struct {
 	read   Command // without its cursor
 	cursor string
+	top    bool // it is a first page's newer, as FSEEN takes
 }
 
 // Read returns a read. Some use a cursor that Observe saw, however long ago.
@@ -85,9 +86,9 @@ func (g *Generator) Observe(read Command, got Reply) {
 	case read[0] != "FREACTED":
 		return
 	}
-	for _, c := range cursors {
+	for i, c := range cursors {
 		if c.Kind == String {
-			g.saved = append(g.saved, savedCursor{withoutCursor(read), c.Text})
+			g.saved = append(g.saved, savedCursor{withoutCursor(read), c.Text, i == 1 && len(withoutCursor(read)) == len(read)})
 		}
 	}
 	for len(g.saved) > kept {

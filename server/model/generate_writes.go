@@ -118,7 +118,7 @@ func (g *Generator) seen() Command {
 		command, page = command.With("NOTIFICATIONS"), "FNOTIFICATIONS"
 	}
 	for _, saved := range slices.Backward(g.saved) {
-		if saved.read[0] == page && saved.read[1] == command[1] && g.chance(40) {
+		if saved.top && saved.read[0] == page && saved.read[1] == command[1] && g.chance(40) {
 			return command.With(saved.cursor)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 )
 
 // pair is a user and the one they follow, mute or block.
@@ -22,6 +23,17 @@ func (m *Model) blockBetween(a, b string) bool { return m.blocks[pair{a, b}] || 
 func (m *Model) muteOf(user, other string) (mute, bool) {
 	found, ok := m.mutes[pair{user, other}]
 	return found, ok && m.now < found.until
+}
+
+// MuteRanOut is the last time at which one of user's timed mutes ended.
+func (m *Model) MuteRanOut(user string) time.Time {
+	var last int64
+	for p, mute := range m.mutes {
+		if p.user == user && mute.until <= m.now {
+			last = max(last, mute.until)
+		}
+	}
+	return time.UnixMilli(last)
 }
 
 func (m *Model) mutesAll(user, other string) bool {
@@ -79,11 +91,11 @@ func (m *Model) mute(r request) Reply {
 func (m *Model) unmute(r request) Reply {
 	key := pair{r.args[0], r.args[1]}
 	_, inForce := m.muteOf(key.user, key.other)
-	if _, stored := m.mutes[key]; stored {
-		m.reshape(1, key.user)
+	if !inForce {
+		return integer(0)
 	}
 	delete(m.mutes, key)
-	return boolean(inForce)
+	return m.reshape(1, key.user)
 }
 
 func (m *Model) block(r request) Reply {

@@ -52,12 +52,7 @@ func (c *Mirror) Poll(ctx context.Context, client redis.UniversalClient, m *Mode
 }
 
 func (c *Mirror) mayReload(m *Model) bool {
-	for p, mute := range m.mutes {
-		if p.user == c.Reader && c.time < mute.until != (m.now < mute.until) {
-			return true
-		}
-	}
-	return c.Crashed || m.reshaped[c.Reader] > c.write || m.present()-c.time > changesKeptMs
+	return c.Crashed || m.MuteRanOut(c.Reader).UnixMilli() > c.time || m.reshaped[c.Reader] > c.write || m.present()-c.time > changesKeptMs
 }
 
 func (c *Mirror) load(ctx context.Context, client redis.UniversalClient, m *Model) error {

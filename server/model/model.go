@@ -38,7 +38,7 @@ type Model struct {
 
 	now        int64
 	knowsClock bool
-	latest     int64 // the time of the newest post ever accepted
+	latest     int64 // the latest time given to a post or a seen mark
 	writes     int64 // numbers the writes, in order of acceptance
 	generated  int64 // the last id that the server made
 

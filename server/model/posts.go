@@ -27,6 +27,7 @@ type post struct {
 	position
 	id, author, body string
 	parent, original string   // ids, for a reply and for a repost
+	replyTo          string   // as it was given, so perhaps a repost's id
 	to               []string // sorted, no repeats
 	only             bool
 	edited           int64
@@ -74,13 +75,12 @@ func (m *Model) livePosts(keep func(*post) bool) []*post {
 	return posts
 }
 
-// timeOf is the time that a write's AT stands for, or otherwise if it has none.
-func (m *Model) timeOf(r request, otherwise int64) (at int64, ok bool) {
-	if !r.has("AT") {
-		return otherwise, true
+// timeOf is the time that a write's AT stands for, or now if it has none or is ahead.
+func (m *Model) timeOf(r request, now int64) (at int64, ok bool) {
+	if at = int64(r.number("AT", 0)); r.has("AT") && at <= m.now {
+		return at, at >= earliestTime
 	}
-	at = int64(r.number("AT", 0))
-	return min(at, m.now), at >= earliestTime && at <= m.now+graceMs
+	return now, at <= m.now+graceMs
 }
 
 // present is the time of a post without AT.
@@ -88,16 +88,16 @@ func (m *Model) present() int64 { return max(m.now, m.latest) }
 
 func (m *Model) publish(r request) Reply {
 	p := post{
-		id: r.option("ID"), author: r.args[0], body: r.args[1], parent: r.option("REPLYTO"),
+		id: r.option("ID"), author: r.args[0], body: r.args[1], replyTo: r.option("REPLYTO"),
 		to: slices.Compact(slices.Sorted(slices.Values(r.options["TO"]))), only: r.has("ONLY"),
 	}
 	if p.only && len(p.to) == 0 {
 		return refused("ERR")
 	}
 	var objections []string
-	if p.parent != "" {
-		objections = m.objections(p.author, p.parent)
-		if parent := m.content(m.find(p.parent)); parent != nil {
+	if p.replyTo != "" {
+		objections = m.objections(p.author, p.replyTo)
+		if parent := m.target(p.replyTo); parent != nil {
 			p.parent = parent.id
 		}
 	}
@@ -109,7 +109,7 @@ func (m *Model) publish(r request) Reply {
 
 func (p *post) isRetriedBy(q *post) bool {
 	return p.original == "" && p.author == q.author && (p.body == q.body || p.edited != 0) &&
-		p.parent == q.parent && slices.Equal(p.to, q.to) && p.only == q.only
+		p.replyTo == q.replyTo && slices.Equal(p.to, q.to) && p.only == q.only
 }
 
 // retried is the reply to a retry, whose AT has no effect and so need not be looked at.
@@ -199,16 +199,20 @@ func (m *Model) unrepost(r request) Reply {
 
 func (m *Model) edit(r request) Reply {
 	p := m.live(r.args[0])
-	at, ok := m.timeOf(r, m.now)
+	now := m.now
+	if p != nil {
+		now = max(now, p.edited)
+	}
+	at, ok := m.timeOf(r, now)
 	switch {
 	case !ok && p == nil:
 		return oneOf(refused("ERR"), integer(0))
 	case !ok || p != nil && p.original != "":
 		return refused("ERR")
-	case p == nil || r.has("AT") && at < p.edited:
+	case p == nil || at < p.edited:
 		return integer(0)
 	}
-	p.body, p.edited = r.args[1], max(at, p.edited)
+	p.body, p.edited = r.args[1], at
 	return integer(1)
 }
 

@@ -61,7 +61,7 @@ func (m *Model) rank(r request) Reply {
 	var rest []ranked
 	if r.has("CURSOR") {
 		rest = slices.DeleteFunc(slices.Clone(m.cursor(r.option("CURSOR")).ranked), func(x ranked) bool {
-			return m.deleted[x.id] || m.hidesAuthor(reader, m.find(x.id))
+			return m.deleted[x.id] || view{Model: m, reader: reader}.obstacle(m.find(x.id)) != ""
 		})
 	} else {
 		rest = m.ranking(r)

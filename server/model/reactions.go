@@ -39,6 +39,9 @@ func (m *Model) react(r request) Reply {
 }
 
 func (m *Model) unreact(r request) Reply {
+	if reserved(r.args[2]) {
+		return refused("ERR")
+	}
 	i := m.reactionIndex(r)
 	if i >= 0 {
 		m.reactions = slices.Delete(m.reactions, i, i+1)

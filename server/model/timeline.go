@@ -39,6 +39,8 @@ func (v view) obstacle(p *post) string {
 		return "blocked"
 	case v.hidesAuthor(v.reader, p) || p.original != "" && anyMute:
 		return "muted"
+	case !p.reaches(v.source) && p.reaches(v.subscribed): // by a muted feed; a blocked one is never followed
+		return "muted"
 	case !p.reaches(v.source):
 		return "unfollowed"
 	case p.parent != "" && !slices.ContainsFunc(p.to, v.source):
@@ -117,15 +119,18 @@ func (m *Model) seen(r request) Reply {
 	if aboutNotifications(r) {
 		return m.seeNotifications(r)
 	}
-	to := cursor{gap: position{m.present(), 2 * m.writes}, issued: m.writes}
+	to := cursor{gap: position{m.present(), 2 * m.writes}}
 	if len(r.args) > 1 {
 		to = m.cursor(r.args[1])
+	} else {
+		m.latest = to.gap.time
 	}
 	mark := m.marks[r.args[0]]
-	if mark.gap.below(to.gap) {
-		mark.gap = to.gap
+	if to.gap.below(mark.gap) { // the client has still seen the late posts that came before its page
+		mark.issued = max(mark.issued, to.issued)
+	} else {
+		mark = cursor{gap: to.gap, issued: m.writes}
 	}
-	mark.issued = max(mark.issued, to.issued)
 	m.marks[r.args[0]] = mark
 	return text("OK")
 }

@@ -1,0 +1,82 @@
+package contract
+
+import (
+	"cmp"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"feedline/cmd/feedline/node"
+	"feedline/cmd/feedline/nodetest"
+)
+
+const (
+	day = 24 * time.Hour
+
+	// Thresholds of a setting, whose own zero means the default.
+	zero      = -1
+	unreached = 1 << 30
+
+	// starvedBytes leaves room for a few of the model's readers and posts, far below what --maxmemory allows.
+	starvedBytes = 24 << 10
+)
+
+// setting is a way to run a node. Zero fields keep their defaults.
+type setting struct {
+	name                    string
+	inbox, queue, celebrity int
+	activeWindow            time.Duration
+	protocol                int
+	starved                 bool
+	retuned                 bool // the test changes the thresholds as it goes
+}
+
+func (with setting) apply(o *node.Options) {
+	o.Feeds.InboxSize = cmp.Or(with.inbox, o.Feeds.InboxSize)
+	o.Feeds.QueueThreshold = max(0, cmp.Or(with.queue, o.Feeds.QueueThreshold))
+	o.Feeds.CelebrityThreshold = max(0, cmp.Or(with.celebrity, o.Feeds.CelebrityThreshold))
+	o.Feeds.ActiveWindow = cmp.Or(with.activeWindow, o.Feeds.ActiveWindow)
+}
+
+// site is a node in this process, with a client.
+type site struct {
+	wire
+	node *nodetest.Node
+	with setting
+}
+
+func start(t *testing.T, with setting, options ...nodetest.Option) *site {
+	s := &site{wire: wire{t: t}, node: nodetest.Start(t, append(options, with.apply)...), with: with}
+	s.started()
+	return s
+}
+
+func (s *site) started() {
+	if s.with.starved {
+		s.node.Engine.SetMemory(starvedBytes)
+	}
+	s.wire = s.connect()
+}
+
+func (s *site) connect() wire {
+	return wire{s.t, s.node.Client(func(o *redis.Options) { o.Protocol = s.with.protocol })}
+}
+
+func (s *site) restart()   { s.node.Restart(); s.started() }
+func (s *site) losePower() { s.node.PowerLoss(); s.started() }
+
+func (s *site) now() time.Time           { return s.node.Clock.Now() }
+func (s *site) advance(by time.Duration) { s.node.Clock.Advance(by) }
+
+// ms is the clock's time plus an offset, as AT takes it.
+func (s *site) ms(offset time.Duration) int64 { return s.now().Add(offset).UnixMilli() }
+
+// activate reads until the reader holds an inbox.
+func (s *site) activate(reader string) {
+	s.t.Helper()
+	s.eventually(reader+" is active", func() bool {
+		s.do("FTIMELINE %s", reader)
+		return s.do("FSTATS %s", reader).Field("active").Int == 1
+	})
+}
