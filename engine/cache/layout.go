@@ -130,6 +130,7 @@ func loadValue(stored kv.Reader, db int, key []byte) (Value, error) {
 }
 
 // totals is stored as uvarints, in the order of fields, with every commit that changes a key.
+// It ends with the last database that has ever had one.
 type totals struct {
 	version   uint64 // counts changes
 	databases [Databases]databaseTotals
@@ -153,7 +154,11 @@ func (t *totals) bytes() (sum int64) {
 
 func (t *totals) append(dst []byte) []byte {
 	dst = binary.AppendUvarint(dst, t.version)
-	for db := range t.databases {
+	used := Databases
+	for used > 0 && t.databases[used-1].created == 0 {
+		used--
+	}
+	for db := range used {
 		for _, field := range t.databases[db].fields() {
 			dst = binary.AppendUvarint(dst, *field)
 		}
@@ -176,7 +181,7 @@ func loadTotals(stored kv.Reader) (*totals, error) {
 		record = record[n:]
 	}
 	take(&t.version)
-	for db := range t.databases {
+	for db := 0; db < Databases && len(record) > 0; db++ {
 		for _, field := range t.databases[db].fields() {
 			take(field)
 		}

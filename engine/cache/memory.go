@@ -2,24 +2,13 @@ package cache
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
-	"slices"
-	"sync/atomic"
 
 	"feedline/engine/refusal"
 )
 
 // ErrFull refuses a write that could make cache keys outgrow their share of memory.
 const ErrFull = refusal.Error("OOM command not allowed when used memory > 'maxmemory'.")
-
-const (
-	// maxVictims bounds one step of expiry or eviction.
-	maxVictims = 256
-	// samplesPerVictim is how closely eviction follows true LRU.
-	samplesPerVictim = 16
-	maxSamples       = maxVictims * samplesPerVictim
-)
 
 // Policy says what happens when cache keys have used their share of memory.
 type Policy string
@@ -110,103 +99,4 @@ func (s *Service) shedSome() bool {
 func (s *Service) shed() {
 	for s.shedSome() {
 	}
-}
-
-type candidate struct {
-	Name
-	age  uint64 // versions since its last use
-	cost uint64
-}
-
-// sampleResident draws from each database in proportion to its keys. It needs all stripes.
-func (s *Service) sampleResident() []candidate {
-	var keys uint64
-	for _, shelf := range s.shelves {
-		keys += shelf.keys
-	}
-	candidates := make([]candidate, 0, min(keys, maxSamples+Databases))
-	for db, shelf := range s.shelves {
-		shelf.sample(min(shelf.keys, shelf.keys*maxSamples/max(keys, 1)+1), func(at *slot) {
-			key, value := shelf.item(at)
-			age := uint32(s.totals.version) - atomic.LoadUint32(&at.used)
-			candidates = append(candidates, candidate{Name{db, key}, uint64(age), value.cost(key)})
-		})
-	}
-	return candidates
-}
-
-// sampleCold finds stored keys that are not in memory. They were used longer ago than any that is.
-func (s *Service) sampleCold(db int, candidates []candidate) []candidate {
-	left := maxSamples
-	// After a failure, resident keys are evicted instead. The store reports its own faults.
-	s.coldFrom[db], _ = scanKeys(s.store, db, s.coldFrom[db], func(key []byte, value Value) bool {
-		if _, known, version := s.recall(db, hashOf(key), key, false); !known && value.version() <= version {
-			candidates = append(candidates, candidate{Name{db, bytes.Clone(key)}, 1<<32 + version - value.version(), value.cost(key)})
-		}
-		left -= 1 + len(value)/maxSharedBytes
-		return left > 0
-	})
-	return candidates
-}
-
-// oldest picks the candidates that free wanted bytes, up to maxVictims.
-func oldest(candidates []candidate, wanted int64) (victims []Name) {
-	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.age, a.age) })
-	for _, c := range candidates {
-		if wanted <= 0 || len(victims) == maxVictims {
-			break
-		}
-		victims = append(victims, c.Name)
-		wanted -= int64(c.cost)
-	}
-	return victims
-}
-
-// nextEviction returns the operation that removes the next least recently used keys,
-// or nil if none is called for. It aims below the limit, so that writers seldom wait.
-func (s *Service) nextEviction() Op {
-	target := s.limit() - s.limit()/32
-	if !s.evicts.Load() || s.usedBytes.Load() <= target {
-		return nil
-	}
-	var cold []int
-	s.lock()
-	candidates, version, excess := s.sampleResident(), s.totals.version, s.totals.bytes()-target
-	for db := range s.shelves {
-		if !s.complete(db) {
-			cold = append(cold, db)
-		}
-	}
-	s.unlock()
-	for _, db := range cold {
-		candidates = s.sampleCold(db, candidates)
-	}
-	victims := oldest(candidates, excess)
-	if len(victims) == 0 {
-		return nil
-	}
-	return &Evict{Victims: victims, Version: version, TargetBytes: target}
-}
-
-// Evict removes victims, in order, until keys use no more than TargetBytes. It spares those changed after Version.
-type Evict struct {
-	outcome
-	Victims     []Name
-	Version     uint64
-	TargetBytes int64
-}
-
-func (op *Evict) decide(tx *Tx) error {
-	for _, victim := range op.Victims {
-		if tx.totals.bytes() <= op.TargetBytes {
-			break
-		}
-		if e := tx.entry(victim); e.value != nil && e.value.version() <= op.Version {
-			if tx.live(e) != nil {
-				tx.evicted++
-			}
-			tx.replace(e, nil)
-		}
-	}
-	return nil
 }
