@@ -52,3 +52,21 @@ cluster: build
 .PHONY: test-differential
 test-differential:
 	go test -count=1 -tags differential ./server/differential $(ARGS)
+
+# Static archives in dist/, with their checksums. For one platform: make dist PLATFORMS=linux-amd64
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+.PHONY: dist fixture
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do name=feedline-$(VERSION)-$$platform; \
+		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
+			go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o dist/$$name/feedline ./cmd/feedline; \
+		git ls-files '*.md' docs 'LICENSE*' | tar -cf - -T - | tar -xf - -C dist/$$name; \
+		tar -czf dist/$$name.tar.gz -C dist $$name; rm -r dist/$$name; \
+	done
+	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS
+
+# Writes the data folder that every later version must open. Run it once for each new storage format.
+fixture:
+	go test ./cmd/feedline -run TestEveryReleasedFormatOpens -write-fixture

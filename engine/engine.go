@@ -88,6 +88,9 @@ func (e *Engine) Now() int64 { return e.now().UnixMilli() }
 // Readable returns why this node must not answer reads now, or nil.
 func (e *Engine) Readable() error { return e.log.Readable() }
 
+// Writable returns why this node's disk cannot take writes now, or nil.
+func (e *Engine) Writable() error { return e.store.Writable() }
+
 // SetMemory changes the budget for feeds and cache keys together.
 func (e *Engine) SetMemory(bytes int64) {
 	e.budget.Store(bytes)

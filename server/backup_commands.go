@@ -9,10 +9,10 @@ import (
 
 func init() {
 	register("server", []command{{
-		name: "SAVE", arity: 1, flags: flagAdmin | flagData, read: save,
+		name: "SAVE", arity: 1, flags: flagAdmin | flagData | flagNoTransaction, read: save,
 		summary: "Writes a backup that `serve --dir` opens, while other clients carry on.", cost: "O(files)",
 	}, {
-		name: "BGSAVE", syntax: "[SCHEDULE]", arity: -1, flags: flagAdmin | flagData, read: backgroundSave,
+		name: "BGSAVE", syntax: "[SCHEDULE]", arity: -1, flags: flagAdmin | flagData | flagNoTransaction, read: backgroundSave,
 		summary: "Starts a SAVE and replies at once.", cost: "O(1)",
 	}, {
 		name: "LASTSAVE", arity: 1, flags: flagFast, read: lastSave,
@@ -36,9 +36,6 @@ const errSaving = refusal.Error("ERR Background save already in progress")
 
 // beginSave claims the one place, which Server.save gives back.
 func beginSave(c *conn) error {
-	if c.transport == nil {
-		return refusal.Error("ERR Command not allowed inside a transaction")
-	}
 	if !c.server.backup.running.CompareAndSwap(false, true) {
 		return errSaving
 	}

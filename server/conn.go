@@ -42,6 +42,7 @@ type conn struct {
 
 	transaction transaction
 	tracking    tracking
+	export      *export
 
 	authenticated bool
 	closing       bool          // no further command runs
@@ -181,6 +182,7 @@ func (c *conn) close() {
 	}
 	c.unsubscribeAll()
 	c.stopTracking()
+	c.endExport()
 	c.takePushes()
 	c.server.forget(c)
 	c.hold(-int(c.heldBytes.Load()))

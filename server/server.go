@@ -66,6 +66,7 @@ type Server struct {
 	started  time.Time
 
 	stats      stats
+	exports    atomic.Int32 // running now
 	backup     backupState
 	slowlog    slowlog
 	tracker    tracker

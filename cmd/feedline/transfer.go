@@ -20,6 +20,7 @@ import (
 type importCommand struct {
 	Follows importFollowsCommand `cmd:"" help:"Load an edge list, in which a row \"a b\" means that a follows b."`
 	Posts   importPostsCommand   `cmd:"" help:"Load posts from CSV or JSON Lines, in any row order."`
+	Dump    importDumpCommand    `cmd:"" help:"Load what export wrote."`
 }
 
 // importFile is what every import is given.
@@ -60,6 +61,14 @@ func (c *importPostsCommand) Run() error {
 	return c.Input.run((*transfer.Job).ImportPosts, datafile.Options{
 		Columns: c.Columns, NoHeader: c.Table.NoHeader, Encoding: c.Table.Encoding, Zone: zone, DateOrder: c.DateOrder,
 	})
+}
+
+type importDumpCommand struct {
+	Input importFile `embed:""`
+}
+
+func (c *importDumpCommand) Run() error {
+	return c.Input.run((*transfer.Job).ImportDump, datafile.Options{})
 }
 
 func (f importFile) run(load transfer.Import, format datafile.Options) (err error) {

@@ -33,7 +33,7 @@ func Ops() []Op {
 		&Follow{}, &Unfollow{}, &Mute{}, &Unmute{}, &Block{}, &Unblock{}, &EditList{},
 		&React{}, &Unreact{}, &Score{}, &See{},
 		&Notify{}, &Unnotify{}, &MarkRead{},
-		&Erase{}, &Sweep{}, &Prune{},
+		&Erase{}, &Sweep{}, &Prune{}, &Restore{},
 	}
 }
 

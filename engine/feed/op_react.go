@@ -29,6 +29,10 @@ func (op *React) decide(tx *Tx) error {
 	if err != nil {
 		return err
 	}
+	return op.give(tx, p)
+}
+
+func (op *React) give(tx *Tx, p *post) error {
 	c := tx.counts(p.seq)
 	if _, found := c.find(op.Kind); !found && c.reactionKinds() >= MaxKinds {
 		return refusal.Errorf("ERR post %q has %d kinds of reaction, which is the limit", p.id, MaxKinds)

@@ -71,6 +71,9 @@ func AtLine(line int, err error) error {
 
 // Text is a file's text: unpacked, in UTF-8, and with lines that end in \n.
 type Text struct {
+	// MaxLineBytes bounds NextLine. It starts at what a post needs.
+	MaxLineBytes int
+
 	reader *bufio.Reader
 	head   []byte // the first whole lines, valid until the first read
 	line   int    // lines given out by NextLine
@@ -91,7 +94,7 @@ func NewText(file io.Reader, encoding string) (*Text, error) {
 		}
 		decoder = charset.NewDecoder()
 	}
-	t := &Text{}
+	t := &Text{MaxLineBytes: maxRowBytes}
 	t.start(transform.NewReader(unpacked, unicode.BOMOverride(decoder)))
 	if !bytes.Contains(t.head, []byte("\n")) && bytes.Contains(t.head, []byte("\r")) {
 		t.start(macLines{t.reader})
@@ -156,8 +159,8 @@ func (t *Text) NextLine() ([]byte, int, error) {
 	if errors.Is(err, bufio.ErrBufferFull) {
 		t.long = append(t.long[:0], line...)
 		for errors.Is(err, bufio.ErrBufferFull) {
-			if len(t.long) > maxRowBytes {
-				return nil, t.line, AtLine(t.line, errLongRow)
+			if len(t.long) > t.MaxLineBytes {
+				return nil, t.line, AtLine(t.line, fmt.Errorf("the row is longer than %d MiB", t.MaxLineBytes>>20))
 			}
 			line, err = t.reader.ReadSlice('\n')
 			t.long = append(t.long, line...)

@@ -61,4 +61,12 @@ func (j *Job) outcome(err error) error {
 
 const runAgain = "it is safe to correct the file and import it again"
 
+// skippedAsDeleted tells of rows whose post the app has deleted since an earlier import. They are no fault of the file.
+func skippedAsDeleted(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", and skipped %s for posts that have been deleted", count(n))
+}
+
 func count(n int) string { return humanize.Comma(int64(n)) }

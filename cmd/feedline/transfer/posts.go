@@ -38,10 +38,7 @@ func (j *Job) ImportPosts(ctx context.Context, file io.Reader) (string, error) {
 	err = errors.Join(p.pipeline.finish(err), waiting.close())
 
 	summary := fmt.Sprintf("imported %s posts (%s replies, %s reposts)", count(p.posts), count(p.replies), count(p.reposts))
-	if p.deleted > 0 {
-		summary += fmt.Sprintf(", and skipped %s that have been deleted", count(p.deleted))
-	}
-	return summary, j.outcome(err)
+	return summary + skippedAsDeleted(p.deleted), j.outcome(err)
 }
 
 func parentOf(post datafile.Post) string { return cmp.Or(post.ReplyTo, post.RepostOf) }

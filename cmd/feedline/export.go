@@ -1,0 +1,69 @@
+package main
+
+import (
+	"compress/gzip"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"feedline/cmd/feedline/transfer"
+)
+
+type exportCommand struct {
+	File   string      `arg:"" help:"Where to write: gzipped if it ends in .gz, or - for standard output."`
+	Server clientFlags `embed:""`
+}
+
+func (c *exportCommand) Run() error {
+	report := os.Stdout
+	if c.File == "-" || !isPlainFile(c.File) {
+		report = os.Stderr
+	}
+	return c.Server.transfer(c.File, unknownSize, report, func(ctx context.Context, job *transfer.Job, progress io.Writer) (string, error) {
+		summary := "exported nothing"
+		err := writeWhole(c.File, func(out io.Writer) (err error) {
+			if strings.EqualFold(filepath.Ext(c.File), ".gz") {
+				packed, _ := gzip.NewWriterLevel(out, gzip.BestSpeed) // the level is valid
+				defer func() { err = errors.Join(err, packed.Close()) }()
+				out = packed
+			}
+			summary, err = job.Export(ctx, io.MultiWriter(out, progress))
+			return err
+		})
+		return summary, err
+	})
+}
+
+// isPlainFile is false for a pipe, a device or a link, which must be written to and not replaced.
+func isPlainFile(path string) bool {
+	info, err := os.Lstat(path)
+	return err != nil || info.Mode().IsRegular()
+}
+
+// writeWhole replaces a file only once its new content is whole and on disk.
+func writeWhole(path string, write func(io.Writer) error) error {
+	if path == "-" {
+		return write(os.Stdout)
+	}
+	if !isPlainFile(path) {
+		file, err := os.Create(path)
+		if err != nil {
+			return err
+		}
+		return errors.Join(write(file), file.Close())
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.partial")
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(write(file), file.Sync(), file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	return nil
+}
