@@ -38,6 +38,9 @@ func (sv *Service) Announce(events Events) {
 
 // lose has every subscriber told to reload.
 func (ws *watchers) lose() {
+	if ws.count.Load() == 0 {
+		return // one who subscribes later has missed nothing
+	}
 	ws.pendingLock.Lock()
 	defer ws.pendingLock.Unlock()
 	ws.lost = true
