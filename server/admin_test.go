@@ -83,7 +83,7 @@ func TestClientKill(t *testing.T) {
 }
 
 func TestConfig(t *testing.T) {
-	n := nodetest.Start(t, func(o *node.Options) { o.Password = "sesame" })
+	n := nodetest.Start(t, withPassword, func(o *node.Options) { o.MaxMemory = 512 << 20 })
 	c := n.Dial()
 	c.Expect("AUTH sesame", "+OK")
 	c.Expect("CONFIG GET *-THRESHOLD databases", "[celebrity-threshold 5000 databases 16 queue-threshold 500]")
@@ -95,7 +95,7 @@ func TestConfig(t *testing.T) {
 		"celebrity-threshold -1": "must be between 0 and",
 		"maxmemory lots":         "not a size",
 		"maxmemory 1mb":          "at least 32 MiB",
-		"maxmemory 64mb":         "needs a restart",
+		"maxmemory 128mb":        "needs a restart",
 		"dir elsewhere":          "immutable",
 		"colour red":             "Unknown option",
 		"queue-threshold 2":      "duplicate",

@@ -41,7 +41,7 @@ func TestRefusesToStartInOneLine(t *testing.T) {
 		running.Dir:                    {"--dir", running.Dir},
 		notPEM:                         {"--dir", notPEM},
 		"not a size":                   {"--maxmemory", "plenty"},
-		"at least 32 MiB":              {"--maxmemory", "256"},
+		"at least 96 MiB":              {"--maxmemory", "256"},
 		"--appendfsync must be one of": {"--appendfsync", "no"},
 		"--inbox-size must be":         {"--inbox-size", "0"},
 		"must be 0 or more":            {"--celebrity-threshold=-1"},

@@ -9,8 +9,12 @@ import (
 )
 
 const (
-	// minMaxMemory is the least in which the program itself and Pebble's memtables fit.
-	minMaxMemory = 32 << 20
+	// minNodeBytes is the least in which the engine and Pebble's memtables fit.
+	minNodeBytes = 32 << 20
+	// minProcessBytes is the least that a whole process can keep to.
+	minProcessBytes = 96 << 20
+	// programBytes is set aside for the program's code, which is resident too.
+	programBytes = 16 << 20
 	// maxStoreBytes caps Pebble's share. The engine holds what is hot, and the
 	// system's page cache what is warm, so a larger block cache would copy them.
 	maxStoreBytes = 1 << 30
@@ -34,13 +38,16 @@ type memoryShares struct {
 func (n *Node) splitMemory(total int64) memoryShares {
 	store := min(n.options.MaxMemory/4, maxStoreBytes)
 	rest := total - store
-	shares := memoryShares{store: store, engine: rest * 3 / 5, buffers: rest / 8, runtime: rest}
+	if n.options.OwnsProcess {
+		rest -= programBytes
+	}
+	shares := memoryShares{store: store, engine: rest * 5 / 8, buffers: rest / 8, runtime: rest}
 	if n.options.Cluster != nil {
 		shares.log = store / logShareDivisor
 		shares.store -= shares.log
 	}
 	if !storeUsesCgo {
-		shares.runtime = total
+		shares.runtime += store
 	}
 	return shares
 }
@@ -60,9 +67,13 @@ func (n *Node) setMaxMemory(total int64) {
 	n.limitCollector(shares)
 }
 
-func checkMaxMemory(total int64) error {
-	if total < minMaxMemory {
-		return fmt.Errorf("maxmemory must be at least %s", humanize.IBytes(minMaxMemory))
+func (o *Options) checkMaxMemory(total int64) error {
+	least := int64(minNodeBytes)
+	if o.OwnsProcess {
+		least = minProcessBytes
+	}
+	if total < least {
+		return fmt.Errorf("maxmemory must be at least %s", humanize.IBytes(uint64(least)))
 	}
 	return nil
 }
@@ -73,7 +84,7 @@ func DefaultMaxMemory() (int64, error) {
 	if err != nil {
 		return 0, fmt.Errorf("cannot tell how much memory there is; give --maxmemory: %w", err)
 	}
-	return int64(total / 2), nil
+	return max(int64(total/2), minProcessBytes), nil
 }
 
 // parseMaxMemory is CONFIG SET's check. Pebble keeps the share that it started
@@ -84,7 +95,7 @@ func (n *Node) parseMaxMemory(value string) (apply func(), err error) {
 		return nil, err
 	}
 	total := int64(size)
-	if err := checkMaxMemory(total); err != nil {
+	if err := n.options.checkMaxMemory(total); err != nil {
 		return nil, err
 	}
 	if least := n.splitMemory(total).store * 3 / 2; total < least {

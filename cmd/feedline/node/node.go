@@ -35,7 +35,7 @@ type Options struct {
 	BackupKeep int
 
 	MaxMemory int64
-	// OwnsProcess lets the node set the Go collector's limits from MaxMemory.
+	// OwnsProcess makes MaxMemory a bound on the whole process, whose Go collector the node then tunes.
 	OwnsProcess bool
 
 	Feeds feed.Config
@@ -68,7 +68,7 @@ type Node struct {
 
 // Start returns once the node is serving.
 func Start(options Options) (*Node, error) {
-	if err := checkMaxMemory(options.MaxMemory); err != nil {
+	if err := options.checkMaxMemory(options.MaxMemory); err != nil {
 		return nil, err
 	}
 	// Listening comes first, so that a taken port leaves no data folder behind.
