@@ -48,7 +48,6 @@ type conn struct {
 	closing       bool          // no further command runs
 	replyStart    int           // where the current reply begins in out, or replySent
 	clock         time.Duration // the server's uptime when the current command began
-	cleanups      []func()      // run when the connection ends
 
 	// lock guards pushes, and changes to db, resp3, profile and subscribed, which other goroutines read.
 	lock       sync.Mutex
@@ -172,14 +171,8 @@ func (c *conn) hangUp(err error) {
 	c.closing = true
 }
 
-// onClose runs cleanup when the connection ends.
-func (c *conn) onClose(cleanup func()) { c.cleanups = append(c.cleanups, cleanup) }
-
 func (c *conn) close() {
 	c.killed.Store(true)
-	for _, cleanup := range c.cleanups {
-		cleanup()
-	}
 	c.unsubscribeAll()
 	c.stopTracking()
 	c.endExport()

@@ -132,6 +132,19 @@ func TestClientThatNeverReadsCostsLittle(t *testing.T) {
 	require.Zero(t, infoNumber(t, bystander, "mem_clients_normal"))
 }
 
+func TestLargeRepliesToWritesAreNotPiledUp(t *testing.T) {
+	n := nodetest.Start(t)
+	stalled, bystander := n.Dial(), n.Dial()
+	stalled.Do("SET", "big", strings.Repeat("x", 1<<20))
+	before := liveHeapBytes()
+	stalled.SendRaw(strings.Repeat("GETEX big EX 100\n", 200))
+	eventually(t, func() bool { return infoNumber(t, bystander, "mem_clients_normal") > 0 })
+	require.Less(t, liveHeapBytes()-before, int64(32<<20))
+	for range 200 {
+		require.Len(t, stalled.Receive().Text, 1<<20)
+	}
+}
+
 func TestClientThatNeverReadsIsDropped(t *testing.T) {
 	n := nodetest.Start(t, func(o *node.Options) { o.WriteTimeout = 100 * time.Millisecond })
 	n.Dial().Send("TEST", "KIBIBYTES", "1000000")

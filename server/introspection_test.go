@@ -13,6 +13,8 @@ func TestCommandIntrospection(t *testing.T) {
 	c := n.Dial()
 	c.Expect("COMMAND INFO echo nothing client|id", "[[echo :2 [+fast] :0 :0 :0 [] [] [] []] nil [client|id :2 [] :0 :0 :0 [] [] [] []]]")
 	c.Expect("COMMAND LIST FILTERBY PATTERN config*", "[config config|get config|help config|set]")
+	c.Expect("COMMAND GETKEYS MSET a 1 b 2", "[a b]")
+	c.Expect("COMMAND GETKEYS GET a b", "-ERR Invalid number of arguments specified for command")
 	c.Expect("COMMAND GETKEYS nothing a", "-ERR Invalid command specified")
 	c.Expect("COMMAND GETKEYS ECHO a", "-ERR The command has no key arguments")
 	c.Expect("COMMAND DOCS echo nothing",

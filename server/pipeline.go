@@ -6,8 +6,12 @@ import (
 	"feedline/engine"
 )
 
-// maxRunOps bounds one proposal, and so how long applying it keeps others waiting.
-const maxRunOps = 512
+const (
+	// maxRunOps bounds one proposal, and so how long applying it keeps others waiting.
+	maxRunOps = 512
+	// maxGathered bounds the refusals that can wait behind a write.
+	maxGathered = 16 * maxRunOps
+)
 
 // pipeline is where a connection stands with the writes in its workspace.
 // Each is gathered, then submitted with its run, then answered, then durable.
@@ -71,9 +75,6 @@ func (c *conn) refuse(err error) {
 	}
 }
 
-// maxGathered bounds the refusals that can wait behind a write.
-const maxGathered = 16 * maxRunOps
-
 func (c *conn) submit() {
 	writes := &c.work.writes
 	if ops := writes.ops[c.pipeline.submitted:]; len(ops) > 0 {
@@ -104,7 +105,9 @@ func (c *conn) answer(wait func(engine.Future) error) {
 		failure := wait(run.future)
 		c.readClocks()
 		for i := start; i < run.end; i++ {
-			c.answerOne(&writes.commands[i], failure)
+			if c.answerOne(&writes.commands[i], failure); len(c.out) >= flushBytes {
+				c.sendDurable() // a write can have a large reply too
+			}
 		}
 		start = run.end
 	}
@@ -143,8 +146,10 @@ func (c *conn) spill() bool {
 	if c.isDetached() {
 		return len(c.out) <= maxDetachedBytes
 	}
-	c.flush()
-	c.replyStart, c.now = replySent, c.server.engine.Now()
+	ran := c.server.uptime() - c.clock
+	c.sendDurable()
+	c.readClocks()
+	c.replyStart, c.clock = replySent, c.clock-ran // waiting for the client is no part of a command's time
 	return !c.killed.Load()
 }
 
@@ -155,6 +160,11 @@ func (c *conn) flush() {
 	if c.pipeline.waiting() {
 		c.answer(engine.Future.Durable)
 	}
+	c.sendDurable()
+}
+
+// sendDurable sends the output, once the writes that it answers are durable.
+func (c *conn) sendDurable() {
 	if writes := &c.work.writes; len(writes.unsynced) > 0 {
 		for _, future := range writes.unsynced {
 			if err := future.Durable(); err != nil && !c.killed.Load() {

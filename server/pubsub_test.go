@@ -108,3 +108,24 @@ func TestNoMessageFollowsUnsubscribe(t *testing.T) {
 		sub.Expect("PING", "+PONG")
 	}
 }
+
+func TestFeedChannelsLastAsLongAsTheirSubscription(t *testing.T) {
+	n := nodetest.Start(t)
+	sub, c := n.Dial(), n.Dial()
+	c.Expect("FFOLLOW bob ann", ":1")
+	refused := sub.Do("SUBSCRIBE", "timeline:bob", "timeline:"+strings.Repeat("x", 256))
+	require.Contains(t, refused.String(), "255")
+	sub.Expect("PING", "+PONG")
+	require.Zero(t, infoNumber(t, c, "feed_subscriptions"))
+
+	sub.Send("SUBSCRIBE", "timeline:bob", "notifications:bob")
+	expectNext(t, sub, "[subscribe timeline:bob :1]", "[subscribe notifications:bob :2]")
+	c.Expect("FPUBLISH ann hello ID p1", "p1")
+	expectNext(t, sub, "[message timeline:bob post p1]")
+	sub.Expect("UNSUBSCRIBE timeline:bob", "[unsubscribe timeline:bob :1]")
+	c.Expect("FPUBLISH ann again ID p2", "p2")
+	c.Expect("FNOTIFY bob ann like p0", ":1")
+	expectNext(t, sub, "[message notifications:bob notify]")
+	require.NoError(t, sub.Close())
+	eventually(t, func() bool { return infoNumber(t, c, "feed_subscriptions") == 0 })
+}

@@ -14,8 +14,9 @@ import (
 // replies, and allocates nothing on the client's side.
 func roundTripper(t testing.TB, depth int) func() {
 	c := nodetest.Start(t).Dial()
-	request := []byte(strings.Repeat(nodetest.Encode("TEST", "READ"), depth))
-	replies := make([]byte, depth*len("+OK\r\n"))
+	c.Expect("SET name Ann", "+OK")
+	request := []byte(strings.Repeat(nodetest.Encode("GET", "name"), depth))
+	replies := make([]byte, depth*len("$3\r\nAnn\r\n"))
 	return func() {
 		_, err := c.Write(request)
 		if err == nil {
@@ -32,7 +33,7 @@ func TestReadsAllocateNothing(t *testing.T) {
 	require.Zero(t, testing.AllocsPerRun(2000, roundTripper(t, 4)))
 }
 
-// BenchmarkPipelinedRead is the protocol layer's own cost for a command.
+// BenchmarkPipelinedRead is the cost of the cheapest read, most of it the protocol layer's.
 func BenchmarkPipelinedRead(b *testing.B) {
 	const depth = 500
 	roundTrip := roundTripper(b, depth)

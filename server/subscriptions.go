@@ -72,6 +72,9 @@ func (c *conn) watchFeeds(name string, sub *subscription) (err error) {
 	if !ok || user == "" {
 		return nil
 	}
+	if len(user) > feed.MaxNameBytes {
+		return refusal.Errorf("ERR the user of a %s channel must be 1 to %d bytes, not %d", prefix, feed.MaxNameBytes, len(user))
+	}
 	sub.unwatch, err = c.server.engine.Feeds.Watch(channel, user, c.now, func(message []byte) {
 		c.push(func(r *reply) {
 			if !sub.ended {
