@@ -7,7 +7,8 @@ type Member struct {
 	ClientAddress string // what clients are given; empty until it has reported
 	Voter         bool   // false for a read replica
 	Leader        bool
-	Live          bool   // it reported lately, and answers reads
+	Running       bool   // it has reported lately
+	Live          bool   // it is running, and answers reads
 	Applied       uint64 // the log index that it had applied when it last reported
 }
 

@@ -11,7 +11,7 @@ type Cluster interface {
 	Name() string
 	// Term counts elections.
 	Term() uint64
-	// Members is sorted by name. The caller must not change it.
+	// Members is sorted by name.
 	Members() []engine.Member
 	// Broadcast has every other node pass a message to its Server.Deliver.
 	Broadcast(engine.Message) engine.Future

@@ -221,6 +221,8 @@ func clusterMembers(c *conn, _ [][]byte) error {
 		}
 		if s.Live {
 			state = "live"
+		} else if s.Running {
+			state = "loading"
 		}
 		c.mapOf(7)
 		c.textField("name", s.Name)

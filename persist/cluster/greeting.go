@@ -20,8 +20,9 @@ const (
 type purpose string
 
 const (
-	forRaft  purpose = "raft"
-	forCalls purpose = "calls"
+	forRaft     purpose = "raft"
+	forCalls    purpose = "calls"
+	forPresence purpose = "presence"
 )
 
 // greeting opens every connection, inside TLS. It keeps a wrong address from
@@ -32,6 +33,8 @@ type greeting struct {
 	From, To string
 	Purpose  purpose
 }
+
+var errLeaving = errors.New("the node is shutting down")
 
 type greetingReply struct{ Refusal string }
 
@@ -74,6 +77,9 @@ func (p *peers) check(g greeting) error {
 	}
 	if g.To != "" && g.To != p.config.Name {
 		return fmt.Errorf("the node there is named %s", p.config.Name)
+	}
+	if g.Purpose == forPresence && p.present.Err() != nil {
+		return errLeaving
 	}
 	p.joinLock.Lock()
 	defer p.joinLock.Unlock()

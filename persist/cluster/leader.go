@@ -72,7 +72,11 @@ func (l *leaderService) inherit(members []engine.Member) {
 	defer l.lock.Unlock()
 	l.heard = map[string]heard{}
 	for _, m := range members {
-		l.heard[m.Name] = heard{Report{m.Name, m.ClientAddress, m.Applied, m.Live && !m.Leader}, time.Now()}
+		last := heard{Report: Report{m.Name, m.ClientAddress, m.Applied, m.Live}}
+		if m.Running && !m.Leader {
+			last.at = time.Now()
+		}
+		l.heard[m.Name] = last
 	}
 }
 
@@ -130,10 +134,11 @@ func (l *leaderService) members() []engine.Member {
 	var members []engine.Member
 	for _, server := range l.node.raft.GetConfiguration().Configuration().Servers {
 		last := l.heard[string(server.ID)]
+		running := time.Since(last.at) < liveWindow
 		members = append(members, engine.Member{
 			Name: string(server.ID), PeerAddress: string(server.Address), ClientAddress: last.ClientAddress,
 			Voter: server.Suffrage == raft.Voter, Leader: string(server.ID) == l.node.config.Name,
-			Live: last.Readable && time.Since(last.at) < liveWindow, Applied: last.Applied,
+			Running: running, Live: running && last.Readable, Applied: last.Applied,
 		})
 	}
 	slices.SortFunc(members, func(a, b engine.Member) int { return strings.Compare(a.Name, b.Name) })

@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"feedline/engine"
 	"feedline/engine/refusal"
 )
 
@@ -44,9 +43,6 @@ func (n *Node) Readable() error {
 	}
 	return n.lease.reason.Load().(error)
 }
-
-// Members lists the cluster's nodes by name, as of the last report.
-func (n *Node) Members() []engine.Member { return *n.members.Load() }
 
 // claim says that every write acknowledged before a time is at or below an index.
 type claim struct {
@@ -91,7 +87,7 @@ func (n *Node) report() (committed uint64, err error) {
 	if err != nil {
 		return 0, errCutOff
 	}
-	n.members.Store(&roster.Members)
+	n.setRoster(roster.Members)
 	if _, err := find(roster.Members, n.config.Name); err != nil {
 		return 0, errCutOff
 	}

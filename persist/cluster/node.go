@@ -61,7 +61,7 @@ type Node struct {
 	lease     lease
 
 	route     atomic.Pointer[route]
-	members   atomic.Pointer[[]engine.Member]
+	presence  presence
 	advertise string
 
 	trimLock sync.Mutex // one snapshot and cut at a time
@@ -83,7 +83,6 @@ func Open(store *persist.Store, config Config) (_ *Node, err error) {
 	n := &Node{config: config, logger: config.Logger, store: store, outbox: newOutbox()}
 	n.ctx, n.stop = context.WithCancel(context.Background())
 	n.lease.revoke()
-	n.members.Store(new([]engine.Member))
 	listener, err := net.Listen("tcp", config.bindAddress())
 	if err != nil {
 		return nil, fmt.Errorf("listen for other nodes: %w", err)
@@ -165,11 +164,14 @@ func (n *Node) Close() error {
 		}
 	}
 	n.stop()
+	n.store.Interrupt()
 	err := n.peers.Close()
 	if n.raft != nil {
 		err = errors.Join(err, n.raft.Shutdown().Error())
 	}
 	n.workers.Wait()
+	n.trimLock.Lock() // the engine does not wait for a purge that it started
+	defer n.trimLock.Unlock()
 	return errors.Join(err, n.log.close())
 }
 

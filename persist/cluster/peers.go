@@ -18,7 +18,7 @@ const (
 	// greetTimeout bounds connecting, TLS and the greeting together.
 	greetTimeout = 2 * time.Second
 	// maxGreeting is how many connections may be unauthenticated at once.
-	maxGreeting = 64
+	maxGreeting = 1024
 	// maxIdleCalls is enough for a write, a report and a change at once.
 	maxIdleCalls = 3
 )
@@ -34,6 +34,8 @@ type peers struct {
 	forRaft  chan net.Conn
 	ctx      context.Context // ends at Close, and closes every connection
 	stop     context.CancelFunc
+	present  context.Context // ends earlier, at Withdraw
+	withdraw context.CancelFunc
 	joinLock sync.Mutex
 
 	lock   sync.Mutex
@@ -44,6 +46,7 @@ type peers struct {
 func newPeers(listener net.Listener, config Config, log *logStore) *peers {
 	p := &peers{listener: listener, config: config, log: log, logger: sampled(config.Logger), forRaft: make(chan net.Conn)}
 	p.ctx, p.stop = context.WithCancel(context.Background())
+	p.present, p.withdraw = context.WithCancel(p.ctx)
 	context.AfterFunc(p.ctx, func() { _ = listener.Close() })
 	return p
 }
@@ -77,9 +80,13 @@ func (p *peers) admit(conn net.Conn, calls *rpc.Server) {
 	}
 	use, err := p.answerGreeting(conn)
 	switch {
+	case errors.Is(err, errLeaving), errors.Is(err, net.ErrClosed):
+		_ = conn.Close()
 	case err != nil:
 		p.logger.Warn().Err(err).Stringer("from", conn.RemoteAddr()).Msg("refused a connection to the peer port")
 		_ = conn.Close()
+	case use == forPresence:
+		go hold(p.present, conn)
 	case use == forCalls:
 		go calls.ServeConn(conn)
 	default:

@@ -15,9 +15,9 @@ import (
 const (
 	// trimInterval bounds how much log a restart reads again.
 	trimInterval = 2 * time.Second
-	// purgePatience is how long a purge waits for slow nodes. One that is still
-	// behind the cut then needs a whole snapshot.
-	purgePatience = 5 * time.Second
+	// purgePatience is how long a purge waits for nodes that are catching up.
+	// One that is still behind the cut has to start again from a snapshot.
+	purgePatience = time.Hour
 )
 
 func (n *Node) runTrim() {
@@ -45,6 +45,9 @@ func (n *Node) trim() error {
 func (n *Node) cutBefore(keep uint64) error {
 	n.trimLock.Lock()
 	defer n.trimLock.Unlock()
+	if err := n.ctx.Err(); err != nil {
+		return err
+	}
 	if n.machine.delivered.Load() > n.snapshots.index() {
 		if err := n.raft.Snapshot().Error(); err != nil {
 			return err
@@ -97,18 +100,16 @@ func (s memberStore) Purge(spans []kv.Span) error {
 func (n *Node) purgeLog() error {
 	ctx, cancel := context.WithTimeout(n.ctx, purgePatience)
 	defer cancel()
-	if !await(ctx, func() bool { return n.snapshots.sending.Load() == 0 }) {
-		return errors.New("a checkpoint that may hold the text is still being sent to another node")
-	}
 	mark, err := ask(ctx, n, appendCall, nil)
 	if err != nil {
 		return err
 	}
-	if !await(ctx, func() bool { return n.machine.delivered.Load() >= mark.Index }) {
-		return errBehind
+	// A checkpoint being sent may hold the text too.
+	if !await(ctx, func() bool { return n.machine.delivered.Load() >= mark.Index && n.snapshots.sending.Load() == 0 }) {
+		return errors.New("the log was not purged, because this node is behind or is sending a snapshot")
 	}
 	await(ctx, func() bool {
-		return !slices.ContainsFunc(n.Members(), func(m engine.Member) bool { return m.Live && m.Applied < mark.Index })
+		return !slices.ContainsFunc(n.Members(), func(m engine.Member) bool { return m.Running && m.Applied < mark.Index })
 	})
 	if err := n.cutBefore(mark.Index); err != nil {
 		return err

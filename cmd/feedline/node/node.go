@@ -130,6 +130,9 @@ func (n *Node) Addr() string { return n.address.String() }
 
 // Close drains the clients, saves what makes the next start warm, and releases the data folder.
 func (n *Node) Close() error {
+	if n.member != nil {
+		n.member.Withdraw()
+	}
 	n.Server.Close()
 	n.Store.Interrupt()
 	return errors.Join(n.metrics.close(), n.Engine.Close(), n.Store.Close())

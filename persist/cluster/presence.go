@@ -1,0 +1,91 @@
+package cluster
+
+import (
+	"context"
+	"io"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hashicorp/raft"
+
+	"feedline/engine"
+)
+
+// presence holds an idle connection to every other member, which breaks as soon
+// as that member's process ends. A client that has just lost a node asks for the
+// slots at once, and redis-py gives up within milliseconds if they still name
+// that node. The leader's roster would take a second or more.
+type presence struct {
+	lock    sync.Mutex
+	roster  []engine.Member
+	watches map[raft.Server]*watch
+}
+
+type watch struct {
+	gone atomic.Bool
+	end  context.CancelFunc
+}
+
+func serverOf(m engine.Member) raft.Server {
+	return raft.Server{ID: raft.ServerID(m.Name), Address: raft.ServerAddress(m.PeerAddress)}
+}
+
+// Members lists the cluster's nodes by name: the leader's last roster, with what this node has noticed since.
+func (n *Node) Members() []engine.Member {
+	n.presence.lock.Lock()
+	defer n.presence.lock.Unlock()
+	members := slices.Clone(n.presence.roster)
+	for i, m := range members {
+		if w := n.presence.watches[serverOf(m)]; w != nil && w.gone.Load() {
+			members[i].Running, members[i].Live = false, false
+		}
+	}
+	return members
+}
+
+// setRoster also starts and ends watches to match.
+func (n *Node) setRoster(roster []engine.Member) {
+	p := &n.presence
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	earlier := p.watches
+	p.roster, p.watches = roster, map[raft.Server]*watch{}
+	for _, m := range roster {
+		if server := serverOf(m); earlier[server] != nil {
+			p.watches[server] = earlier[server]
+			delete(earlier, server)
+		} else if m.Name != n.config.Name {
+			p.watches[server] = n.startWatch(server)
+		}
+	}
+	for _, w := range earlier {
+		w.end()
+	}
+}
+
+func (n *Node) startWatch(server raft.Server) *watch {
+	ctx, end := context.WithCancel(n.ctx)
+	w := &watch{end: end}
+	n.workers.Go(func() {
+		for more := true; more; more = pause(ctx, reconnectPause) {
+			if conn, err := n.peers.dial(ctx, server, forPresence); err == nil {
+				w.gone.Store(false)
+				hold(ctx, conn)
+			}
+			w.gone.Store(true)
+		}
+	})
+	return w
+}
+
+// hold keeps a connection open until it breaks or ctx ends.
+func hold(ctx context.Context, conn net.Conn) {
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	_, _ = io.Copy(io.Discard, conn) // nothing is sent, and any error means the same
+}
+
+// Withdraw has the other nodes take over this one's slots, before it stops taking clients.
+func (n *Node) Withdraw() { n.peers.withdraw() }
