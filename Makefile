@@ -35,6 +35,7 @@ lint:
 # Needs node, npm, python3 with redis and django, redis-cli and redis-benchmark.
 test-clients: docs/examples/node_modules
 	go test -count=1 -tags clients ./cmd/feedline/clients
+	go test -count=1 -tags clients -run External ./cmd/feedline/clustertest
 
 docs/examples/node_modules: docs/examples/package-lock.json
 	cd docs/examples && npm ci --no-audit --no-fund

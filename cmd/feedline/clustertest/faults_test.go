@@ -1,0 +1,124 @@
+package clustertest
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestTheLeaderIsKilled(t *testing.T) {
+	c := startCluster(t)
+	leader, follower, _ := c.roles()
+	l := c.startLoad(1, follower)
+	c.kill(leader)
+	l.awaitProgress()
+	c.awaitLive()
+	c.restart(leader)
+	l.check()
+}
+
+func TestAFollowerIsKilled(t *testing.T) {
+	c := startCluster(t)
+	leader, follower, _ := c.roles()
+	l := c.startLoad(2, leader)
+	c.kill(follower)
+	l.awaitProgress()
+	c.awaitLive()
+	c.restart(follower)
+	l.check()
+}
+
+func TestAllNodesAreKilledAndThenStopped(t *testing.T) {
+	c := startCluster(t)
+	l := c.startLoad(3, c.nodes[0])
+	for _, m := range c.nodes {
+		m.Signal(syscall.SIGSTOP) // so that all die at one moment of the log
+	}
+	for _, m := range c.nodes {
+		c.kill(m)
+	}
+	c.restart(c.nodes[0])
+	alone := c.nodes[0].Dial()
+	require.Contains(t, alone.Do("GET", "count").String(), "-LOADING ")
+	require.Contains(t, alone.Do("INCR", "count").String(), "-LOADING ")
+	c.restart(c.nodes[1])
+	c.restart(c.nodes[2])
+	for _, m := range c.nodes {
+		c.awaitLive()
+		l.awaitProgress()
+		m.Stop()
+		c.restart(m)
+	}
+	l.check()
+}
+
+func TestTheLeaderIsCutOff(t *testing.T) {
+	c := startCluster(t)
+	leader, follower, _ := c.roles()
+	l := c.startLoad(4, follower)
+	c.network.cut.Store(leader.name)
+	leader.down = true
+
+	conn := leader.Dial()
+	require.Regexp(t, "^-(UNKNOWN|CLUSTERDOWN) ", conn.Do("SET", "lost", "1").String())
+	// A write is given up after longer than the staleness bound, and refused only past it.
+	for _, read := range [][]string{{"GET", "count"}, {"FTIMELINE", "ann"}, {"CLUSTER", "SLOTS"}, {"SET", "refused", "1"}} {
+		require.Contains(t, conn.Do(read...).String(), "-CLUSTERDOWN ", read)
+	}
+	require.Contains(t, conn.Do("CLUSTER", "INFO").Text, "cluster_state:fail")
+	c.awaitLive()
+	l.awaitProgress()
+
+	c.network.cut.Store("")
+	leader.down = false
+	l.check()
+}
+
+// A paused leader wakes believing that it leads, with forwarded entries waiting that were sent again meanwhile.
+func TestAPausedLeaderServesNothingStale(t *testing.T) {
+	c := startCluster(t, "--max-staleness=1s")
+	leader, follower, _ := c.roles()
+	l := c.startLoad(5, follower)
+	conn := leader.Dial()
+	leader.Signal(syscall.SIGSTOP)
+	leader.down = true
+	require.Equal(t, "+OK", follower.do("SET", "key", "new").String())
+	time.Sleep(time.Second) // the bound
+	conn.Send("GET", "key")
+	leader.Signal(syscall.SIGCONT)
+	leader.down = false
+	if reply := conn.Receive(); !isRetryable(reply.Text) {
+		require.Equal(t, "new", reply.String())
+	}
+	for _, m := range c.nodes { // the checks that follow should not trip so tight a bound on a loaded machine
+		c.restart(m, "--max-staleness=5s")
+	}
+	l.check()
+}
+
+func TestNewAndLongAbsentNodesCatchUpFromASnapshot(t *testing.T) {
+	c := startCluster(t, "--cluster-log-size=1kb", "--log-level=debug")
+	leader, follower, absent := c.roles()
+	l := c.startLoad(6, follower)
+	require.Equal(t, "+OK", absent.do("SET", "deleted", "meanwhile").String())
+	c.kill(absent)
+	require.Equal(t, ":1", leader.do("DEL", "deleted").String())
+	for range 12 { // the log's size counts what has left its memory
+		require.Equal(t, "+OK", leader.do("SET", "filler", strings.Repeat("x", 1<<20)).String())
+	}
+	for _, m := range c.up() {
+		earlier := len(m.Log())
+		eventually(t, "the log is cut", func() bool { return strings.Contains(m.Log()[earlier:], "cut the log") })
+	}
+	c.restart(absent)
+	joined := c.join("d")
+	for _, m := range []*member{absent, joined} {
+		require.Contains(t, m.Log(), "restored the leader's snapshot")
+		require.Equal(t, "nil", m.do("GET", "deleted").String())
+	}
+	c.restart(joined)
+	l.check()
+}
