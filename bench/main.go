@@ -31,6 +31,7 @@ type commandLine struct {
 	Wide     wideScenario     `cmd:"" help:"Readers of many celebrities, long histories and a million users."`
 	Delivery deliveryScenario `cmd:"" help:"Push, pull and several hybrids, from few readers active to all."`
 	Soak     soakScenario     `cmd:"" help:"Memory and goroutines under churning connections and stalled clients."`
+	Cluster  clusterScenario  `cmd:"" help:"Three nodes: posts a second, inboxes per node, and the pause when the leader dies."`
 	All      struct{}         `cmd:"" help:"Every scenario at its default size."`
 }
 

@@ -37,6 +37,7 @@ func TestEveryScenarioRuns(t *testing.T) {
 		{"import" + small, 2},
 		{"wide --celebrities 20 --fans 50 --depth 50 --history 20 --large-users 600 --large-follows 10" + small, 10},
 		{"delivery --thresholds 5/50,push,pull --active 10,100" + small, 6},
+		{"cluster --sustain 100ms --failovers 1" + small, 6},
 		{"soak --duration 1s --rate 1000 --stalled 2" + small, 3},
 	} {
 		args, out := strings.Fields(c.line), t.TempDir()

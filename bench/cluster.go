@@ -1,0 +1,177 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"feedline/bench/load"
+	"feedline/bench/report"
+	"feedline/bench/rig"
+	"feedline/bench/workload"
+)
+
+// clusterPoll is how often the scenario asks whether nodes are ready.
+const clusterPoll = 20 * time.Millisecond
+
+type clusterScenario struct {
+	workload.Spec `set:"users=50000"`
+	Sustain       time.Duration `default:"20s" help:"How long to publish at each pipeline depth."`
+	Failovers     int           `default:"5" help:"How many times to kill the leader."`
+}
+
+// trio is a cluster of three nodes, which share the servers' core.
+type trio struct {
+	*rig.Rig
+	nodes []*rig.Server // named by their index
+}
+
+func (s *clusterScenario) Run(r *rig.Rig) error {
+	w := s.Generate()
+	r.Note("%v; every reader active; three nodes on one core and one disk", w)
+	t, err := startTrio(r)
+	if err != nil {
+		return err
+	}
+	if err := r.Send(t.nodes[0], rig.Follows(w), rig.Posts(w)); err != nil {
+		return err
+	}
+	if err := t.spreadReaders(w.Users); err != nil {
+		return err
+	}
+	if err := t.publish(w, 1, s.Sustain, report.Target{}); err != nil {
+		return err
+	}
+	if err := t.publish(w, 16, s.Sustain, report.AtLeast(12_000)); err != nil {
+		return err
+	}
+	return t.failovers(s.Failovers)
+}
+
+func startTrio(r *rig.Rig) (*trio, error) {
+	var members []string
+	for i := range 3 {
+		port, err := rig.FreePort()
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, fmt.Sprintf("%d=127.0.0.1:%s", i, port))
+	}
+	t := &trio{Rig: r}
+	for i := range members {
+		node, err := r.StartFeedline(rig.Empty, "--node", strconv.Itoa(i), "--cluster", strings.Join(members, ","))
+		if err != nil {
+			return nil, err
+		}
+		t.nodes = append(t.nodes, node)
+	}
+	return t, t.awaitLive()
+}
+
+// awaitLive waits until every node serves, and has given each of the three its slots.
+func (t *trio) awaitLive() error {
+	for _, node := range t.nodes {
+		err := node.Await("three live nodes", clusterPoll, func() (bool, error) {
+			slots, err := node.Client.ClusterShards(t.Ctx).Result()
+			return err == nil && len(slots) == len(t.nodes), nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// spreadReaders reads every user's page through a cluster client, and reports where the inboxes went.
+func (t *trio) spreadReaders(users int) error {
+	if err := t.awaitLive(); err != nil {
+		return err
+	}
+	client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{t.nodes[0].Addr}, ReadTimeout: time.Minute})
+	defer client.Close()
+	bar, pipe := t.Bar("first pages", users), client.Pipeline()
+	for user := range users {
+		pipe.Do(t.Ctx, "FTIMELINE", user, "IDS")
+		if pipe.Len() == 500 || user == users-1 {
+			_ = bar.Add(pipe.Len())
+			if _, err := pipe.Exec(t.Ctx); err != nil {
+				return err
+			}
+		}
+	}
+	for i, node := range t.nodes {
+		inboxes, err := node.Info("active_readers")
+		if err != nil {
+			return err
+		}
+		t.Add(report.Row{
+			Name: fmt.Sprintf("inboxes on node %d", i), Unit: "% of readers",
+			Value: 100 * inboxes / float64(users), Target: report.Target{AtLeast: 30, AtMost: 37},
+		})
+	}
+	return nil
+}
+
+// publish spreads the connections over all nodes, so that two thirds of the posts are forwarded.
+func (t *trio) publish(w *workload.Workload, pipeline int, length time.Duration, target report.Target) error {
+	var streams []load.Stream
+	for i, node := range t.nodes {
+		stream := t.Stream(node, w.Publishes(workload.Feedline{}), pipeline)
+		stream.Connections = max((t.Connections+i)/len(t.nodes), 1)
+		streams = append(streams, stream)
+	}
+	results, err := load.Run(t.Ctx, length, nil, streams...)
+	if err != nil {
+		return err
+	}
+	total, longest := load.NewResult(), time.Duration(0)
+	for _, result := range results {
+		total.Add(result)
+		longest = max(longest, result.Elapsed)
+	}
+	total.Elapsed = longest
+	timing := rig.Summarize("three nodes", total)
+	t.Add(report.Row{
+		Name: fmt.Sprintf("publish, pipeline %d", pipeline), Unit: "posts/s",
+		Value: timing.PerSecond, Target: target, Timings: []report.Timing{timing},
+	})
+	return nil
+}
+
+func (t *trio) failovers(count int) error {
+	var pauses []float64
+	for range count {
+		pause, err := t.failover()
+		if err != nil {
+			return err
+		}
+		pauses = append(pauses, pause.Seconds())
+	}
+	if count > 0 {
+		t.Note("Writes resumed after %.2f s", pauses)
+		t.Add(report.Row{Name: "longest pause after the leader is killed", Unit: "s", Value: slices.Max(pauses), Target: report.AtMost(3)})
+	}
+	return nil
+}
+
+// failover kills the leader, times one write through another node, and brings the cluster back to three.
+func (t *trio) failover() (time.Duration, error) {
+	if err := t.awaitLive(); err != nil {
+		return 0, err
+	}
+	index, err := t.nodes[0].Info("cluster_leader")
+	if err != nil {
+		return 0, err
+	}
+	leader, other := t.nodes[int(index)], t.nodes[(int(index)+1)%len(t.nodes)]
+	start := time.Now()
+	leader.Kill()
+	if err := other.Client.Do(t.Ctx, "FPUBLISH", "author", "after a failover").Err(); err != nil {
+		return 0, err
+	}
+	return time.Since(start), leader.Start()
+}
