@@ -69,7 +69,7 @@ func (op *Repost) decide(tx *Tx) error {
 	if err := tx.checkTime(op.At); err != nil {
 		return err
 	}
-	original, err := tx.engageable(op.User, op.Post)
+	original, err := tx.original(op.Post)
 	if err != nil {
 		return err
 	}
@@ -80,8 +80,11 @@ func (op *Repost) decide(tx *Tx) error {
 		if len(op.ID) > 0 && !bytes.Equal(op.ID, earlier.id) {
 			return refusal.Errorf("EXISTS %q has already reposted this post, with ID %q", op.User, earlier.id)
 		}
-		op.result.ID = earlier.id
+		op.result.ID = earlier.id // a retry is safe even if a block has come since
 		return nil
+	}
+	if err := tx.checkEngagement(op.User, original); err != nil {
+		return err
 	}
 	if earlier, err := tx.postUsing(op.ID); err != nil {
 		return err
@@ -151,10 +154,14 @@ func (tx *Tx) engageable(user, id []byte) (*post, error) {
 	if err != nil {
 		return nil, err
 	}
+	return p, tx.checkEngagement(user, p)
+}
+
+func (tx *Tx) checkEngagement(user []byte, p *post) error {
 	if d := tx.find(user); d != nil {
-		err = tx.checkUnblocked(d, p.author)
+		return tx.checkUnblocked(d, p.author)
 	}
-	return p, err
+	return nil
 }
 
 // repostBy returns a user's live repost of a post, or nil.

@@ -90,6 +90,13 @@ func TestARetryIgnoresTheOrderOfTOAndAnEditedBody(t *testing.T) {
 	require.Equal(t, "better", s.do("FGET p").At(0, 3).Text)
 }
 
+func TestARetryIsSafeAfterABlock(t *testing.T) {
+	s := start(t, setting{})
+	s.run("FPUBLISH a text ID p", "FREPOST b p ID copy", "FPUBLISH b text ID reply REPLYTO p", "FBLOCK a b")
+	s.is("copy", "FREPOST b p ID copy")
+	s.is("reply", "FPUBLISH b text ID reply REPLYTO p")
+}
+
 func TestAGeneratedIDAvoidsThoseThatClientsChose(t *testing.T) {
 	s, m := start(t, setting{}), model.New()
 	m.SetClock(s.now())
