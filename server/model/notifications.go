@@ -106,5 +106,8 @@ func (m *Model) markRead(r request) Reply {
 	about := topic{r.args[0], r.args[1], r.args[2]}
 	changed := slices.ContainsFunc(m.notices, func(n notice) bool { return n.topic == about && m.state(n) != "read" })
 	m.noticesRead[about] = m.writes
+	if m.Sweeping && !changed { // it may yet cover an erased actor
+		return oneOf(integer(0), integer(1))
+	}
 	return boolean(changed)
 }

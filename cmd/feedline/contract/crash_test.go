@@ -85,11 +85,12 @@ func (r *recorder) attach(o *node.Options) {
 
 func TestPowerLossLeavesTheModelsStateAtOrAfterTheLastAcknowledgedWrite(t *testing.T) {
 	eachSeed(t, "1-2", func(t *testing.T, seed uint64) {
-		history, random := sweptHistory(seed, steps(t, "500")), rand.New(rand.NewPCG(seed, 2))
+		t.Parallel()
+		history, random := sweptHistory(seed, steps(t, 500)), rand.New(rand.NewPCG(seed, 2))
 		cuts := &recorder{random: rand.New(rand.NewPCG(seed, 3))}
 		s, m := start(t, setting{inbox: 8, queue: 2, celebrity: 5}, cuts.attach), model.New()
 		for done := 0; done < len(history); {
-			cuts.odds.Store(int64(len(history) / 20))
+			cuts.odds.Store(int64(len(history) * slowdown / 20))
 			writes := history[done:min(done+1+random.IntN(4), len(history))]
 			done += len(writes)
 			cuts.sent.Store(int64(done))

@@ -27,6 +27,7 @@ var settings = []setting{
 	{name: "expiring", inbox: 16, activeWindow: time.Minute},
 	{name: "starved", inbox: 16, queue: 2, celebrity: 5, starved: true},
 	{name: "retuned", inbox: 8, retuned: true, protocol: 2},
+	{name: "watched", inbox: 8, queue: 2, celebrity: 5, activeWindow: time.Hour, starved: true, watched: true},
 }
 
 // eachSeed runs a test as one subtest for each seed of FEEDLINE_SEEDS, or of the range given.
@@ -40,8 +41,8 @@ func eachSeed(t *testing.T, otherwise string, test func(t *testing.T, seed uint6
 	}
 }
 
-func steps(t *testing.T, otherwise string) int {
-	return number(t, cmp.Or(os.Getenv("FEEDLINE_STEPS"), otherwise))
+func steps(t *testing.T, otherwise int) int {
+	return number(t, cmp.Or(os.Getenv("FEEDLINE_STEPS"), strconv.Itoa(otherwise/slowdown)))
 }
 
 func number(t *testing.T, text string) int {
@@ -217,6 +218,9 @@ func (r *trial) pollAll() {
 
 func (r *trial) retune() {
 	queue, celebrity := r.random.IntN(6), r.random.IntN(8)
+	if r.with.starved {
+		r.node.Engine.SetMemory(starvedBudgets[celebrity%len(starvedBudgets)])
+	}
 	if r.with.retuned {
 		r.note("thresholds become %d and %d", queue, celebrity)
 		r.do("CONFIG SET queue-threshold %d celebrity-threshold %d", queue, celebrity)
@@ -246,11 +250,29 @@ func (r *trial) reopen(cleanly bool) {
 	}
 }
 
+// watch reads on another connection all the while. Those reads fill the caches
+// as writes land, and whatever stale thing they leave there the trial then reads.
+func (r *trial) watch() (stop func()) {
+	w := r.connect()
+	return stir(r.t, func(round int) {
+		user := model.Users[round%len(model.Users)]
+		w.send([]model.Command{
+			{"FTIMELINE", user, "WITHCOUNTS"}, {"FPOSTS", user, "WITHCOUNTS", "COUNT", "5"},
+			{"FRANK", user, "WINDOW", "10"}, {"FSTATS", user},
+		}[round%4])
+	})
+}
+
 func TestEverySettingGivesTheModelsAnswers(t *testing.T) {
 	eachSeed(t, "1", func(t *testing.T, seed uint64) {
 		for _, with := range settings {
 			t.Run(with.name, func(t *testing.T) {
-				r, length := newTrial(t, with, seed), steps(t, "2000")
+				t.Parallel()
+				r, length := newTrial(t, with, seed), steps(t, 1200)
+				if with.watched {
+					defer r.watch()()
+					defer r.watch()()
+				}
 				for i := range length {
 					if i == length/2 {
 						r.gen.Burst()

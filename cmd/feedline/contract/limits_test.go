@@ -22,6 +22,14 @@ func numbered(prefix string, n int) []string {
 	return names
 }
 
+// large marks a test of 100,000 things on one connection, which has no race to find.
+func large(t *testing.T) {
+	if slowdown > 1 {
+		t.Skip("too slow under the race detector")
+	}
+	t.Parallel()
+}
+
 func TestEveryNameIs1To255Bytes(t *testing.T) {
 	s := start(t, setting{})
 	s.do("FPUBLISH a text ID p")
@@ -118,6 +126,7 @@ func TestAPostGoesToAtMost100Feeds(t *testing.T) {
 }
 
 func TestAUserFollowsAtMost100000Feeds(t *testing.T) {
+	large(t)
 	s := start(t, setting{})
 	for feeds := range slices.Chunk(numbered("f", 99_999), 10_000) {
 		s.do("FFOLLOW r %s", strings.Join(feeds, " "))
@@ -133,6 +142,7 @@ func TestAUserFollowsAtMost100000Feeds(t *testing.T) {
 }
 
 func TestAUserMutesOrBlocksAtMost100000(t *testing.T) {
+	large(t)
 	for _, filter := range []string{"MUTE", "BLOCK"} {
 		t.Run(filter, func(t *testing.T) {
 			s := start(t, setting{})
@@ -186,6 +196,7 @@ func TestHiddenActorsLeaveTheCountOfAGroupOf1000(t *testing.T) {
 }
 
 func TestAPageIsShortOnlyAfter100000SkippedPosts(t *testing.T) {
+	large(t)
 	s := start(t, setting{})
 	s.run("FFOLLOW r a", "FPUBLISH stranger text ID thread", "FPUBLISH a text ID oldest")
 	s.times(99_999, "FPUBLISH a x REPLYTO thread")

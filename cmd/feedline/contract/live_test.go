@@ -19,15 +19,16 @@ func TestSubscribersHearWhatTheModelPredicts(t *testing.T) {
 	eachSeed(t, "1", func(t *testing.T, seed uint64) {
 		for _, with := range settings[:4] {
 			t.Run(with.name, func(t *testing.T) {
-				r := newTrial(t, with, seed)
+				t.Parallel()
+				r, length := newTrial(t, with, seed), steps(t, 400)
 				r.pipeline(line("FFOLLOW ear bell"))
 				channels := []string{"timeline:ear"}
 				for _, user := range model.Users {
 					channels = append(channels, "timeline:"+user, "notifications:"+user)
 				}
 				live := r.subscribe(channels...)
-				for i := range steps(t, "400") {
-					if i == 300 {
+				for i := range length {
+					if i == length*3/4 {
 						r.gen.Burst()
 					}
 					r.checkMessages(live, i)
@@ -76,7 +77,7 @@ func (r *trial) hear(live subscriber, bell string) map[string][]string {
 	return heard
 }
 
-// stir runs work in a loop until the test's other goroutines have been waited for.
+// stir runs work in the background, over and over, until it is stopped.
 func stir(t *testing.T, work func(round int)) (stop func()) {
 	var done atomic.Bool
 	var loop sync.WaitGroup
@@ -89,9 +90,11 @@ func stir(t *testing.T, work func(round int)) (stop func()) {
 }
 
 func TestAnAcknowledgedWriteIsInTheNextReadOnAnotherConnection(t *testing.T) {
-	const authors, readers, rounds = 4, 6, 60
+	const authors, readers = 4, 6
+	rounds := steps(t, 200)
 	for _, with := range settings {
 		t.Run(with.name, func(t *testing.T) {
+			t.Parallel()
 			s := start(t, with)
 			s.times(readers, "FFOLLOW r# "+strings.Join(numbered("a", authors), " "))
 			churn, clock := s.connect(), s.connect()
@@ -103,6 +106,9 @@ func TestAnAcknowledgedWriteIsInTheNextReadOnAnotherConnection(t *testing.T) {
 			})
 			stopClock := stir(t, func(round int) {
 				s.advance([]time.Duration{time.Second, time.Second, 8 * day}[round%3]) // readers go idle
+				if with.starved {
+					s.node.Engine.SetMemory(starvedBudgets[round%len(starvedBudgets)])
+				}
 				if with.retuned {
 					clock.send(line("CONFIG SET queue-threshold %d celebrity-threshold %d", round%5, round%9))
 				}
@@ -127,11 +133,11 @@ func TestAnAcknowledgedWriteIsInTheNextReadOnAnotherConnection(t *testing.T) {
 // publishAndLook posts, at times around a change of follows, and expects the
 // reader's page to hold exactly the author's latest posts.
 func publishAndLook(t *testing.T, writer, other wire, author, reader string, round int) {
-	own := func() (string, bool) {
+	own := func() (ids string, whole bool) {
 		page := other.send(line("FTIMELINE %s IDS COUNT %d", reader, []int{10, 30, 1000}[round%3]))
 		assert.Equal(t, model.Array, page.Kind, page)
-		ids := slices.DeleteFunc(page.At(2).Names(), func(id string) bool { return !strings.HasPrefix(id, author+".") })
-		return strings.Join(ids, " "), page.At(0).Kind == model.Nil
+		mine := slices.DeleteFunc(page.At(2).Names(), func(id string) bool { return !strings.HasPrefix(id, author+".") })
+		return strings.Join(mine, " "), page.At(0).Kind == model.Nil
 	}
 	unfollow := round%7 == 0
 	if unfollow {

@@ -17,10 +17,11 @@ const (
 	// Thresholds of a setting, whose own zero means the default.
 	zero      = -1
 	unreached = 1 << 30
-
-	// starvedBytes leaves room for a few of the model's readers and posts, far below what --maxmemory allows.
-	starvedBytes = 24 << 10
 )
+
+// starvedBudgets are far below what --maxmemory allows: from room for no post
+// at all to room for the posts and only some of the readers.
+var starvedBudgets = []int64{170 << 10, 24 << 10, 4 << 10, 230 << 10}
 
 // setting is a way to run a node. Zero fields keep their defaults.
 type setting struct {
@@ -30,6 +31,7 @@ type setting struct {
 	protocol                int
 	starved                 bool
 	retuned                 bool // the test changes the thresholds as it goes
+	watched                 bool // other clients read meanwhile
 }
 
 func (with setting) apply(o *node.Options) {
@@ -54,7 +56,7 @@ func start(t *testing.T, with setting, options ...nodetest.Option) *site {
 
 func (s *site) started() {
 	if s.with.starved {
-		s.node.Engine.SetMemory(starvedBytes)
+		s.node.Engine.SetMemory(starvedBudgets[0])
 	}
 	s.wire = s.connect()
 }
