@@ -63,11 +63,18 @@ func timeImport(r *rig.Rig, s *rig.Server, job importJob, write func(io.Writer) 
 	if err := errors.Join(write(buffered), buffered.Flush(), file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	start := time.Now()
-	if output, err := exec.CommandContext(r.Ctx, r.Feedline, "import", job.kind, file.Name(), "--port", s.Port).CombinedOutput(); err != nil {
-		return fmt.Errorf("%w: %s", err, output)
+	var rate float64
+	err = r.Profiled(job.kind, s, func() error {
+		start := time.Now()
+		if output, err := exec.CommandContext(r.Ctx, r.Feedline, "import", job.kind, file.Name(), "--port", s.Port).CombinedOutput(); err != nil {
+			return fmt.Errorf("%w: %s", err, output)
+		}
+		rate = float64(job.rows) / time.Since(start).Seconds()
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	rate := float64(job.rows) / time.Since(start).Seconds()
 	stats, err := s.Client.Do(r.Ctx, "FSTATS", "0").Slice()
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"net"
 
@@ -27,8 +28,8 @@ func Bulk(ctx context.Context, addr string, count int, item func(b *resp.Buffer,
 		return err
 	}
 	defer socket.Close()
-	group, ctx := errgroup.WithContext(ctx)
-	context.AfterFunc(ctx, func() { socket.Close() })
+	group, failed := errgroup.WithContext(ctx)
+	context.AfterFunc(failed, func() { socket.Close() })
 	chunks := make(chan chunk, chunksAhead)
 	group.Go(func() error {
 		defer close(chunks)
@@ -40,8 +41,8 @@ func Bulk(ctx context.Context, addr string, count int, item func(b *resp.Buffer,
 			}
 			select {
 			case chunks <- chunk{next - first, b.Commands}:
-			case <-ctx.Done():
-				return ctx.Err()
+			case <-failed.Done():
+				return failed.Err()
 			}
 			if _, err := socket.Write(b.Data); err != nil {
 				return err
@@ -59,7 +60,8 @@ func Bulk(ctx context.Context, addr string, count int, item func(b *resp.Buffer,
 		}
 		return nil
 	})
-	return group.Wait()
+	err = group.Wait()
+	return cmp.Or(ctx.Err(), err) // an interruption shows only as a closed socket
 }
 
 // Drain discards the replies that arrive on a blocking connection.

@@ -109,9 +109,20 @@ func (r *Rig) TakeProfile(row string, e Entrant) error {
 	if r.Profile == 0 {
 		return nil
 	}
+	return r.Profiled(row, e.Server, func() error {
+		_, _, err := e.turn(r.Profile)
+		return err
+	})
+}
+
+// Profiled does work that cannot be repeated, and profiles its start if --profile is set.
+func (r *Rig) Profiled(row string, s *Server, work func() error) error {
+	if r.Profile == 0 {
+		return work()
+	}
 	var group errgroup.Group
 	group.Go(func() error {
-		profile, err := e.Server.get(fmt.Sprintf("/debug/pprof/profile?seconds=%d", max(1, r.Profile/time.Second)))
+		profile, err := s.get(fmt.Sprintf("/debug/pprof/profile?seconds=%d", max(1, r.Profile/time.Second)))
 		if err != nil {
 			return err
 		}
@@ -119,8 +130,7 @@ func (r *Rig) TakeProfile(row string, e Entrant) error {
 		fmt.Fprintln(r.progress, "go tool pprof -top", r.Feedline, path)
 		return os.WriteFile(path, profile, 0o644)
 	})
-	_, _, err := e.turn(r.Profile)
-	return errors.Join(err, group.Wait())
+	return errors.Join(work(), group.Wait())
 }
 
 // Summarize gives a result's wall-clock rate and latencies.
