@@ -12,7 +12,7 @@ run: build
 test:
 	go test ./...
 
-# Every scenario takes about an hour. Pick one with ARGS=compare; docs/benchmarks.md lists them.
+# Every scenario takes an hour or more. Pick one with ARGS=compare; docs/benchmarks.md lists them.
 bench: build
 	go run ./bench $(or $(ARGS),all)
 

@@ -53,16 +53,20 @@ func (r *Rig) StartFeedline(d *Dataset, flags ...string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s, s.startOn(d)
+}
+
+func (s *Server) startOn(d *Dataset) error {
 	if d != Empty {
-		folder, err := r.prepare(d)
+		folder, err := s.rig.prepare(d)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if err := clone(folder, s.Dir); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return s, s.Start()
+	return s.Start()
 }
 
 // StartActive is StartFeedline with the first readers active and background work done.
@@ -82,8 +86,12 @@ func (r *Rig) prepare(d *Dataset) (folder string, err error) {
 	if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) {
 		return folder, err
 	}
-	s, err := r.StartFeedline(d.base)
+	s, err := r.NewFeedline()
 	if err != nil {
+		return "", err
+	}
+	s.cpus = r.cpus // this is not timed, so it may have every core
+	if err := s.startOn(d.base); err != nil {
 		return "", err
 	}
 	if err := r.Send(s, d.batches...); err != nil {

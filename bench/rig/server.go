@@ -34,6 +34,7 @@ type Server struct {
 	rig     *Rig
 	metrics string // address of Feedline's metrics port; empty for a peer
 	command []string
+	cpus    []uint64
 	process *os.Process
 	exited  chan struct{}
 }
@@ -50,7 +51,7 @@ func FreePort() (string, error) {
 func (r *Rig) newServer(name string) (*Server, error) {
 	port, portErr := FreePort()
 	dir, dirErr := r.TempDir()
-	s := &Server{Name: name, Addr: "127.0.0.1:" + port, Port: port, Dir: dir, Log: dir + ".log", rig: r}
+	s := &Server{Name: name, Addr: "127.0.0.1:" + port, Port: port, Dir: dir, Log: dir + ".log", rig: r, cpus: r.cpus[:1]}
 	return s, errors.Join(portErr, dirErr)
 }
 
@@ -126,7 +127,7 @@ func (s *Server) Launch() error {
 		return err
 	}
 	defer log.Close()
-	cmd := exec.Command("taskset", append([]string{"--cpu-list", cpuList(s.rig.cpus[:1])}, s.command...)...)
+	cmd := exec.Command("taskset", append([]string{"--cpu-list", cpuList(s.cpus)}, s.command...)...)
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.Env = append(os.Environ(), "GODEBUG=gctrace=1") // read by CollectorTime
 	if err := cmd.Start(); err != nil {
