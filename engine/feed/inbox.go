@@ -16,6 +16,7 @@ type inbox struct {
 	depth int32
 	// The next entries of the celebrity log and the push queue that this reader has not merged.
 	celebrities, queued uint64
+	passed              passedOver
 }
 
 const (
@@ -26,15 +27,15 @@ const (
 )
 
 // forget empties the inbox, which is always right.
-func (b *inbox) forget() { b.kept, b.floor = b.kept[:0], top }
+func (b *inbox) forget() { b.kept, b.floor, b.passed = b.kept[:0], top, passedOver{} }
 
 // settle brings a reader's inbox up to the present, and makes them the viewer.
 func (s *Session) settle(r *reader) {
 	m := s.memory()
 	s.state = m.state
-	stale := r.stale
+	stale, added := r.stale, r.added
 	if stale != 0 {
-		r.stale = 0
+		r.stale, r.added = 0, nil
 	}
 	if s.now >= r.filters.expires || s.now < r.filters.expired {
 		stale |= staleFilters
@@ -44,7 +45,7 @@ func (s *Session) settle(r *reader) {
 	}
 	s.viewer = viewer{life: r.life, sources: r.follows, filters: r.filters, asked: true}
 	s.keeps = !r.retired
-	if stale&(staleSources|staleFilters) != 0 || r.retired {
+	if stale&(staleInbox|staleFilters) != 0 || r.retired || r.passed.revealedBy(added, stale&staleUnfollowed != 0) {
 		r.forget()
 	}
 	s.arrivals = s.arrivals[:0]
@@ -59,6 +60,9 @@ func (s *Session) settle(r *reader) {
 		if it := &s.arrivals[i]; !it.below(r.floor) && s.shows(it) {
 			s.insert(r, it)
 		}
+	}
+	if stale&(staleFollowed|staleUnfollowed) != 0 {
+		s.refollow(r, added)
 	}
 }
 

@@ -173,5 +173,12 @@ func (m *memory) editFollows(r *reader, feeds []uint32, add bool) {
 		m.list(r, id, add)
 	}
 	m.setFollows(r, follows)
-	r.stale |= staleSources
+	switch {
+	case !add:
+		r.stale |= staleUnfollowed
+	case len(r.added)+len(feeds) > maxBackfilled:
+		r.stale |= staleInbox
+	default:
+		r.stale, r.added = r.stale|staleFollowed, append(r.added, feeds...)
+	}
 }

@@ -22,6 +22,7 @@ type reader struct {
 	retired bool // it is not active, and serves only the read in progress
 	slot    uint32
 	follows idset.Set
+	added   []uint32 // feeds followed since the last read
 
 	// These are guarded by mu.
 	inbox
@@ -39,7 +40,9 @@ type reader struct {
 type staleness uint8
 
 const (
-	staleSources staleness = 1 << iota
+	staleInbox staleness = 1 << iota
+	staleFollowed
+	staleUnfollowed
 	staleFilters
 	staleTaste
 )
@@ -159,7 +162,7 @@ func (s *Session) touchedByErasure(r *reader) bool {
 // The reader is registered first and loaded afterwards, outside the lock. A
 // write to their follows in between retires them, and this read is still right.
 func (s *Session) activate(a account, mayStay bool) *reader {
-	r := &reader{name: a.name, retired: true, loading: true, stale: staleSources | staleFilters, filters: noFilters}
+	r := &reader{name: a.name, retired: true, loading: true, stale: staleFilters, filters: noFilters}
 	r.life.id = a.id
 	r.lastRead.Store(s.now)
 	s.hold(r)

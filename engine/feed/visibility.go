@@ -127,7 +127,10 @@ func (v *viewer) screen(it *item, to []uint32, delivered bool) verdict {
 func (s *Session) judge(it *item, to []uint32, delivered bool) verdict {
 	v := s.viewer.screen(it, to, delivered)
 	if v == verdictShown && it.is(isRepost) && s.duplicates(it) {
-		return verdictDuplicate
+		v = verdictDuplicate
+	}
+	if v != verdictShown && s.held != nil {
+		s.held.passed.note(it, v)
 	}
 	return v
 }
