@@ -20,7 +20,7 @@ func (g *Generator) Write() Command {
 		{90, func() Command { return g.repost(g.user(), g.id()) }},
 		{25, g.retry},
 		{15, g.unrepost},
-		{30, func() Command { return g.withOptions(Command{"FEDIT", g.id(), g.body()}, g.at()) }},
+		{30, g.edit},
 		{35, func() Command { return Command{"FDEL"}.With(g.several(g.id)...) }},
 		{90, func() Command { return Command{"FFOLLOW", g.user()}.With(g.several(g.feed)...) }},
 		{25, func() Command { return Command{"FUNFOLLOW", g.user()}.With(g.several(g.feed)...) }},
@@ -79,6 +79,15 @@ func (g *Generator) retry() Command {
 		again = again.With("TO", g.feed())
 	}
 	return again
+}
+
+// edit often goes back to a post that has been edited, so that edits arrive out of order.
+func (g *Generator) edit() Command {
+	if edited := g.model.livePosts(func(p *post) bool { return p.edited != 0 }); len(edited) > 0 && g.chance(30) {
+		p := pick(g, edited...)
+		return Command{"FEDIT", p.id, g.body(), "AT", strconv.FormatInt(p.edited-pick[int64](g, 0, 1), 10)}
+	}
+	return g.withOptions(Command{"FEDIT", g.id(), g.body()}, g.at())
 }
 
 func (g *Generator) unrepost() Command {

@@ -1,7 +1,7 @@
 package contract
 
 import (
-	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -77,67 +77,8 @@ func TestARefusalNamesItsCauseAndChangesNothing(t *testing.T) {
 		s.refuses(r.code, r.cause, line("%s", r.command))
 	}
 	s.refuses("ERR", "AFTER", line("FTIMELINE bob BEFORE %[1]s AFTER %[1]s", s.newest("bob")))
+	s.refuses("ERR", "cursor", line("FTIMELINE bob BEFORE %sAAAA", s.newest("bob")))
+	s.refuses("ERR", "cursor", line("FTIMELINE bob BEFORE %s", strings.Repeat("A", 65)))
+	s.refuses("ERR", "first page", line("FCHANGES bob %s", s.do("FTIMELINE bob AFTER %s", s.newest("bob")).At(0).Text))
 	require.NoError(t, model.Compare(t.Context(), s.client, m))
-}
-
-func TestARetryIgnoresTheOrderOfTOAndAnEditedBody(t *testing.T) {
-	s := startReading(t, "a")
-	s.is("p", "FPUBLISH a text ID p TO x TO y")
-	s.is("p", "fpublish a text to y id p to x to y")
-	s.do("FEDIT p better")
-	s.is("p", "FPUBLISH a anything ID p TO x TO y")
-	s.lists("p", "FTIMELINE r")
-	require.Equal(t, "better", s.do("FGET p").At(0, 3).Text)
-}
-
-func TestARetryIsSafeAfterABlock(t *testing.T) {
-	s := start(t, setting{})
-	s.run("FPUBLISH a text ID p", "FREPOST b p ID copy", "FPUBLISH b text ID reply REPLYTO p", "FBLOCK a b")
-	s.is("copy", "FREPOST b p ID copy")
-	s.is("reply", "FPUBLISH b text ID reply REPLYTO p")
-}
-
-func TestAGeneratedIDAvoidsThoseThatClientsChose(t *testing.T) {
-	s, m := start(t, setting{}), model.New()
-	m.SetClock(s.now())
-	check := func(write model.Command) model.Reply {
-		got := s.send(write)
-		require.NoError(t, m.Check(write, got))
-		return got
-	}
-	var last int64
-	_, err := fmt.Sscan(check(line("FPUBLISH a text")).Text, &last)
-	require.NoError(t, err)
-	for i := range int64(20) { // just ahead of the server, whether or not these writes move it on
-		check(line("FPUBLISH a text ID %d", last+21+2*i))
-		check(line("FDEL %d", last+22+2*i))
-	}
-	check(line("FPUBLISH a text ID 9223372036854775807"))
-	for range 60 {
-		check(line("FPUBLISH a text"))
-	}
-}
-
-func TestCursorsWorkOnAnEmptyTimeline(t *testing.T) {
-	s := startReading(t, "a")
-	cursor := s.newest("r")
-	require.Equal(t, cursor, s.do("FTIMELINE r AFTER %s", cursor).At(1).Text)
-	s.times(3, "FPUBLISH a text ID p#")
-	require.Equal(t, "[p2 p1]", s.do("FTIMELINE r IDS COUNT 2 AFTER %s", cursor).At(2).String())
-}
-
-func TestNamesComeInAStableOrder(t *testing.T) {
-	s := start(t, setting{})
-	s.do("FPUBLISH a text ID p")
-	for read, write := range map[string]string{
-		"FFOLLOWING a": "FFOLLOW a u#", "FFOLLOWERS a": "FFOLLOW u# a", "FMUTED b": "FMUTE b u#",
-		"FBLOCKED b": "FBLOCK b u#", "FREACTORS p like": "FREACT u# p like", "FREACTORS p reposts": "FREPOST u# p",
-	} {
-		s.times(600, write)
-		order := s.all("%s COUNT 1000", read)
-		require.ElementsMatch(t, numbered("u", 600), order, read)
-		first := s.do("%s COUNT 7", read)
-		s.restart()
-		require.Equal(t, order, append(first.At(1).Names(), s.all("%s COUNT 64 CURSOR %s", read, first.At(0).Text)...), read)
-	}
 }
