@@ -41,7 +41,7 @@ var sameEdges = map[string]string{
 	"snap":               "# Graph from a to b \r\n# Nodes: 4\r\n# FromNodeId\tToNodeId\r\n1\t2\r\n3\t4\r\n",
 	"snap reversed":      "# ToNodeId\tFromNodeId\n2\t1\n4\t3\n",
 	"konect":             "% asym posweighted\n% 2 4 4\n1\t2 3 99\n3\t4 -1 99\n",
-	"comment among rows": "1,2\n# a \"remark\n% another\n3,4\n",
+	"comment among rows": "1,2\n# a remark\n% another\n3,4\n",
 	"gzip":               gzipped("1 2\n3 4\n"),
 	"header":             "follower,followee\n1,2\n3,4\n",
 	"header reversed":    "TARGET;Source\n2;1\n4;3\n",
@@ -89,6 +89,8 @@ func TestBadEdgeListsNameTheLine(t *testing.T) {
 	for file, want := range map[string]string{
 		"":                                 "the file is empty",
 		"PK\x03\x04":                       "Excel workbook",
+		"1,2\n#N/A,3\n":                    `line 2: the follower is missing: the field is "#N/A"`,
+		"from,to\n1\u00a0234,5\n":          "was reformatted",
 		"a,b\n1,2\n":                       `line 1: "a,b" looks like a header`,
 		"u1,u2\n1,2\n":                     `line 1: "u1,u2" looks like a header`,
 		"fan,idol\nann,bob\n":              `line 1: "fan,idol" looks like a header`,

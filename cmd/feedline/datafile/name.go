@@ -19,7 +19,14 @@ var (
 
 // mangledNumber matches what spreadsheets and data frames make of a long integer:
 // 5.7E+17, 5,7E+17, 5.7E17, 1234.0 and 1,234,567.
-var mangledNumber = regexp.MustCompile(`^(\d([.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+|\d+\.0+|\d{1,3}(,\d{3})+)$`)
+var mangledNumber = regexp.MustCompile(`^(\d([.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+|\d+\.0+|\d{1,3}([,.\x{a0}\x{202f}]\d{3})+)$`)
+
+// isErrorCell recognises what a spreadsheet leaves where a formula failed.
+func isErrorCell(text string) bool {
+	return strings.HasPrefix(text, "#") && errorCell.MatchString(text)
+}
+
+var errorCell = regexp.MustCompile(`^#(N/A|NAME\?|(REF|VALUE|NUM|NULL|DIV/0)!)`)
 
 // isNull recognises a missing value as databases dump it.
 func isNull(field string) bool { return field == "" || field == `\N` || field == "NULL" }
@@ -28,8 +35,8 @@ func isNull(field string) bool { return field == "" || field == `\N` || field ==
 func readName(what, field string) (string, error) {
 	name := strings.TrimSpace(field)
 	switch {
-	case isNull(name):
-		return "", fmt.Errorf("the %s is missing", what)
+	case isNull(name), name == "-", isErrorCell(name):
+		return "", fmt.Errorf("the %s is missing: the field is %.20q", what, name)
 	case len(name) > maxNameBytes:
 		return "", fmt.Errorf("the %s is %d bytes long; the limit is %d", what, len(name), maxNameBytes)
 	case isDigits(name):

@@ -50,7 +50,7 @@ func (t *Text) headLines() (rows []headLine, comment string) {
 
 // isComment recognises the comment lines of SNAP and KONECT.
 func isComment(line string) bool {
-	return line != "" && (line[0] == '#' || line[0] == '%')
+	return line != "" && (line[0] == '#' || line[0] == '%') && !isErrorCell(line)
 }
 
 // split divides one line into trimmed fields.
@@ -197,9 +197,6 @@ func (t *Text) separatedRows(l layout) rowReader {
 	reader := csv.NewReader(limit)
 	reader.Comma, reader.TrimLeadingSpace = l.separator, l.padded
 	reader.FieldsPerRecord, reader.ReuseRecord = -1, true
-	if l.comments {
-		reader.Comment = '#' // before the quotes in a comment are parsed
-	}
 	line := l.skip
 	return func() ([]string, int, error) {
 		limit.bytes = 0
