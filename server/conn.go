@@ -46,6 +46,7 @@ type conn struct {
 
 	authenticated bool
 	closing       bool          // no further command runs
+	committing    bool          // the goroutine may be applying other clients' writes too
 	replyStart    int           // where the current reply begins in out, or replySent
 	clock         time.Duration // the server's uptime when the current command began
 

@@ -79,9 +79,12 @@ func (c *conn) callReply(w write) (err error) {
 	return w.reply(c, w.op)
 }
 
-// survive turns a handler's panic into the end of its own connection. Waits for
-// the engine are not covered: after a panic in a commit, the process must end.
+// survive turns a handler's panic into the end of its own connection. A panic
+// in a commit must end the process, since other clients wait for that commit.
 func (c *conn) survive(err *error) {
+	if c.committing {
+		return
+	}
 	if cause := recover(); cause != nil {
 		c.server.logger.Error().Interface("panic", cause).Bytes("stack", debug.Stack()).Msg("a command panicked")
 		*err, c.closing = errPanic, true

@@ -86,14 +86,17 @@ func (c *conn) submit() {
 
 // settle answers the gathered writes as soon as reads reflect them. The
 // replies stay in the output until flush has seen them become durable.
-func (c *conn) settle() {
-	c.answer(func(future engine.Future) error {
-		err := future.Applied()
-		if err == nil {
-			c.work.writes.unsynced = append(c.work.writes.unsynced, future)
-		}
-		return err
-	})
+func (c *conn) settle() { c.answer(c.awaitApplied) }
+
+// awaitApplied waits for a proposal's results, and holds the output back until it is durable.
+func (c *conn) awaitApplied(future engine.Future) error {
+	c.committing = true
+	err := future.Applied()
+	c.committing = false
+	if err == nil {
+		c.work.writes.unsynced = append(c.work.writes.unsynced, future)
+	}
+	return err
 }
 
 // answer writes the replies of all gathered commands, calling wait for each run first.

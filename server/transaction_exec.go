@@ -89,11 +89,9 @@ func (x *execution) run(c *conn) (ran bool, err error) {
 	switch {
 	case len(x.multi.Ops) > 0:
 		x.multi.Interleave(func(applied int, tx engine.Tx) { x.readUpTo(applied, &tx) })
-		future := e.Submit(engine.Op{Multi: &x.multi})
-		if err := future.Applied(); err != nil {
+		if err := c.awaitApplied(e.Submit(engine.Op{Multi: &x.multi})); err != nil {
 			return false, err
 		}
-		c.work.writes.unsynced = append(c.work.writes.unsynced, future)
 		return !x.multi.Aborted(), nil
 	case x.feedReads > 0 && x.reads > 1:
 		e.Still(func() { ran, err = x.runReads() })
