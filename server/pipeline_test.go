@@ -83,7 +83,9 @@ func serveWatched(t *testing.T, f faults) (*nodetest.Conn, *watchedLog, *server.
 	e.Start(log)
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	require.NoError(t, err)
-	s := server.New(listener, server.Config{Engine: e, MaxClients: 1, WriteTimeout: nodetest.Patience})
+	s := server.New(listener, server.Config{
+		Engine: e, Backups: store.Backups("backups", 1), MaxClients: 1, WriteTimeout: nodetest.Patience,
+	})
 	s.Start()
 	t.Cleanup(func() {
 		s.Close()

@@ -1,3 +1,7 @@
+//go:build !race
+
+// The race detector makes pools drop what they hold, which would count as allocation.
+
 package server_test
 
 import (

@@ -54,12 +54,12 @@ func (p *syntaxParser) choice() []argument {
 
 func (p *syntaxParser) sequence() (args []argument) {
 	for !slices.Contains([]string{"", "|", "]", ">"}, p.peek()) {
-		switch word := p.take(); {
-		case word == "...":
+		switch word := p.take(); word {
+		case "...":
 			repeated := block(args)
 			repeated.multiple, repeated.tokenRepeats = true, repeated.token != ""
 			args = []argument{repeated}
-		case word == "[" || word == "<":
+		case "[", "<":
 			args = p.bracket(args, word == "[")
 		default:
 			args = append(args, p.word(word))
