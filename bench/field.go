@@ -16,6 +16,9 @@ import (
 const (
 	// checkedReaders is how many users' pages are compared between the servers.
 	checkedReaders = 2000
+	// checkedPosts is small because followed feeds are popular ones: many posts by
+	// them would crowd the pages that are then timed.
+	checkedPosts = 3
 	// celebrityFollowers is where the baseline stops pushing, and Feedline's default too.
 	celebrityFollowers = 5000
 )
@@ -69,12 +72,16 @@ func (f *field) check() error {
 	return err
 }
 
-// changes makes each reader follow one feed and drop another, each of which has just posted.
+// changes makes readers follow one feed and drop another. For the first few, those feeds have
+// just posted, and so has the reader, who in a generated graph is a celebrity.
 func (f *field) changes(app workload.App, sample int) rig.Batch {
 	return rig.Batch{Label: "writes to check", Count: sample / 4, Item: func(b *resp.Buffer, reader int) {
 		followed, dropped := f.w.FeedOf(reader+1, reader), f.w.FeedOf(reader, reader)
-		app.Publish(b, followed, f.w.Body(f.w.History()+1+2*reader))
-		app.Publish(b, dropped, f.w.Body(f.w.History()+2+2*reader))
+		if reader < checkedPosts {
+			for i, author := range []int{followed, dropped, reader} {
+				app.Publish(b, author, f.w.Body(f.w.History()+1+3*reader+i))
+			}
+		}
 		app.Follow(b, reader, followed)
 		app.Unfollow(b, reader, dropped)
 	}}

@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-const chartWidth = 22 * vg.Centimeter
+const chartWidth = 26 * vg.Centimeter
 
 // Curves is a line chart.
 type Curves struct {
@@ -56,35 +56,25 @@ func (r *Report) saveCharts(stem string) error {
 func ratioChart(rows []Row) (*plot.Plot, error) {
 	var lengths plotter.Values
 	var names []string
-	var figures plotter.XYLabels
 	var targets plotter.XYs
 	for i, row := range rows {
-		length := math.Log2(row.Ratio())
-		end := max(length, 0)
 		if bound := row.Target.AtLeast + row.Target.AtMost; bound > 0 {
 			targets = append(targets, plotter.XY{X: math.Log2(bound), Y: float64(i)})
-			end = max(end, math.Log2(bound))
 		}
-		lengths, names = append(lengths, length), append(names, fmt.Sprintf("%s (%s)", row.Name, row.Unit))
-		figures.XYs = append(figures.XYs, plotter.XY{X: end, Y: float64(i)})
-		figures.Labels = append(figures.Labels, number(row.Ratio())+"x")
+		lengths = append(lengths, math.Log2(row.Ratio()))
+		names = append(names, fmt.Sprintf("%s (%s): %sx", row.Name, row.Unit, number(row.Ratio())))
 	}
 	bars, err := plotter.NewBarChart(lengths, 0.45*vg.Centimeter)
 	if err != nil {
 		return nil, err
 	}
 	bars.Horizontal, bars.Color, bars.LineStyle.Width = true, color.RGBA{R: 0x5b, G: 0x9b, B: 0xd5, A: 0xff}, 0
-	labels, err := plotter.NewLabels(figures)
-	if err != nil {
-		return nil, err
-	}
-	labels.Offset = vg.Point{X: 6, Y: -3}
 	marks := &plotter.Scatter{XYs: targets, GlyphStyle: draw.GlyphStyle{Color: color.Black, Radius: 3, Shape: draw.PyramidGlyph{}}}
 	chart := plot.New()
-	chart.Add(bars, marks, labels)
+	chart.Add(bars, marks)
 	chart.NominalY(names...)
-	chart.X.Min, chart.X.Max = math.Floor(chart.X.Min), math.Ceil(chart.X.Max+0.5)
-	chart.X.Label.Text = "Feedline's figure over its base; a triangle marks the target"
+	chart.X.Min, chart.X.Max = math.Floor(chart.X.Min), math.Floor(chart.X.Max+1)
+	chart.X.Label.Text = "Ratio to the base (less is better for time and memory); triangles mark targets"
 	chart.X.Tick.Marker = plot.TickerFunc(powersOfTwo)
 	return chart, nil
 }

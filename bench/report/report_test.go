@@ -40,7 +40,7 @@ func TestSaveWritesTableJSONAndCharts(t *testing.T) {
 	for suffix, want := range map[string]string{
 		".txt":        `(?s)page +250,000 +100,000 +Redis +2.5 +>= 3 +MISSED.*98,765`,
 		".json":       `"ratio": 2.5,\s+"verdict": "MISSED"`,
-		".svg":        `>2.5x<`,
+		".svg":        `: 2.5x<`,
 		"-memory.svg": `>resident<`,
 	} {
 		text, err := os.ReadFile(stem + suffix)
