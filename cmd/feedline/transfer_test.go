@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/tls"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -122,4 +123,14 @@ func TestImportPostsNamesBadRowsAndKeepsTheRest(t *testing.T) {
 	runAgainst(t, n, file.String(), "import", "posts", "-").requireFailed(t,
 		"line 2: NOPOST", "line 3: EXISTS", "line 4: NOPOST", "line 5: NOPOST", "line 6: the id 5.7E+17", "5 bad rows")
 	require.Equal(t, "[6 1]", n.Dial().Do("FPOSTS", "ann", "IDS").Items[2].String())
+}
+
+func TestImportOverTLSWithAClientCertificate(t *testing.T) {
+	server, client := nodetest.NewIdentity(t), nodetest.NewIdentity(t)
+	n := nodetest.Start(t, func(o *node.Options) {
+		o.TLS = &tls.Config{Certificates: []tls.Certificate{server.Certificate}, ClientAuth: tls.RequireAndVerifyClientCert, ClientCAs: client.Pool}
+	})
+	runAgainst(t, n, "1 2\n", "import", "follows", "-", "--tls").requireFailed(t, "unknown authority")
+	runAgainst(t, n, "1 2\n", "import", "follows", "-", "--cacert", server.CertFile, "--cert", client.CertFile, "--key", client.KeyFile).
+		requireOK(t, "(1 new)")
 }
