@@ -3,6 +3,7 @@ package persist
 import (
 	"errors"
 	"io/fs"
+	"strings"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -49,10 +50,18 @@ func (f *logFS) removeIfThere(name string) error {
 }
 
 func (f *logFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	if category != logCategory {
-		return f.FS.Create(name, category)
+	file, err := f.FS.Create(name, category)
+	if category == logCategory {
+		return f.watch(file, err)
 	}
-	return f.watch(f.FS.Create(name, category))
+	// Pebble syncs the folder once for a new manifest and the marker that names it.
+	// A power cut before that could keep the marker alone, and the store would not open.
+	if err == nil && strings.HasPrefix(f.PathBase(name), "MANIFEST-") {
+		if err := syncFolder(f.FS, f.PathDir(name)); err != nil {
+			return nil, errors.Join(err, file.Close())
+		}
+	}
+	return file, err
 }
 
 func (f *logFS) watch(file vfs.File, err error) (vfs.File, error) {
