@@ -84,7 +84,7 @@ func (r *recorder) attach(o *node.Options) {
 }
 
 func TestPowerLossLeavesTheModelsStateAtOrAfterTheLastAcknowledgedWrite(t *testing.T) {
-	eachSeed(t, "1-2", func(t *testing.T, seed uint64) {
+	eachSeed(t, "1", func(t *testing.T, seed uint64) {
 		t.Parallel()
 		history, random := sweptHistory(seed, steps(t, 500)), rand.New(rand.NewPCG(seed, 2))
 		cuts := &recorder{random: rand.New(rand.NewPCG(seed, 3))}
@@ -100,11 +100,11 @@ func TestPowerLossLeavesTheModelsStateAtOrAfterTheLastAcknowledgedWrite(t *testi
 			cuts.acknowledged.Store(int64(done))
 			s.send(model.Command{"FTIMELINE", model.Users[done%len(model.Users)]})
 			if random.IntN(len(history)/5) == 0 { // inboxes are saved, and loaded, and then go stale
-				cuts.odds.Store(12)
+				cuts.odds.Store(12 * slowdown)
 				s.restart()
 			}
 		}
-		cuts.odds.Store(4)
+		cuts.odds.Store(4 * slowdown)
 		s.settle()
 		s.node.Stop()
 

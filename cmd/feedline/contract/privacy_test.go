@@ -83,7 +83,7 @@ func filesWith(t *testing.T, disk vfs.FS, dir, text string) []string {
 // onDisk reports whether text is in the data folder, as it is at one moment.
 func (s *site) onDisk(text string) bool {
 	frozen := s.node.Disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 100, RNG: rand.New(rand.NewPCG(0, 0))})
-	return len(filesWith(s.t, frozen, "data", text)) > 0
+	return len(filesWith(s.t, frozen, "data", text[4:len(text)-4])) > 0 // either end may be compressed with what is beside it
 }
 
 // Texts are random, so that compression leaves them as they are.

@@ -3,4 +3,4 @@
 package contract
 
 // slowdown shortens the seeded histories, which take ten times as long under the race detector.
-const slowdown = 4
+const slowdown = 6
