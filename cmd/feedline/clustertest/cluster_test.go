@@ -2,7 +2,6 @@ package clustertest
 
 import (
 	"context"
-	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
@@ -69,12 +68,7 @@ func (c *cluster) spawn(m *member, flags ...string) {
 	c.nodes = append(c.nodes, m)
 }
 
-// bind takes a new port behind the proxy for each start, as the last one may have been taken meanwhile.
-func (c *cluster) bind(m *member) string {
-	address := fmt.Sprintf("127.0.0.1:%d", nodetest.FreePort(c.t))
-	m.proxy.target.Store(&address)
-	return "--cluster-bind=" + address
-}
+func (c *cluster) bind(m *member) string { return "--cluster-bind=" + m.proxy.retarget() }
 
 func (c *cluster) kill(m *member) {
 	m.proxy.target.Store(nil)

@@ -1,6 +1,7 @@
 package clustertest
 
 import (
+	"fmt"
 	"net"
 	"regexp"
 	"sync/atomic"
@@ -8,6 +9,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"feedline/cmd/feedline/nodetest"
 )
 
 // network is a proxy in front of each node's peer port. A cut holds bytes back
@@ -48,6 +51,13 @@ func (n *network) listen(name string) *proxy {
 }
 
 func (p *proxy) address() string { return p.listener.Addr().String() }
+
+// retarget takes a new port behind the proxy for each start, as the last one may have been taken meanwhile.
+func (p *proxy) retarget() string {
+	address := fmt.Sprintf("127.0.0.1:%d", nodetest.FreePort(p.network.t))
+	p.target.Store(&address)
+	return address
+}
 
 // sender finds the dialling node in a plain connection's greeting.
 var sender = regexp.MustCompile(`"From":"([^"]+)"`)
