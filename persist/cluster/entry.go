@@ -39,7 +39,11 @@ const (
 	opNothing
 )
 
-const tagBytes = 16
+const (
+	tagBytes = 16
+	// maxValueBytes is above any request, so that decoding allocates each value once.
+	maxValueBytes = 128 << 20
+)
 
 // tag identifies an entry however often it is sent.
 type tag struct {
@@ -57,6 +61,7 @@ func readTag(data []byte) (tag, error) {
 var msgpack = func() *codec.MsgpackHandle {
 	h := &codec.MsgpackHandle{WriteExt: true}
 	h.StructToArray = true
+	h.MaxInitLen = maxValueBytes
 	h.ErrorIfNoField = true // a newer release's field must not be dropped in silence
 	return h
 }()

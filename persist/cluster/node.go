@@ -38,7 +38,7 @@ const (
 	electionTimeout = 500 * time.Millisecond
 	// commitNotice is how soon, give or take as much again, an idle leader tells
 	// followers of a commit. An entry's origin does not wait for it.
-	commitNotice = 5 * time.Millisecond
+	commitNotice = 10 * time.Millisecond
 	// maxAppendEntries bounds one replication request to about 8 MiB.
 	maxAppendEntries = 16
 	// retryPause separates attempts to reach a node.

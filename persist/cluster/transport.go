@@ -21,7 +21,7 @@ const (
 	maxUnapplied = 2 * maxAppendEntries
 )
 
-// transport is Raft's own, with two changes of pace.
+// transport is Raft's own, with changes of pace, and large entries sent in pieces.
 type transport struct {
 	*raft.NetworkTransport
 	peers    *peers
@@ -46,8 +46,10 @@ func newTransport(p *peers, m *machine, logger hclog.Logger) *transport {
 func (t *transport) AppendEntries(id raft.ServerID, address raft.ServerAddress,
 	request *raft.AppendEntriesRequest, reply *raft.AppendEntriesResponse,
 ) error {
+	inPieces := *request
+	inPieces.Entries = splitEntries(request.Entries)
 	for {
-		err := t.NetworkTransport.AppendEntries(id, address, request, reply)
+		err := t.NetworkTransport.AppendEntries(id, address, &inPieces, reply)
 		isHeartbeat := request.PrevLogEntry == 0 && len(request.Entries) == 0
 		if err == nil || isHeartbeat || !pause(t.peers.ctx, reconnectPause) || !t.leads(request.Term, id, address) {
 			return err
@@ -73,6 +75,9 @@ func (t *transport) pace() {
 		case <-t.peers.ctx.Done():
 			return
 		case request := <-t.NetworkTransport.Consumer():
+			if appending, ok := request.Command.(*raft.AppendEntriesRequest); ok {
+				appending.Entries = joinEntries(appending.Entries)
+			}
 			t.awaitMachine()
 			select {
 			case t.requests <- request:

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -136,6 +137,9 @@ func TestEveryNodeTakesEveryCommand(t *testing.T) {
 	watcher.Expect("MULTI", "+OK")
 	watcher.Expect("SET count 0", "+QUEUED")
 	watcher.Expect("EXEC", "nil")
+
+	large := strings.Repeat("0123456789", 300_000) // travels in pieces; the comparison at the end covers it
+	require.Equal(t, "+OK", first.do("SET", "count", large).String())
 
 	cursor := second.do("FTIMELINE", "bob", "IDS", "COUNT", "1").Items[0].Text
 	require.Equal(t, "[p1 p0]", first.do("FTIMELINE", "bob", "IDS", "BEFORE", cursor).Items[2].String())
