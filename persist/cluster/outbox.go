@@ -18,6 +18,8 @@ const (
 	maxEntryBytes = 512 << 10
 	// writeTimeout outlasts a few failed elections.
 	writeTimeout = 5 * time.Second
+	// slowByte is added to it for each byte of an entry: a second for 4 MB.
+	slowByte = 250 * time.Nanosecond
 )
 
 const (
@@ -157,7 +159,7 @@ func (f *flight) fill(waiting []*future) ([]byte, error) {
 
 // fly sends an entry and returns once its futures are resolved.
 func (n *Node) fly(f *flight, data []byte) {
-	ctx, cancel := context.WithTimeout(n.ctx, writeTimeout)
+	ctx, cancel := context.WithTimeout(n.ctx, writeTimeout+time.Duration(len(data))*slowByte)
 	defer cancel()
 	n.outbox.current.Store(f)
 	position, err := ask(ctx, n, appendCall, data)
