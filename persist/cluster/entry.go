@@ -61,6 +61,7 @@ func readTag(data []byte) (tag, error) {
 var msgpack = func() *codec.MsgpackHandle {
 	h := &codec.MsgpackHandle{WriteExt: true}
 	h.StructToArray = true
+	h.TypeInfos = codec.NewTypeInfos(nil) // or it would obey JSON tags, and omitempty would turn empty into nil
 	h.MaxInitLen = maxValueBytes
 	h.ErrorIfNoField = true // a newer release's field must not be dropped in silence
 	return h

@@ -53,7 +53,7 @@ func TestTheSlotMapIsTheSameInEveryForm(t *testing.T) {
 	c.awaitLive()
 	a, z, ctx := c.nodes[0], c.nodes[2], t.Context()
 
-	slots, err := z.client.ClusterSlots(ctx).Result()
+	slots, err := z.client.ClusterSlots(ctx).Result() //nolint:staticcheck // clients still route by it
 	require.NoError(t, err)
 	var owners []string
 	for _, s := range slots {

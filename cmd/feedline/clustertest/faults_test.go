@@ -9,26 +9,23 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestTheLeaderIsKilled(t *testing.T) {
-	c := startCluster(t)
-	leader, follower, _ := c.roles()
-	l := c.startLoad(1, follower)
-	c.kill(leader)
-	l.awaitProgress()
-	c.awaitLive()
-	c.restart(leader)
-	l.check()
-}
-
-func TestAFollowerIsKilled(t *testing.T) {
-	c := startCluster(t)
-	leader, follower, _ := c.roles()
-	l := c.startLoad(2, leader)
-	c.kill(follower)
-	l.awaitProgress()
-	c.awaitLive()
-	c.restart(follower)
-	l.check()
+func TestOneNodeIsKilled(t *testing.T) {
+	t.Parallel()
+	for seed, role := range []string{"leader", "follower"} {
+		t.Run(role, func(t *testing.T) {
+			c := startCluster(t)
+			victim, follower, other := c.roles()
+			if role == "follower" {
+				victim = other
+			}
+			l := c.startLoad(uint64(seed+1), follower)
+			c.kill(victim)
+			l.awaitProgress()
+			c.awaitLive()
+			c.restart(victim)
+			l.check()
+		})
+	}
 }
 
 func TestAllNodesAreKilledAndThenStopped(t *testing.T) {
