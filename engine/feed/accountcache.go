@@ -8,12 +8,15 @@ import (
 type accountCache struct {
 	byName map[string]*cachedAccount
 	byID   map[uint32]*cachedAccount
+	commit uint64 // accounts with a draft in this commit are not evicted
 }
 
 type cachedAccount struct {
 	account
-	used    recent
-	evicted bool
+	used recent
+	// The writer alone sets these, under any part of the memory lock.
+	draft  int32
+	commit uint64
 }
 
 // recent marks what has been used since eviction last looked at it.
@@ -33,20 +36,9 @@ func (a *cachedAccount) bytes() int64 {
 	return int64(unsafe.Sizeof(*a)) + int64(len(a.name)) + 3*mapEntryBytes
 }
 
-// draftOf copies a cached account for the writer, or returns nil.
-func (m *memory) draftOf(find func(*accountCache) *cachedAccount) (d *draft) {
-	m.shared(func() {
-		if a := find(&m.accounts); a != nil {
-			a.used.touch()
-			d = &draft{account: a.account, cached: a}
-		}
-	})
-	return d
-}
-
 // putAccount caches an account. known, if not nil, is where it was cached before.
 func (m *memory) putAccount(a *account, known *cachedAccount) {
-	if known == nil || known.evicted {
+	if known == nil {
 		known = m.accounts.byID[a.id]
 	}
 	if known != nil {
@@ -61,8 +53,7 @@ func (m *memory) putAccount(a *account, known *cachedAccount) {
 func (m *memory) evictAccounts() {
 	looked := 0
 	for _, a := range m.accounts.byID {
-		if !a.used.Swap(false) {
-			a.evicted = true
+		if !a.used.Swap(false) && (a.commit == 0 || a.commit != m.accounts.commit) {
 			delete(m.accounts.byID, a.id)
 			delete(m.accounts.byName, a.name)
 			m.charge(useAccounts, -a.bytes())

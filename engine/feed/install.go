@@ -66,7 +66,7 @@ func (tx *Tx) Install() Events {
 }
 
 func (tx *Tx) installRecords(m *memory) {
-	for _, d := range tx.drafts {
+	for _, d := range tx.drafts.all {
 		if d.edited {
 			m.stamps.set(stampAccount, uint64(d.id), m.state.seq)
 		}
@@ -74,6 +74,7 @@ func (tx *Tx) installRecords(m *memory) {
 			m.putAccount(&d.account, d.cached)
 		}
 	}
+	m.accounts.commit = 0
 	for post := range tx.counted {
 		m.stamps.set(stampCounts, post, m.state.seq)
 		if r := m.posts.find(post, 0); r != nil {

@@ -12,6 +12,7 @@ func (op *Erase) decide(tx *Tx) error {
 	if user == nil {
 		return nil
 	}
+	tx.writeFollowers()
 	old, seq := user.account, tx.state.seq
 	*user.edit() = account{name: old.name, life: life{old.id, old.generation + 1}, blockers: old.blockers, changed: seq}
 	tx.setErasure(old.id, erasure{generation: user.generation, seq: seq, jobs: tx.state.erasing[old.id].jobs + 1})

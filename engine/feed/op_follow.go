@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"slices"
 
 	"feedline/engine/refusal"
@@ -37,7 +38,10 @@ func (op *Follow) decide(tx *Tx) error {
 	for _, id := range added {
 		feed := tx.account(id).edit()
 		feed.followers++
-		tx.set(followerKey(feed.life, user.life), nil)
+		tx.followers = append(tx.followers, follow{feed.life, user.life})
+	}
+	if len(tx.state.erasing) > 0 { // then follower keys are read, and cannot wait
+		tx.writeFollowers()
 	}
 	if len(added) > 0 {
 		user.edit().following += int64(len(edit.changed))
@@ -45,6 +49,20 @@ func (op *Follow) decide(tx *Tx) error {
 	}
 	op.result.N = int64(len(added))
 	return nil
+}
+
+type follow struct{ feed, user life }
+
+// writeFollowers writes the feeds' side of the follows decided so far. Follows
+// come grouped by user, and the store takes keys far faster in their own order.
+func (tx *Tx) writeFollowers() {
+	slices.SortFunc(tx.followers, func(a, b follow) int {
+		return cmp.Compare(uint64(a.feed.id)<<32|uint64(a.user.id), uint64(b.feed.id)<<32|uint64(b.user.id))
+	})
+	for _, f := range tx.followers {
+		tx.set(followerKey(f.feed, f.user), nil)
+	}
+	tx.followers = tx.followers[:0]
 }
 
 // Unfollow removes feeds from a user's sources. Its result is how many were there.
@@ -85,6 +103,7 @@ func (tx *Tx) dropSources(user *draft, ids []uint32, seq uint64) []uint32 {
 // dropFollower removes the feed's side of a follow that exists.
 func (tx *Tx) dropFollower(feed *draft, user life) {
 	feed.edit().followers--
+	tx.writeFollowers()
 	tx.batch.Delete(followerKey(feed.life, user))
 }
 

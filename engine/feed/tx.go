@@ -20,27 +20,12 @@ type Tx struct {
 	work int
 	buf  record
 
-	byID    map[uint32]*draft
-	byName  map[string]*draft
-	drafts  []*draft
-	counted map[uint64]*counts
-	effects effects
+	drafts    drafts
+	followers []follow // decided, and not yet in the batch
+	counted   map[uint64]*counts
+	effects   effects
 	// ownErasing is whether state.erasing is this commit's own copy.
 	ownErasing bool
-}
-
-// draft is an account as this commit has it.
-type draft struct {
-	account
-	cached *cachedAccount // nil if memory did not have it
-	dirty  bool           // it differs from the batch
-	edited bool           // it differs from memory
-}
-
-// edit returns the account for changing.
-func (d *draft) edit() *account {
-	d.dirty, d.edited = true, true
-	return &d.account
 }
 
 // Begin starts deciding a commit. There is one at a time.
@@ -49,7 +34,7 @@ func (sv *Service) Begin(batch kv.Batch) *Tx {
 	m := sv.memory.Load()
 	*tx = Tx{
 		facts: facts{reader: batch}, service: sv, memory: m, batch: batch, state: *m.state,
-		buf: tx.buf, byID: reuse(tx.byID), byName: reuse(tx.byName), counted: reuse(tx.counted),
+		buf: tx.buf, drafts: tx.drafts.next(), counted: reuse(tx.counted),
 	}
 	return tx
 }
@@ -83,12 +68,8 @@ func (tx *Tx) Finish() error {
 	if tx.idle() {
 		return nil
 	}
-	for _, d := range tx.drafts {
-		if d.dirty {
-			tx.set(accountKey(d.id), tx.value().account(&d.account))
-			d.dirty = false
-		}
-	}
+	tx.writeDrafts()
+	tx.writeFollowers()
 	for post, c := range tx.counted {
 		if c.empty() {
 			tx.batch.Delete(countsKey(post))
@@ -129,57 +110,6 @@ func (tx *Tx) next() uint64 {
 func (tx *Tx) tick() int64 {
 	tx.state.clock = max(tx.state.clock, tx.now)
 	return tx.state.clock
-}
-
-func (tx *Tx) addDraft(d *draft) *draft {
-	tx.byID[d.id], tx.byName[d.name] = d, d
-	tx.drafts = append(tx.drafts, d)
-	return d
-}
-
-// account returns the account that a stored record names.
-func (tx *Tx) account(id uint32) *draft {
-	if d := tx.byID[id]; d != nil {
-		return d
-	}
-	d := tx.memory.draftOf(func(c *accountCache) *cachedAccount { return c.byID[id] })
-	if d == nil {
-		d = &draft{account: tx.storedAccount(id)}
-	}
-	return tx.addDraft(d)
-}
-
-// find returns the account with a name, or nil.
-func (tx *Tx) find(name []byte) *draft {
-	if d := tx.byName[string(name)]; d != nil {
-		return d
-	}
-	if d := tx.memory.draftOf(func(c *accountCache) *cachedAccount { return c.byName[string(name)] }); d != nil {
-		return tx.addDraft(d)
-	}
-	if id := tx.storedID(name); id != 0 {
-		return tx.account(id)
-	}
-	return nil
-}
-
-// ensure returns the account with a name, and makes it at first use.
-func (tx *Tx) ensure(name []byte) *draft {
-	if d := tx.find(name); d != nil {
-		return d
-	}
-	tx.state.accounts++
-	d := tx.addDraft(&draft{account: account{name: string(name), life: life{id: tx.state.accounts}}})
-	tx.set(nameKey(name), tx.value().id(d.edit().id))
-	return d
-}
-
-// living returns the account if l is its present life, or nil.
-func (tx *Tx) living(l life) *draft {
-	if d := tx.account(l.id); d.life == l {
-		return d
-	}
-	return nil
 }
 
 // counts returns a post's counters for changing.

@@ -1,0 +1,133 @@
+package feed
+
+import (
+	"cmp"
+	"slices"
+)
+
+// draft is an account as this commit has it.
+type draft struct {
+	account
+	cached *cachedAccount // nil if memory did not have it
+	dirty  bool           // it differs from the batch
+	edited bool           // it differs from memory
+}
+
+// edit returns the account for changing.
+func (d *draft) edit() *account {
+	d.dirty, d.edited = true, true
+	return &d.account
+}
+
+// drafts is the accounts that a commit has looked at. A cached account notes
+// which draft is its own, so that a bulk follow pays one look-up for each feed.
+// The maps hold the rest.
+type drafts struct {
+	commit uint64 // counts up, so that the notes of earlier commits need no clearing
+	all    []*draft
+	byID   map[uint32]*draft
+	byName map[string]*draft
+}
+
+// maxReusedDrafts is how many are kept from one commit for the next.
+const maxReusedDrafts = 1 << 16
+
+func (ds *drafts) next() drafts {
+	all := ds.all[:0]
+	if cap(all) > maxReusedDrafts {
+		all = nil
+	}
+	return drafts{ds.commit + 1, all, reuse(ds.byID), reuse(ds.byName)}
+}
+
+func (ds *drafts) add(a *account, cached *cachedAccount) *draft {
+	n := len(ds.all)
+	ds.all = slices.Grow(ds.all, 1)[:n+1]
+	if ds.all[n] == nil {
+		ds.all[n] = new(draft)
+	}
+	d := ds.all[n]
+	*d = draft{account: *a, cached: cached}
+	if cached == nil {
+		ds.byID[d.id], ds.byName[d.name] = d, d
+	}
+	return d
+}
+
+// cachedDraft returns the draft of an account that memory holds, or nil.
+// The account then stays in memory until the commit is installed.
+func (tx *Tx) cachedDraft(find func(*accountCache) *cachedAccount) (d *draft) {
+	tx.memory.shared(func() {
+		cache := &tx.memory.accounts
+		switch a := find(cache); {
+		case a == nil:
+		case a.commit == tx.drafts.commit:
+			d = tx.drafts.all[a.draft]
+		default:
+			a.used.touch()
+			cache.commit, a.commit, a.draft = tx.drafts.commit, tx.drafts.commit, int32(len(tx.drafts.all))
+			d = tx.drafts.add(&a.account, a)
+		}
+	})
+	return d
+}
+
+// account returns the account that a stored record names.
+func (tx *Tx) account(id uint32) *draft {
+	if d := tx.drafts.byID[id]; d != nil {
+		return d
+	}
+	if d := tx.cachedDraft(func(c *accountCache) *cachedAccount { return c.byID[id] }); d != nil {
+		return d
+	}
+	stored := tx.storedAccount(id)
+	return tx.drafts.add(&stored, nil)
+}
+
+// find returns the account with a name, or nil.
+func (tx *Tx) find(name []byte) *draft {
+	if d := tx.drafts.byName[string(name)]; d != nil {
+		return d
+	}
+	if d := tx.cachedDraft(func(c *accountCache) *cachedAccount { return c.byName[string(name)] }); d != nil {
+		return d
+	}
+	if id := tx.storedID(name); id != 0 {
+		return tx.account(id)
+	}
+	return nil
+}
+
+// ensure returns the account with a name, and makes it at first use.
+func (tx *Tx) ensure(name []byte) *draft {
+	if d := tx.find(name); d != nil {
+		return d
+	}
+	tx.state.accounts++
+	d := tx.drafts.add(&account{name: string(name), life: life{id: tx.state.accounts}}, nil)
+	tx.set(nameKey(name), tx.value().id(d.edit().id))
+	return d
+}
+
+// living returns the account if l is its present life, or nil.
+func (tx *Tx) living(l life) *draft {
+	if d := tx.account(l.id); d.life == l {
+		return d
+	}
+	return nil
+}
+
+// writeDrafts writes in key order, which the store takes far faster than any other.
+func (tx *Tx) writeDrafts() {
+	type place struct{ id, index uint32 }
+	dirty := make([]place, 0, 64)
+	for i, d := range tx.drafts.all {
+		if d.dirty {
+			dirty, d.dirty = append(dirty, place{d.id, uint32(i)}), false
+		}
+	}
+	slices.SortFunc(dirty, func(a, b place) int { return cmp.Compare(a.id, b.id) })
+	for _, p := range dirty {
+		tx.set(accountKey(p.id), tx.value().account(&tx.drafts.all[p.index].account))
+	}
+}
