@@ -58,7 +58,8 @@ type Model struct {
 	noticesRead map[topic]int64
 	noticesSeen map[string]int64
 
-	cursors map[string]cursor
+	cursors    map[string]cursor
+	namesGiven map[string][]string // by list and cursor: the names on the pages before
 }
 
 // New returns the model of an empty server. Until SetClock is called, every
@@ -70,7 +71,7 @@ func New() *Model {
 		follows: map[pair]bool{}, blocks: map[pair]bool{}, mutes: map[pair]mute{}, members: map[member]bool{},
 		reshaped: map[string]int64{}, marks: map[string]cursor{},
 		noticesRead: map[topic]int64{}, noticesSeen: map[string]int64{},
-		cursors: map[string]cursor{},
+		cursors: map[string]cursor{}, namesGiven: map[string][]string{},
 	}
 }
 
@@ -82,7 +83,7 @@ func (m *Model) Clone() *Model {
 	c.follows, c.blocks, c.mutes = maps.Clone(m.follows), maps.Clone(m.blocks), maps.Clone(m.mutes)
 	c.members, c.reshaped, c.marks = maps.Clone(m.members), maps.Clone(m.reshaped), maps.Clone(m.marks)
 	c.noticesRead, c.noticesSeen = maps.Clone(m.noticesRead), maps.Clone(m.noticesSeen)
-	c.cursors = maps.Clone(m.cursors)
+	c.cursors, c.namesGiven = maps.Clone(m.cursors), maps.Clone(m.namesGiven)
 	return &c
 }
 

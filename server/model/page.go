@@ -11,7 +11,6 @@ var cursorForm = regexp.MustCompile(`^[A-Za-z0-9._~-]{1,64}$`)
 type cursor struct {
 	gap    position
 	issued int64    // the last write before it was given out
-	names  []string // in a list of names: those already given
 	ranked []ranked // in a ranking: those still to give
 }
 
@@ -73,10 +72,8 @@ func (m *Model) page(r request, reader string, posts []*post) Reply {
 // namesPage expects any COUNT of the names that earlier pages have not given.
 // The names must not change between the pages.
 func (m *Model) namesPage(r request, names []string) Reply {
-	var given []string
-	if r.has("CURSOR") {
-		given = m.cursor(r.option("CURSOR")).names
-	}
+	list := Command{r.name}.With(r.args...) // two lists may have the same cursor
+	given := m.namesGiven[list.With(r.option("CURSOR")).String()]
 	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(given, name) })
 	slices.Sort(names)
 	var chosen []string
@@ -87,8 +84,9 @@ func (m *Model) namesPage(r request, names []string) Reply {
 	}
 	names = append(chosen, names...)
 	page := names[:min(r.count(), len(names))]
-	return array(
-		m.next(r.got.At(0), cursor{names: slices.Concat(given, page)}, len(page) < len(names), len(page) == r.count()),
-		arrayOf(page, text),
-	)
+	next := m.next(r.got.At(0), cursor{}, len(page) < len(names), len(page) == r.count())
+	if next.Kind != Nil {
+		m.namesGiven[list.With(next.Text).String()] = slices.Concat(given, page)
+	}
+	return array(next, arrayOf(page, text))
 }
