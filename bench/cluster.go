@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -24,7 +25,7 @@ type clusterScenario struct {
 	Failovers     int           `default:"5" help:"How many times to kill the leader."`
 }
 
-// trio is a cluster of three nodes, which share the servers' core.
+// trio is a cluster of three nodes, which share the machine with the load.
 type trio struct {
 	*rig.Rig
 	nodes []*rig.Server // named by their index
@@ -32,7 +33,7 @@ type trio struct {
 
 func (s *clusterScenario) Run(r *rig.Rig) error {
 	w := s.Generate()
-	r.Note("%v; every reader active; three nodes on one core and one disk", w)
+	r.Note("%v; every reader active; the three nodes and the load share all cores and one disk", w)
 	t, err := startTrio(r)
 	if err != nil {
 		return err
@@ -63,8 +64,12 @@ func startTrio(r *rig.Rig) (*trio, error) {
 	}
 	t := &trio{Rig: r}
 	for i := range members {
-		node, err := r.StartFeedline(rig.Empty, "--node", strconv.Itoa(i), "--cluster", strings.Join(members, ","))
+		node, err := r.NewFeedline("--node", strconv.Itoa(i), "--cluster", strings.Join(members, ","))
 		if err != nil {
+			return nil, err
+		}
+		node.UseEveryCore()
+		if err := node.Start(); err != nil {
 			return nil, err
 		}
 		t.nodes = append(t.nodes, node)
@@ -124,8 +129,10 @@ func (t *trio) publish(w *workload.Workload, pipeline int, length time.Duration,
 		stream.Connections = max((t.Connections+i)/len(t.nodes), 1)
 		streams = append(streams, stream)
 	}
-	results, err := load.Run(t.Ctx, length, nil, streams...)
-	if err != nil {
+	before, beforeErr := t.cpu()
+	results, runErr := load.Run(t.Ctx, length, nil, streams...)
+	after, afterErr := t.cpu()
+	if err := errors.Join(beforeErr, runErr, afterErr); err != nil {
 		return err
 	}
 	total, longest := load.NewResult(), time.Duration(0)
@@ -134,12 +141,21 @@ func (t *trio) publish(w *workload.Workload, pipeline int, length time.Duration,
 		longest = max(longest, result.Elapsed)
 	}
 	total.Elapsed = longest
-	timing := rig.Summarize("three nodes", total)
+	timing := rig.Summarize("three nodes; CPU of the average one", total)
+	timing.PerCPUSecond = float64(total.Ops*len(t.nodes)) / (after - before).Seconds()
 	t.Add(report.Row{
 		Name: fmt.Sprintf("publish, pipeline %d", pipeline), Unit: "posts/s",
 		Value: timing.PerSecond, Target: target, Timings: []report.Timing{timing},
 	})
 	return nil
+}
+
+func (t *trio) cpu() (total time.Duration, err error) {
+	for _, node := range t.nodes {
+		used, cpuErr := node.CPU()
+		total, err = total+used, errors.Join(err, cpuErr)
+	}
+	return total, err
 }
 
 func (t *trio) failovers(count int) error {

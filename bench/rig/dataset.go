@@ -90,7 +90,7 @@ func (r *Rig) prepare(d *Dataset) (folder string, err error) {
 	if err != nil {
 		return "", err
 	}
-	s.cpus = r.cpus // this is not timed, so it may have every core
+	s.UseEveryCore() // this is not timed
 	if err := s.startOn(d.base); err != nil {
 		return "", err
 	}

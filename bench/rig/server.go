@@ -106,6 +106,9 @@ func (r *Rig) noteVersion(version string) {
 	}
 }
 
+// UseEveryCore lets the server's later launches share the load's core too.
+func (s *Server) UseEveryCore() { s.cpus = s.rig.cpus }
+
 // Start launches the server and waits until it answers.
 func (s *Server) Start() error {
 	if err := s.Launch(); err != nil {
