@@ -84,7 +84,7 @@ func (r *recorder) attach(o *node.Options) {
 }
 
 func TestPowerLossLeavesTheModelsStateAtOrAfterTheLastAcknowledgedWrite(t *testing.T) {
-	eachSeed(t, "1", func(t *testing.T, seed uint64) {
+	eachSeed(t, func(t *testing.T, seed uint64) {
 		t.Parallel()
 		history, random := sweptHistory(seed, steps(t, 500)), rand.New(rand.NewPCG(seed, 2))
 		cuts := &recorder{random: rand.New(rand.NewPCG(seed, 3))}
@@ -171,7 +171,7 @@ func (p *poster) check(w wire) {
 
 func TestKillUnderConcurrentWritesLosesAndDoublesNothing(t *testing.T) {
 	const rounds, writesPerRound = 4, 120
-	eachSeed(t, "1", func(t *testing.T, seed uint64) {
+	eachSeed(t, func(t *testing.T, seed uint64) {
 		process := nodetest.Spawn(t, "--inbox-size=16")
 		connect := func() wire { return wire{t, process.Client()} }
 		posters := []*poster{{name: "w1"}, {name: "w2"}, {name: "w3"}, {name: "w4"}}

@@ -30,9 +30,9 @@ var settings = []setting{
 	{name: "watched", inbox: 8, queue: 2, celebrity: 5, activeWindow: time.Hour, starved: true, watched: true},
 }
 
-// eachSeed runs a test as one subtest for each seed of FEEDLINE_SEEDS, or of the range given.
-func eachSeed(t *testing.T, otherwise string, test func(t *testing.T, seed uint64)) {
-	first, last, isRange := strings.Cut(cmp.Or(os.Getenv("FEEDLINE_SEEDS"), otherwise), "-")
+// eachSeed runs a test as one subtest for each seed of FEEDLINE_SEEDS, or for seed 1.
+func eachSeed(t *testing.T, test func(t *testing.T, seed uint64)) {
+	first, last, isRange := strings.Cut(cmp.Or(os.Getenv("FEEDLINE_SEEDS"), "1"), "-")
 	if !isRange {
 		last = first
 	}
@@ -264,7 +264,7 @@ func (r *trial) watch() (stop func()) {
 }
 
 func TestEverySettingGivesTheModelsAnswers(t *testing.T) {
-	eachSeed(t, "1", func(t *testing.T, seed uint64) {
+	eachSeed(t, func(t *testing.T, seed uint64) {
 		for _, with := range settings {
 			t.Run(with.name, func(t *testing.T) {
 				t.Parallel()

@@ -16,7 +16,7 @@ import (
 )
 
 func TestSubscribersHearWhatTheModelPredicts(t *testing.T) {
-	eachSeed(t, "1", func(t *testing.T, seed uint64) {
+	eachSeed(t, func(t *testing.T, seed uint64) {
 		for _, with := range settings[:4] {
 			t.Run(with.name, func(t *testing.T) {
 				t.Parallel()
@@ -127,6 +127,25 @@ func TestAnAcknowledgedWriteIsInTheNextReadOnAnotherConnection(t *testing.T) {
 			stopChurn()
 			stopClock()
 		})
+	}
+}
+
+// A read that loads one version as the next is written must not leave the old one in memory.
+func TestAnAcknowledgedEditIsNeverUndoneByASlowRead(t *testing.T) {
+	s := startReading(t, "a")
+	s.do("FPUBLISH a 0 ID p")
+	for range 3 {
+		w, reads := s.connect(), slices.Repeat([]model.Command{line("FGET p")}, 20)
+		defer stir(t, func(int) { model.SendAll(t.Context(), w.client.Pipeline(), reads) })()
+	}
+	padding := strings.Repeat("x", 8000)
+	for round := range steps(t, 600) {
+		body := fmt.Sprint(round, padding)
+		replies := model.SendAll(t.Context(), s.client.Pipeline(), []model.Command{
+			{"FEDIT", "p", padding}, {"FCOUNTS", "none"}, {"FEDIT", "p", body},
+		})
+		require.EqualValues(t, 1, replies[2].Int)
+		require.True(t, s.do("FGET p").At(0, 3).Text == body, "round %d", round)
 	}
 }
 

@@ -96,6 +96,20 @@ func TestASubscriberIsToldWhenAMuteRunsOut(t *testing.T) {
 	require.Empty(t, live.until("post p"))
 }
 
+func TestTheLowestRepostShowsAsCopiesComeAndGo(t *testing.T) {
+	s := startReading(t, "a b c")
+	s.run("FPUBLISH stranger text ID p", "FREPOST a p ID first", "FREPOST b p ID second")
+	s.lists("first", "FTIMELINE r")
+	s.do("FUNREPOST a p")
+	s.lists("second", "FTIMELINE r")
+	s.do("FREPOST c p ID outside AT %d", s.ms(-day-time.Millisecond))
+	s.lists("second outside", "FTIMELINE r")
+	s.do("FUNREPOST c p")
+	s.lists("second", "FTIMELINE r")
+	s.do("FREPOST c p ID inside AT %d", s.ms(-day))
+	s.lists("inside", "FTIMELINE r")
+}
+
 func TestAMutedFeedIsNoSource(t *testing.T) {
 	s := startReading(t, "tag")
 	s.run("FPUBLISH a text ID p TO tag", "FMUTE r tag")

@@ -33,7 +33,7 @@ func (r *trial) reads(lines ...string) {
 // The crowd's accounts are the oldest, so a sweep gets to the model's users last.
 func TestLifeGoesOnDuringALongErasure(t *testing.T) {
 	const crowd = 300
-	eachSeed(t, "1", func(t *testing.T, seed uint64) {
+	eachSeed(t, func(t *testing.T, seed uint64) {
 		t.Parallel()
 		r := newTrial(t, setting{inbox: 16}, seed)
 		r.each(crowd, "FFOLLOW fan# nobody")
