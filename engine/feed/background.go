@@ -75,10 +75,7 @@ func (sv *Service) Chore(now int64) Op {
 		if retentionMs > 0 {
 			period = min(period, retentionMs/10)
 		}
-		if p.due == 0 {
-			p.due = now + min(period, minuteMs) // a node that is restarted often must still prune
-		}
-		if now < p.due {
+		if now < p.due && p.due-now <= period { // the second test allows for a clock that has stepped back
 			return nil
 		}
 		p.due = now + period

@@ -1,0 +1,87 @@
+package contract
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"feedline/cmd/feedline/node"
+)
+
+// burst publishes p1 to pN by one author in one commit, so that no background work runs in between.
+func (s *site) burst(author string, n int) {
+	tx := s.client.TxPipeline()
+	for i := range n {
+		tx.Do(s.t.Context(), "FPUBLISH", author, "text", "ID", "p"+strconv.Itoa(i+1))
+	}
+	_, err := tx.Exec(s.t.Context())
+	require.NoError(s.t, err)
+}
+
+func TestPostsThatFindThePushQueueFullAreMergedOnRead(t *testing.T) {
+	s := start(t, setting{queue: zero, celebrity: unreached})
+	s.do("FFOLLOW r a")
+	s.activate("r")
+	s.burst("a", 1025)
+	require.Equal(t, 1024, s.gauge("posts_queued"))
+	require.Equal(t, 1, s.gauge("posts_pulled"))
+	s.lists(countdown("p", 1025, 1), "FTIMELINE r")
+	s.eventually("the queue is empty", func() bool { return s.gauge("queue_depth") == 0 })
+	s.lists(countdown("p", 1025, 1), "FTIMELINE r")
+}
+
+func TestSubscribersReloadWhenTheirEventsOverflow(t *testing.T) {
+	large(t)
+	s := start(t, setting{}, func(o *node.Options) { o.MaxMemory = 1 << 30 })
+	s.do("FFOLLOW r a")
+	sub := s.subscribe("timeline:r")
+	s.burst("a", 1<<16+1)
+	require.Equal(t, "reload", sub.next().Payload)
+	s.do("FPUBLISH a text ID last")
+	require.Equal(t, "post last", sub.next().Payload)
+}
+
+func TestAListHasAtMost100000Members(t *testing.T) {
+	large(t)
+	s := start(t, setting{})
+	s.is("100000", "FLISTADD r l %s", strings.Join(numbered("f", 100_000), " "))
+	s.refuses("ERR", "100000", line("FLISTADD r l extra"))
+	s.is("1", "FLISTREM r l f500")
+	s.is("1", "FLISTADD r l extra f1")
+}
+
+func TestRetentionDropsOldPostsWithTheirReposts(t *testing.T) {
+	s := start(t, setting{}, func(o *node.Options) { o.Feeds.Retention = 30 * day })
+	s.do("FFOLLOW r a b group")
+	s.times(300, "FPUBLISH a text ID old#")
+	s.do("FPUBLISH c text ID secret TO group ONLY")
+	s.activate("r")
+	s.advance(20 * day)
+	s.run("FREPOST b old1 ID repost", "FPUBLISH b text ID reply REPLYTO old2", "FPUBLISH a text ID young")
+	require.Len(t, s.all("FTIMELINE r"), 304)
+
+	s.advance(11 * day)
+	s.eventually("the old posts are gone", func() bool { return len(s.all("FTIMELINE r")) == 2 })
+	s.settle()
+	s.restart()
+	s.lists("young reply", "FTIMELINE r")
+	require.EqualValues(t, 1, s.do("FSTATS a").Field("posts").Int)
+	s.refuses("DELETED", "old7", line("FPUBLISH a text ID old7"))
+}
+
+func TestPostsAreKeptForGoodByDefault(t *testing.T) {
+	s := start(t, setting{})
+	s.run("FFOLLOW r a", "FPUBLISH a text ID p1", "FPUBLISH a text ID p2")
+	cursor := s.newest("r")
+	s.do("FDEL p2")
+	s.advance(3650 * day)
+	// Once a pass has pruned the delete, its cursor cannot be served even by a clock that is set back.
+	s.eventually("a pass has run", func() bool {
+		s.advance(-3650 * day)
+		defer s.advance(3651 * day)
+		return s.send(line("FCHANGES r %s", cursor)).Code() == "RELOAD"
+	})
+	s.lists("p1", "FTIMELINE r")
+}
