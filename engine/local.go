@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -104,6 +105,7 @@ func (f *localFuture) Applied() error {
 
 func (f *localFuture) Durable() error {
 	if f.log.policy == SyncEverySecond {
+		runtime.Gosched() // connections that are ready to run join this commit
 		return f.Applied()
 	}
 	select {
@@ -126,6 +128,7 @@ func (l *LocalLog) run() {
 			l.stopped <- l.sync()
 			return
 		case <-l.wake:
+			runtime.Gosched() // connections that are ready to run join this sync
 		case <-ticker.C:
 		}
 		if err := l.sync(); err != nil {

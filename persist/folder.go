@@ -23,7 +23,7 @@ const FormatVersion = "1"
 var formatKey = []byte{kv.SpaceStore, 'f'}
 
 // openFolder locks the folder, checks that it is ours and whole, and opens Pebble in it.
-func (s *Store) openFolder(memoryBytes int64) (err error) {
+func (s *Store) openFolder() (err error) {
 	if strings.HasSuffix(s.fs.PathBase(s.dir), partialSuffix) {
 		return errors.New("it is an unfinished backup")
 	}
@@ -35,10 +35,10 @@ func (s *Store) openFolder(memoryBytes int64) (err error) {
 			err = errors.Join(err, s.lock.Close())
 		}
 	}()
-	if err := s.inspect(memoryBytes); err != nil {
+	if err := s.inspect(); err != nil {
 		return err
 	}
-	if s.db, err = pebble.Open(s.dir, s.pebbleOptions(memoryBytes)); err != nil {
+	if s.db, err = pebble.Open(s.dir, s.pebbleOptions()); err != nil {
 		return nameDamage(err)
 	}
 	fresh, err := checkFormat(view{s.db})
@@ -87,7 +87,7 @@ func syncFolder(files vfs.FS, dir string) error {
 }
 
 // inspect refuses, without changing it, a folder that opening would harm.
-func (s *Store) inspect(memoryBytes int64) error {
+func (s *Store) inspect() error {
 	found, err := pebble.Peek(s.dir, s.fs)
 	if err != nil || !found.Exists {
 		return err
@@ -96,7 +96,7 @@ func (s *Store) inspect(memoryBytes int64) error {
 		return err
 	}
 	// Opening for writing would upgrade another program's files.
-	options := s.pebbleOptions(memoryBytes)
+	options := s.pebbleOptions()
 	options.ReadOnly = true
 	db, err := pebble.Open(s.dir, options)
 	if err != nil {

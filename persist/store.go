@@ -26,7 +26,7 @@ const (
 	// pebbleFormat is pinned, because upgrades are one-way.
 	pebbleFormat = pebble.FormatTableFormatV6
 	// maxMemtableBytes bounds recovery, which replays two memtables at most.
-	maxMemtableBytes = 16 << 20
+	maxMemtableBytes = 8 << 20
 	// maxManifestBytes bounds the list of file changes that opening replays.
 	maxManifestBytes = 4 << 20
 	// closeFlushPatience keeps a failing disk from holding up shutdown.
@@ -53,6 +53,7 @@ type Store struct {
 	fs     *logFS
 	lock   *pebble.Lock
 	faults *faults
+	cache  *blockCache
 
 	snapshots openSnapshots
 	// copying is held for reading while a checkpoint copies log files.
@@ -69,41 +70,50 @@ func Open(options Options) (*Store, error) {
 	if options.FS == nil {
 		options.FS = vfs.Default
 	}
-	s := &Store{dir: options.Dir, faults: newFaults(options)}
+	s := &Store{dir: options.Dir, faults: newFaults(options), cache: newBlockCache(options.MemoryBytes)}
+	defer s.cache.Unref() // the database holds a reference of its own
 	s.fs = &logFS{FS: options.FS, faults: s.faults}
-	if err := s.openFolder(options.MemoryBytes); err != nil {
+	if err := s.openFolder(); err != nil {
 		return nil, fmt.Errorf("data folder %s: %w", options.Dir, err)
 	}
 	s.view = view{s.db}
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	s.faults.checkSpace()
 	s.watcher.Go(func() { s.faults.watchSpace(s.stopping) })
+	s.watcher.Go(func() { s.cache.follow(s.stopping, s.db) })
 	return s, nil
 }
 
-func (s *Store) pebbleOptions(memoryBytes int64) *pebble.Options {
+func (s *Store) pebbleOptions() *pebble.Options {
 	o := &pebble.Options{
-		FS:                 s.fs,
-		Lock:               s.lock,
-		Logger:             s.faults,
-		EventListener:      s.faults.listener(),
-		FormatMajorVersion: pebbleFormat,
-		// Up to three memtables are charged to the cache. The last quarter is for
-		// what is not: compaction buffers, open tables and the allocator's waste.
-		CacheSize:           memoryBytes / 4 * 3,
-		MemTableSize:        uint64(min(max(memoryBytes/8, 1<<20), maxMemtableBytes)),
+		FS:                  s.fs,
+		Lock:                s.lock,
+		Logger:              s.faults,
+		EventListener:       s.faults.listener(),
+		FormatMajorVersion:  pebbleFormat,
+		Cache:               s.cache.Cache,
+		MemTableSize:        uint64(s.cache.memtableBytes),
 		MaxManifestFileSize: maxManifestBytes,
 		// Small tables have filters that are quick to load, and are quick to purge.
 		TargetFileSizes: [...]int64{4 << 20, 4 << 20, 8 << 20, 16 << 20, 32 << 20, 32 << 20, 32 << 20},
 		MaxOpenFiles:    4096,
 		// An import may run ahead of compaction for a while before it stalls everyone.
+		L0CompactionThreshold:      8,
 		L0StopWritesThreshold:      32,
 		CompactionConcurrencyRange: func() (int, int) { return 1, min(max(runtime.GOMAXPROCS(0)/2, 1), 4) },
 	}
+	o.Experimental.SpanPolicyFunc = oneSpacePerTable
 	o.Levels[0].FilterPolicy = keyFilter
 	// Get ignores the last level's filters, which would outgrow the cache anyway.
 	o.Levels[len(o.Levels)-1].FilterPolicy = pebble.NoFilterPolicy
 	return o
+}
+
+// oneSpacePerTable ends a table where the first byte of the keys changes. A
+// table that ran from the ids to the posts would overlap every follow between
+// them, and compacting it would rewrite those.
+func oneSpacePerTable(first []byte) (_ pebble.SpanPolicy, end []byte, _ error) {
+	return pebble.SpanPolicy{}, kv.End(first[:min(1, len(first))]), nil
 }
 
 // NewBatch starts a set of changes.

@@ -13,6 +13,13 @@ type facts struct {
 	err    error
 	// beforeIO, if set, runs before each access, so that no lock is held over one.
 	beforeIO func()
+	keyBuf   []byte
+}
+
+// lend copies a key for one call to the store. The key itself can then be built on the stack.
+func (f *facts) lend(key []byte) []byte {
+	f.keyBuf = append(f.keyBuf[:0], key...)
+	return f.keyBuf
 }
 
 func (f *facts) fail(err error) {
@@ -32,7 +39,7 @@ func (f *facts) ready() bool {
 // check reports whether a record was read whole, and fails if not.
 func (f *facts) check(key []byte, d *decoder) bool {
 	if !d.ok() {
-		f.fail(fmt.Errorf("the stored record at key %x is damaged", key))
+		f.fail(fmt.Errorf("the stored record at key %x is damaged", string(key)))
 	}
 	return d.ok()
 }
@@ -42,7 +49,7 @@ func (f *facts) read(key []byte, read func(*decoder)) bool {
 	if !f.ready() {
 		return false
 	}
-	value, found, err := f.reader.Get(key, nil)
+	value, found, err := f.reader.Get(f.lend(key), nil)
 	if err != nil || !found {
 		f.fail(err)
 		return false

@@ -1,5 +1,7 @@
 package feed
 
+import "math"
+
 // Delivery is how a feed's posts reach its active followers.
 type Delivery int
 
@@ -79,9 +81,7 @@ func (m *memory) deliver(id uint32, f *feed, r *row, now int64) {
 	switch {
 	case f.followers.Len() == 0:
 	case way == Push:
-		for slot := range f.followers.All() {
-			m.slots.push(slot, r.handle)
-		}
+		m.slots.push(&f.followers, 0, math.MaxInt, r.handle)
 	case way == Queue:
 		if m.queue.jobs == nil {
 			m.queue.jobs = make([]pushJob, queueSize)
@@ -113,12 +113,9 @@ func (m *memory) pushQueued() (more bool) {
 			if f == nil {
 				continue
 			}
-			for slot := range f.followers.From(job.nextSlot) {
-				if left--; left < 0 {
-					job.nextSlot, more = slot, true
-					return
-				}
-				m.slots.push(slot, job.post)
+			if job.nextSlot, left = m.slots.push(&f.followers, job.nextSlot, left, job.post); left < 0 {
+				more = true
+				return
 			}
 		}
 	})

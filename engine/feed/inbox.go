@@ -10,10 +10,9 @@ import (
 type inbox struct {
 	// kept is every post at or above floor that the visibility rule showed, newest
 	// first. Some may have died since. Below floor, reads pull.
+	// Its capacity follows how far this reader pages, up to the inbox size.
 	kept  []handle
 	floor position
-	// depth is how many to keep: it follows how far this reader pages, up to the inbox size.
-	depth int32
 	// The next entries of the celebrity log and the push queue that this reader has not merged.
 	celebrities, queued uint64
 	passed              passedOver
@@ -141,7 +140,7 @@ func (s *Session) insert(r *reader, it *item) {
 	if r.floor == top || i > 0 && r.kept[i-1] == it.handle {
 		return
 	}
-	if len(r.kept) == int(r.depth) {
+	if len(r.kept) == cap(r.kept) {
 		last := s.memory().posts.at(r.kept[len(r.kept)-1])
 		if last == nil {
 			r.forget()
@@ -162,16 +161,11 @@ func (s *Session) extend(r *reader, it *item) bool {
 	if it.handle == 0 || len(r.kept) >= size {
 		return false
 	}
-	if len(r.kept) == int(r.depth) {
-		s.deepen(r)
+	if len(r.kept) == cap(r.kept) {
+		r.kept, s.grew = append(make([]handle, 0, min(2*len(r.kept), size)), r.kept...), true
 	}
 	r.kept, r.floor = append(r.kept, it.handle), it.position
 	return true
-}
-
-func (s *Session) deepen(r *reader) {
-	r.depth = int32(min(max(minDepth, 2*int(r.depth)), s.service.config.InboxSize))
-	r.kept, s.grew = append(make([]handle, 0, r.depth), r.kept...), true
 }
 
 // walkHome visits the held reader's timeline from a gap: through the inbox as
@@ -192,9 +186,6 @@ func (s *Session) walkHome(from position, way direction, visit func(*entry) bool
 	}
 	s.shard.misses.Add(1)
 	extending := s.keeps && way == descending && from == r.floor
-	if extending && r.depth == 0 {
-		s.deepen(r)
-	}
 	ended := s.walkSources(from, way, func(e *entry) bool {
 		extending = extending && s.extend(r, &e.item)
 		return visit(e)
@@ -202,6 +193,28 @@ func (s *Session) walkHome(from position, way direction, visit func(*entry) bool
 	if extending && ended {
 		r.floor = bottom
 	}
+}
+
+// preloadedEntries is a page of the default size, and the entry after it.
+const preloadedEntries = 21
+
+// preload touches posts' rows and contents. In these short loops the processor
+// waits for many cache misses at once, where the walk would take them one by one.
+func (s *Session) preload(posts []handle) {
+	m := s.memory()
+	var refs [preloadedEntries]arenaRef
+	for i, h := range posts {
+		if row := m.posts.at(h); row != nil {
+			refs[i] = row.content
+		}
+	}
+	var touched byte
+	for _, ref := range refs[:len(posts)] {
+		if c := m.bodies.get(ref); len(c) > 0 {
+			touched += c[0] + c[len(c)/4] + c[len(c)/2] + c[len(c)*3/4] + c[len(c)-1]
+		}
+	}
+	s.touched = touched
 }
 
 // walkKept returns whether the walk is done and, if not, the gap from which to pull.
@@ -212,6 +225,9 @@ func (s *Session) walkKept(r *reader, from position, way direction, visit func(*
 	}
 	if way == ascending {
 		i, step = i-1, -1
+	}
+	if way == descending {
+		s.preload(r.kept[i:min(len(r.kept), i+preloadedEntries)])
 	}
 	for e := &s.entry; i >= 0 && i < len(r.kept); i += step {
 		row := s.memory().posts.at(r.kept[i])

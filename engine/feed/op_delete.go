@@ -15,7 +15,7 @@ func (op *Delete) decide(tx *Tx) error {
 			tx.removePost(p)
 			op.result.N++
 		case !used: // the delete overtook its post, and must still win
-			tx.set(idKey(id), tx.value().idUse(idUse{deleted: true}))
+			tx.useID(id, idUse{deleted: true})
 		}
 	}
 	return nil
@@ -75,7 +75,7 @@ func (op *Edit) decide(tx *Tx) error {
 // their original is gone; a job removes them and its reactions.
 func (tx *Tx) removePost(p *post) {
 	tx.batch.Delete(postKey(p.seq))
-	tx.set(idKey(p.id), tx.value().idUse(idUse{seq: p.seq, deleted: true}))
+	tx.useID(p.id, idUse{seq: p.seq, deleted: true})
 	eachTimeline(p, func(t timeline) { tx.batch.Delete(t.key(p.position)) })
 	if p.is(isOnly) {
 		tx.batch.Delete(p.life().key(ownOnlyPosts).u64(p.seq))

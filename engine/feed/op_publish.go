@@ -174,14 +174,30 @@ func (tx *Tx) repostBy(user []byte, original *post) *post {
 	return tx.storedPost(at.seq)
 }
 
+// maxTrackedID leaves out of state.highestID the large ids that other systems
+// make, which the sequence will not reach for centuries.
+const maxTrackedID = 1 << 53
+
+func (tx *Tx) useID(id []byte, use idUse) {
+	tx.set(idKey(id), tx.value().idUse(use))
+	var n uint64
+	for _, digit := range id {
+		if n = 10*n + uint64(digit-'0'); digit-'0' > 9 || n >= maxTrackedID {
+			return
+		}
+	}
+	tx.state.highestID = max(tx.state.highestID, n)
+}
+
 // place gives a post its position and, if it has none, its id.
 func (tx *Tx) place(p *post, at int64) {
 	for len(p.id) == 0 {
-		id := strconv.AppendUint(nil, tx.state.seq, 10)
-		if _, used := tx.idUse(id); used {
-			tx.next()
-		} else {
-			p.id = id
+		p.id = strconv.AppendUint(nil, tx.state.seq, 10)
+		if tx.state.seq <= tx.state.highestID || tx.state.seq >= maxTrackedID {
+			if _, used := tx.idUse(p.id); used {
+				p.id = nil
+				tx.next()
+			}
 		}
 	}
 	switch {
@@ -206,7 +222,7 @@ func (tx *Tx) addPost(p *post, authorName []byte, at int64) {
 		author.firstPost = p.seq
 	}
 	tx.set(postKey(p.seq), tx.value().post(p))
-	tx.set(idKey(p.id), tx.value().idUse(idUse{seq: p.seq}))
+	tx.useID(p.id, idUse{seq: p.seq})
 	eachTimeline(p, func(t timeline) { tx.set(t.key(p.position), tx.value().item(&p.item)) })
 	if p.is(isOnly) {
 		tx.set(author.key(ownOnlyPosts).u64(p.seq), nil)

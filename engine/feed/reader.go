@@ -34,6 +34,19 @@ type reader struct {
 
 	name string
 	life life
+
+	// A short name and a first page lie in the reader itself, which saves a read two cache misses.
+	shortName [16]byte
+	firstKept [minDepth]handle
+}
+
+func newReader(a *account, inboxSize int) *reader {
+	r := &reader{name: a.name, life: a.life, retired: true, loading: true, stale: staleFilters, filters: noFilters}
+	if len(a.name) <= len(r.shortName) {
+		r.name = unsafe.String(&r.shortName[0], copy(r.shortName[:], a.name))
+	}
+	r.kept = r.firstKept[:0:min(minDepth, inboxSize)]
+	return r
 }
 
 // staleness says what writes have outdated since the last read.
@@ -83,8 +96,10 @@ func (m *memory) setFollows(r *reader, follows idset.Set) {
 
 // recharge accounts for the memory that a reader holds besides their follows.
 func (m *memory) recharge(r *reader) {
-	bytes := int64(unsafe.Sizeof(*r)) + 3*mapEntryBytes + int64(len(r.name)) +
-		4*int64(m.slots.ringSize+cap(r.kept)) + r.filters.bytes() + r.taste.bytes()
+	bytes := int64(unsafe.Sizeof(*r)) + 3*mapEntryBytes + 4*int64(m.slots.ringSize) + r.filters.bytes() + r.taste.bytes()
+	if cap(r.kept) > len(r.firstKept) {
+		bytes += 4 * int64(cap(r.kept))
+	}
 	m.charge(useInboxes, bytes-r.charged)
 	r.charged = bytes
 }
@@ -162,8 +177,7 @@ func (s *Session) touchedByErasure(r *reader) bool {
 // The reader is registered first and loaded afterwards, outside the lock. A
 // write to their follows in between retires them, and this read is still right.
 func (s *Session) activate(a account, mayStay bool) *reader {
-	r := &reader{name: a.name, retired: true, loading: true, stale: staleFilters, filters: noFilters}
-	r.life.id = a.id
+	r := newReader(&a, s.service.config.InboxSize)
 	r.lastRead.Store(s.now)
 	s.hold(r)
 	var taken, admitted bool
@@ -171,7 +185,7 @@ func (s *Session) activate(a account, mayStay bool) *reader {
 		s.state = m.state
 		if taken = mayStay && m.readers[a.name] != nil; mayStay && !taken && m.stamps != nil && m.admits(a.id) {
 			admitted, r.retired = true, false
-			m.readers[a.name], m.readersByID[a.id] = r, r
+			m.readers[r.name], m.readersByID[a.id] = r, r
 			m.slots.take(r)
 			m.recharge(r)
 		}

@@ -170,7 +170,7 @@ func (tx *Tx) restoreParent(p *post, r *dump.Record) (deleted bool, _ error) {
 	if use.seq == 0 { // a deleted parent needs a number for its replies to be listed under
 		use.seq = tx.state.seq
 		tx.next()
-		tx.set(idKey(r.ReplyTo), tx.value().idUse(use))
+		tx.useID(r.ReplyTo, use)
 	}
 	p.flags, p.target, p.other = isReply, use.seq, tx.ensure(r.ReplyToAuthor).id
 	p.targetID, p.detail = r.ReplyTo, r.ReplyTo

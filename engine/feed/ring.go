@@ -1,10 +1,15 @@
 package feed
 
-// maxRingSize is how many posts can be pushed to a reader between two reads
-// before the oldest is overwritten. It is about three pages.
-const maxRingSize = 64
+import "feedline/engine/feed/idset"
 
-const ringsPerSlab = 256
+// maxRingSize is how many posts can be pushed to a reader between two reads
+// before the oldest is overwritten. It is well over a page.
+const maxRingSize = 32
+
+const (
+	ringsPerSlab = 1024
+	ringRun      = 4
+)
 
 // slots gives each active reader a small number, and under it the ring buffer
 // that posts are pushed to. Rings lie in slabs, apart from the readers, so that
@@ -34,7 +39,7 @@ func (s *slots) take(r *reader) {
 	r.slot = uint32(len(s.readers))
 	s.readers, s.heads = append(s.readers, r), append(s.heads, ringHead{})
 	if r.slot%ringsPerSlab == 0 {
-		s.slabs = append(s.slabs, make([]handle, ringsPerSlab*s.ringSize))
+		s.slabs = append(s.slabs, make([]handle, ringsPerSlab*((s.ringSize+ringRun-1)/ringRun*ringRun)))
 	}
 }
 
@@ -49,13 +54,28 @@ func (s *slots) turn() *reader {
 	return s.readers[s.hand]
 }
 
-func (s *slots) push(slot uint32, h handle) {
-	head := &s.heads[slot]
-	if int(head.next) == s.ringSize {
-		*head = ringHead{wrapped: true}
+// push adds a post to the rings of followers from a slot on, but to no more
+// than limit. It returns what is left of the limit or, if that ran out, -1 and the next slot.
+func (s *slots) push(followers *idset.Set, from uint32, limit int, post handle) (next uint32, left int) {
+	heads, slabs, size := s.heads, s.slabs, s.ringSize
+	for slot := range followers.From(from) {
+		if limit--; limit < 0 {
+			return slot, limit
+		}
+		head := heads[slot]
+		if int(head.next) == size {
+			head = ringHead{wrapped: true}
+		}
+		slabs[slot/ringsPerSlab][ringIndex(slot, head.next)] = post
+		heads[slot] = ringHead{head.next + 1, head.wrapped}
 	}
-	s.slabs[slot/ringsPerSlab][int(slot%ringsPerSlab)*s.ringSize+int(head.next)] = h
-	head.next++
+	return 0, limit
+}
+
+// ringIndex interleaves a slab's rings, a few entries at a time. Most rings are
+// drained before they fill, so the memory in use is then a small, dense part.
+func ringIndex(slot uint32, entry uint8) int {
+	return (int(entry/ringRun)*ringsPerSlab+int(slot%ringsPerSlab))*ringRun + int(entry%ringRun)
 }
 
 // drain empties a ring into dst, oldest push first, and reports whether any was overwritten.
@@ -65,9 +85,12 @@ func (s *slots) drain(slot uint32, dst []handle) (_ []handle, overflowed bool) {
 		return dst, false
 	}
 	s.heads[slot] = ringHead{}
-	ring := s.slabs[slot/ringsPerSlab][int(slot%ringsPerSlab)*s.ringSize:][:s.ringSize]
-	if head.wrapped {
-		dst = append(dst, ring[head.next:]...)
+	slab := s.slabs[slot/ringsPerSlab]
+	for entry := head.next; head.wrapped && int(entry) < s.ringSize; entry++ {
+		dst = append(dst, slab[ringIndex(slot, entry)])
 	}
-	return append(dst, ring[:head.next]...), head.wrapped
+	for entry := range head.next {
+		dst = append(dst, slab[ringIndex(slot, entry)])
+	}
+	return dst, head.wrapped
 }

@@ -26,6 +26,7 @@ type Session struct {
 	loadedBytes int
 	snapshot    kv.Snapshot
 
+	touched  byte // keeps the compiler from dropping preload's reads
 	entry    entry
 	page     Page
 	handles  []handle

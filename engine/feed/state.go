@@ -8,6 +8,8 @@ type state struct {
 	seq      uint64 // the last sequence number used; every operation takes at least one
 	clock    int64  // no post has a later time
 	accounts uint32
+	// highestID is the highest decimal id in use, so that making a higher one needs no look-up.
+	highestID uint64
 
 	jobs          int64
 	lastJob       uint64 // the job that was swept last, so that jobs take turns
@@ -49,12 +51,13 @@ func (s *state) wasUndone(seq uint64) bool {
 }
 
 func (r record) state(s *state) record {
-	return r.uint(s.seq).int(s.clock).id(s.accounts).int(s.jobs).uint(s.lastJob).uint(s.lastBackdated).uint(s.pruned)
+	return r.uint(s.seq).int(s.clock).id(s.accounts).uint(s.highestID).
+		int(s.jobs).uint(s.lastJob).uint(s.lastBackdated).uint(s.pruned)
 }
 
 func (d *decoder) state() state {
 	return state{
-		seq: d.uint(), clock: d.int(), accounts: d.id(),
+		seq: d.uint(), clock: d.int(), accounts: d.id(), highestID: d.uint(),
 		jobs: d.int(), lastJob: d.uint(), lastBackdated: d.uint(), pruned: d.uint(),
 	}
 }

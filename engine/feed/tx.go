@@ -33,8 +33,9 @@ func (sv *Service) Begin(batch kv.Batch) *Tx {
 	tx := &sv.tx
 	m := sv.memory.Load()
 	*tx = Tx{
-		facts: facts{reader: batch}, service: sv, memory: m, batch: batch, state: *m.state,
+		facts: facts{reader: batch, keyBuf: tx.keyBuf}, service: sv, memory: m, batch: batch, state: *m.state,
 		buf: tx.buf, drafts: tx.drafts.next(), counted: reuse(tx.counted),
+		effects: effects{posts: recycle(tx.effects.posts), users: recycle(tx.effects.users)},
 	}
 	return tx
 }
@@ -94,7 +95,7 @@ func (tx *Tx) View() *Service {
 func (tx *Tx) value() record { return tx.buf[:0] }
 
 func (tx *Tx) set(key, value record) {
-	tx.batch.Set(key, value)
+	tx.batch.Set(tx.lend(key), value)
 	if cap(value) > cap(tx.buf) {
 		tx.buf = value
 	}

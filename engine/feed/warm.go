@@ -138,7 +138,6 @@ func (sv *Service) restoreInbox(s *Session, now, savedAt int64, saved *savedInbo
 	if now < savedAt || r.filters.expired > savedAt { // the filters are not those that it was judged by
 		return nil
 	}
-	s.deepen(r)
 	r.passed = passedAnything
 	for _, seq := range saved.posts {
 		if s.open(seq, 0, &s.entry) && !s.extend(r, &s.entry.item) {

@@ -15,14 +15,13 @@ const (
 	minProcessBytes = 96 << 20
 	// programBytes is set aside for the program's code, which is resident too.
 	programBytes = 16 << 20
-	// maxStoreBytes caps Pebble's share. The engine holds what is hot, and the
-	// system's page cache what is warm, so a larger block cache would copy them.
-	maxStoreBytes = 1 << 30
+	// maxStoreBytes caps Pebble's share, of which it uses only what its data needs.
+	maxStoreBytes = 4 << 30
 	// logShareDivisor leaves the log little, as it is read only near its end.
 	logShareDivisor = 4
 	// gcPercent trades collections for headroom. The heap is mostly slabs
 	// without pointers, so a collection is cheap.
-	gcPercent = 25
+	gcPercent = 15
 )
 
 // memoryShares divides maxmemory. What is left over is the collector's
