@@ -19,6 +19,7 @@ const plainPage = "a plain page"
 
 type featuresScenario struct {
 	workload.Spec
+	Readers     int      `default:"5000" help:"Readers in the social, counts, rank and unread rows."`
 	Rows        []string `default:"${rows}" enum:"${rows}" set:"rows=social,counts,rank,unread,reads,writes,subscribers,delete,erase" help:"Which rows to run."`
 	Commands    []string `placeholder:"NAME" help:"Time only these commands in the reads and writes rows, with the writes that they undo or are undone by."`
 	Subscribers int      `default:"10000" help:"Subscribed timelines, each on its own connection."`
@@ -48,21 +49,15 @@ func (c *featuresScenario) Run(r *rig.Rig) error {
 	f := &features{featuresScenario: c, Rig: r, w: w}
 	f.plain = sync.OnceValues(func() (*rig.Server, error) { return r.StartActive(rig.Loaded(w), w.Users) })
 	f.social = sync.OnceValues(func() (*rig.Server, error) { return r.StartActive(society{w}.dataset(), w.Users) })
-	everyone := func(name string, options ...string) load.Source {
-		return func(b *resp.Buffer) load.Op {
-			b.Begin(name).Int(rand.IntN(w.Users)).Str(options...).End()
-			return load.Op{}
-		}
-	}
 	return rig.Steps(c.Rows,
 		rig.Step{Name: "social", Run: func() error {
-			return f.cost("page with reposts, replies and mutes", f.social, everyone("FTIMELINE"), 1.5)
+			return f.cost("page with reposts, replies and mutes", f.social, 1.5, "FTIMELINE")
 		}},
 		rig.Step{Name: "counts", Run: func() error {
-			return f.cost("that page WITHCOUNTS", f.social, everyone("FTIMELINE", "WITHCOUNTS"), 2)
+			return f.cost("that page WITHCOUNTS", f.social, 2, "FTIMELINE", "WITHCOUNTS")
 		}},
-		rig.Step{Name: "rank", Run: func() error { return f.cost("FRANK of 500", f.social, everyone("FRANK", "WINDOW", "500"), 15) }},
-		rig.Step{Name: "unread", Run: func() error { return f.cost("FUNREAD with nothing new", f.caughtUp, everyone("FUNREAD"), 1) }},
+		rig.Step{Name: "rank", Run: func() error { return f.cost("FRANK of 500", f.social, 15, "FRANK", "WINDOW", "500") }},
+		rig.Step{Name: "unread", Run: func() error { return f.cost("FUNREAD with nothing new", f.caughtUp, 1, "FUNREAD") }},
 		rig.Step{Name: "reads", Run: f.reads},
 		rig.Step{Name: "writes", Run: func() error { return f.timeFamilies(society{w}.writes()) }},
 		rig.Step{Name: "subscribers", Run: f.subscribers},
@@ -72,13 +67,23 @@ func (c *featuresScenario) Run(r *rig.Rig) error {
 }
 
 // cost sets the CPU time of some work against that of a plain page, pipelined and not.
-func (f *features) cost(row string, server func() (*rig.Server, error), source load.Source, target float64) error {
+// Both come from the same readers, who have each made that request before, as they have a plain page's.
+func (f *features) cost(row string, server func() (*rig.Server, error), target float64, command string, options ...string) error {
 	s, err := server()
 	if err != nil {
 		return err
 	}
+	readers := min(f.Readers, f.w.Users)
+	request := func(b *resp.Buffer, user int) { b.Begin(command).Int(user).Str(options...).End() }
+	if err := errors.Join(f.Send(s, rig.Batch{Label: "first " + command, Count: readers, Item: request}), s.Settle()); err != nil {
+		return err
+	}
+	source := func(b *resp.Buffer) load.Op {
+		request(b, rand.IntN(readers))
+		return load.Op{}
+	}
 	for _, pipeline := range pipelines {
-		base, err := f.plainPages(pipeline)
+		base, err := f.plainPages(readers, pipeline)
 		if err != nil {
 			return err
 		}
@@ -89,12 +94,12 @@ func (f *features) cost(row string, server func() (*rig.Server, error), source l
 	return nil
 }
 
-func (f *features) plainPages(pipeline int) (rig.Entrant, error) {
+func (f *features) plainPages(readers, pipeline int) (rig.Entrant, error) {
 	s, err := f.plain()
 	if err != nil {
 		return rig.Entrant{}, err
 	}
-	return f.Flat(plainPage, s, workload.Pages(workload.Feedline{}, f.w.Users), pipeline), nil
+	return f.Flat(plainPage, s, workload.Pages(workload.Feedline{}, readers), pipeline), nil
 }
 
 // caughtUp is the plain server after every user has seen their timeline.

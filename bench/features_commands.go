@@ -185,7 +185,7 @@ func (f *features) enterFamily(s *rig.Server, members family, calls []int, pipel
 }
 
 func (f *features) timeCommands(entrants []rig.Entrant, pipeline int) error {
-	base, err := f.plainPages(pipeline)
+	base, err := f.plainPages(f.w.Users, pipeline)
 	if err != nil || len(entrants) == 0 {
 		return err
 	}

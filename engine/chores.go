@@ -6,8 +6,8 @@ const (
 	// choreInterval is how soon new background work is noticed.
 	choreInterval = 20 * time.Millisecond
 	// choreRest is the pause after a step, as a multiple of the step's own
-	// time, which leaves clients most of the write path.
-	choreRest = 2
+	// time, which leaves clients half of the write path.
+	choreRest = 1
 )
 
 // runChores proposes the bounded operations that finish work of unbounded

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -78,6 +79,11 @@ func (s *serveCommand) Validate() error {
 func (s *serveCommand) Run() error {
 	signalled, restoreSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer restoreSignals()
+	// With one scheduler slot, a compaction or a blocked sync keeps the network
+	// unpolled for 10 ms at a time. With two, the kernel shares a single core finely.
+	if runtime.GOMAXPROCS(0) == 1 {
+		runtime.GOMAXPROCS(2)
+	}
 	options, err := s.options()
 	if err != nil {
 		return err

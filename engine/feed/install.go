@@ -157,7 +157,8 @@ func (tx *Tx) installPost(m *memory, e *postEffect) {
 
 // editFollows applies a follow or an unfollow to an active reader.
 func (m *memory) editFollows(r *reader, feeds []uint32, add bool) {
-	if r.loading || len(feeds) > listingsPerLock {
+	erasing := func(id uint32) bool { return m.state.erasing[id].jobs > 0 }
+	if r.loading || len(feeds) > listingsPerLock || add && slices.ContainsFunc(feeds, erasing) {
 		m.retire(r)
 		return
 	}

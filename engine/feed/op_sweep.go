@@ -12,7 +12,7 @@ const (
 	// inlineWork lets an ordinary delete, edit or erasure finish before its reply.
 	inlineWork = 64
 	// sweepWork keeps a step near a millisecond, which is how long other writes wait for it.
-	sweepWork = 96
+	sweepWork = 32
 	// bodyBytesPerWork charges for reading a large post.
 	bodyBytesPerWork = 16 << 10
 )

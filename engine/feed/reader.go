@@ -125,8 +125,10 @@ func (s *Session) home(user []byte) bool {
 		}
 		if r != nil {
 			s.hold(r)
-			if r.retired || s.touchedByErasure(r) {
-				s.exclusive(func(m *memory) { m.retire(r) })
+			if r.loadedAt < s.memory().lastErasure {
+				s.learnErasures(r)
+			}
+			if s.memory(); r.retired {
 				s.letGo()
 				continue
 			}
@@ -156,20 +158,29 @@ func (s *Session) letGo() {
 	s.held = nil
 }
 
-// touchedByErasure reports whether an account in the reader's sources or
-// filters has been erased since they were loaded. The sweep would tell the
-// reader in time, but an erasure must show at once.
-func (s *Session) touchedByErasure(r *reader) bool {
-	if r.loadedAt >= s.memory().lastErasure {
-		return false
+// learnErasures takes accounts that have been erased since the last read out of
+// a reader's sources and filters. The sweep would do so in time, but an erasure
+// must show at once. A reader who has followed one of them again has been retired.
+func (s *Session) learnErasures(r *reader) {
+	if len(s.state.erasing) == 0 {
+		r.loadedAt = s.state.seq
+		return
 	}
-	for id, e := range s.state.erasing {
-		if e.seq > r.loadedAt && (r.follows.Has(id) || r.filters.hidden.Has(id)) {
-			return true
+	s.exclusive(func(m *memory) {
+		for id, e := range m.state.erasing {
+			if e.seq <= r.loadedAt || r.retired {
+				continue
+			}
+			if r.follows.Has(id) {
+				m.editFollows(r, []uint32{id}, false)
+				r.changed = max(r.changed, e.seq)
+			}
+			if r.filters.hidden.Has(id) {
+				r.stale |= staleFilters
+			}
 		}
-	}
-	r.loadedAt = s.state.seq
-	return false
+		r.loadedAt = m.state.seq
+	})
 }
 
 // activate returns a new reader, held, or nil if another read has just made one.
