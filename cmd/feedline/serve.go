@@ -76,13 +76,16 @@ func (s *serveCommand) Validate() error {
 	return nil
 }
 
+// minSchedulerSlots is one each for a compaction, a cold read and the network.
+const minSchedulerSlots = 3
+
 func (s *serveCommand) Run() error {
 	signalled, restoreSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer restoreSignals()
-	// With one scheduler slot, a compaction or a blocked sync keeps the network
-	// unpolled for 10 ms at a time. With two, the kernel shares a single core finely.
-	if runtime.GOMAXPROCS(0) == 1 {
-		runtime.GOMAXPROCS(2)
+	// With no scheduler slot free, a compaction or a blocked sync keeps the network
+	// unpolled for 10 ms at a time. With spare ones, the kernel shares the cores finely.
+	if runtime.GOMAXPROCS(0) < minSchedulerSlots {
+		runtime.GOMAXPROCS(minSchedulerSlots)
 	}
 	options, err := s.options()
 	if err != nil {

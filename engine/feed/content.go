@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 
@@ -166,11 +167,28 @@ func (s *Session) tally(seq uint64, hint handle) tally {
 	c := s.storedCounts(seq)
 	t := tally(appendTally(nil, &c))
 	s.cache(stampCounts, seq, func(m *memory) {
-		if r := m.posts.find(seq, hint); r != nil && c.empty() {
-			r.counts = noCounts
-		} else if r != nil {
-			r.counts = m.keep(t)
+		if r := m.posts.find(seq, hint); r != nil {
+			m.keepTally(r, t)
 		}
 	})
 	return t
+}
+
+func (m *memory) keepTally(r *row, t tally) {
+	r.counts, r.engagement = noCounts, 0
+	if !bytes.Equal(t, emptyTally) {
+		r.counts = m.keep(t)
+	}
+	if t.logPrediction() == 0 && t.sum() < math.MaxUint32 {
+		r.engagement = uint32(1 + t.sum())
+	}
+}
+
+// merit returns the sum of an entry's counts and the base-2 logarithm of its prediction.
+func (s *Session) merit(e *entry) (sum uint64, logPrediction float64) {
+	if r := s.memory().posts.at(e.subjectHandle); r != nil && r.engagement != 0 {
+		return uint64(r.engagement - 1), 0
+	}
+	t := s.tally(e.subject(), e.subjectHandle)
+	return t.sum(), t.logPrediction()
 }

@@ -84,11 +84,12 @@ func (tx *Tx) installRecords(m *memory) {
 }
 
 func (tx *Tx) installCounts(m *memory, r *row) {
-	r.counts = noCounts
-	if c := tx.counted[r.seq]; c != nil && !c.empty() {
+	t := emptyTally
+	if c := tx.counted[r.seq]; c != nil {
 		tx.buf = appendTally(tx.value(), c)
-		r.counts = m.keep(tx.buf)
+		t = tally(tx.buf)
 	}
+	m.keepTally(r, t)
 }
 
 func (m *memory) installUser(e *userEffect) {

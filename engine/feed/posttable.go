@@ -16,6 +16,9 @@ type row struct {
 	content  arenaRef
 	counts   arenaRef
 	original handle // for a repost, where its original was when last seen
+	// engagement is 1 plus the sum of the counts, which is all that ranking needs
+	// of a post with no prediction. It is 0 if the tally must be read.
+	engagement uint32
 }
 
 const (

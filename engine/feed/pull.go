@@ -10,7 +10,6 @@ type merge struct {
 	streams    []stream
 	heads      []head
 	extensions []extension
-	gated      bool
 }
 
 // stream is one timeline within a merge.
@@ -39,8 +38,6 @@ const (
 	firstBatchItems = 24
 	minBatchItems   = 3
 	maxBatchItems   = 256
-	// gatedStreams is how many streams make a pull that reads the store wait its turn.
-	gatedStreams = 16
 )
 
 func (s *Session) startMerge(from position, way direction) {
@@ -130,11 +127,6 @@ func (s *Session) pull(visit func(*item) bool) bool {
 // refill reads a stream's next batch from the store.
 func (s *Session) refill(scan *scan, st *stream) {
 	m := &s.merge
-	if !m.gated && len(m.streams) >= gatedStreams && s.service.pulls != nil {
-		s.unlock()
-		s.service.pulls <- struct{}{}
-		m.gated = true
-	}
 	st.batch = min(max(2*st.batch, firstBatchItems/len(m.streams), minBatchItems), maxBatchItems)
 	lower, upper := bottom, st.edge
 	if m.way == ascending {
@@ -183,10 +175,6 @@ func (s *Session) extendTails() {
 
 func (s *Session) endMerge(scan *scan) {
 	m := &s.merge
-	if m.gated {
-		<-s.service.pulls
-		m.gated = false
-	}
 	scan.close()
 	s.extendTails()
 	m.streams, m.heads = recycle(m.streams), recycle(m.heads)

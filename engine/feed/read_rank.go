@@ -71,18 +71,22 @@ func (sv *Service) Rank(s *Session, now int64, user []byte, q *RankQuery) (_ *Pa
 func (s *Session) score(q *RankQuery) []candidate {
 	ranked := recycle(s.ranked)
 	perMs := 1 / (q.HalfLifeSeconds * 1000)
+	var boosts [64]float64 // for the small sums that most posts have
 	s.walkHome(top, descending, func(e *entry) bool {
-		t := s.tally(e.subject(), e.subjectHandle)
-		score := t.logPrediction()
+		sum, score := s.merit(e)
 		if len(ranked) > 0 {
 			score -= float64(ranked[0].time-e.time) * perMs
 		}
-		boost := 1 + q.Affinity*s.logAffinity(e.author)
-		if sum := t.sum(); sum > 0 {
-			boost *= 1 + q.Engagement*math.Log(float64(1+sum))
+		if sum >= uint64(len(boosts)) {
+			score += boost(q.Engagement, math.Log(float64(1+sum)))
+		} else if sum > 0 {
+			if boosts[sum] == 0 {
+				boosts[sum] = boost(q.Engagement, math.Log(float64(1+sum)))
+			}
+			score += boosts[sum]
 		}
-		if boost != 1 {
-			score += math.Log2(boost)
+		if a := s.logAffinity(e.author); a > 0 {
+			score += boost(q.Affinity, a)
 		}
 		ranked = append(ranked, candidate{score, e.position, e.author, e.handle})
 		return len(ranked) < q.Window
@@ -90,6 +94,8 @@ func (s *Session) score(q *RankQuery) []candidate {
 	s.ranked = ranked
 	return ranked
 }
+
+func boost(weight, logCount float64) float64 { return math.Log2(1 + weight*logCount) }
 
 // fill makes the page that starts at an offset in the order, and returns the
 // next offset and whether there is more. What has been served stays in its

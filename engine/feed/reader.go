@@ -205,6 +205,9 @@ func (s *Session) activate(a account, mayStay bool) *reader {
 		s.letGo()
 		return nil
 	}
+	if s.cold = s.service.coldReads != nil; s.cold {
+		s.service.coldReads <- struct{}{} // from here the read waits for no other reader's lock
+	}
 	a = s.account(a.id)
 	r.life.generation, r.loadedAt = a.generation, s.state.seq
 	follows := s.loadFollows(&a, &r.changed)

@@ -34,9 +34,9 @@ type Service struct {
 	*node
 	reader kv.Reader
 	memory atomic.Pointer[memory]
-	// pulls admits a few cold pulls at a time, so that warm reads keep their
-	// share of the processors. It is nil in a view, whose reads hold up all writes.
-	pulls chan struct{}
+	// coldReads lets readers without an inbox use half of the processors, so that
+	// warm reads keep the rest. It is nil in a view, whose reads hold up all writes.
+	coldReads chan struct{}
 }
 
 // node is what a service shares with its views.
@@ -63,9 +63,9 @@ type node struct {
 // Open loads feeds from store.
 func Open(store kv.Store, config Config) (*Service, error) {
 	s := &Service{
-		node:   &node{store: store, config: config, queueWake: make(chan struct{}, 1)},
-		reader: store,
-		pulls:  make(chan struct{}, runtime.GOMAXPROCS(0)),
+		node:      &node{store: store, config: config, queueWake: make(chan struct{}, 1)},
+		reader:    store,
+		coldReads: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2)),
 	}
 	s.main = s
 	s.watchers.init()

@@ -19,6 +19,7 @@ type Session struct {
 	viewer viewer
 	held   *reader
 	keeps  bool // the held reader is active, so that their inbox is worth filling
+	cold   bool // the read has a place in coldReads
 	grew   bool // the read has added to memory
 
 	skipped     int
@@ -68,6 +69,10 @@ func (s *Session) end(err *error) {
 		s.letGo()
 	}
 	s.unlock()
+	if s.cold {
+		s.cold = false
+		<-s.service.coldReads
+	}
 	if *err != nil || s.page.session == nil { // no page needs the snapshot
 		s.thaw()
 	}
