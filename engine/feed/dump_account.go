@@ -23,11 +23,10 @@ func (x *exporter) owned(a *account) {
 		})
 	}
 	if a.lists > 0 {
-		x.under(a.key(ownListNames), func(rest, d *decoder) bool {
-			list, _ := rest.raw(), d.uint()
+		for _, name := range x.listNames(a.life) {
+			list := []byte(name)
 			x.feeds(dump.Record{Type: dump.TypeList, User: user, List: list}, listKey(a.life, list), func(uint32) bool { return true })
-			return true
-		})
+		}
 	}
 	x.filters(a)
 	x.reactions(a)

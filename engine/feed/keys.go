@@ -1,5 +1,7 @@
 package feed
 
+import "crypto/sha256"
+
 // The first byte of each kind of key. docs/storage.md gives the layouts.
 const (
 	spaceAccounts  = 'A'
@@ -52,6 +54,13 @@ const (
 )
 
 func key(space byte) record { return append(make(record, 0, keyCapacity), space) }
+
+// digest stands in a key for text that an erasure must remove. The store copies
+// the keys at the ends of its tables into files that no purge can rewrite.
+func (r record) digest(text []byte) record {
+	sum := sha256.Sum256(text)
+	return r.raw(sum[:16])
+}
 
 func nameKey(name []byte) record  { return key(spaceNames).raw(name) }
 func accountKey(id uint32) record { return key(spaceAccounts).u32(id) }

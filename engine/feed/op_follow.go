@@ -140,8 +140,9 @@ func (op *EditList) decide(tx *Tx) error {
 	} else {
 		return nil
 	}
-	directory := user.key(ownListNames).raw(op.List)
-	before := int64(tx.number(directory))
+	var before int64
+	directory := user.key(ownListNames).digest(op.List)
+	tx.read(directory, func(d *decoder) { before, _ = d.int(), d.raw() })
 	edit := tx.planEdit(listKey(user.life, op.List), before, ids, op.Add)
 	changed := int64(len(edit.changed))
 	after := before - changed
@@ -163,13 +164,25 @@ func (op *EditList) decide(tx *Tx) error {
 		user.edit().lists--
 		tx.batch.Delete(directory)
 	} else {
-		tx.set(directory, tx.value().int(after))
+		tx.set(directory, tx.value().int(after).raw(op.List))
 	}
 	op.result.N = changed
 	return nil
 }
 
-func listKey(user life, list []byte) record { return user.key(ownLists).text(list) }
+func listKey(user life, list []byte) record { return user.key(ownLists).digest(list) }
+
+// listNames returns the names of a user's lists, sorted.
+func (f *facts) listNames(user life) (names []string) {
+	f.under(user.key(ownListNames), func(rest, d *decoder) bool {
+		rest.raw()
+		d.int()
+		names = append(names, string(d.raw()))
+		return true
+	})
+	slices.Sort(names)
+	return names
+}
 
 // ensureAll returns the ids of names, ascending and distinct.
 func (tx *Tx) ensureAll(names [][]byte) []uint32 {

@@ -19,7 +19,7 @@ func (g *group) actorsKey() record { return g.user.key(ownActors).u64(g.id) }
 func (g *group) actingKey(actor life) record { return actor.key(ownActing).life(g.user).u64(g.id) }
 
 func groupNameKey(user life, verb, object []byte) record {
-	return user.key(ownGroupNames).text(verb).raw(object)
+	return user.key(ownGroupNames).digest(record{}.text(verb).raw(object))
 }
 
 func (r record) group(g *group) record {

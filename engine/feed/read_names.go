@@ -126,12 +126,7 @@ func (sv *Service) Lists(s *Session, now int64, user, list []byte) (names []stri
 		slices.Sort(names)
 		return names, nil
 	}
-	s.under(a.key(ownListNames), func(rest, d *decoder) bool {
-		names = append(names, string(rest.raw()))
-		d.uint()
-		return true
-	})
-	return names, nil
+	return s.listNames(a.life), nil
 }
 
 // Reacted reads the posts that a user gave a kind of reaction, latest reaction first.
