@@ -20,7 +20,7 @@ import (
 const clusterPoll = 20 * time.Millisecond
 
 type clusterScenario struct {
-	workload.Spec `set:"users=50000"`
+	workload.Spec `set:"users=10000"`
 	Sustain       time.Duration `default:"20s" help:"How long to publish at each pipeline depth."`
 	Failovers     int           `default:"5" help:"How many times to kill the leader."`
 }

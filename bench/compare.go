@@ -17,7 +17,7 @@ type compareScenario struct {
 	Edges     string   `type:"existingfile" placeholder:"FILE" help:"Use this edge list, in any form that feedline import reads, in place of a generated graph."`
 	Celebrity int      `default:"5000" help:"Followers from which the peers merge an author on read."`
 	Rate      float64  `placeholder:"N" help:"Operations a second in the latency row. By default, half of the faster peer's best."`
-	Rows      []string `default:"${rows}" enum:"${rows}" set:"rows=memory,page,page16,careless,careless16,mix,mix16,latency,follow,publish,publish16" help:"Which rows to run."`
+	Rows      []string `default:"${rows}" enum:"${rows}" set:"rows=memory,page,page16,careless,careless16,mix,mix16,latency,publish,publish16,follow" help:"Which rows to run."`
 }
 
 func (c *compareScenario) Run(r *rig.Rig) error {
@@ -38,7 +38,8 @@ func (c *compareScenario) Run(r *rig.Rig) error {
 			return r.Compare(piped(row, pipeline), rig.Speed, report.AtLeast(target), entrants...)
 		}}
 	}
-	// Publishing comes last, because it leaves Feedline with far more posts than the peers.
+	// Publishing comes late, because it leaves Feedline with far more posts than the peers.
+	// Follows come last, because the compactions that they bring on would be charged to the next row.
 	return rig.Steps(c.Rows,
 		rig.Step{Name: "memory", Run: func() error { return f.memory("resident memory", report.AtMost(0.5)) }},
 		speed("page", "page", f.pages, 1, baseline.Exact, 1.4),
@@ -48,9 +49,9 @@ func (c *compareScenario) Run(r *rig.Rig) error {
 		speed("mix", "100 pages to 1 publish", f.traffic, 1, baseline.Exact, 2),
 		speed("mix16", "100 pages to 1 publish", f.traffic, 16, baseline.Exact, 5),
 		rig.Step{Name: "latency", Run: func() error { return c.latency(f) }},
-		speed("follow", "follow or unfollow, then a page", w.Refollows, 1, baseline.Exact, 5),
 		speed("publish", "publish", w.Publishes, 1, baseline.Exact[:1], 20),
 		speed("publish16", "publish", w.Publishes, 16, baseline.Exact[:1], 50),
+		speed("follow", "follow or unfollow, then a page", w.Refollows, 1, baseline.Exact, 5),
 	)
 }
 
