@@ -42,7 +42,8 @@ func (e *Engine) doChores() time.Duration {
 		return choreInterval
 	}
 	start := e.now()
-	if err := e.Submit(ops...).Durable(); err != nil {
+	// Nobody is told of a step, and one that a crash undoes is taken again, so it needs no sync of its own.
+	if err := e.Submit(ops...).Applied(); err != nil {
 		e.logger.Warn().Err(err).Msg("background work is delayed")
 		return time.Second
 	}

@@ -94,7 +94,10 @@ func (x *execution) run(c *conn) (ran bool, err error) {
 		}
 		return !x.multi.Aborted(), nil
 	case x.feedReads > 0 && x.reads > 1:
-		e.Still(func() { ran, err = x.runReads() })
+		e.Still(func() {
+			x.stand.feeds = e.Feeds.Urgent()
+			ran, err = x.runReads()
+		})
 		return ran, err
 	}
 	return x.runReads()

@@ -53,8 +53,9 @@ func (sv *Service) Run(stop <-chan struct{}, now func() int64, logger zerolog.Lo
 
 // pruning is the leading node's place in its passes over old entries.
 type pruning struct {
-	last *Prune
-	due  int64
+	last    *Prune
+	due     int64
+	hadTurn bool
 }
 
 // Chore returns the next bounded piece of replicated background work, or nil.
@@ -62,9 +63,19 @@ type pruning struct {
 func (sv *Service) Chore(now int64) Op {
 	m, jobs := sv.memory.Load(), int64(0)
 	m.shared(func() { jobs = m.state.jobs })
+	// Sweeping and pruning take turns, so that neither waits for the other to end.
+	if sv.pruning.hadTurn = !sv.pruning.hadTurn; sv.pruning.hadTurn || jobs == 0 {
+		if op := sv.nextPrune(now); op != nil {
+			return op
+		}
+	}
 	if jobs > 0 {
 		return &Sweep{}
 	}
+	return nil
+}
+
+func (sv *Service) nextPrune(now int64) *Prune {
 	p, retentionMs := &sv.pruning, sv.config.Retention.Milliseconds()
 	next := &Prune{}
 	if p.last != nil {

@@ -31,7 +31,9 @@ func (b *inbox) forget() { b.kept, b.floor, b.passed = b.kept[:0], top, passedOv
 // settle brings a reader's inbox up to the present, and makes them the viewer.
 func (s *Session) settle(r *reader) {
 	m := s.memory()
-	s.state = m.state
+	if !r.retired { // otherwise no write has kept the follows current, and the read answers for when it loaded them
+		s.state = m.state
+	}
 	stale, added := r.stale, r.added
 	if stale != 0 {
 		r.stale, r.added = 0, nil

@@ -63,10 +63,18 @@ func (j *job) prefixes() []record {
 
 // startJob does what the operation has work left for, and stores the rest.
 func (tx *Tx) startJob(j job) {
-	if !tx.step(&j) {
-		tx.state.jobs++
-		tx.set(key(spaceJobs).u64(tx.next()), tx.value().job(&j))
+	if tx.step(&j) {
+		return
 	}
+	// An edit's job lies under its post, so that a later edit's takes its place.
+	k := key(spaceJobs).u64(j.post)
+	if j.kind != jobEdit {
+		k = key(spaceJobs).u64(tx.next())
+	}
+	if !tx.has(k) {
+		tx.state.jobs++
+	}
+	tx.set(k, tx.value().job(&j))
 }
 
 // step sweeps until the work runs out, and reports whether the job is done.

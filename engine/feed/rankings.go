@@ -31,7 +31,8 @@ type rankings struct {
 // add returns the order's id, which is random so that no other node or run knows it.
 func (rs *rankings) add(r *ranking, now, budget int64) uint64 {
 	r.id, r.expires = rand.Uint64N(maxCursorNumber), now+rankingLifeMs
-	r.bytes = int64(unsafe.Sizeof(*r)) + mapEntryBytes + int64(cap(r.served)+cap(r.rest))*int64(unsafe.Sizeof(candidate{}))
+	// Paging moves the rest into served, and frees nothing.
+	r.bytes = int64(unsafe.Sizeof(*r)) + mapEntryBytes + int64(cap(r.served)+2*cap(r.rest))*int64(unsafe.Sizeof(candidate{}))
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	rs.shrink(now, budget-r.bytes)

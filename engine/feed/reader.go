@@ -65,6 +65,8 @@ const (
 	listingsPerLock = 512
 	// maxActivations ends a read's attempts to get an inbox, if writes keep retiring it.
 	maxActivations = 3
+	// yieldAfterMs is how long a reader must be idle for a first-time reader to take their room.
+	yieldAfterMs = 5 * minuteMs
 )
 
 func (m *memory) list(r *reader, id uint32, add bool) {
@@ -105,9 +107,12 @@ func (m *memory) recharge(r *reader) {
 }
 
 // admits reports whether a user may have an inbox. When memory is full, that
-// takes a second read, so that a crowd of one-time readers evicts nobody.
-func (m *memory) admits(id uint32) bool {
-	if !m.crowded() {
+// takes a second read, so that a crowd of one-time readers evicts nobody who is reading.
+func (m *memory) admits(id uint32, now int64) bool {
+	if !m.crowded() || len(m.readers) == 0 {
+		return true
+	}
+	if r := m.slots.turn(); r != nil && r.lastRead.Load() < now-yieldAfterMs {
 		return true
 	}
 	last := &m.turnedAway[id%uint32(len(m.turnedAway))]
@@ -125,10 +130,7 @@ func (s *Session) home(user []byte) bool {
 		}
 		if r != nil {
 			s.hold(r)
-			if r.loadedAt < s.memory().lastErasure {
-				s.learnErasures(r)
-			}
-			if s.memory(); r.retired {
+			if s.learnErasures(r); r.retired {
 				s.letGo()
 				continue
 			}
@@ -137,6 +139,7 @@ func (s *Session) home(user []byte) bool {
 		} else if r = s.activate(a, attempt < maxActivations); r == nil {
 			continue
 		}
+		s.learnErasures(r)
 		r.lastRead.Store(s.now)
 		s.settle(r)
 		return true
@@ -161,26 +164,36 @@ func (s *Session) letGo() {
 // learnErasures takes accounts that have been erased since the last read out of
 // a reader's sources and filters. The sweep would do so in time, but an erasure
 // must show at once. A reader who has followed one of them again has been retired.
+// It returns under the memory lock, with no erasure left to learn.
 func (s *Session) learnErasures(r *reader) {
-	if len(s.state.erasing) == 0 {
-		r.loadedAt = s.state.seq
-		return
-	}
-	s.exclusive(func(m *memory) {
-		for id, e := range m.state.erasing {
-			if e.seq <= r.loadedAt || r.retired {
-				continue
-			}
-			if r.follows.Has(id) {
-				m.editFollows(r, []uint32{id}, false)
-				r.changed = max(r.changed, e.seq)
-			}
-			if r.filters.hidden.Has(id) {
-				r.stale |= staleFilters
-			}
+	for m := s.memory(); !r.retired && r.loadedAt < m.lastErasure; s.memory() {
+		if len(m.erasedSources(r)) == 0 {
+			r.loadedAt = m.state.seq
+			return
 		}
-		r.loadedAt = m.state.seq
-	})
+		s.exclusive(func(m *memory) {
+			if ids := m.erasedSources(r); !r.retired {
+				m.editFollows(r, ids, false)
+				r.loadedAt = m.state.seq
+			}
+		})
+	}
+}
+
+// erasedSources returns the reader's follows that have been erased, and notes what else the erasures change.
+func (m *memory) erasedSources(r *reader) (ids []uint32) {
+	for id, e := range m.state.erasing {
+		if e.seq <= r.loadedAt {
+			continue
+		}
+		if r.follows.Has(id) {
+			ids, r.changed = append(ids, id), max(r.changed, e.seq)
+		}
+		if r.filters.hidden.Has(id) {
+			r.stale |= staleFilters
+		}
+	}
+	return ids
 }
 
 // activate returns a new reader, held, or nil if another read has just made one.
@@ -194,7 +207,7 @@ func (s *Session) activate(a account, mayStay bool) *reader {
 	var taken, admitted bool
 	s.exclusive(func(m *memory) {
 		s.state = m.state
-		if taken = mayStay && m.readers[a.name] != nil; mayStay && !taken && m.stamps != nil && m.admits(a.id) {
+		if taken = mayStay && m.readers[a.name] != nil; mayStay && !taken && m.stamps != nil && m.admits(a.id, s.now) {
 			admitted, r.retired = true, false
 			m.readers[r.name], m.readersByID[a.id] = r, r
 			m.slots.take(r)

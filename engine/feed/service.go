@@ -65,7 +65,7 @@ func Open(store kv.Store, config Config) (*Service, error) {
 	s := &Service{
 		node:      &node{store: store, config: config, queueWake: make(chan struct{}, 1)},
 		reader:    store,
-		coldReads: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2)),
+		coldReads: make(chan struct{}, max(2, runtime.GOMAXPROCS(0)/2)),
 	}
 	s.main = s
 	s.watchers.init()
@@ -91,6 +91,13 @@ func (sv *Service) Reload() error {
 func (sv *Service) over(reader kv.Reader, state *state) *Service {
 	view := &Service{node: sv.node, reader: reader}
 	view.memory.Store(newEmptyMemory(sv.node, state))
+	return view
+}
+
+// Urgent returns the service for reads that hold up all writes, and so must not queue behind cold readers.
+func (sv *Service) Urgent() *Service {
+	view := &Service{node: sv.node, reader: sv.reader}
+	view.memory.Store(sv.memory.Load())
 	return view
 }
 

@@ -23,6 +23,7 @@ type Tx struct {
 	drafts    drafts
 	followers []follow // decided, and not yet in the batch
 	counted   map[uint64]*counts
+	recounted map[uint64]*counts // those that differ from the batch
 	effects   effects
 	// ownErasing is whether state.erasing is this commit's own copy.
 	ownErasing bool
@@ -34,7 +35,7 @@ func (sv *Service) Begin(batch kv.Batch) *Tx {
 	m := sv.memory.Load()
 	*tx = Tx{
 		facts: facts{reader: batch, keyBuf: tx.keyBuf}, service: sv, memory: m, batch: batch, state: *m.state,
-		buf: tx.buf, drafts: tx.drafts.next(), counted: reuse(tx.counted),
+		buf: tx.buf, drafts: tx.drafts.next(), counted: reuse(tx.counted), recounted: reuse(tx.recounted),
 		effects: effects{posts: recycle(tx.effects.posts), users: recycle(tx.effects.users)},
 	}
 	return tx
@@ -71,13 +72,14 @@ func (tx *Tx) Finish() error {
 	}
 	tx.writeDrafts()
 	tx.writeFollowers()
-	for post, c := range tx.counted {
+	for post, c := range tx.recounted {
 		if c.empty() {
 			tx.batch.Delete(countsKey(post))
 		} else {
 			tx.set(countsKey(post), tx.value().counts(c))
 		}
 	}
+	clear(tx.recounted)
 	tx.set(key(spaceState), tx.value().state(&tx.state))
 	tx.service.decided.Store(tx.state.seq)
 	return tx.err
@@ -121,6 +123,7 @@ func (tx *Tx) counts(post uint64) *counts {
 		c = &stored
 		tx.counted[post] = c
 	}
+	tx.recounted[post] = c
 	return c
 }
 
