@@ -86,6 +86,9 @@ func (sv *Service) nextPrune(now int64) *Prune {
 		if retentionMs > 0 {
 			period = min(period, retentionMs/10)
 		}
+		if p.due == 0 { // soon, but not amid a start or an election
+			p.due = now + min(period, minuteMs)
+		}
 		if now < p.due && p.due-now <= period { // the second test allows for a clock that has stepped back
 			return nil
 		}

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -63,7 +64,10 @@ func TestRetentionDropsOldPostsWithTheirReposts(t *testing.T) {
 	require.Len(t, s.all("FTIMELINE r"), 304)
 
 	s.advance(11 * day)
-	s.eventually("the old posts are gone", func() bool { return len(s.all("FTIMELINE r")) == 2 })
+	s.eventually("the old posts are gone", func() bool {
+		s.advance(time.Minute)
+		return len(s.all("FTIMELINE r")) == 2
+	})
 	s.settle()
 	s.restart()
 	s.lists("young reply", "FTIMELINE r")
