@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/hashicorp/raft"
 
@@ -99,15 +100,29 @@ func (l *leaderService) promote(name string) error {
 	return l.node.raft.AddVoter(raft.ServerID(name), raft.ServerAddress(m.PeerAddress), 0, writeTimeout).Error()
 }
 
-func (l *leaderService) remove(name string) error {
-	voters, live := 0, 0
-	for _, m := range l.members() {
+// votersWithout counts the other voters, and those of them that have reported since a time.
+func (l *leaderService) votersWithout(name string, since time.Time) (live, voters int) {
+	members := l.members()
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	for _, m := range members {
 		if m.Voter && m.Name != name {
 			voters++
-			if m.Live || m.Leader {
+			if m.Leader || m.Live && l.heard[m.Name].at.After(since) {
 				live++
 			}
 		}
+	}
+	return live, voters
+}
+
+// remove waits for fresh reports, since a node that has just died still looks live.
+func (l *leaderService) remove(name string) error {
+	asked := time.Now()
+	live, voters := l.votersWithout(name, asked)
+	for live <= voters/2 && time.Since(asked) < liveWindow {
+		time.Sleep(liveWindow / 20)
+		live, voters = l.votersWithout(name, asked)
 	}
 	if live <= voters/2 {
 		return refusal.Errorf("ERR without %s, %d of %d voters would be live, which is no majority", name, live, voters)

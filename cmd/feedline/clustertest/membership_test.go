@@ -3,6 +3,7 @@ package clustertest
 import (
 	"context"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -75,7 +76,10 @@ func TestMembersComeAndGoUnderLoad(t *testing.T) {
 	c.join("d")
 	c.kill(other)
 	c.awaitLive()
-	output, err = follower.command("remove", "d")
+	eventually(t, "a leader answers", func() bool { // with two voters left, a slow moment costs an election
+		output, err = follower.command("remove", "d")
+		return !strings.Contains(output, "UNKNOWN")
+	})
 	require.Error(t, err)
 	require.Contains(t, output, "1 of 2 voters would be live")
 	l.check()
