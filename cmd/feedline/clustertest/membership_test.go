@@ -3,7 +3,6 @@ package clustertest
 import (
 	"context"
 	"os/exec"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -76,10 +75,7 @@ func TestMembersComeAndGoUnderLoad(t *testing.T) {
 	c.join("d")
 	c.kill(other)
 	c.awaitLive()
-	eventually(t, "a leader answers", func() bool { // with two voters left, a slow moment costs an election
-		output, err = follower.command("remove", "d")
-		return !strings.Contains(output, "UNKNOWN")
-	})
+	output, err = follower.command("remove", "d")
 	require.Error(t, err)
 	require.Contains(t, output, "1 of 2 voters would be live")
 	l.check()
