@@ -31,7 +31,7 @@ func TestEveryScenarioRuns(t *testing.T) {
 		{"memory" + small, 1},
 		{"features --subscribers 50 --crowd 2000 --rate 1000" + small, 118},
 		{"cache --keys 100 --appendfsync everysec", 5},
-		{"bounded --maxmemory-mb 64 --duration 50ms --rate 1000" + small, 9},
+		{"bounded --maxmemory-mb 96 --duration 50ms --rate 1000" + small, 9},
 		{"sizing" + small, 8},
 		{"giants --followers 2000 --feeds 500 --rate 1000" + small, 11},
 		{"import" + small, 2},
