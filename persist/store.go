@@ -68,7 +68,7 @@ type Store struct {
 // Open opens or creates the store in options.Dir.
 func Open(options Options) (*Store, error) {
 	if options.FS == nil {
-		options.FS = vfs.Default
+		options.FS = Disk
 	}
 	s := &Store{dir: options.Dir, faults: newFaults(options), cache: newBlockCache(options.MemoryBytes)}
 	defer s.cache.Unref() // the database holds a reference of its own

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -76,17 +75,9 @@ func (s *serveCommand) Validate() error {
 	return nil
 }
 
-// minSchedulerSlots has room for a compaction, two cold reads and the network.
-const minSchedulerSlots = 4
-
 func (s *serveCommand) Run() error {
 	signalled, restoreSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer restoreSignals()
-	// With no scheduler slot free, a compaction or a blocked sync keeps the network
-	// unpolled for 10 ms at a time. With spare ones, the kernel shares the cores finely.
-	if runtime.GOMAXPROCS(0) < minSchedulerSlots && os.Getenv("GOMAXPROCS") == "" {
-		runtime.GOMAXPROCS(minSchedulerSlots)
-	}
 	options, err := s.options()
 	if err != nil {
 		return err

@@ -1,11 +1,12 @@
 package feed
 
 import (
-	"runtime"
 	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
+
+	"feedline/engine/pace"
 )
 
 // tickInterval is how soon idle readers, expired mutes and erased text are noticed.
@@ -33,9 +34,9 @@ func (sv *Service) Run(stop <-chan struct{}, now func() int64, logger zerolog.Lo
 		})
 	}
 	start("pushing", sv.queueWake, func() error {
-		if sv.memory.Load().pushQueued() {
-			signal(sv.queueWake)
-			runtime.Gosched()
+		var pacer pace.Pacer
+		for pacer.Step(); sv.memory.Load().pushQueued(); {
+			pacer.Step()
 		}
 		return nil
 	})

@@ -1,6 +1,10 @@
 package feed
 
-import "slices"
+import (
+	"slices"
+
+	"feedline/engine/pace"
+)
 
 // use is what memory is held for.
 type use int
@@ -72,7 +76,9 @@ func (m *memory) trim() {
 		useInboxes: m.evictReader, useFeeds: m.evictTails, useAccounts: m.evictAccounts,
 		usePosts: m.evictPosts, useBodies: m.evictBodies,
 	}
+	var pacer pace.Pacer
 	for step := 0; step < maxTrimSteps && m.room() < 0; step++ {
+		pacer.Step()
 		u := m.greediest()
 		m.exclusive(evict[u])
 		if u == useInboxes && !m.releaseRetired() {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"feedline/engine/kv"
+	"feedline/engine/pace"
 )
 
 // facts reads stored records. It keeps the first failure and returns nothing
@@ -11,8 +12,9 @@ import (
 type facts struct {
 	reader kv.Reader
 	err    error
-	// beforeIO, if set, runs before each access, so that no lock is held over one.
+	// beforeIO, if set, runs at each pause, so that no lock is held over one.
 	beforeIO func()
+	pacer    pace.Pacer
 	keyBuf   []byte
 }
 
@@ -30,10 +32,16 @@ func (f *facts) fail(err error) {
 
 // ready prepares for an access and reports whether to make it.
 func (f *facts) ready() bool {
+	f.pause()
+	return f.err == nil
+}
+
+// pause lets a waiting write in and, if the work has gone on for long, other clients.
+func (f *facts) pause() {
 	if f.beforeIO != nil {
 		f.beforeIO()
 	}
-	return f.err == nil
+	f.pacer.Step()
 }
 
 // check reports whether a record was read whole, and fails if not.

@@ -152,7 +152,7 @@ func (s *Session) refill(scan *scan, st *stream) {
 		st.edge = items[0].position
 	}
 	if st.extends = st.extends && len(items) < maxTail; st.extends {
-		if m.extensions = append(m.extensions, extension{uint32(st.owner), st.edge, upper, items}); len(m.extensions) == listingsPerLock {
+		if m.extensions = append(m.extensions, extension{uint32(st.owner), st.edge, upper, items}); len(m.extensions) == stepsPerPause {
 			s.extendTails()
 		}
 	}
@@ -188,8 +188,8 @@ func (s *Session) mergeSources(from position, way direction) {
 		if !s.viewer.filters.hidden.Has(id) {
 			s.addFeed(id)
 		}
-		if added++; added%listingsPerLock == 0 {
-			s.unlock() // let a waiting write in
+		if added++; added%stepsPerPause == 0 {
+			s.pause()
 		}
 	}
 }

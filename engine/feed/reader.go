@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"feedline/engine/feed/idset"
+	"feedline/engine/pace"
 )
 
 // reader is a user whose timeline is being read. An active one stays in memory,
@@ -82,7 +83,9 @@ func (m *memory) list(r *reader, id uint32, add bool) {
 // listAll lists or unlists a reader with all their feeds. The reader is loading
 // or retired, so that no write changes their follows meanwhile.
 func (m *memory) listAll(r *reader, add bool) {
-	for batch := range slices.Chunk(slices.Collect(r.follows.All()), listingsPerLock) {
+	var pacer pace.Pacer
+	for batch := range slices.Chunk(slices.Collect(r.follows.All()), stepsPerPause) {
+		pacer.Step()
 		m.exclusive(func() {
 			for _, id := range batch {
 				m.list(r, id, add)

@@ -1,6 +1,9 @@
 package feed
 
-import "feedline/engine/kv"
+import (
+	"feedline/engine/kv"
+	"feedline/engine/pace"
+)
 
 // Session is one client's state for reading. It holds every buffer that a read
 // needs, so that a warm read allocates nothing. The zero value is ready, and
@@ -37,8 +40,12 @@ type Session struct {
 	ranked   []candidate
 }
 
-// maxIdleEntries is the largest buffer that a connection keeps between reads.
-const maxIdleEntries = 1024
+const (
+	// maxIdleEntries is the largest buffer that a connection keeps between reads.
+	maxIdleEntries = 1024
+	// stepsPerPause is how many posts or feeds a long read goes through in one hold of the memory lock.
+	stepsPerPause = 128
+)
 
 // begin starts a read, which the caller ends with a deferred end.
 func (s *Session) begin(service *Service, now int64) {
@@ -52,7 +59,7 @@ func (s *Session) begin(service *Service, now int64) {
 	s.shard = &s.m.shards[s.serial%uint32(len(s.m.shards))]
 	s.state = s.memory().state
 	s.viewer = viewer{filters: noFilters}
-	s.keeps, s.grew, s.skipped, s.loadedBytes = false, false, 0, 0
+	s.keeps, s.grew, s.skipped, s.loadedBytes, s.pacer = false, false, 0, 0, pace.Pacer{}
 }
 
 // end releases the locks, and reports any storage failure in *err.
@@ -152,8 +159,8 @@ func (s *Session) freeze() {
 func (s *Session) skip(at position) bool {
 	s.skipped++
 	s.lastSkipped = at
-	if s.skipped%evictionStep == 0 {
-		s.unlock() // let a waiting write in
+	if s.skipped%stepsPerPause == 0 {
+		s.pause()
 	}
 	return !s.cut()
 }

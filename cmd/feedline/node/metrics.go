@@ -43,6 +43,7 @@ func (m *metricsServer) serve(handler http.Handler) {
 		mux.Handle("/", handler)
 		mux.HandleFunc("GET /debug/pprof/", pprof.Index)
 		mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+		mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
 		handler = mux
 	}
 	m.http = &http.Server{Handler: handler, ReadTimeout: metricsTimeout, WriteTimeout: metricsTimeout}

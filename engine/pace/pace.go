@@ -1,0 +1,88 @@
+// Package pace lets long work share a processor with clients.
+//
+// Go looks at the network only when a processor has nothing else to run, or
+// after 10 ms, and runtime.Gosched does not change that. So a compaction, a
+// sweep or a cold read would delay every request by as much, whenever there
+// are as many of them as cores. Such work calls Step often, and stands aside
+// until the requests that have arrived are served.
+package pace
+
+import (
+	"cmp"
+	"os"
+	"runtime"
+	"sync"
+	"time"
+)
+
+const (
+	// minSlice is how long work runs before it stands aside, for each processor:
+	// the more there are, the less likely that all are taken.
+	minSlice = 60 * time.Microsecond
+	// maxSlice bounds what work takes back after a long wait.
+	maxSlice = 4 * time.Millisecond
+	// clientShare is the time that busy clients get for each unit that work gets.
+	clientShare = 2
+)
+
+var (
+	epoch      = time.Now()
+	firstSlice = min(minSlice*time.Duration(runtime.GOMAXPROCS(0)), maxSlice)
+)
+
+// Pacer belongs to one piece of work. Its zero value starts timing at the first Step.
+type Pacer struct{ until time.Duration }
+
+// Step lets waiting clients run if the work has had its slice. The caller holds no lock that a warm read needs.
+func (p *Pacer) Step() {
+	switch now := time.Since(epoch); {
+	case p.until == 0:
+		p.until = now + firstSlice
+	case now > p.until:
+		waited := standAside()
+		p.until = time.Since(epoch) + min(max(waited/clientShare, firstSlice), maxSlice)
+	}
+}
+
+// turn is held while standing aside, so that one slice runs between two looks at the network.
+var turn = make(chan struct{}, 1)
+
+// bell is a pipe that the network poller watches along with the clients.
+var bell = sync.OnceValues(func() (ends [2]*os.File, err error) {
+	ends[0], ends[1], err = os.Pipe()
+	return ends, err
+})
+
+// standAside returns how long clients ran.
+func standAside() time.Duration {
+	turn <- struct{}{}
+	defer func() { <-turn }()
+	start := time.Now()
+	_ = awaitPoll()   // without it work only goes on sooner
+	runtime.Gosched() // those whom the same poll woke go first
+	return time.Since(start)
+}
+
+// awaitPoll rings the bell and sleeps until the poller hears it. A plain read would find the byte and not sleep.
+func awaitPoll() error {
+	ends, err := bell()
+	if err != nil {
+		return err
+	}
+	raw, err := ends[0].SyscallConn()
+	if err != nil {
+		return err
+	}
+	var ring [1]byte
+	rung := false
+	if waitErr := raw.Read(func(uintptr) (done bool) {
+		if done, rung = rung, true; !done {
+			_, err = ends[1].Write(ring[:])
+		}
+		return done || err != nil
+	}); waitErr != nil || err != nil {
+		return cmp.Or(waitErr, err)
+	}
+	_, err = ends[0].Read(ring[:])
+	return err
+}
