@@ -2,9 +2,10 @@
 
 # Pass flags to the server or the benchmark with ARGS, as in: make run ARGS="--port 7000"
 ARGS ?=
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 build:
-	go build -o bin/feedline ./cmd/feedline
+	go build -ldflags "-X main.version=$(VERSION)" -o bin/feedline ./cmd/feedline
 
 run: build
 	bin/feedline serve $(ARGS)
@@ -55,7 +56,6 @@ test-differential:
 	go test -count=1 -tags differential ./server/differential $(ARGS)
 
 # Static archives in dist/, with their checksums. For one platform: make dist PLATFORMS=linux-amd64
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 .PHONY: dist fixture
 dist:

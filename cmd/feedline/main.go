@@ -12,10 +12,13 @@ import (
 	"github.com/rs/zerolog"
 )
 
-// version is stamped into release builds with -ldflags "-X main.version=...".
+// version is stamped in by make, with -ldflags "-X main.version=...".
 var version string
 
 type commandLine struct {
+	// FEEDLINE_VERSION often names a release to install, and must not be taken for this flag.
+	PrintVersion kong.VersionFlag `name:"version" env:"-" help:"Print the version."`
+
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
 	Import  importCommand  `cmd:"" help:"Load a file into a running server. It is safe to run again."`
 	Cluster clusterCommand `cmd:"" help:"See and change the members of a running cluster."`
@@ -28,14 +31,15 @@ func main() {
 		kong.Name("feedline"),
 		kong.Description("A feed server that speaks the Redis protocol."),
 		kong.DefaultEnvars("FEEDLINE"),
+		kong.Vars{"version": "feedline " + currentVersion()},
 	)
 	ctx.FatalIfErrorf(ctx.Run())
 }
 
 type versionCommand struct{}
 
-func (versionCommand) Run() error {
-	_, err := fmt.Println("feedline", currentVersion())
+func (versionCommand) Run(ctx *kong.Context) error {
+	_, err := fmt.Println(ctx.Model.Vars()["version"])
 	return err
 }
 
