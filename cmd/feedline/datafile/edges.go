@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 )
 
@@ -23,6 +22,9 @@ func ReadEdges(file io.Reader, options Options, visit func(Edge) error) error {
 	if err != nil {
 		return err
 	}
+	if text.startsWith(`{"`) {
+		return errors.New("this is JSON, not an edge list; write its follows as CSV, or use `import posts` or `import dump`")
+	}
 	l, err := findEdgeLayout(text, options)
 	if err != nil {
 		return err
@@ -31,6 +33,10 @@ func ReadEdges(file io.Reader, options Options, visit func(Edge) error) error {
 		edge, err := l.edge(fields)
 		if err != nil {
 			return options.reject(line, err)
+		}
+		if !options.NoHeader && l.isHeader(edge) {
+			return AtLine(line, fmt.Errorf("%q and %q look like another header, under which the columns may differ; "+
+				"import each file by itself or, if this is a follow, remove the real header and pass --no-header", edge.User, edge.Feed))
 		}
 		edge.Line = line
 		return visit(edge)
@@ -53,151 +59,14 @@ func (l *edgeLayout) edge(fields []string) (edge Edge, err error) {
 	return edge, err
 }
 
-// edgeHeaders are the known pairs of who follows and who is followed, as stem leaves them.
-var edgeHeaders = [][2]string{
-	{"follower", "followee"}, {"follower", "followed"}, {"follower", "following"}, {"follower", "feed"},
-	{"follower", "target"}, {"follower", "user"}, {"user", "feed"}, {"user", "followee"}, {"user", "followed"},
-	{"user", "following"}, {"user", "follows"}, {"user", "target"}, {"source", "target"}, {"from", "to"},
-	{"src", "dst"}, {"source", "destination"}, {"account", "target"},
-}
-
-// headerWords are further words that mark a header, but do not say which way its edges run.
-var headerWords = []string{"id", "name", "node", "friend", "fan", "subscriber", "author", "member", "followers", "who", "whom"}
-
-// stem makes "FromNodeId", "from_user" and "from" the same name.
-func stem(name string) string {
-	name = fold(name)
-	for _, suffix := range []string{"id", "name", "node", "user", "account"} {
-		if len(name) > len(suffix) {
-			name = strings.TrimSuffix(name, suffix)
-		}
-	}
-	return name
-}
-
-// knownEdgeColumns finds the two columns in a header that needs no --columns.
-func knownEdgeColumns(header []string) (user, feed int, ok bool) {
-	stems := make([]string, len(header))
-	for i, name := range header {
-		stems[i] = stem(name)
-	}
-	for _, pair := range edgeHeaders {
-		if user, feed = slices.Index(stems, pair[0]), slices.Index(stems, pair[1]); user >= 0 && feed >= 0 {
-			return user, feed, true
-		}
-	}
-	return 0, 1, false
-}
-
-// pick sets the two columns, and reports whether fields is a header that names them.
-func (l *edgeLayout) pick(fields, choices []string) (named bool) {
-	l.user, l.feed, named = knownEdgeColumns(fields)
-	if len(choices) == 0 {
-		return named
-	}
-	l.user, l.feed = findColumn(fields, choices[0]), findColumn(fields, choices[1])
-	return l.user >= 0 && l.feed >= 0 && (named || !isDigits(choices[0]) || !isDigits(choices[1]))
-}
-
-func findEdgeLayout(text *Text, options Options) (*edgeLayout, error) {
-	rows, comment := text.headLines()
-	l := &edgeLayout{}
-	found := false
-	if !options.NoHeader {
-		l.layout, found = findHeader(rows, separators, func(fields []string) bool { return l.pick(fields, options.Columns) })
-	}
-	var err error
-	if found {
-		err = l.checkAboveHeader(rows, options)
-	} else {
-		err = l.withoutHeader(rows, comment, options)
-	}
-	if err == nil && l.user == l.feed {
-		err = errors.New("--columns names the same column twice")
-	}
-	// Where feeds come first, #golang is a hashtag.
-	l.comments = l.feed != 0 || !found
-	return l, err
-}
-
-func (l *edgeLayout) withoutHeader(rows []headLine, comment string, options Options) error {
-	l.layout = layout{separator: guessSeparator(rows)}
-	if len(rows) == 0 {
-		l.user, l.feed = 0, 1
-		return nil
-	}
-	l.skip = rows[0].number - 1
-	l.padded = l.separator != '\t'
-	first := split(rows[0].text, l.separator)
-	if names := split(comment, l.separator); len(names) == len(first) && l.pick(names, options.Columns) {
-		return nil // SNAP names its columns in a comment
-	}
-	if l.pick(nil, options.Columns); l.user < 0 || l.feed < 0 {
-		return AtLine(rows[0].number, fmt.Errorf("no header has the columns %q; the file starts with %.80q",
-			strings.Join(options.Columns, ","), rows[0].text))
-	}
-	switch {
-	case options.NoHeader || len(first) <= max(l.user, l.feed):
-	case l.looksLikeHeader(first, rows[1:]):
-		return AtLine(rows[0].number, fmt.Errorf("%.80q looks like a header or a title, but does not say who follows whom; "+
-			"name the two columns with --columns FOLLOWER,FOLLOWED, or pass --no-header if it is a follow", rows[0].text))
-	case !isDigits(first[l.user]) && !isDigits(first[l.feed]):
-		options.note("no header was found, so line %d is read as: %q follows %q", rows[0].number, first[l.user], first[l.feed])
-	}
-	return nil
-}
-
-// guessSeparator returns the first separator that most rows have.
-func guessSeparator(rows []headLine) rune {
-	// KONECT mixes tabs and spaces between numbers.
-	if slices.ContainsFunc(rows, func(row headLine) bool {
-		return strings.Trim(row.text, "0123456789.- \t") == "" && strings.Contains(strings.TrimSpace(row.text), " ")
-	}) {
-		return spaces
-	}
-	for _, separator := range separators {
-		having := 0
-		for _, row := range rows {
-			if strings.ContainsRune(row.text, separator) {
-				having++
-			}
-		}
-		if 2*having >= len(rows) {
-			return separator
-		}
-	}
-	return spaces
-}
-
-// looksLikeHeader reports whether first uses a header's words, or lacks the
-// digits that every row below it has in some column.
-func (l *edgeLayout) looksLikeHeader(first []string, below []headLine) bool {
-	if isDigits(first[l.user]) || isDigits(first[l.feed]) {
-		return false
-	}
-	if isHeaderWord(first[l.user]) || isHeaderWord(first[l.feed]) {
+// isHeader recognises the header of a second file that was joined onto the first.
+func (l *edgeLayout) isHeader(edge Edge) bool {
+	if max(l.user, l.feed) < len(l.header) && sameName(edge.User, l.header[l.feed]) && sameName(edge.Feed, l.header[l.user]) {
 		return true
 	}
-	for column, name := range first {
-		differs := len(below) > 0
-		for _, row := range below {
-			fields := split(row.text, l.separator)
-			differs = differs && column < len(fields) && isMoreNumeric(fields[column], name)
-		}
-		if differs {
-			return true
-		}
+	if strings.ContainsFunc(edge.User, isDigit) { // the usual row, and in no known header
+		return false
 	}
-	return false
-}
-
-func isMoreNumeric(value, name string) bool {
-	return name != "" && (isDigits(value) && strings.Trim(name, "0123456789.-") != "" ||
-		strings.ContainsFunc(value, isDigit) && !strings.ContainsFunc(name, isDigit))
-}
-
-func isHeaderWord(field string) bool {
-	word := stem(field)
-	return slices.Contains(headerWords, word) || strings.HasSuffix(strings.ToLower(field), "_id") ||
-		slices.ContainsFunc(edgeHeaders, func(pair [2]string) bool { return slices.Contains(pair[:], word) })
+	_, _, known := knownEdgeColumns([]string{edge.User, edge.Feed})
+	return known
 }

@@ -1,15 +1,19 @@
 package datafile
 
 import (
+	"archive/tar"
 	"bytes"
 	"compress/gzip"
 	"fmt"
 	"io"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+
+	"feedline/engine/feed"
 )
 
 func gzipped(text string) string {
@@ -52,6 +56,9 @@ var sameEdges = map[string]string{
 	"excel":              "\ufeffsep=;\r\n\"User\";\"Feed\";\r\n\"1\";\"2\";\r\n;;\r\n3;4;\r\n;;\r\n",
 	"excel unicode":      utf16("From\tTo\r\n1\t2\r\n3\t4\r\n"),
 	"excel macintosh":    "from,to\r1,2\r3,4\r",
+	"python on windows":  "\"from\",\"to\"\r\r\n\"1\",\"2\"\r\r\n3,4\r\r\n",
+	"comment in spaces":  "# followee follower\n2\t1\n4\t3\n",
+	"networkx":           "1 2 {'weight': 3, 'year': 2020}\n3 4 {'weight': 1, 'year': 2021}\n",
 	"title":              "Follows from May to June\nExported,today\n\nFollower ID, Followee ID\n1, \"2\"\n   \n3 , 4\n",
 }
 
@@ -62,6 +69,11 @@ func TestEdgeListsAsPeopleHaveThem(t *testing.T) {
 		require.Equal(t, "1>2 3>4", edges, name)
 	}
 }
+
+const withRowNames = `"from" "to"
+"1" 5 6
+"2" 7 8
+`
 
 func TestEdgeOptions(t *testing.T) {
 	for _, c := range []struct {
@@ -78,6 +90,8 @@ func TestEdgeOptions(t *testing.T) {
 		{"Ann Lee\t#go\n", Options{}, "Ann Lee>#go"},
 		{"user1 user2\nuser2 user3\n", Options{}, "user1>user2 user2>user3"},
 		{"user,feed\n", Options{}, ""},
+		{"\"from\" \"to\"\n\"Ann Lee\" \"Bob\"\n", Options{}, "Ann Lee>Bob"},
+		{withRowNames, Options{Columns: []string{"2", "3"}}, "5>6 7>8"},
 	} {
 		edges, err := edgesOf(c.file, c.options)
 		require.NoError(t, err, c.file)
@@ -87,31 +101,45 @@ func TestEdgeOptions(t *testing.T) {
 
 func TestBadEdgeListsNameTheLine(t *testing.T) {
 	for file, want := range map[string]string{
-		"":                                 "the file is empty",
-		"PK\x03\x04":                       "Excel workbook",
-		"1,2\n#N/A,3\n":                    `line 2: the follower is missing: the field is "#N/A"`,
-		"from,to\n1\u00a0234,5\n":          "was reformatted",
-		"a,b\n1,2\n":                       `line 1: "a,b" looks like a header`,
-		"u1,u2\n1,2\n":                     `line 1: "u1,u2" looks like a header`,
-		"fan,idol\nann,bob\n":              `line 1: "fan,idol" looks like a header`,
-		"left,right,n\nann,bob,1\n":        "looks like a header",
-		"1,2\nfrom,to\n3,4\n":              "line 2: a header follows the data on line 1",
-		"# c\n1,2\n\n3\n":                  `line 4: "3" has 1 of the 2 columns`,
-		"1 2\n3":                           `line 2: "3" has 1 of the 2 columns`,
-		"from,to\n1,\\N\n":                 "line 2: the followed feed is missing",
-		"from,to\n1,2\n5.7E+17,2\n":        "line 3: the follower 5.7E+17 was reformatted",
-		"from;to\n1;5,7E+17\n":             "line 2: the followed feed 5,7E+17 was reformatted",
-		"from,to\nRen\xe9e,2\n":            "--encoding",
-		"from,to\n1,2\n3,\"4":              "line 3: extraneous or missing",
-		"1," + strings.Repeat("x", 256):    "line 1: the followed feed is 256 bytes long",
-		"1,2\n\"" + endless(maxRowBytes*2): "line 2: the row is longer than 8 MiB",
-		"1 2\n" + endless(maxRowBytes*2):   "line 2: the row is longer than 8 MiB",
+		"":                  "the file is empty",
+		withRowNames:        "line 2: the row has one column more than the header; pass --columns 2,3",
+		`{"from":1,"to":2}`: "this is JSON",
+		"from,to\n1,2\n\ufeffTarget,Source\n4,3\n":         "line 3: " + `"\ufeffTarget" and "Source" look like another header`,
+		strings.Repeat("1,2\n", maxHeadRows) + "to,from\n": "line 31: " + `"to" and "from" look like another header`,
+		"BZh91AY&SY\x30\xe0":                               "a bzip2 file",
+		gzipped(tarred(t, "1,2\n")):                        "a tar archive",
+		"PK\x03\x04":                                       "Excel workbook",
+		"1,2\n#N/A,3\n":                                    `line 2: the follower is missing: the field is "#N/A"`,
+		"from,to\n1\u00a0234,5\n":                          "was reformatted",
+		"a,b\n1,2\n":                                       `line 1: "a,b" looks like a header`,
+		"u1,u2\n1,2\n":                                     `line 1: "u1,u2" looks like a header`,
+		"fan,idol\nann,bob\n":                              `line 1: "fan,idol" looks like a header`,
+		"left,right,n\nann,bob,1\n":                        "looks like a header",
+		"1,2\nfrom,to\n3,4\n":                              "line 2: a header follows the data on line 1",
+		"# c\n1,2\n\n3\n":                                  `line 4: "3" has 1 of the 2 columns`,
+		"1 2\n3":                                           `line 2: "3" has 1 of the 2 columns`,
+		"from,to\n1,\\N\n":                                 "line 2: the followed feed is missing",
+		"from,to\n1,2\n5.7E+17,2\n":                        "line 3: the follower 5.7E+17 was reformatted",
+		"from;to\n1;5,7E+17\n":                             "line 2: the followed feed 5,7E+17 was reformatted",
+		"from,to\nRen\xe9e,2\n":                            "--encoding",
+		"from,to\n1,2\n3,\"4":                              "line 3: extraneous or missing",
+		"1," + strings.Repeat("x", 256):                    "line 1: the followed feed is 256 bytes long",
+		"1,2\n\"" + endless(maxRowBytes*2):                 "line 2: the row is longer than 8 MiB",
+		"1 2\n" + endless(maxRowBytes*2):                   "line 2: the row is longer than 8 MiB",
 	} {
 		_, err := edgesOf(file, Options{})
 		require.ErrorContains(t, err, want, "%.40q", file)
 	}
 	_, err := edgesOf("a,b\n1,2\n", Options{Columns: []string{"a", "c"}})
 	require.ErrorContains(t, err, `no header has the columns "a,c"`)
+	_, err = edgesOf("fan,idol\n1,2\nidol,fan\n4,3\n", Options{Columns: []string{"fan", "idol"}})
+	require.ErrorContains(t, err, `line 3: "idol" and "fan" look like another header`)
+}
+
+func tarred(t *testing.T, text string) string {
+	var archive strings.Builder
+	require.NoError(t, tar.NewWriter(&archive).AddFS(fstest.MapFS{"follows.csv": {Data: []byte(text)}}))
+	return archive.String()
 }
 
 func endless(bytes int) string { return strings.Repeat("x", bytes) }
@@ -153,7 +181,7 @@ func FuzzEdges(f *testing.F) {
 			require.Greater(t, e.Line, last)
 			last = e.Line
 			for _, name := range []string{e.User, e.Feed} {
-				require.True(t, name != "" && len(name) <= maxNameBytes, "%q", name)
+				require.True(t, name != "" && len(name) <= feed.MaxNameBytes, "%q", name)
 			}
 			return nil
 		})

@@ -7,10 +7,9 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-)
 
-// maxNameBytes is the server's limit on users, feeds and ids.
-const maxNameBytes = 255
+	"feedline/engine/feed"
+)
 
 var (
 	errEncoding = errors.New("is not UTF-8; name the file's character set, as in --encoding windows-1252")
@@ -37,8 +36,8 @@ func readName(what, field string) (string, error) {
 	switch {
 	case isNull(name), name == "-", isErrorCell(name):
 		return "", fmt.Errorf("the %s is missing: the field is %.20q", what, name)
-	case len(name) > maxNameBytes:
-		return "", fmt.Errorf("the %s is %d bytes long; the limit is %d", what, len(name), maxNameBytes)
+	case len(name) > feed.MaxNameBytes:
+		return "", fmt.Errorf("the %s is %d bytes long; the limit is %d", what, len(name), feed.MaxNameBytes)
 	case isDigits(name):
 		return name, nil
 	case !utf8.ValidString(name):

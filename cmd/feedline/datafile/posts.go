@@ -1,17 +1,18 @@
 package datafile
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
-)
 
-// maxBodyBytes is the server's limit on a body.
-const maxBodyBytes = 1 << 20
+	"feedline/engine/dump"
+	"feedline/engine/feed"
+)
 
 // Post is one row of a post file. At most one of ReplyTo and RepostOf is set.
 type Post struct {
@@ -83,11 +84,14 @@ func ReadPosts(file io.Reader, options Options, visit func(Post) error) error {
 	if err != nil {
 		return err
 	}
-	r := postReader{options: options, visit: visit}
-	switch start := bytes.TrimSpace(text.head); {
-	case bytes.HasPrefix(start, []byte("[")):
+	r := postReader{options: options, visit: visit, noted: map[string]bool{}}
+	switch {
+	case text.startsWith(`{"type":"` + dump.TypeStart + `"`):
+		// Its posts would be read without their audiences, which would make private ones public.
+		return errors.New("this is a dump from `feedline export`; load it with `import dump`")
+	case text.startsWith("["):
 		return AtLine(1, errors.New("this is one JSON array; write one object a line, as `jq -c '.[]'` does"))
-	case bytes.HasPrefix(start, []byte("{")):
+	case text.startsWith("{"):
 		return r.readJSON(text)
 	}
 	return r.readTable(text)
@@ -96,72 +100,94 @@ func ReadPosts(file io.Reader, options Options, visit func(Post) error) error {
 type postReader struct {
 	options Options
 	visit   func(Post) error
+	noted   map[string]bool // the unused columns that have been named
 }
 
 func (r postReader) readTable(text *Text) error {
-	l, columns, err := r.findLayout(text)
+	rows, _ := text.headLines()
+	find := r.findHeader
+	if r.options.NoHeader {
+		find = r.withoutHeader
+	}
+	l, columns, err := find(rows)
 	if err != nil {
 		return err
 	}
 	r.noteUnused(l.header, columns)
-	width := max(slices.Max(columns[:])+1, len(l.header))
+	width := len(l.header)
 	return text.eachRow(l, func(line int, fields []string) error {
+		if width == 0 { // without a header, the first row sets it
+			width = max(slices.Max(columns[:])+1, len(fields))
+		}
 		switch {
 		case len(fields) < width:
 			return r.options.reject(line, fmt.Errorf("the row has %d of %d columns; is the file truncated?", len(fields), width))
-		case l.header != nil && slices.ContainsFunc(fields[width:], isFilled):
-			return r.options.reject(line, fmt.Errorf("the row has %d columns and the header %d; quote a field that holds %q", len(fields), width, l.separator))
+		case slices.ContainsFunc(fields[width:], isFilled):
+			return r.options.reject(line, fmt.Errorf("the row has %d columns, not %d; quote a field that holds %q", len(fields), width, l.separator))
 		}
 		return r.emit(line, fields, columns)
 	})
 }
 
-func (r postReader) findLayout(text *Text) (layout, postColumns, error) {
-	rows, _ := text.headLines()
+func (r postReader) withoutHeader(rows []headLine) (layout, postColumns, error) {
 	choices := r.options.Columns
-	if r.options.NoHeader {
-		if len(choices) == 0 {
-			choices = []string{"1", "2", "3", "4"}
-		}
-		columns := findPostColumns(nil, choices)
-		if len(columns.missing(choices)) > 0 {
-			return layout{}, columns, errors.New("with --no-header, --columns must number the id, author, time and body columns")
-		}
-		return layout{separator: guessSeparator(rows)}, columns, nil
+	if len(choices) == 0 {
+		choices = []string{"1", "2", "3", "4"}
 	}
+	columns := findPostColumns(nil, choices)
+	if len(columns.missing(choices)) > 0 {
+		return layout{}, columns, errors.New("with --no-header, --columns must number the id, author, time and body columns")
+	}
+	if len(rows) == 0 {
+		return layout{separator: ','}, columns, nil
+	}
+	// Bodies may hold every separator, so the one that ends the first field decides.
+	firstField := func(separator rune) int { return len(split(rows[0].text, separator)[0]) }
+	separator := slices.MinFunc(postSeparators, func(a, b rune) int { return cmp.Compare(firstField(a), firstField(b)) })
+	return layout{separator: separator}, columns, nil
+}
+
+// yearOrMore is in every time, and in no name of a time's column.
+var yearOrMore = regexp.MustCompile(`\d{4}`)
+
+func (r postReader) findHeader(rows []headLine) (layout, postColumns, error) {
+	choices := r.options.Columns
 	var columns postColumns
-	lacking, nearest := slices.Repeat([]string{""}, parts+1), headLine{number: 1}
+	var nearest headLine // the row that is most like a header
+	var lacking []string
 	for i, row := range rows {
-		// Bodies hold spaces, so those separate nothing.
-		l, found := findHeader(rows[i:i+1], separators[:len(separators)-1], func(header []string) bool {
+		l, found := findHeader(rows[i:i+1], postSeparators, func(header []string) bool {
 			columns = findPostColumns(header, choices)
 			missing := columns.missing(choices)
-			if len(missing) < len(lacking) {
-				lacking, nearest = missing, row
+			if nearest.number == 0 || len(missing) < len(lacking) {
+				nearest, lacking = row, missing
 			}
-			return len(missing) == 0 && slices.Max(columns[:]) < len(header) && !slices.ContainsFunc(header, isDigits)
+			return len(missing) == 0 && slices.Max(columns[:]) < len(header) && !yearOrMore.MatchString(header[columns[partTime]])
 		})
 		if found {
 			return l, columns, l.checkAboveHeader(rows, r.options)
 		}
 	}
-	if len(rows) == 0 || len(lacking) == 0 {
+	if len(lacking) == 0 {
 		return layout{}, columns, errors.New("no header was found; pass --no-header if there is none")
 	}
 	return layout{}, columns, AtLine(nearest.number, fmt.Errorf("%.80q is neither a JSON object nor a header with %s; "+
 		"name the columns with --columns ID,AUTHOR,TIME,BODY, or pass --no-header", nearest.text, strings.Join(lacking, ", ")))
 }
 
+// maxNotedColumns bounds the notes on a JSON file whose keys are ever new.
+const maxNotedColumns = 100
+
 // noteUnused keeps a reply column with an unknown name from being dropped in silence.
 func (r postReader) noteUnused(header []string, columns postColumns) {
 	var unused []string
 	for i, name := range header {
-		if name != "" && !slices.Contains(columns[:], i) {
-			unused = append(unused, name)
+		if name != "" && !slices.Contains(columns[:], i) && !r.noted[name] && len(r.noted) < maxNotedColumns {
+			unused, r.noted[name] = append(unused, name), true
 		}
 	}
 	if len(unused) > 0 {
-		r.options.note("these columns are not imported: %.200s", strings.Join(unused, ", "))
+		r.options.note("these columns are not imported: %.2000s", strings.Join(unused, ", "))
 	}
 }
 
@@ -194,8 +220,8 @@ func (o Options) post(values [parts]string) (Post, error) {
 		}
 	}
 	switch {
-	case len(p.Body) > maxBodyBytes:
-		return p, fmt.Errorf("the body is %d bytes long; the limit is %d", len(p.Body), maxBodyBytes)
+	case len(p.Body) > feed.MaxBodyBytes:
+		return p, fmt.Errorf("the body is %d bytes long; the limit is %d", len(p.Body), feed.MaxBodyBytes)
 	case !utf8.ValidString(p.Body):
 		return p, fmt.Errorf("the body %w", errEncoding)
 	case p.ReplyTo != "" && p.RepostOf != "":

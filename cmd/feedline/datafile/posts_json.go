@@ -15,8 +15,11 @@ import (
 // readJSON reads one object a line. Each is treated as a header with one row,
 // since exporters leave out the keys that are null.
 func (r postReader) readJSON(text *Text) error {
+	if slices.ContainsFunc(r.options.Columns, isColumnNumber) {
+		return errors.New("a JSON object's keys have no order; give --columns their names, not numbers")
+	}
 	var row jsonRow
-	for noted := false; ; {
+	for {
 		data, line, err := text.NextLine()
 		switch {
 		case errors.Is(err, io.EOF):
@@ -29,10 +32,7 @@ func (r postReader) readJSON(text *Text) error {
 		if err = row.parse(data, r.options.Columns); err != nil {
 			err = r.options.reject(line, err)
 		} else {
-			if !noted {
-				r.noteUnused(row.keys, row.columns)
-				noted = true
-			}
+			r.noteUnused(row.keys, row.columns)
 			err = r.emit(line, row.fields, row.columns)
 		}
 		if err != nil {

@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
+
+	"feedline/engine/feed"
 )
 
 const noon = 1711368000_000 // 2024-03-25T12:00:00Z
@@ -28,11 +30,13 @@ const postsCSV = `id,author,time,body,reply_to,repost_of
 `
 
 var samePosts = map[string]string{
-	"csv":           postsCSV,
-	"gzip":          gzipped(postsCSV),
-	"windows":       "\ufeff" + strings.ReplaceAll(postsCSV, "\n", "\r\n"),
-	"excel unicode": utf16(postsCSV),
-	"macintosh":     strings.ReplaceAll(postsCSV, "\n", "\r"),
+	"csv":                                  postsCSV,
+	"gzip":                                 gzipped(postsCSV),
+	"windows":                              "\ufeff" + strings.ReplaceAll(postsCSV, "\n", "\r\n"),
+	"excel unicode":                        utf16(postsCSV),
+	"macintosh":                            strings.ReplaceAll(postsCSV, "\n", "\r"),
+	"macintosh with a line feed in a cell": strings.Replace(strings.ReplaceAll(postsCSV, "\n", "\r"), "\r#", "\n#", 1),
+	"python on windows":                    strings.ReplaceAll(postsCSV, "\n", "\r\r\n"),
 	"table dump": "Posts\n;;\nText;Reblog Of ID;IN_REPLY_TO_ID;lang;created_at;account_id;ID\n" +
 		"\"é, \"\"hi\"\"\n#two\";NULL;NULL;fr;2024-03-25 12:00:00;ann;9007199254740993\n" +
 		";;9007199254740993;;2024-03-25 13:00:00+01; bob ;2\n;2;;;2024-03-25T12:00:00Z;cy;3\n;;;;;;\n",
@@ -71,26 +75,55 @@ func TestBadPostsNameTheLine(t *testing.T) {
 	const start = "id,author,time,body\n1,ann,1711368000,\"a\nb\"\n"
 	const object = `{"id":1,"author":"a","time":1711368000,"body":""}` + "\n"
 	for file, want := range map[string]string{
-		start + "5.7E+17,ann,1711368000,x\n":                    "line 4: the id 5.7E+17 was reformatted",
-		start + "2,ann,01/02/2024,x\n":                          `line 4: the time "01/02/2024" is ambiguous`,
-		start + "2,,1711368000,x\n":                             "line 4: the author is missing",
-		start + "2,ann,17113":                                   "line 4: the row has 3 of 4 columns",
-		start + "2,ann,1711368000,\"cut\nshort":                 "line 4: extraneous or missing",
-		start + "2,ann,1711368000,one, two\n":                   "line 4: the row has 5 columns",
-		start + "2,ann,1711368000,caf\xe9\n":                    "line 4: the body is not UTF-8",
-		start + "2,a,1711368000," + endless(maxBodyBytes+1):     "line 4: the body is 1048577 bytes",
-		"Title\nid,author,body\n":                               `line 2: "id,author,body" is neither a JSON object nor a header with time`,
-		"1,ann,1711368000,x\n":                                  "--no-header",
-		"id,author,time,body,reply,repost\n1,a,1711368000,,2,3": "line 2: a post cannot be both",
-		object + `{"id":2,"auth`:                                "line 2: the line is not one whole JSON object",
-		object + `{"id":2,"author":"a","time":1711368000}`:      "line 2: the object has no body",
-		strings.Replace(object, "1", "5.7e+17", 1):              "line 1: the id 5.7e+17 was reformatted",
-		strings.Replace(object, `"a"`, "[]", 1):                 `line 1: "author" is []`,
-		"[" + object + "]":                                      "one JSON array",
+		start + "5.7E+17,ann,1711368000,x\n":                     "line 4: the id 5.7E+17 was reformatted",
+		start + "2,ann,01/02/2024,x\n":                           `line 4: the time "01/02/2024" is ambiguous`,
+		start + "2,,1711368000,x\n":                              "line 4: the author is missing",
+		start + "2,ann,17113":                                    "line 4: the row has 3 of 4 columns",
+		start + "2,ann,1711368000,\"cut\nshort":                  "line 4: extraneous or missing",
+		start + "2,ann,1711368000,one, two\n":                    "line 4: the row has 5 columns",
+		start + "2,ann,1711368000,caf\xe9\n":                     "line 4: the body is not UTF-8",
+		start + "2,a,1711368000," + endless(feed.MaxBodyBytes+1): "line 4: the body is 1048577 bytes",
+		"Title\nid,author,body\n":                                `line 2: "id,author,body" is neither a JSON object nor a header with time`,
+		"1,ann,1711368000,x\n":                                   "--no-header",
+		"id,author,time,body,reply,repost\n1,a,1711368000,,2,3":  "line 2: a post cannot be both",
+		object + `{"id":2,"auth`:                                 "line 2: the line is not one whole JSON object",
+		object + `{"id":2,"author":"a","time":1711368000}`:       "line 2: the object has no body",
+		strings.Replace(object, "1", "5.7e+17", 1):               "line 1: the id 5.7e+17 was reformatted",
+		strings.Replace(object, `"a"`, "[]", 1):                  `line 1: "author" is []`,
+		`{"type":"feedline","version":1}` + "\n" + object:        "`import dump`",
+		"[" + object + "]":                                       "one JSON array",
 	} {
 		_, err := postsOf(file, Options{})
 		require.ErrorContains(t, err, want, "%.80q", file)
 	}
+}
+
+func TestPostsAreNotCutShortOrTakenForAHeader(t *testing.T) {
+	numbered := Options{Columns: []string{"1", "2", "3", "4"}}
+	for _, c := range []struct {
+		file    string
+		options Options
+		want    string
+	}{
+		{"1,ann,1711368000,one\n2,ann,1711368000,one, two\n", Options{NoHeader: true}, "line 2: the row has 5 columns, not 4"},
+		{"1 ann 1711368000 one two\n", Options{NoHeader: true}, "line 1: the row has 1 of 4 columns"},
+		{"a1,ann,2024-03-25,one\na2,ann,2024-03-25,two\n", numbered, "pass --no-header"},
+		{`{"id":1}`, numbered, "give --columns their names"},
+	} {
+		_, err := postsOf(c.file, c.options)
+		require.ErrorContains(t, err, c.want, c.file)
+	}
+	posts, err := postsOf("1;ann;1711368000;a, b, c, d\n", Options{NoHeader: true})
+	require.NoError(t, err)
+	require.Equal(t, []Post{{ID: "1", Author: "ann", Time: noon, Body: "a, b, c, d"}}, posts)
+}
+
+func TestAnUnusedKeyIsNotedOnceWhereverItFirstComes(t *testing.T) {
+	const start = `{"id":1,"author":"a","time":1711368000,"body":"","lang":"en"`
+	var notes []string
+	_, err := postsOf(start+"}\n"+strings.Repeat(start+`,"answers":1}`+"\n", 2), Options{Note: func(note string) { notes = append(notes, note) }})
+	require.NoError(t, err)
+	require.Equal(t, []string{"these columns are not imported: lang", "these columns are not imported: answers"}, notes)
 }
 
 func TestTimeSpellings(t *testing.T) {
@@ -146,7 +179,7 @@ func FuzzPosts(f *testing.F) {
 		posts, _ := postsOf(file, options)
 		for _, p := range posts {
 			require.True(t, p.ID != "" && p.Author != "" && utf8.ValidString(p.Body), "%+v", p)
-			require.True(t, minMillis <= p.Time && p.Time < maxMillis, "%+v", p)
+			require.True(t, feed.MinTimeMs <= p.Time && p.Time < maxMillis, "%+v", p)
 			require.True(t, p.ReplyTo == "" || p.RepostOf == "", "%+v", p)
 		}
 	})

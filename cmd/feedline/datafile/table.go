@@ -17,8 +17,11 @@ const maxHeadRows = 30
 // spaces stands for any run of white space as a separator.
 const spaces = ' '
 
-// separators are tried in this order.
-var separators = []rune{'\t', ',', ';', '|', spaces}
+// Separators are tried in this order. Bodies hold spaces, so those separate nothing in a post file.
+var (
+	postSeparators = []rune{'\t', ',', ';', '|'}
+	edgeSeparators = append(slices.Clip(postSeparators), spaces)
+)
 
 // headLine is one of a file's first lines.
 type headLine struct {
@@ -70,13 +73,19 @@ func split(line string, separator rune) []string {
 	return fields
 }
 
-// splitSpaces appends a line's words, without the quotes that R's write.table puts around them.
+// splitSpaces appends a line's words. Text in quotes, as R's write.table has it, is one word.
 func splitSpaces(fields []string, line string) []string {
-	for word := range strings.FieldsSeq(line) {
-		if len(word) >= 2 && word[0] == '"' && word[len(word)-1] == '"' {
-			word = word[1 : len(word)-1]
+	for line = strings.TrimSpace(line); line != ""; line = strings.TrimSpace(line) {
+		word, rest := line, ""
+		if end := strings.IndexFunc(line, unicode.IsSpace); end >= 0 {
+			word, rest = line[:end], line[end:]
 		}
-		fields = append(fields, word)
+		if line[0] == '"' {
+			if quoted, after, closed := strings.Cut(line[1:], `"`); closed && (after == "" || after[0] <= ' ') {
+				word, rest = quoted, after
+			}
+		}
+		fields, line = append(fields, word), rest
 	}
 	return fields
 }
@@ -89,6 +98,11 @@ func fold(name string) string {
 		}
 		return -1
 	}, name)
+}
+
+func isColumnNumber(choice string) bool {
+	_, err := strconv.Atoi(choice)
+	return err == nil
 }
 
 // findColumn returns the index of the column that choice names or numbers, or -1.
@@ -128,7 +142,7 @@ func findHeader(rows []headLine, candidates []rune, accept func(header []string)
 
 // sameWidth allows a row more columns than a header of two names has.
 func sameWidth(row headLine, header []string) bool {
-	width := len(strings.Fields(row.text))
+	width := len(split(row.text, spaces))
 	return width == len(header) || len(header) == 2 && width > 2
 }
 
@@ -226,7 +240,7 @@ type rowLimit struct {
 
 func (r *rowLimit) Read(p []byte) (int, error) {
 	if r.bytes > maxRowBytes {
-		return 0, errLongRow
+		return 0, fmt.Errorf("%w; is a quote left open?", errLongRow(maxRowBytes))
 	}
 	n, err := r.reader.Read(p)
 	r.bytes += n

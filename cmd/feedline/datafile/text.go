@@ -6,7 +6,6 @@ package datafile
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -25,7 +24,7 @@ const (
 	maxRowBytes = 8 << 20
 )
 
-var errLongRow = errors.New("the row is longer than 8 MiB; is a quote left open?")
+func errLongRow(limit int) error { return fmt.Errorf("the row is longer than %d MiB", limit>>20) }
 
 // Options says how to read a file. The zero value suits most files.
 type Options struct {
@@ -96,8 +95,12 @@ func NewText(file io.Reader, encoding string) (*Text, error) {
 	}
 	t := &Text{MaxLineBytes: maxRowBytes}
 	t.start(transform.NewReader(unpacked, unicode.BOMOverride(decoder)))
-	if !bytes.Contains(t.head, []byte("\n")) && bytes.Contains(t.head, []byte("\r")) {
-		t.start(macLines{t.reader})
+	// The first line says how lines end, since a break inside a cell may be of another kind.
+	switch end := t.head[max(0, bytes.IndexAny(t.head, "\r\n")):]; {
+	case bytes.HasPrefix(end, []byte("\r\r\n")): // from Python's csv on Windows
+		t.start(returnReplacer{t.reader, nil})
+	case bytes.HasPrefix(end, []byte("\r")) && !bytes.HasPrefix(end, []byte("\r\n")): // Excel's "Macintosh CSV"
+		t.start(returnReplacer{t.reader, []byte("\n")})
 	}
 	if len(bytes.TrimSpace(t.head)) == 0 {
 		if _, err := t.reader.Peek(len(t.head) + 1); errors.Is(err, io.EOF) {
@@ -120,35 +123,20 @@ func (t *Text) start(source io.Reader) {
 	t.head = head
 }
 
-func unpack(file io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReaderSize(file, headBytes)
-	magic, err := buffered.Peek(4)
-	switch {
-	case err != nil && !errors.Is(err, io.EOF):
-		return nil, err
-	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
-		return nil, errors.New("this is a zip archive or an Excel workbook; unpack it, or save it as CSV")
-	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
-		unpacked, err := gzip.NewReader(buffered)
-		if err != nil {
-			return nil, AtLine(1, err)
-		}
-		return unpacked, nil
-	}
-	return buffered, nil
+// returnReplacer replaces each \r with at most one byte.
+type returnReplacer struct {
+	reader io.Reader
+	with   []byte
 }
 
-// macLines turns the \r that ends lines in Excel's "Macintosh CSV" into \n.
-type macLines struct{ io.Reader }
+func (r returnReplacer) Read(p []byte) (int, error) {
+	n, err := r.reader.Read(p)
+	return copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), r.with)), err
+}
 
-func (m macLines) Read(p []byte) (int, error) {
-	n, err := m.Reader.Read(p)
-	for i, c := range p[:n] {
-		if c == '\r' {
-			p[i] = '\n'
-		}
-	}
-	return n, err
+// startsWith looks at the first text that is not white space, before any is read.
+func (t *Text) startsWith(prefix string) bool {
+	return bytes.HasPrefix(bytes.TrimSpace(t.head), []byte(prefix))
 }
 
 // NextLine returns the next line, valid until the next call, and its number.
@@ -160,7 +148,7 @@ func (t *Text) NextLine() ([]byte, int, error) {
 		t.long = append(t.long[:0], line...)
 		for errors.Is(err, bufio.ErrBufferFull) {
 			if len(t.long) > t.MaxLineBytes {
-				return nil, t.line, AtLine(t.line, fmt.Errorf("the row is longer than %d MiB", t.MaxLineBytes>>20))
+				return nil, t.line, AtLine(t.line, errLongRow(t.MaxLineBytes))
 			}
 			line, err = t.reader.ReadSlice('\n')
 			t.long = append(t.long, line...)

@@ -8,14 +8,12 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"feedline/engine/feed"
 )
 
-const (
-	// minMillis is the server's earliest time, in March 1973. A smaller number is taken for seconds.
-	minMillis = 100_000_000_000
-	// maxMillis, in 2286, is below any count of microseconds and any date written as 20240102150405.
-	maxMillis = 10_000_000_000_000
-)
+// maxMillis, in 2286, is below any count of microseconds and any date written as 20240102150405.
+const maxMillis = 10_000_000_000_000
 
 var errTimeForm = errors.New("is not understood; use Unix seconds or milliseconds, 2024-03-25T10:00:00Z or 2024-03-25 10:00:00")
 
@@ -26,7 +24,7 @@ func (o Options) readTime(field string) (int64, error) {
 		return 0, errors.New("the time is missing")
 	}
 	millis, err := o.parseTime(field)
-	if err == nil && (millis < minMillis || millis >= maxMillis) {
+	if err == nil && (millis < feed.MinTimeMs || millis >= maxMillis) {
 		err = errors.New("is before March 1973 or far in the future; numbers are read as Unix seconds or milliseconds")
 	}
 	if err != nil {
@@ -38,7 +36,7 @@ func (o Options) readTime(field string) (int64, error) {
 func (o Options) parseTime(field string) (int64, error) {
 	if whole, fraction, _ := strings.Cut(field, "."); isDigits(whole) && (fraction == "" || isDigits(fraction)) {
 		number, _ := strconv.ParseInt(whole, 10, 64) // too large a number becomes the largest
-		if number >= minMillis {
+		if number >= feed.MinTimeMs {                // a smaller one is seconds
 			return number, nil
 		}
 		millis, _ := strconv.ParseInt((fraction + "000")[:3], 10, 64)
