@@ -18,13 +18,13 @@ type exportCommand struct {
 }
 
 func (c *exportCommand) Run() error {
-	report := os.Stdout
-	if c.File == "-" || !isPlainFile(c.File) {
-		report = os.Stderr
+	report, write := os.Stdout, writeWhole
+	if isStandardOutput(c.File) {
+		report, write = os.Stderr, func(_ string, fill func(io.Writer) error) error { return fill(os.Stdout) }
 	}
 	return c.Server.transfer(c.File, unknownSize, report, func(ctx context.Context, job *transfer.Job, progress io.Writer) (string, error) {
 		summary := "exported nothing"
-		err := writeWhole(c.File, func(out io.Writer) (err error) {
+		err := write(c.File, func(out io.Writer) (err error) {
 			if strings.EqualFold(filepath.Ext(c.File), ".gz") {
 				packed, _ := gzip.NewWriterLevel(out, gzip.BestSpeed) // the level is valid
 				defer func() { err = errors.Join(err, packed.Close()) }()
@@ -37,18 +37,20 @@ func (c *exportCommand) Run() error {
 	})
 }
 
-// isPlainFile is false for a pipe, a device or a link, which must be written to and not replaced.
-func isPlainFile(path string) bool {
-	info, err := os.Lstat(path)
-	return err != nil || info.Mode().IsRegular()
+// isStandardOutput also knows it by a name such as /dev/stdout.
+func isStandardOutput(path string) bool {
+	named, namedErr := os.Stat(path)
+	output, outputErr := os.Stdout.Stat()
+	return path == "-" || namedErr == nil && outputErr == nil && os.SameFile(named, output)
 }
 
 // writeWhole replaces a file only once its new content is whole and on disk.
 func writeWhole(path string, write func(io.Writer) error) error {
-	if path == "-" {
-		return write(os.Stdout)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
 	}
-	if !isPlainFile(path) {
+	// A pipe, a device or a link to no file must be written to, and not replaced.
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		file, err := os.Create(path)
 		if err != nil {
 			return err

@@ -147,11 +147,34 @@ func TestFailedExportKeepsTheEarlierFile(t *testing.T) {
 	dir := t.TempDir()
 	file := filepath.Join(dir, "dump.jsonl")
 	require.NoError(t, os.WriteFile(file, []byte("earlier"), 0o600))
-	runAgainst(t, n, "", "export", file).requireFailed(t, "which is the limit")
+	link := filepath.Join(t.TempDir(), "latest.jsonl")
+	require.NoError(t, os.Symlink(file, link))
+	for _, name := range []string{file, link} {
+		runAgainst(t, n, "", "export", name).requireFailed(t, "which is the limit")
+	}
 	left, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	require.Len(t, left, 1)
 	content, err := os.ReadFile(file)
 	require.NoError(t, err)
 	require.Equal(t, "earlier", string(content))
+}
+
+func TestExportKeepsALinkAndAddsNothingToStandardOutput(t *testing.T) {
+	n := nodetest.Start(t)
+	file, link := filepath.Join(t.TempDir(), "dump.jsonl"), filepath.Join(t.TempDir(), "latest.jsonl")
+	require.NoError(t, os.WriteFile(file, []byte("earlier"), 0o600))
+	require.NoError(t, os.Symlink(file, link))
+	runAgainst(t, n, "", "export", link).requireOK(t, "exported")
+	content, err := os.ReadFile(file)
+	require.NoError(t, err)
+	require.Contains(t, string(content), `{"type":"end"`)
+	require.Equal(t, string(content), runAgainst(t, n, "", "export", "/dev/stdout").stdout)
+}
+
+func TestADumpIsNotReadAsAPostFile(t *testing.T) {
+	source, target := nodetest.Start(t), nodetest.Start(t)
+	source.Dial().Expect("FPUBLISH ann secret ID 1 TO friends ONLY", "1")
+	runAgainst(t, target, runAgainst(t, source, "", "export", "-").stdout, "import", "posts", "-").requireFailed(t, "`import dump`")
+	target.Dial().Expect("FGET 1", "[nil]")
 }

@@ -86,14 +86,27 @@ func (f importFile) run(load transfer.Import, format datafile.Options) (err erro
 	}
 	return f.Server.transfer(name, size, os.Stdout, func(ctx context.Context, job *transfer.Job, progress io.Writer) (string, error) {
 		job.Format = format
-		return load(job, ctx, io.TeeReader(file, progress))
+		return load(job, ctx, io.TeeReader(untilDone(ctx, file), progress))
 	})
+}
+
+// untilDone returns a reader that fails once ctx ends, even while file has nothing to give.
+func untilDone(ctx context.Context, file io.Reader) io.Reader {
+	reader, writer := io.Pipe()
+	context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.Copy(writer, file)
+		writer.CloseWithError(err)
+	}()
+	return reader
 }
 
 const (
 	unknownSize = -1
 	// Progress is redrawn this often on a terminal, and in a log.
 	terminalProgress, loggedProgress = 100 * time.Millisecond, 10 * time.Second
+	// firstProgress is how long it takes for a rate to mean something.
+	firstProgress = time.Second
 )
 
 // transfer runs work under a progress bar, and writes its summary to report.
@@ -107,6 +120,7 @@ func (f clientFlags) transfer(name string, size int64, report io.Writer, work fu
 		return err
 	}
 	defer client.Close()
+	context.AfterFunc(ctx, func() { _ = client.Close() }) // go-redis does not watch ctx on an open connection
 
 	interval := loggedProgress
 	if isatty.IsTerminal(os.Stderr.Fd()) {
@@ -120,19 +134,28 @@ func (f clientFlags) transfer(name string, size int64, report io.Writer, work fu
 		fmt.Fprintf(os.Stderr, "%s: %s\n", name, warning)
 	}}
 	start := time.Now()
-	summary, err := work(ctx, job, progress{bar})
+	bar.StartWithoutRender()
+	summary, err := work(ctx, job, &progress{bar: bar, start: start})
 	_ = bar.Clear()
 	fmt.Fprintf(report, "%s in %s\n", summary, time.Since(start).Round(time.Millisecond))
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("%s: interrupted; it is safe to run this again", name)
+	} else if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
 }
 
 // progress counts bytes, and does not fail when a file grows while it is read.
-type progress struct{ bar *progressbar.ProgressBar }
+type progress struct {
+	bar   *progressbar.ProgressBar
+	start time.Time
+	bytes int64
+}
 
-func (p progress) Write(data []byte) (int, error) {
-	_ = p.bar.Add(len(data))
+func (p *progress) Write(data []byte) (int, error) {
+	if p.bytes += int64(len(data)); time.Since(p.start) >= firstProgress {
+		_ = p.bar.Set64(p.bytes)
+	}
 	return len(data), nil
 }

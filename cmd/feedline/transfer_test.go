@@ -3,13 +3,16 @@ package main
 import (
 	"crypto/tls"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -26,17 +29,27 @@ type outcome struct {
 // runAgainst runs a client subcommand of the real program against a node.
 func runAgainst(t *testing.T, n *nodetest.Node, stdin string, args ...string) outcome {
 	t.Helper()
+	_, wait := startAgainst(t, n, strings.NewReader(stdin), args...)
+	return wait()
+}
+
+func startAgainst(t *testing.T, n *nodetest.Node, stdin io.Reader, args ...string) (_ *os.Process, wait func() outcome) {
+	t.Helper()
 	_, port, err := net.SplitHostPort(n.Addr())
 	require.NoError(t, err)
 	var stdout, stderr strings.Builder
 	scratch := t.TempDir()
-	cmd := exec.Command(nodetest.Binary(t), append(args, "--port", port)...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	cmd := exec.CommandContext(t.Context(), nodetest.Binary(t), append(args, "--port", port)...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, &stdout, &stderr
 	cmd.Env = append(os.Environ(), "TMPDIR="+scratch)
-	_ = cmd.Run() // the exit code tells
-	left, _ := os.ReadDir(scratch)
-	require.Empty(t, left, "temporary files")
-	return outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	require.NoError(t, cmd.Start())
+	return cmd.Process, func() outcome {
+		defer time.AfterFunc(2*nodetest.Patience, func() { _ = cmd.Process.Kill() }).Stop()
+		_ = cmd.Wait() // the exit code tells
+		left, _ := os.ReadDir(scratch)
+		require.Empty(t, left, "temporary files")
+		return outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	}
 }
 
 func (o outcome) requireOK(t *testing.T, summary string) {
@@ -133,4 +146,37 @@ func TestImportOverTLSWithAClientCertificate(t *testing.T) {
 	runAgainst(t, n, "1 2\n", "import", "follows", "-", "--tls").requireFailed(t, "unknown authority")
 	runAgainst(t, n, "1 2\n", "import", "follows", "-", "--cacert", server.CertFile, "--cert", client.CertFile, "--key", client.KeyFile).
 		requireOK(t, "(1 new)")
+}
+
+func TestOneSignalEndsAnImportThatWaitsForInput(t *testing.T) {
+	input, source, err := os.Pipe()
+	require.NoError(t, err)
+	defer source.Close()
+	process, wait := startAgainst(t, nodetest.Start(t), input, "import", "posts", "-")
+	require.NoError(t, input.Close())
+	// This is far more than a pipe holds, so once it is written, replies are waiting in temporary files.
+	_, err = io.WriteString(source, "id,author,time,body,reply_to\n"+strings.Repeat("2,ann,1711368000,text,1\n", 50_000))
+	require.NoError(t, err)
+	require.NoError(t, process.Signal(os.Interrupt))
+	wait().requireFailed(t, "interrupted")
+}
+
+func TestOneSignalEndsAnExport(t *testing.T) {
+	n := nodetest.Start(t)
+	conn := n.Dial()
+	for range 8 {
+		conn.Do("FPUBLISH", "ann", strings.Repeat("x", 1<<20))
+	}
+	// A pipe holds the export back until the signal has been sent.
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
+	process, wait := startAgainst(t, n, nil, "export", pipe)
+	output, err := os.Open(pipe)
+	require.NoError(t, err)
+	defer output.Close()
+	require.NoError(t, process.Signal(syscall.SIGTERM))
+	require.Eventually(t, func() bool { return strings.Contains(conn.Do("INFO", "clients").Text, "connected_clients:1\r") }, nodetest.Patience, time.Millisecond)
+	_, err = io.Copy(io.Discard, output)
+	require.NoError(t, err)
+	wait().requireFailed(t, "interrupted")
 }

@@ -55,8 +55,10 @@ func (j *Job) outcome(err error) error {
 		return err
 	case j.badRows == 1:
 		return fmt.Errorf("1 bad row was left out; %s", runAgain)
+	case j.badRows <= maxNamedRows:
+		return fmt.Errorf("%d bad rows were left out; %s", j.badRows, runAgain)
 	}
-	return fmt.Errorf("%s bad rows were left out, of which %d are named above; %s", count(j.badRows), min(j.badRows, maxNamedRows), runAgain)
+	return fmt.Errorf("%s bad rows were left out, of which %d are named above; %s", count(j.badRows), maxNamedRows, runAgain)
 }
 
 const runAgain = "it is safe to correct the file and import it again"
