@@ -7,6 +7,11 @@ type life struct{ id, generation uint32 }
 // account is the stored record of a user or feed. Ids count up from 1 and are never reused.
 type account struct {
 	name string
+	standing
+}
+
+// standing is all of an account but its name.
+type standing struct {
 	life
 	posts, followers, following int64
 	mutes, blocks, lists        int64
@@ -31,13 +36,13 @@ func (r record) account(a *account) record {
 }
 
 func (d *decoder) account(id uint32) account {
-	return account{
-		name: string(d.text()), life: life{id, d.id()},
+	return account{string(d.text()), standing{
+		life:  life{id, d.id()},
 		posts: d.int(), followers: d.int(), following: d.int(),
 		mutes: d.int(), blocks: d.int(), lists: d.int(), blockers: d.int(), groups: d.int(),
 		firstPost: d.uint(), changed: d.uint(), oldestGroup: d.uint(),
 		seen: position{d.int(), d.uint()}, seenArrival: d.uint(), notificationsSeen: d.uint(),
-	}
+	}}
 }
 
 // storedAccount returns the zero account for an id that has none.
@@ -52,7 +57,7 @@ func (f *facts) storedAccount(id uint32) (a account) {
 func (f *facts) storedID(name []byte) uint32 { return uint32(f.number(nameKey(name))) }
 
 // blocks reports whether a has blocked b.
-func (f *facts) blocks(a, b *account) bool {
+func (f *facts) blocks(a, b *standing) bool {
 	return a.blocks > 0 && b.blockers > 0 && f.has(a.key(ownBlocks).u32(b.id))
 }
 

@@ -5,9 +5,9 @@ package feed
 //
 // A chunk is never written twice, so a slice of it stays right without the lock.
 type arena struct {
-	chunks []*[chunkBytes]byte
-	first  uint64 // the number of chunks[0]
-	used   int    // of the last chunk
+	chunks [][]byte // not pointers to arrays, whose nil check would touch each chunk
+	first  uint64   // the number of chunks[0]
+	used   int      // of the last chunk
 }
 
 const (
@@ -38,7 +38,7 @@ func (m *memory) keep(b []byte) arenaRef {
 		return 0
 	}
 	if len(a.chunks) == 0 || a.used+len(b) > chunkBytes {
-		a.chunks, a.used = append(a.chunks, new([chunkBytes]byte)), 0
+		a.chunks, a.used = append(a.chunks, make([]byte, chunkBytes)), 0
 		m.charge(useBodies, chunkBytes)
 	}
 	last := len(a.chunks) - 1

@@ -26,7 +26,7 @@ func sampleRecords() map[string]record {
 	text := []byte("text")
 	reply := item{position: position{MinTimeMs, 7}, flags: isReply | hasTo, author: 300, target: 1 << 40, other: 2}
 	return map[string]record{
-		"account":     record{}.account(&account{name: "ann", life: life{1, 2}, followers: 1 << 30, seen: reply.position}),
+		"account":     record{}.account(&account{"ann", standing{life: life{1, 2}, followers: 1 << 30, seen: reply.position}}),
 		"change":      record{}.change(&change{kind: changeEdit, item: reply, id: text, to: []uint32{1, 70_000}}),
 		"counts":      record{}.counts(&counts{prediction: 2.5, kinds: []kindCount{{text, 3}}}),
 		"group":       record{}.group(&group{verb: text, object: text, actors: 2, latest: 9}),

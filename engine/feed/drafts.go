@@ -8,9 +8,9 @@ import (
 // draft is an account as this commit has it.
 type draft struct {
 	account
-	cached *cachedAccount // nil if memory did not have it
-	dirty  bool           // it differs from the batch
-	edited bool           // it differs from memory
+	cached bool // memory had it
+	dirty  bool // it differs from the batch
+	edited bool // it differs from memory
 }
 
 // edit returns the account for changing.
@@ -40,15 +40,15 @@ func (ds *drafts) next() drafts {
 	return drafts{ds.commit + 1, all, reuse(ds.byID), reuse(ds.byName)}
 }
 
-func (ds *drafts) add(a *account, cached *cachedAccount) *draft {
+func (ds *drafts) add(a account, cached bool) *draft {
 	n := len(ds.all)
 	ds.all = slices.Grow(ds.all, 1)[:n+1]
 	if ds.all[n] == nil {
 		ds.all[n] = new(draft)
 	}
 	d := ds.all[n]
-	*d = draft{account: *a, cached: cached}
-	if cached == nil {
+	*d = draft{account: a, cached: cached}
+	if !cached {
 		ds.byID[d.id], ds.byName[d.name] = d, d
 	}
 	return d
@@ -64,9 +64,8 @@ func (tx *Tx) cachedDraft(find func(*accountCache) *cachedAccount) (d *draft) {
 		case a.commit == tx.drafts.commit:
 			d = tx.drafts.all[a.draft]
 		default:
-			a.used.touch()
 			cache.commit, a.commit, a.draft = tx.drafts.commit, tx.drafts.commit, int32(len(tx.drafts.all))
-			d = tx.drafts.add(&a.account, a)
+			d = tx.drafts.add(cache.whole(a), true)
 		}
 	})
 	return d
@@ -77,11 +76,10 @@ func (tx *Tx) account(id uint32) *draft {
 	if d := tx.drafts.byID[id]; d != nil {
 		return d
 	}
-	if d := tx.cachedDraft(func(c *accountCache) *cachedAccount { return c.byID[id] }); d != nil {
+	if d := tx.cachedDraft(func(c *accountCache) *cachedAccount { return c.byID.get(id) }); d != nil {
 		return d
 	}
-	stored := tx.storedAccount(id)
-	return tx.drafts.add(&stored, nil)
+	return tx.drafts.add(tx.storedAccount(id), false)
 }
 
 // find returns the account with a name, or nil.
@@ -89,7 +87,7 @@ func (tx *Tx) find(name []byte) *draft {
 	if d := tx.drafts.byName[string(name)]; d != nil {
 		return d
 	}
-	if d := tx.cachedDraft(func(c *accountCache) *cachedAccount { return c.byName[string(name)] }); d != nil {
+	if d := tx.cachedDraft(func(c *accountCache) *cachedAccount { return c.named(name) }); d != nil {
 		return d
 	}
 	if id := tx.storedID(name); id != 0 {
@@ -104,7 +102,7 @@ func (tx *Tx) ensure(name []byte) *draft {
 		return d
 	}
 	tx.state.accounts++
-	d := tx.drafts.add(&account{name: string(name), life: life{id: tx.state.accounts}}, nil)
+	d := tx.drafts.add(account{string(name), standing{life: life{id: tx.state.accounts}}}, false)
 	tx.set(nameKey(name), tx.value().id(d.edit().id))
 	return d
 }

@@ -16,7 +16,7 @@ func Export(snapshot kv.Reader, now int64, w *dump.Writer) error {
 	x.write(dump.Record{Type: dump.TypeStart, Version: dump.Version, Time: now, Sequence: int64(x.state.seq)})
 	// Accounts come first because their order is the order of FFOLLOWERS and the like.
 	x.eachAccount(func(a *account) {
-		if a.generation == 0 || *a != (account{name: a.name, life: a.life, changed: a.changed}) {
+		if a.generation == 0 || a.standing != (standing{life: a.life, changed: a.changed}) {
 			x.write(dump.Record{Type: dump.TypeAccount, User: dump.Text(a.name)})
 		}
 	})

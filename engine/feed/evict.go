@@ -129,7 +129,7 @@ func (m *memory) retire(r *reader) {
 	if !r.retired {
 		r.retired = true
 		delete(m.readers, r.name)
-		delete(m.readersByID, r.life.id)
+		delete(m.slotsByID, r.life.id)
 		m.retired = append(m.retired, r)
 	}
 }

@@ -109,7 +109,7 @@ func (m *memory) pushQueued() (more bool) {
 		q := &m.queue
 		for left := pushesPerLock; q.first < q.next; q.first++ {
 			job := q.at(q.first)
-			f := m.feeds[job.feed]
+			f := m.feeds.get(job.feed)
 			if f == nil {
 				continue
 			}

@@ -21,19 +21,20 @@ type feed struct {
 const (
 	// maxTail is enough for a page from one author alone.
 	maxTail   = 32
-	feedBytes = int64(unsafe.Sizeof(feed{})) + mapEntryBytes
+	feedBytes = int64(unsafe.Sizeof(feed{})) + tableEntryBytes
 )
 
 // changeFeed runs change on a feed, which memory holds only while it knows something.
 func (m *memory) changeFeed(id uint32, change func(*feed)) {
-	f := m.feeds[id]
+	f := m.feeds.get(id)
 	if f == nil {
-		f = &feed{floor: top}
-		m.feeds[id] = f
+		f = m.feeds.add(id)
+		f.floor = top
 	}
 	m.changeKnownFeed(id, f, change)
 }
 
+// changeKnownFeed may remove the feed, after which f means nothing.
 func (m *memory) changeKnownFeed(id uint32, f *feed, change func(*feed)) {
 	listBefore, tailBefore := f.bytes()
 	change(f)
@@ -41,7 +42,7 @@ func (m *memory) changeKnownFeed(id uint32, f *feed, change func(*feed)) {
 	m.charge(useInboxes, list-listBefore)
 	m.charge(useFeeds, tail-tailBefore)
 	if list+tail == 0 {
-		delete(m.feeds, id)
+		m.feeds.remove(id)
 	}
 }
 
@@ -105,13 +106,9 @@ func (f *feed) extend(e *extension) {
 }
 
 func (m *memory) evictTails() {
-	looked := 0
-	for id, f := range m.feeds {
+	m.feeds.turn(func(id uint32, f *feed) {
 		if f.floor != top && !f.used.Swap(false) {
 			m.changeKnownFeed(id, f, func(f *feed) { f.tail, f.floor = nil, top })
 		}
-		if looked++; looked == evictionStep {
-			return
-		}
-	}
+	})
 }

@@ -54,7 +54,7 @@ func (s *Session) settle(r *reader) {
 		r.forget()
 	}
 	if stale&staleFilters != 0 {
-		r.filters = s.loadFilters(s.account(r.life.id))
+		r.filters = s.loadFilters(s.standing(r.life.id))
 		s.viewer.filters, s.grew = r.filters, true
 	}
 	for i := range s.arrivals {
@@ -200,19 +200,25 @@ func (s *Session) walkHome(from position, way direction, visit func(*entry) bool
 // preloadedEntries is a page of the default size, and the entry after it.
 const preloadedEntries = 21
 
-// preload touches posts' rows and contents. In these short loops the processor
-// waits for many cache misses at once, where the walk would take them one by one.
-func (s *Session) preload(posts []handle) {
+// preload touches posts' rows, and those of reposts' originals. In these short loops
+// the processor waits for many cache misses at once, where the walk would take them one by one.
+func (s *Session) preload(posts []handle, contents bool) {
 	m := s.memory()
 	var refs [preloadedEntries]arenaRef
+	var originals [preloadedEntries]handle
 	for i, h := range posts {
 		if row := m.posts.at(h); row != nil {
-			refs[i] = row.content
+			refs[i], originals[i] = row.content, row.original
 		}
 	}
 	var touched byte
-	for _, ref := range refs[:len(posts)] {
-		if c := m.bodies.get(ref); len(c) > 0 {
+	for _, h := range originals[:len(posts)] {
+		if row := m.posts.at(h); row != nil {
+			touched += byte(row.flags)
+		}
+	}
+	for i := 0; contents && i < len(posts); i++ {
+		if c := m.bodies.get(refs[i]); len(c) > 0 {
 			touched += c[0] + c[len(c)/4] + c[len(c)/2] + c[len(c)*3/4] + c[len(c)-1]
 		}
 	}
@@ -228,10 +234,11 @@ func (s *Session) walkKept(r *reader, from position, way direction, visit func(*
 	if way == ascending {
 		i, step = i-1, -1
 	}
-	if way == descending {
-		s.preload(r.kept[i:min(len(r.kept), i+preloadedEntries)])
-	}
-	for e := &s.entry; i >= 0 && i < len(r.kept); i += step {
+	for e, preloaded := &s.entry, 0; i >= 0 && i < len(r.kept); i += step {
+		if way == descending && i >= preloaded {
+			preloaded = min(len(r.kept), i+preloadedEntries)
+			s.preload(r.kept[i:preloaded], s.copiesBodies)
+		}
 		row := s.memory().posts.at(r.kept[i])
 		if row == nil {
 			r.forget()

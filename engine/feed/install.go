@@ -70,8 +70,8 @@ func (tx *Tx) installRecords(m *memory) {
 		if d.edited {
 			m.stamps.set(stampAccount, uint64(d.id), m.state.seq)
 		}
-		if d.id != 0 && (d.edited || d.cached == nil) {
-			m.putAccount(&d.account, d.cached)
+		if d.id != 0 && (d.edited || !d.cached) {
+			m.putAccount(&d.account)
 		}
 	}
 	m.accounts.commit = 0
@@ -96,7 +96,7 @@ func (m *memory) installUser(e *userEffect) {
 	if e.kind == erased {
 		m.lastErasure = m.state.seq
 	}
-	r := m.readersByID[e.id]
+	r := m.readerOf(e.id)
 	if r == nil {
 		return
 	}
@@ -133,7 +133,10 @@ func (tx *Tx) installPost(m *memory, e *postEffect) {
 			return
 		}
 		m.stamps.set(stampTimeline, uint64(id), seq)
-		f := m.feeds[id]
+		f := m.feeds.get(id)
+		if e.rejudge && f != nil && f.followers.Len() > 0 {
+			m.celebrities.add(notice{feed: id})
+		}
 		switch {
 		case f == nil && e.kind == changePost: // nobody has read it lately
 			m.node.counters.delivered[m.node.delivery(0)].Add(1)
@@ -149,9 +152,6 @@ func (tx *Tx) installPost(m *memory, e *postEffect) {
 			}
 			m.changeKnownFeed(id, f, func(f *feed) { f.add(r.item) })
 			m.deliver(id, f, r, tx.now)
-		}
-		if e.rejudge && f != nil && f.followers.Len() > 0 {
-			m.celebrities.add(notice{feed: id})
 		}
 	})
 }

@@ -21,13 +21,13 @@ type memory struct {
 	accounts accountCache
 	posts    postTable
 	bodies   arena
-	feeds    map[uint32]*feed
+	feeds    table[feed]
 
-	readers     map[string]*reader
-	readersByID map[uint32]*reader
-	slots       slots
-	retired     []*reader // still listed with their feeds
-	turnedAway  []uint32  // readers who were refused an inbox once, by hash
+	readers    map[string]*reader
+	slotsByID  map[uint32]uint32
+	slots      slots
+	retired    []*reader // still listed with their feeds
+	turnedAway []uint32  // readers who were refused an inbox once, by hash
 
 	celebrities postLog
 	queue       pushQueue
@@ -51,11 +51,10 @@ func newMemory(n *node, s *state) *memory {
 	m := &memory{
 		node: n, shards: make([]lockShard, min(runtime.GOMAXPROCS(0), maxLockShards)),
 		state: s, stamps: make(stamps, stampKinds*stampStripes),
-		accounts: accountCache{byName: map[string]*cachedAccount{}, byID: map[uint32]*cachedAccount{}},
+		accounts: accountCache{byName: map[uint64]uint32{}, longNames: map[uint32][]byte{}},
 		posts:    postTable{first: 1, next: 1, bySeq: map[uint64]handle{}},
 		bodies:   arena{first: 1},
-		feeds:    map[uint32]*feed{},
-		readers:  map[string]*reader{}, readersByID: map[uint32]*reader{},
+		readers:  map[string]*reader{}, slotsByID: map[uint32]uint32{},
 		slots:      slots{ringSize: min(n.config.InboxSize, maxRingSize)},
 		turnedAway: make([]uint32, stampStripes),
 	}

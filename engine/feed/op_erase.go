@@ -13,8 +13,8 @@ func (op *Erase) decide(tx *Tx) error {
 		return nil
 	}
 	tx.writeFollowers()
-	old, seq := user.account, tx.state.seq
-	*user.edit() = account{name: old.name, life: life{old.id, old.generation + 1}, blockers: old.blockers, changed: seq}
+	old, seq := user.standing, tx.state.seq
+	user.edit().standing = standing{life: life{old.id, old.generation + 1}, blockers: old.blockers, changed: seq}
 	tx.setErasure(old.id, erasure{generation: user.generation, seq: seq, jobs: tx.state.erasing[old.id].jobs + 1})
 	tx.affect(user, erased)
 	tx.startJob(job{kind: jobErase, user: old.life, post: old.firstPost, erasedAt: seq})

@@ -87,7 +87,7 @@ func (op *Block) decide(tx *Tx) error {
 		return refusal.Errorf("ERR %q cannot block themselves", op.User)
 	}
 	user, other := tx.ensure(op.User), tx.ensure(op.Other)
-	if tx.blocks(&user.account, &other.account) {
+	if tx.blocks(&user.standing, &other.standing) {
 		return nil
 	}
 	if user.blocks >= MaxSetSize {
@@ -113,7 +113,7 @@ type Unblock struct {
 
 func (op *Unblock) decide(tx *Tx) error {
 	user, other := tx.find(op.User), tx.find(op.Other)
-	if user != nil && other != nil && tx.blocks(&user.account, &other.account) {
+	if user != nil && other != nil && tx.blocks(&user.standing, &other.standing) {
 		user.edit().blocks--
 		tx.dropBlock(user.life, other, tx.state.seq)
 		tx.filtersChanged(user, tx.state.seq)
@@ -139,7 +139,7 @@ func (tx *Tx) checkUnblocked(user *draft, otherID uint32) error {
 		return nil
 	}
 	other := tx.account(otherID)
-	if tx.blocks(&user.account, &other.account) || tx.blocks(&other.account, &user.account) {
+	if tx.blocks(&user.standing, &other.standing) || tx.blocks(&other.standing, &user.standing) {
 		return refusal.Errorf("BLOCKED there is a block between %q and %q", user.name, other.name)
 	}
 	return nil

@@ -180,24 +180,34 @@ const maxTrackedID = 1 << 53
 
 func (tx *Tx) useID(id []byte, use idUse) {
 	tx.set(idKey(id), tx.value().idUse(use))
-	var n uint64
+	tx.state.highestID = max(tx.state.highestID, trackedNumber(id))
+}
+
+// trackedNumber is the value of a decimal id below maxTrackedID, or else 0.
+func trackedNumber(id []byte) (n uint64) {
 	for _, digit := range id {
 		if n = 10*n + uint64(digit-'0'); digit-'0' > 9 || n >= maxTrackedID {
-			return
+			return 0
 		}
 	}
-	tx.state.highestID = max(tx.state.highestID, n)
+	return n
+}
+
+// idUse spares ids that count up, as the server's and most apps' do, a look-up in the store.
+func (tx *Tx) idUse(id []byte) (use idUse, used bool) {
+	if trackedNumber(id) > tx.state.highestID {
+		return use, false
+	}
+	return tx.facts.idUse(id)
 }
 
 // place gives a post its position and, if it has none, its id.
 func (tx *Tx) place(p *post, at int64) {
 	for len(p.id) == 0 {
 		p.id = strconv.AppendUint(nil, tx.state.seq, 10)
-		if tx.state.seq <= tx.state.highestID || tx.state.seq >= maxTrackedID {
-			if _, used := tx.idUse(p.id); used {
-				p.id = nil
-				tx.next()
-			}
+		if _, used := tx.idUse(p.id); used {
+			p.id = nil
+			tx.next()
 		}
 	}
 	switch {

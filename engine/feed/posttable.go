@@ -27,7 +27,7 @@ const (
 )
 
 type postTable struct {
-	slabs       []*[rowsPerSlab]row
+	slabs       [][]row
 	first, next handle // rows in [first, next) are held
 	bySeq       map[uint64]handle
 }
@@ -60,7 +60,7 @@ func (m *memory) intern(it *item) *row {
 		return r
 	}
 	if (t.next-t.first)%rowsPerSlab == 0 {
-		t.slabs = append(t.slabs, new([rowsPerSlab]row))
+		t.slabs = append(t.slabs, make([]row, rowsPerSlab))
 		m.charge(usePosts, slabBytes)
 	}
 	h := t.next

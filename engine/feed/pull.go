@@ -66,7 +66,7 @@ func (m *merge) addStream(t timeline, tail []item, floor position) {
 }
 
 func (s *Session) addFeed(id uint32) {
-	if f := s.memory().feeds[id]; f != nil {
+	if f := s.memory().feeds.get(id); f != nil {
 		f.used.touch()
 		s.merge.addStream(feedTimeline(id), f.tail, f.floor)
 	} else {

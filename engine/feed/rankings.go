@@ -13,7 +13,7 @@ type ranking struct {
 	user      life
 	perAuthor int
 	served    []candidate
-	rest      []candidate // a heap
+	rest      []candidate // in no order
 
 	id      uint64
 	expires int64

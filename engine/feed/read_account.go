@@ -27,7 +27,7 @@ func (sv *Service) Relation(s *Session, now int64, user []byte, others [][]byte)
 				words[i] = append(words[i], relation.word)
 			}
 		}
-		s.unlock() // let a waiting write in
+		s.pause()
 	}
 	return words, nil
 }
@@ -48,9 +48,9 @@ func (sv *Service) Account(s *Session, now int64, user []byte) (_ AccountStats, 
 	stats := AccountStats{Followers: a.followers, Following: a.following, Posts: a.posts}
 	m := sv.main.memory.Load()
 	m.shared(func() {
-		r, activeFollowers := m.readersByID[a.id], 0
+		r, activeFollowers := m.readerOf(a.id), 0
 		stats.Active = r != nil && r.lastRead.Load() >= sv.idleBefore(now)
-		if f := m.feeds[a.id]; f != nil {
+		if f := m.feeds.get(a.id); f != nil {
 			activeFollowers = f.followers.Len()
 		}
 		stats.Delivery = sv.delivery(activeFollowers)

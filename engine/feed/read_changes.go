@@ -57,7 +57,7 @@ const changesPerRound = 1024
 func (c *changeReader) reloadReason() string {
 	filters, changed := c.viewer.filters, c.viewer.filters.changed
 	if c.held != nil {
-		changed = max(changed, c.held.changed, c.account(c.viewer.life.id).changed)
+		changed = max(changed, c.held.changed, c.standing(c.viewer.life.id).changed)
 	}
 	switch {
 	case c.now-c.cursor.issued > changesLifeMs || c.cursor.arrival.seq < c.state.pruned:

@@ -68,8 +68,8 @@ func (sv *Service) readNames(s *Session, now int64, q NameQuery, list func(*name
 func (s *Session) namesOf(ids []uint32) []string {
 	names := make([]string, len(ids))
 	for i, id := range ids {
-		if names[i] = s.account(id).name; i%listingsPerLock == listingsPerLock-1 {
-			s.unlock() // let a waiting write in
+		if names[i] = s.account(id).name; i%stepsPerPause == stepsPerPause-1 {
+			s.pause()
 		}
 	}
 	return names

@@ -71,7 +71,7 @@ func (sv *Service) UnreadNotifications(s *Session, now int64, user []byte) (n in
 //
 // Groups are stored in order of their latest actor. If that one is hidden, the
 // group belongs further down, never further up.
-func (s *Session) groups(a *account, from, below uint64, count int, withActors bool) (groups []Group) {
+func (s *Session) groups(a *standing, from, below uint64, count int, withActors bool) (groups []Group) {
 	if a.groups == 0 {
 		return nil
 	}
@@ -104,7 +104,7 @@ func (s *Session) filtersActors() bool {
 }
 
 // viewGroup returns a group as the viewer has it. Its latest is 0 if all its actors are hidden.
-func (s *Session) viewGroup(actors *scan, a *account, stored *group, withActors bool) Group {
+func (s *Session) viewGroup(actors *scan, a *standing, stored *group, withActors bool) Group {
 	g := Group{Verb: stored.verb, Object: stored.object, Count: stored.actors}
 	countAll := s.filtersActors() && stored.actors <= maxCountedActors
 	var named []uint32

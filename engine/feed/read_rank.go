@@ -31,6 +31,23 @@ func ranksHigher(a, b *candidate) bool {
 	return a.score > b.score || a.score == b.score && b.below(a.position)
 }
 
+func ranksLower(a, b *candidate) bool { return ranksHigher(b, a) }
+
+// bestFirst moves the n best to the front, in order. Most of the rest cost one comparison.
+func bestFirst(all []candidate, n int) {
+	best := all[:n]
+	heapify(best, ranksLower)
+	for i := n; i < len(all); i++ {
+		if ranksHigher(&all[i], &best[0]) {
+			all[i], best[0] = best[0], all[i]
+			siftDown(best, 0, ranksLower)
+		}
+	}
+	for len(best) > 0 {
+		best = popHeap(best, ranksLower)
+	}
+}
+
 // Rank reads a page of a user's timeline, best first.
 func (sv *Service) Rank(s *Session, now int64, user []byte, q *RankQuery) (_ *Page, err error) {
 	s.begin(sv, now)
@@ -50,7 +67,6 @@ func (sv *Service) Rank(s *Session, now int64, user []byte, q *RankQuery) (_ *Pa
 			return page, nil
 		}
 		order = &ranking{user: s.viewer.life, perAuthor: q.PerAuthor, rest: s.score(q)}
-		heapify(order.rest, ranksHigher)
 	} else if order = sv.rankings.get(id, now); order == nil || order.user != s.viewer.life {
 		return nil, refusal.Error("RELOAD the ranked order has expired; read the first page again")
 	}
@@ -69,33 +85,51 @@ func (sv *Service) Rank(s *Session, now int64, user []byte, q *RankQuery) (_ *Pa
 
 // score returns the timeline's newest entries with their scores, in the session's buffer.
 func (s *Session) score(q *RankQuery) []candidate {
-	ranked := recycle(s.ranked)
+	ranked := s.ranked[:0]
 	perMs := 1 / (q.HalfLifeSeconds * 1000)
-	var boosts [64]float64 // for the small sums that most posts have
+	if s.boosts == nil {
+		s.boosts = new([2]boosts)
+	}
+	engagement, affinity := s.boosts[0].weighted(q.Engagement), s.boosts[1].weighted(q.Affinity)
 	s.walkHome(top, descending, func(e *entry) bool {
 		sum, score := s.merit(e)
 		if len(ranked) > 0 {
 			score -= float64(ranked[0].time-e.time) * perMs
 		}
-		if sum >= uint64(len(boosts)) {
-			score += boost(q.Engagement, math.Log(float64(1+sum)))
-		} else if sum > 0 {
-			if boosts[sum] == 0 {
-				boosts[sum] = boost(q.Engagement, math.Log(float64(1+sum)))
-			}
-			score += boosts[sum]
-		}
-		if a := s.logAffinity(e.author); a > 0 {
-			score += boost(q.Affinity, a)
-		}
+		score = score + engagement.of(sum) + affinity.of(s.affinity(e.author))
 		ranked = append(ranked, candidate{score, e.position, e.author, e.handle})
 		return len(ranked) < q.Window
 	})
-	s.ranked = ranked
+	if cap(ranked) <= maxIdleEntries {
+		s.ranked = ranked
+	}
 	return ranked
 }
 
-func boost(weight, logCount float64) float64 { return math.Log2(1 + weight*logCount) }
+// boosts remembers, for the small counts that most are, what a count adds to a score.
+type boosts struct {
+	weight float64
+	known  [256]float64
+}
+
+func (b *boosts) weighted(weight float64) *boosts {
+	if b.weight != weight {
+		*b = boosts{weight: weight}
+	}
+	return b
+}
+
+func (b *boosts) of(count uint64) float64 {
+	small := count < uint64(len(b.known))
+	if count == 0 || small && b.known[count] != 0 {
+		return b.known[count]
+	}
+	boost := math.Log2(1 + b.weight*math.Log1p(float64(count)))
+	if small {
+		b.known[count] = boost
+	}
+	return boost
+}
 
 // fill makes the page that starts at an offset in the order, and returns the
 // next offset and whether there is more. What has been served stays in its
@@ -127,18 +161,20 @@ func (s *Session) fill(page *Page, order *ranking, offset int, q *RankQuery) (ne
 		}
 	}
 	order.served = slices.Grow(order.served, min(q.Count, len(order.rest)))
-	var surplus []candidate
-	for len(order.rest) > 0 && page.Len() < q.Count {
-		if best := order.rest[0]; offer(&best) {
-			order.served = append(order.served, best)
-		} else {
-			surplus = append(surplus, best)
+	// The candidates before passed have been offered. Of those, the ones that must wait are kept at the front.
+	rest, passed, waiting := order.rest, 0, 0
+	for sorted := 0; passed < len(rest) && page.Len() < q.Count; passed++ {
+		if passed == sorted {
+			sorted = min(2*sorted+q.Count, len(rest))
+			bestFirst(rest[passed:], sorted-passed)
 		}
-		order.rest = popHeap(order.rest, ranksHigher)
+		if offer(&rest[passed]) {
+			order.served = append(order.served, rest[passed])
+		} else {
+			rest[waiting], waiting = rest[passed], waiting+1
+		}
 	}
-	if len(surplus) > 0 {
-		order.rest = append(order.rest, surplus...)
-		heapify(order.rest, ranksHigher)
-	}
+	order.rest = rest[passed-waiting:]
+	copy(order.rest, rest[:waiting])
 	return len(order.served), len(order.rest) > 0
 }

@@ -13,7 +13,7 @@ func (sv *Service) Unread(s *Session, now int64, user []byte) (n int64, err erro
 	if !s.home(user) {
 		return 0, nil
 	}
-	a := s.account(s.viewer.life.id)
+	a := s.standing(s.viewer.life.id)
 	lowest := a.seen
 	if s.state.lastBackdated > a.seenArrival { // only a backdated post can have arrived below the mark
 		lowest = position{time: a.seen.time - lateWindowMs}

@@ -41,10 +41,12 @@ type reader struct {
 	firstKept [minDepth]handle
 }
 
-func newReader(a *account, inboxSize int) *reader {
-	r := &reader{name: a.name, life: a.life, retired: true, loading: true, stale: staleFilters, filters: noFilters}
-	if len(a.name) <= len(r.shortName) {
-		r.name = unsafe.String(&r.shortName[0], copy(r.shortName[:], a.name))
+func newReader(name []byte, l life, inboxSize int) *reader {
+	r := &reader{life: l, retired: true, loading: true, stale: staleFilters, filters: noFilters}
+	if len(name) <= len(r.shortName) {
+		r.name = unsafe.String(&r.shortName[0], copy(r.shortName[:], name))
+	} else {
+		r.name = string(name)
 	}
 	r.kept = r.firstKept[:0:min(minDepth, inboxSize)]
 	return r
@@ -69,6 +71,14 @@ const (
 	// yieldAfterMs is how long a reader must be idle for a first-time reader to take their room.
 	yieldAfterMs = 5 * minuteMs
 )
+
+// readerOf returns an account's active reader, or nil.
+func (m *memory) readerOf(id uint32) *reader {
+	if slot, active := m.slotsByID[id]; active {
+		return m.slots.readers[slot]
+	}
+	return nil
+}
 
 func (m *memory) list(r *reader, id uint32, add bool) {
 	m.changeFeed(id, func(f *feed) {
@@ -139,7 +149,7 @@ func (s *Session) home(user []byte) bool {
 			}
 		} else if a := s.find(user); a.id == 0 {
 			return false
-		} else if r = s.activate(a, attempt < maxActivations); r == nil {
+		} else if r = s.activate(user, a, attempt < maxActivations); r == nil {
 			continue
 		}
 		s.learnErasures(r)
@@ -203,17 +213,17 @@ func (m *memory) erasedSources(r *reader) (ids []uint32) {
 //
 // The reader is registered first and loaded afterwards, outside the lock. A
 // write to their follows in between retires them, and this read is still right.
-func (s *Session) activate(a account, mayStay bool) *reader {
-	r := newReader(&a, s.service.config.InboxSize)
+func (s *Session) activate(name []byte, a standing, mayStay bool) *reader {
+	r := newReader(name, a.life, s.service.config.InboxSize)
 	r.lastRead.Store(s.now)
 	s.hold(r)
 	var taken, admitted bool
 	s.exclusive(func(m *memory) {
 		s.state = m.state
-		if taken = mayStay && m.readers[a.name] != nil; mayStay && !taken && m.stamps != nil && m.admits(a.id, s.now) {
+		if taken = mayStay && m.readers[r.name] != nil; mayStay && !taken && m.stamps != nil && m.admits(a.id, s.now) {
 			admitted, r.retired = true, false
-			m.readers[r.name], m.readersByID[a.id] = r, r
 			m.slots.take(r)
+			m.readers[r.name], m.slotsByID[a.id] = r, r.slot
 			m.recharge(r)
 		}
 	})
@@ -224,7 +234,7 @@ func (s *Session) activate(a account, mayStay bool) *reader {
 	if s.cold = s.service.coldReads != nil; s.cold {
 		s.service.coldReads <- struct{}{} // from here the read waits for no other reader's lock
 	}
-	a = s.account(a.id)
+	a = s.standing(a.id)
 	r.life.generation, r.loadedAt = a.generation, s.state.seq
 	follows := s.loadFollows(&a, &r.changed)
 	if !admitted {
@@ -238,7 +248,7 @@ func (s *Session) activate(a account, mayStay bool) *reader {
 }
 
 // loadFollows reads a user's sources. It raises changed to any erasure that took one away.
-func (s *Session) loadFollows(a *account, changed *uint64) idset.Set {
+func (s *Session) loadFollows(a *standing, changed *uint64) idset.Set {
 	return idset.Of(slices.DeleteFunc(s.members(a.key(ownFollowing)), func(id uint32) bool {
 		ended := s.followEnded(s.state, a.life, id)
 		if ended {

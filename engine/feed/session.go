@@ -24,6 +24,8 @@ type Session struct {
 	keeps  bool // the held reader is active, so that their inbox is worth filling
 	cold   bool // the read has a place in coldReads
 	grew   bool // the read has added to memory
+	// copiesBodies is set if every entry that the read visits is likely to be sent.
+	copiesBodies bool
 
 	skipped     int
 	lastSkipped position
@@ -38,6 +40,7 @@ type Session struct {
 	audience []uint32
 	merge    merge
 	ranked   []candidate
+	boosts   *[2]boosts
 }
 
 const (
@@ -59,7 +62,8 @@ func (s *Session) begin(service *Service, now int64) {
 	s.shard = &s.m.shards[s.serial%uint32(len(s.m.shards))]
 	s.state = s.memory().state
 	s.viewer = viewer{filters: noFilters}
-	s.keeps, s.grew, s.skipped, s.loadedBytes, s.pacer = false, false, 0, 0, pace.Pacer{}
+	s.keeps, s.grew, s.copiesBodies = false, false, false
+	s.skipped, s.loadedBytes, s.pacer = 0, 0, pace.Pacer{}
 }
 
 // end releases the locks, and reports any storage failure in *err.

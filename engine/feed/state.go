@@ -8,7 +8,7 @@ type state struct {
 	seq      uint64 // the last sequence number used; every operation takes at least one
 	clock    int64  // no post has a later time
 	accounts uint32
-	// highestID is the highest decimal id in use, so that making a higher one needs no look-up.
+	// highestID is the highest decimal id in use, so that a higher one needs no look-up.
 	highestID uint64
 
 	jobs          int64

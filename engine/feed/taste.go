@@ -7,8 +7,6 @@ import (
 	"unsafe"
 
 	"github.com/tidwall/redcon"
-
-	"feedline/engine/kv"
 )
 
 // taste caches a reader's own engagement: their latest reactions, and their
@@ -19,8 +17,9 @@ type taste struct {
 	reactedFloor uint64    // reactions to older posts are in the store only
 	hasReacted   bool
 
-	authors     []uint32  // ascending
-	logAffinity []float64 // ln(1+a) for each
+	authors     []uint32 // ascending
+	affinities  []uint64
+	authorBits  [4]uint64 // a bit for each of them, modulo 256
 	hasAffinity bool
 }
 
@@ -39,7 +38,7 @@ func (t *taste) bytes() int64 {
 	if t == nil {
 		return 0
 	}
-	return int64(int(unsafe.Sizeof(*t)) + 16*cap(t.reacted) + cap(t.kinds) + 4*cap(t.authors) + 8*cap(t.logAffinity))
+	return int64(int(unsafe.Sizeof(*t)) + 16*cap(t.reacted) + cap(t.kinds) + 4*cap(t.authors) + 8*cap(t.affinities))
 }
 
 func (s *Session) taste() *taste {
@@ -107,23 +106,30 @@ func (s *Session) loadReacted(t *taste, from, to uint64) {
 	t.hasReacted = true
 }
 
-// logAffinity is ln(1+a), where a counts the held reader's engagement with an author.
-func (s *Session) logAffinity(author uint32) float64 {
-	t, prefix := s.taste(), record(nil)
+// affinity counts the held reader's engagement with an author.
+func (s *Session) affinity(author uint32) uint64 {
+	t := s.taste()
 	if !t.hasAffinity {
-		prefix = s.viewer.life.key(ownAffinity)
-		s.each(prefix, kv.End(prefix), ascending, func(key []byte, d *decoder) bool {
-			t.authors = append(t.authors, decode(key[len(prefix):]).u32())
-			t.logAffinity = append(t.logAffinity, math.Log1p(float64(d.uint())))
-			return len(t.authors) < maxCachedAffinities
-		})
-		t.hasAffinity, s.grew = true, true
+		s.loadAffinities(t)
+	}
+	if len(t.authors) < maxCachedAffinities && t.authorBits[author/64%4]&(1<<(author%64)) == 0 {
+		return 0
 	}
 	switch i, found := slices.BinarySearch(t.authors, author); {
 	case found:
-		return t.logAffinity[i]
+		return t.affinities[i]
 	case i == maxCachedAffinities:
-		return math.Log1p(float64(s.number(s.viewer.life.key(ownAffinity).u32(author))))
+		return s.number(s.viewer.life.key(ownAffinity).u32(author))
 	}
 	return 0
+}
+
+func (s *Session) loadAffinities(t *taste) {
+	s.under(s.viewer.life.key(ownAffinity), func(rest, d *decoder) bool {
+		author := rest.u32()
+		t.authors, t.affinities = append(t.authors, author), append(t.affinities, d.uint())
+		t.authorBits[author/64%4] |= 1 << (author % 64)
+		return len(t.authors) < maxCachedAffinities
+	})
+	t.hasAffinity, s.grew = true, true
 }

@@ -36,7 +36,7 @@ func (f *filters) bytes() int64 {
 	return int64(int(unsafe.Sizeof(*f)) + f.hidden.Bytes() + f.repostsMuted.Bytes() + f.blocked.Bytes())
 }
 
-func (s *Session) loadFilters(a account) *filters {
+func (s *Session) loadFilters(a standing) *filters {
 	if a.mutes == 0 && a.blocks == 0 && a.blockers == 0 {
 		return noFilters
 	}
@@ -76,7 +76,7 @@ func (s *Session) loadFilters(a account) *filters {
 }
 
 // viewAs makes a user the viewer, without their sources and without making them active.
-func (s *Session) viewAs(user []byte) account {
+func (s *Session) viewAs(user []byte) standing {
 	a := s.find(user)
 	s.viewer = viewer{life: a.life, filters: s.loadFilters(a), asked: true}
 	return a
@@ -193,5 +193,5 @@ func (s *Session) duplicates(repost *item) (found bool) {
 func (s *Session) inAudience(it *item) bool {
 	user := s.viewer.life
 	return !it.is(isOnly) || it.author == user.id ||
-		user.id != 0 && slices.ContainsFunc(s.toOf(it), func(feed uint32) bool { return s.follows(user, s.account(feed).life) })
+		user.id != 0 && slices.ContainsFunc(s.toOf(it), func(feed uint32) bool { return s.follows(user, s.standing(feed).life) })
 }
