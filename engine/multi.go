@@ -1,14 +1,6 @@
 package engine
 
-import (
-	"feedline/engine/cache"
-	"feedline/engine/refusal"
-)
-
-// maxResultBytes bounds the old values that a transaction's writes return, which are held until it is over.
-const maxResultBytes = 64 << 20
-
-var errResultsTooLarge = refusal.Errorf("ERR the command ran, but the writes of a transaction may return at most %d bytes", maxResultBytes)
+import "feedline/engine/cache"
 
 // Multi is a transaction: operations that apply together, in one commit, unless a watched key has changed.
 type Multi struct {
@@ -31,14 +23,14 @@ func (m *Multi) apply(tx Tx, now int64) {
 		return
 	}
 	m.interleave(0, tx)
-	held := 0
+	returned := 0
 	for i, op := range m.Ops {
+		if op.Cache != nil {
+			op.Cache.SetReturned(returned)
+		}
 		if tx.apply(op, now); op.Cache != nil {
-			if result, _ := op.Cache.Result(); held+len(result.Text) > maxResultBytes {
-				op.Cache.Withhold(errResultsTooLarge)
-			} else {
-				held += len(result.Text)
-			}
+			result, _ := op.Cache.Result()
+			returned += len(result.Text)
 		}
 		m.interleave(i+1, tx)
 	}

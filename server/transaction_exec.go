@@ -6,10 +6,19 @@ import (
 	"feedline/engine/refusal"
 )
 
-// maxDetachedBytes bounds the replies to a transaction's reads, which are held until it is over.
-const maxDetachedBytes = 64 << 20
+const (
+	// maxDetachedBytes bounds the replies to a transaction's reads, which are held until it is over.
+	maxDetachedBytes = 64 << 20
+	// maxOverruns is how many reads may pass that before no more are run. Each copies its value in vain.
+	maxOverruns = 2
+	// maxScannedWriteBytes bounds the changed values that SCAN and KEYS have a commit write out ahead of its end.
+	maxScannedWriteBytes = 16 << 20
+)
 
-var errRepliesTooLarge = refusal.Errorf("ERR the reads of a transaction may return at most %d bytes", maxDetachedBytes)
+var (
+	errRepliesTooLarge = refusal.Errorf("ERR the reads of a transaction may return at most %d bytes", maxDetachedBytes)
+	errScansTooCostly  = refusal.Errorf("ERR SCAN and KEYS in a transaction may follow at most %d bytes of its writes", maxScannedWriteBytes)
+)
 
 // execution is one EXEC. Writes become one operation. Reads of data run between
 // them, inside the commit. Any other command, such as PUBLISH, runs after it.
@@ -20,6 +29,8 @@ type execution struct {
 
 	reads, feedReads int
 	next             int // the first step that readUpTo has not passed
+
+	overruns, scannedWriteBytes int
 }
 
 // step is one queued command.
@@ -129,14 +140,32 @@ func (x *execution) readUpTo(applied int, tx *engine.Tx) {
 			stand.feeds = tx.Feeds.View()
 		}
 		stand.db, s.start = s.db, len(stand.out)
-		if s.err = stand.callRead(s.cmd, s.args); len(stand.out) > maxDetachedBytes {
-			s.err = errRepliesTooLarge
-		}
-		if s.err != nil {
+		if s.err = x.read(s, tx); s.err != nil {
 			stand.out = stand.out[:s.start]
 		}
 		s.end = len(stand.out)
 	}
+}
+
+// read runs one read, within the limits that keep a commit short and small.
+func (x *execution) read(s *step, tx *engine.Tx) error {
+	if x.overruns == maxOverruns {
+		return errRepliesTooLarge
+	}
+	if tx != nil && (s.cmd.label == "scan" || s.cmd.label == "keys") {
+		if x.scannedWriteBytes <= maxScannedWriteBytes {
+			x.scannedWriteBytes += tx.Cache.UnwrittenBytes()
+		}
+		if x.scannedWriteBytes > maxScannedWriteBytes {
+			return errScansTooCostly
+		}
+	}
+	err := x.stand.callRead(s.cmd, s.args)
+	if len(x.stand.out) > maxDetachedBytes {
+		x.overruns++
+		return errRepliesTooLarge
+	}
+	return err
 }
 
 func (x *execution) answer(c *conn) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -201,4 +202,40 @@ func TestTransactionsAreBounded(t *testing.T) {
 	replies := c.Do("EXEC").Items
 	require.Len(t, replies[62].Text, 1048577)
 	require.Contains(t, replies[63].Text, "the writes of a transaction may return at most")
+}
+
+// What a transaction allocates stands for how long it keeps other writers waiting.
+func TestATransactionStopsCopyingALargeValue(t *testing.T) {
+	const rounds, megabyte = 2000, 1 << 20
+	value := strings.Repeat("v", megabyte)
+	for _, test := range []struct{ round, lastReply, check, want string }{
+		{"GETEX chunked EX 100", "the writes of a transaction may return", "TTL chunked", ":100"},
+		{"SET chunked new NX GET", "the writes of a transaction may return", "STRLEN chunked", ":1048577"},
+		{"PERSIST whole; GETEX whole EX 100", "the writes of a transaction may return", "TTL whole", ":100"},
+		{"DEL nothing; GET chunked", "the reads of a transaction may return", "DBSIZE", ":2"},
+		{"RENAME whole other; RENAME other whole", "OK", "STRLEN whole", ":1048576"},
+		{"EXPIRE whole 100; EXISTS whole; STRLEN chunked", "1048577", "TTL whole", ":100"},
+		{"EXPIRE whole 100; KEYS none", "SCAN and KEYS in a transaction may follow", "TTL whole", ":100"},
+	} {
+		t.Run(test.round, func(t *testing.T) {
+			c := nodetest.Start(t).Dial()
+			require.Equal(t, "+OK", c.Do("MSET", "whole", value, "chunked", value+"v").String())
+			c.Expect("MULTI", "+OK")
+			var round string
+			for command := range strings.SplitSeq(test.round, ";") {
+				round += nodetest.Encode(strings.Fields(command)...)
+			}
+			c.SendRaw(strings.Repeat(round, rounds))
+			for range rounds * (1 + strings.Count(test.round, ";")) {
+				require.Equal(t, "+QUEUED", c.Receive().String())
+			}
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			replies := c.Do("EXEC").Items
+			runtime.ReadMemStats(&after)
+			require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(rounds*megabyte/2))
+			require.Contains(t, replies[len(replies)-1].Text, test.lastReply)
+			c.Expect(test.check, test.want)
+		})
+	}
 }

@@ -111,7 +111,7 @@ func (tx *Tx) expire(e *entry, at int64) {
 	if at <= tx.now {
 		tx.replace(e, nil)
 	} else {
-		tx.replace(e, e.value.withExpiry(at))
+		tx.setExpiry(e, at)
 	}
 }
 
@@ -132,6 +132,23 @@ func (tx *Tx) persist(e *entry) bool {
 	if tx.live(e).ExpiresAt() == 0 {
 		return false
 	}
-	tx.replace(e, e.value.withExpiry(0))
+	tx.setExpiry(e, 0)
 	return true
+}
+
+// setExpiry changes the expiry of a live key.
+func (tx *Tx) setExpiry(e *entry, at int64) {
+	value := e.ownValue()
+	tx.assign(e, value)
+	tx.totals.databases[e.DB].expiring += oneIf(at != 0) - oneIf(value.ExpiresAt() != 0)
+	value.putExpiry(at)
+}
+
+// ownValue returns the entry's value with a header that may be changed. No reader has a
+// value that this commit made, so a key is copied once however often it is renamed or expired.
+func (e *entry) ownValue() Value {
+	if e.version != 0 {
+		return e.value
+	}
+	return bytes.Clone(e.value)
 }

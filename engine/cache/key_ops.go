@@ -60,13 +60,14 @@ func (op *Rename) decide(tx *Tx) error {
 		return err
 	}
 	from, to := tx.entry(op.From), tx.entry(Name{op.From.DB, op.To})
-	switch value := tx.live(from); {
-	case value == nil:
+	switch {
+	case tx.live(from) == nil:
 		return errNoSuchKey
 	case from == to, op.OnlyNew && tx.live(to) != nil:
 	default:
+		value := from.ownValue()
 		tx.assign(from, nil)
-		tx.replace(to, value.withExpiry(value.ExpiresAt()))
+		tx.replace(to, value)
 		op.result.Count = 1
 	}
 	return nil

@@ -124,8 +124,10 @@ func (op *AddFloat) decide(tx *Tx) error {
 		case sum.IsInf(), step.IsInf(), sum.Add(sum, step).MantExp(nil) > maxFloatExponent:
 			return nil, errInfiniteSum
 		}
-		op.result.Text = formatFloat(sum)
-		return op.result.Text, nil
+		if text = formatFloat(sum); op.mayReturn(len(text)) {
+			op.result.Text = text
+		}
+		return text, nil
 	})
 }
 

@@ -22,8 +22,21 @@ type Reader struct {
 type moment interface {
 	// lookup returns a key's value, expired or not.
 	lookup(db int, key []byte, touch bool) (Value, error)
+	// stored is for walking keys. A commit first has to write out those that it has changed.
 	stored() kv.Reader
+	// direct is for parts and deletions, which a commit writes at once.
+	direct() kv.Reader
 	readTotals() (*totals, error)
+}
+
+func (tx *Tx) direct() kv.Reader { return tx.batch }
+
+// UnwrittenBytes is what the commit would have to write out for a Scan of its View.
+func (tx *Tx) UnwrittenBytes() (sum int) {
+	for _, e := range tx.unwritten {
+		sum += len(e.Key) + len(e.value)
+	}
+	return sum
 }
 
 // Reader reads the latest state.
@@ -88,7 +101,7 @@ func (r Reader) open(db int, key []byte, now int64, read func(Value, kv.Reader) 
 		if err != nil {
 			return err
 		}
-		return read(value.at(now), r.moment.stored())
+		return read(value.at(now), r.moment.direct())
 	})
 }
 
@@ -130,7 +143,7 @@ func (r Reader) openEach(db int, keys [][]byte, now int64, visit func(Value, kv.
 	}
 	return r.Frozen(func(r Reader) error {
 		for _, key := range keys {
-			if value, err := r.Get(db, key, now); err != nil || !visit(value, r.moment.stored()) {
+			if value, err := r.Get(db, key, now); err != nil || !visit(value, r.moment.direct()) {
 				return err
 			}
 		}

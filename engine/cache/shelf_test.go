@@ -54,7 +54,9 @@ func FuzzStoredValue(f *testing.F) {
 		if value.check() != nil {
 			return
 		}
-		require.Equal(t, value.payload(), value.withExpiry(value.ExpiresAt()).payload())
+		renewed := (&entry{value: value}).ownValue()
+		renewed.putExpiry(value.ExpiresAt())
+		require.Equal(t, value, renewed)
 		if text, err := openText(0, value, nil); err == nil {
 			require.GreaterOrEqual(t, value.cost(nil), uint64(text.Len()))
 		} else if hash, _ := openHash(0, value, nil); !hash.isLarge() {

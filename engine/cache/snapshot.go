@@ -62,5 +62,6 @@ func (f *snapshot) admit(db int, key []byte, value Value, touch bool) {
 }
 
 func (f *snapshot) stored() kv.Reader { return f }
+func (f *snapshot) direct() kv.Reader { return f }
 
 func (f *snapshot) readTotals() (*totals, error) { return loadTotals(f) }

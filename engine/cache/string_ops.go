@@ -22,14 +22,14 @@ type Set struct {
 	Quota     Quota
 }
 
-func (op *Set) decide(tx *Tx) (err error) {
+func (op *Set) decide(tx *Tx) error {
 	if err := tx.allow(op.Quota, len(op.Text), op.Name.Key); err != nil {
 		return err
 	}
 	e := tx.entry(op.Name)
 	old := tx.live(e)
 	if op.ReturnOld {
-		if op.result.Text, err = tx.text(e, MaxStringBytes); err != nil {
+		if err := op.returnString(tx, e); err != nil {
 			return err
 		}
 	}
@@ -114,10 +114,11 @@ type GetAndExpire struct {
 	Persist bool
 }
 
-func (op *GetAndExpire) decide(tx *Tx) (err error) {
+func (op *GetAndExpire) decide(tx *Tx) error {
 	e := tx.entry(op.Name)
-	switch op.result.Text, err = tx.text(e, MaxStringBytes); {
-	case op.result.Text == nil:
+	err := op.returnString(tx, e)
+	switch {
+	case err != nil, tx.live(e) == nil:
 	case op.Persist:
 		tx.persist(e)
 	case op.At != 0:

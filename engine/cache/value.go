@@ -10,7 +10,7 @@ import (
 const ErrWrongType = refusal.Error("WRONGTYPE Operation against a key holding the wrong kind of value")
 
 // Value is what a key holds, in its stored form. It is nil for a missing key,
-// and is never changed once it is made.
+// and is never changed once its commit is over.
 //
 //	kind:1 version:8 expiry:8 payload
 //
@@ -36,14 +36,11 @@ const (
 func newValue(kind byte, expiresAt int64, size int) Value {
 	v := make(Value, headerBytes, headerBytes+size)
 	v[0] = kind
-	binary.BigEndian.PutUint64(v[9:], uint64(expiresAt))
+	v.putExpiry(expiresAt)
 	return v
 }
 
-// withExpiry returns a copy.
-func (v Value) withExpiry(at int64) Value {
-	return append(newValue(v[0], at, len(v.payload())), v.payload()...)
-}
+func (v Value) putExpiry(at int64) { binary.BigEndian.PutUint64(v[9:], uint64(at)) }
 
 func (v Value) version() uint64 { return binary.BigEndian.Uint64(v[1:]) }
 

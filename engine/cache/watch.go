@@ -60,7 +60,7 @@ func (w Watch) holds(m moment, now int64) (bool, error) {
 	if d := t.databases[w.Name.DB]; err != nil || d.created <= w.Version || d.flushed > w.Version {
 		return d.created <= w.Version, err
 	}
-	deletion, found, err := m.stored().Get(appendDeletionKey(nil, w.Name.DB, w.Name.Key), nil)
+	deletion, found, err := m.direct().Get(appendDeletionKey(nil, w.Name.DB, w.Name.Key), nil)
 	if err != nil || !found {
 		return true, err
 	}
