@@ -65,14 +65,17 @@ func (m *machine) ApplyBatch(logs []*raft.Log) []any {
 func (m *machine) applyThrough(logs raft.LogStore, committed Position) {
 	m.lock.Lock()
 	defer m.lock.Unlock()
+	// Anything but a command is rare, may stand for a snapshot, and is left to Raft.
+	getCommand := func(index uint64, log *raft.Log) bool {
+		return logs.GetLog(index, log) == nil && log.Type == raft.LogCommand
+	}
 	var last raft.Log
-	if m.applied.Load() >= committed.Index || logs.GetLog(committed.Index, &last) != nil || last.Term != committed.Term {
+	if m.applied.Load() >= committed.Index || !getCommand(committed.Index, &last) || last.Term != committed.Term {
 		return
 	}
 	for index := m.applied.Load() + 1; index < committed.Index; index++ {
 		var log raft.Log
-		// Anything but a command is rare, may stand for a snapshot, and is left to Raft.
-		if logs.GetLog(index, &log) != nil || log.Type != raft.LogCommand {
+		if !getCommand(index, &log) {
 			return
 		}
 		m.step(&log)

@@ -171,3 +171,13 @@ func TestARestoreSurvivesAStopAtEachStep(t *testing.T) {
 	}
 	require.Zero(t, leader.snapshots.sending.Load())
 }
+
+func TestAnOriginDoesNotTakeASnapshotsStandInForItsEntry(t *testing.T) {
+	leader, r := newRig(t), newRig(t)
+	leader.Apply(increment(1, tag{1, 1}))
+	require.NoError(t, leader.snapshots.record(raft.SnapshotMeta{Version: 1, Index: 1, Term: 1}))
+	require.NoError(t, r.receive(leader, 1<<40).Close())
+	r.applyThrough(r.log, Position{Index: 1, Term: 1})
+	r.restart()
+	require.EqualValues(t, 1, r.count())
+}
