@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
+	"weak"
 
 	"github.com/hashicorp/raft"
 
@@ -38,6 +40,11 @@ var errNotFound = errors.New("not found")
 type logStore struct {
 	store    *persist.Store
 	appended chan struct{} // signalled after entries are stored
+
+	// Raft reads an entry back for each follower and for the machine. While the latest
+	// large one is still in memory, they share it.
+	largeLock sync.Mutex
+	large     weak.Pointer[raft.Log]
 }
 
 func openLog(config Config) (*logStore, error) {
@@ -84,6 +91,13 @@ func (l *logStore) edge(move func(kv.Iterator) bool) (index uint64, err error) {
 }
 
 func (l *logStore) GetLog(index uint64, log *raft.Log) error {
+	l.largeLock.Lock()
+	large := l.large.Value()
+	l.largeLock.Unlock()
+	if large != nil && large.Index == index {
+		*log = raft.Log{Index: index, Term: large.Term, Type: large.Type, Data: large.Data}
+		return nil
+	}
 	value, found, err := l.store.Get(entryKey(index), nil)
 	switch {
 	case err != nil:
@@ -101,11 +115,29 @@ func (l *logStore) StoreLog(log *raft.Log) error { return l.StoreLogs([]*raft.Lo
 
 func (l *logStore) StoreLogs(logs []*raft.Log) error {
 	defer signal(l.appended)
-	return l.commit(func(b kv.Batch) {
+	l.forgetLarge(logs[0].Index, logs[len(logs)-1].Index)
+	err := l.commit(func(b kv.Batch) {
 		for _, log := range logs {
 			putEntry(b, log)
 		}
 	})
+	for _, log := range logs {
+		if err == nil && isLarge(log) {
+			l.largeLock.Lock()
+			l.large = weak.Make(log)
+			l.largeLock.Unlock()
+		}
+	}
+	return err
+}
+
+// forgetLarge must come before the entries from first to last are replaced or deleted.
+func (l *logStore) forgetLarge(first, last uint64) {
+	l.largeLock.Lock()
+	defer l.largeLock.Unlock()
+	if large := l.large.Value(); large != nil && first <= large.Index && large.Index <= last {
+		l.large = weak.Pointer[raft.Log]{}
+	}
 }
 
 func putEntry(b kv.Batch, log *raft.Log) {
@@ -115,6 +147,7 @@ func putEntry(b kv.Batch, log *raft.Log) {
 
 // DeleteRange deletes both ends, as Raft expects.
 func (l *logStore) DeleteRange(first, last uint64) error {
+	l.forgetLarge(first, last)
 	return l.commit(func(b kv.Batch) { b.DeleteRange(entryKey(first), entryKey(last+1)) })
 }
 

@@ -163,6 +163,9 @@ func (n *Node) fly(f *flight, data []byte) {
 	defer cancel()
 	n.outbox.current.Store(f)
 	position, err := ask(ctx, n, appendCall, data)
+	if len(data) > largeEntryBytes {
+		n.peers.closeIdle() // both ends of a connection keep a buffer as large as its largest call
+	}
 	if err == nil {
 		n.awaitEntry(ctx, f, position)
 		err = errUnknown // still unclaimed: this node lags, or a snapshot took it past the entry

@@ -166,6 +166,9 @@ func (p *peers) takeIdle(leader raft.Server) (client *rpc.Client) {
 	return client
 }
 
+// closeIdle relies on takeIdle, which keeps connections to one leader only.
+func (p *peers) closeIdle() { p.takeIdle(raft.Server{}) }
+
 func (p *peers) giveBack(leader raft.Server, client *rpc.Client, err error) {
 	p.lock.Lock()
 	defer p.lock.Unlock()

@@ -147,6 +147,7 @@ func (s *snapshotStore) accept(meta raft.SnapshotMeta, dir string) error {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	s.restoring = true
+	s.log.forgetLarge(0, meta.Index)
 	return s.save(meta, func(b kv.Batch) {
 		b.Set(settingKey(receivedKey), binary.BigEndian.AppendUint64(nil, meta.Index))
 		b.DeleteRange(entryKey(0), entryKey(meta.Index))

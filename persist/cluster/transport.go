@@ -19,6 +19,8 @@ const (
 	reconnectPause = 100 * time.Millisecond
 	// maxUnapplied bounds the committed entries that a follower holds in memory.
 	maxUnapplied = 2 * maxAppendEntries
+	// maxUnappliedLarge does so while large ones arrive.
+	maxUnappliedLarge = 2
 )
 
 // transport is Raft's own, with changes of pace, and large entries sent in pieces.
@@ -41,9 +43,20 @@ func newTransport(p *peers, m *machine, logger hclog.Logger) *transport {
 	return t
 }
 
-// AppendEntries keeps trying a member that is down. Left to itself, Raft would
-// back off for up to 10 s, and make a checkpoint for every try once the log is cut.
 func (t *transport) AppendEntries(id raft.ServerID, address raft.ServerAddress,
+	request *raft.AppendEntriesRequest, reply *raft.AppendEntriesResponse,
+) error {
+	for _, part := range splitRequest(*request) {
+		if err := t.keepTrying(id, address, &part, reply); err != nil || !reply.Success {
+			return err
+		}
+	}
+	return nil
+}
+
+// keepTrying waits for a member that is down. Left to itself, Raft would back off
+// for up to 10 s, and make a checkpoint for every try once the log is cut.
+func (t *transport) keepTrying(id raft.ServerID, address raft.ServerAddress,
 	request *raft.AppendEntriesRequest, reply *raft.AppendEntriesResponse,
 ) error {
 	inPieces := *request
@@ -75,10 +88,13 @@ func (t *transport) pace() {
 		case <-t.peers.ctx.Done():
 			return
 		case request := <-t.NetworkTransport.Consumer():
+			unapplied := uint64(maxUnapplied)
 			if appending, ok := request.Command.(*raft.AppendEntriesRequest); ok {
-				appending.Entries = joinEntries(appending.Entries)
+				if appending.Entries = joinEntries(appending.Entries); slices.ContainsFunc(appending.Entries, isLarge) {
+					unapplied = maxUnappliedLarge
+				}
 			}
-			t.awaitMachine()
+			t.awaitMachine(unapplied)
 			select {
 			case t.requests <- request:
 			case <-t.peers.ctx.Done():
@@ -88,9 +104,9 @@ func (t *transport) pace() {
 }
 
 // awaitMachine waits only so long, because Raft's count includes entries that the machine never sees.
-func (t *transport) awaitMachine() {
+func (t *transport) awaitMachine(unapplied uint64) {
 	r := t.raft.Load()
-	keepsUp := func() bool { return r == nil || r.AppliedIndex() <= t.machine.applied.Load()+maxUnapplied }
+	keepsUp := func() bool { return r == nil || r.AppliedIndex() <= t.machine.applied.Load()+unapplied }
 	if !keepsUp() {
 		ctx, cancel := context.WithTimeout(t.peers.ctx, rpcTimeout/2)
 		defer cancel()
