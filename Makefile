@@ -33,7 +33,7 @@ lint:
 	go vet -tags clients,differential ./...
 	golangci-lint run --build-tags clients,differential
 
-# Needs node, npm, python3 with redis and django, redis-cli and redis-benchmark.
+# Needs node, npm, python3 with redis and django, redis-cli, redis-benchmark and redis_exporter.
 test-clients: docs/examples/node_modules
 	go test -count=1 -tags clients ./cmd/feedline/clients
 	go test -count=1 -tags clients -run External ./cmd/feedline/clustertest

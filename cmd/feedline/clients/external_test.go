@@ -5,10 +5,13 @@ package clients_test
 import (
 	"bufio"
 	"fmt"
+	"io"
+	"net/http"
 	"os/exec"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -133,4 +136,33 @@ func TestRedisBenchmark(t *testing.T) {
 	}
 	c.Expect("GET counter:__rand_int__", "480")
 	require.Contains(t, c.Do("INFO", "stats").Text, "total_commands_failed:0\r")
+}
+
+func TestRedisExporter(t *testing.T) {
+	n := nodetest.Start(t)
+	c := n.Dial()
+	c.Expect("SET name Ann EX 100", "+OK")
+	c.Expect("GET nothing", "nil")
+	address, log := fmt.Sprint("127.0.0.1:", nodetest.FreePort(t)), &nodetest.Log{}
+	exporter := program(t, "redis_exporter", "-redis.addr", n.Addr(), "-web.listen-address", address)
+	exporter.Stderr = log
+	require.NoError(t, exporter.Start())
+	t.Cleanup(func() { _ = exporter.Wait() }) // the end of the test's context kills it
+
+	var metrics []byte
+	require.Eventually(t, func() bool {
+		response, err := http.Get("http://" + address + "/metrics")
+		if err != nil {
+			return false
+		}
+		defer response.Body.Close()
+		metrics, err = io.ReadAll(response.Body)
+		return err == nil
+	}, nodetest.Patience, 10*time.Millisecond, "the exporter never answered: %s", log)
+	require.Subset(t, strings.Split(string(metrics), "\n"), []string{
+		`redis_up 1`, `redis_exporter_last_scrape_error{err=""} 0`, `redis_memory_max_bytes 2.68435456e+08`,
+		`redis_db_keys_expiring{db="db0"} 1`, `redis_keyspace_misses_total 1`, `redis_commands_total{cmd="set"} 1`,
+	})
+	require.Contains(t, string(metrics), `redis_latency_percentiles_usec{cmd="get",quantile="99"}`)
+	require.NotContains(t, log.String(), "level=error")
 }
