@@ -42,7 +42,7 @@ func TestNoEvictionRefusesGrowthAndLosesNothing(t *testing.T) {
 	c, late := n.Dial(), n.Dial()
 	late.Expect("MULTI", "+OK")
 	late.Expect("SET small 1", "+QUEUED")
-	require.Equal(t, outOfMemory, c.Do("SET", "huge", strings.Repeat("v", 8<<20)).String())
+	c.Expect("SETRANGE huge 8388608 v", outOfMemory)
 	const keys = 2000
 	stored := keys - flood(t, c, numbered(keys, "k%d"))
 	require.InDelta(t, infoNumber(t, c, "cache_limit_bytes"), stored*len(kilobytes), 256<<10)
@@ -127,4 +127,21 @@ func TestKeysOutliveASmallerBudget(t *testing.T) {
 	}
 	require.Less(t, infoNumber(t, c, "used_memory_cache"), infoNumber(t, c, "cache_limit_bytes")*3/2)
 	c.Expect("SET more 1", outOfMemory)
+}
+
+func TestAWriteIsAtMostA32ndOfMaxmemory(t *testing.T) {
+	const limit = 256 << 20 / 32
+	const refused = "-OOM a write or transaction may carry at most 8388608 bytes under this maxmemory, and this one has 8388609"
+	c, value := nodetest.Start(t).Dial(), strings.Repeat("v", limit-1)
+	require.Equal(t, "+OK", c.Do("SET", "a", value).String())
+	require.Equal(t, refused, c.Do("HSET", "h", "f", value).String())
+	c.Expect("MULTI", "+OK")
+	require.Equal(t, "+QUEUED", c.Do("SET", "b", value).String())
+	script(t, c, `
+		GET a -> +QUEUED
+		DEL a -> `+refused+`
+		EXEC -> -EXECABORT Transaction discarded because of previous errors.
+		KEYS * -> [a]
+		CONFIG SET maxmemory 512mb -> +OK`)
+	require.Equal(t, ":1", c.Do("HSET", "h", "f", value).String())
 }

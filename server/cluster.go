@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 
 	"feedline/engine"
 )
@@ -11,6 +12,8 @@ type Cluster interface {
 	Name() string
 	// Term counts elections.
 	Term() uint64
+	// Applied is the index of the last log entry in this node's data.
+	Applied() uint64
 	// Members is sorted by name.
 	Members() []engine.Member
 	// Broadcast has every other node pass a message to its Server.Deliver.
@@ -40,15 +43,13 @@ func reportCluster(s *Server, r *report) {
 	r.text("cluster_enabled", "1")
 	r.text("cluster_node", "%s", cluster.Name())
 	r.gauge("cluster_term", int64(cluster.Term()))
+	r.gauge("cluster_applied_index", int64(cluster.Applied()))
 	members := cluster.Members()
 	r.gauge("cluster_members", int64(len(members)))
 	r.gauge("cluster_members_live", int64(len(s.liveShards())))
 	for _, m := range members {
 		if m.Leader {
 			r.text("cluster_leader", "%s", m.Name)
-		}
-		if m.Name == cluster.Name() {
-			r.gauge("cluster_applied_index", int64(m.Applied))
 		}
 	}
 }
@@ -61,7 +62,7 @@ func (c *conn) broadcast(channel, message []byte) error {
 	if cluster == nil {
 		return nil
 	}
-	if err := c.server.engine.Readable(); err != nil {
+	if err := cmp.Or(c.server.checkWriteSize(len(channel)+len(message)), c.server.engine.Readable()); err != nil {
 		return err
 	}
 	sent := cluster.Broadcast(engine.Message{Channel: bytes.Clone(channel), Payload: bytes.Clone(message)})

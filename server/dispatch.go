@@ -71,6 +71,9 @@ func (c *conn) callRead(cmd *command, args [][]byte) (err error) {
 
 func (c *conn) callWrite(cmd *command, args [][]byte) (_ write, err error) {
 	defer c.survive(&err)
+	if err := c.server.checkWriteSize(writeSize(cmd, args)); err != nil {
+		return write{}, err
+	}
 	return cmd.write(c, args)
 }
 

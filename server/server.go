@@ -71,6 +71,7 @@ type Server struct {
 	slowlog    slowlog
 	tracker    tracker
 	buffers    bufferBudget
+	writeLimit atomic.Int64
 	hub        hub
 	settings   settings
 	workspaces sync.Pool

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 
 	"feedline/engine/cache"
 	"feedline/engine/refusal"
@@ -13,6 +14,8 @@ const (
 	// Queued things are charged for their bookkeeping too, which bounds how many one commit has.
 	queuedCommandBytes  = 256
 	queuedArgumentBytes = 24
+	// queuedSpliceBytes is for APPEND and SETRANGE, which add a whole chunk to the commit however little they change.
+	queuedSpliceBytes = 16 << 10
 )
 
 const errNotInTransaction = refusal.Error("ERR Command not allowed inside a transaction")
@@ -52,6 +55,7 @@ type transaction struct {
 	watches []cache.Watch
 	watched map[watchedKey]bool
 	bytes   int // charged to the buffer budget
+	written int // by writeSize
 }
 
 type queued struct {
@@ -136,14 +140,19 @@ func (c *conn) enqueue(cmd *command, args [][]byte) {
 	for _, arg := range args {
 		size += queuedArgumentBytes + len(arg)
 	}
+	if cmd.label == "append" || cmd.label == "setrange" {
+		size += queuedSpliceBytes
+	}
+	written := c.transaction.written + writeSize(cmd, args)
 	err := c.admitQueued(cmd)
 	if err == nil {
-		err = c.chargeTransaction(size)
+		err = cmp.Or(c.chargeTransaction(size), c.server.checkWriteSize(written))
 	}
 	if err != nil {
 		c.reject(cmd, err)
 		return
 	}
+	c.transaction.written = written
 	copied := make([][]byte, len(args))
 	for i, arg := range args {
 		copied[i] = bytes.Clone(arg)

@@ -239,3 +239,17 @@ func TestATransactionStopsCopyingALargeValue(t *testing.T) {
 		})
 	}
 }
+
+// Unbounded, a few megabytes of these would pass the 4 GiB at which Pebble ends the process.
+func TestSplicesCountAsTheChunksThatTheyWrite(t *testing.T) {
+	for _, command := range []string{"APPEND a v", "SETRANGE a 16383 vv"} {
+		c := nodetest.Start(t).Dial()
+		c.Expect("MULTI", "+OK")
+		reply, queued := c.Do(strings.Fields(command)...), 0
+		for ; reply.Kind != '-' && queued < 5000; queued++ {
+			reply = c.Do(strings.Fields(command)...)
+		}
+		require.Contains(t, reply.Text, "may take at most 67108864 bytes")
+		require.InDelta(t, 4000, queued, 50)
+	}
+}

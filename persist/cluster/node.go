@@ -39,7 +39,7 @@ const (
 	// commitNotice is how soon, give or take as much again, an idle leader tells
 	// followers of a commit. An entry's origin does not wait for it.
 	commitNotice = 10 * time.Millisecond
-	// maxAppendEntries bounds one replication request to about 8 MiB.
+	// maxAppendEntries bounds what the leader holds for each follower: about 8 MiB, unless entries are large.
 	maxAppendEntries = 16
 	// retryPause separates attempts to reach a node.
 	retryPause = 25 * time.Millisecond
@@ -149,6 +149,9 @@ func (n *Node) Name() string { return n.config.Name }
 
 // Term is the number of the latest election that this node knows of.
 func (n *Node) Term() uint64 { return n.raft.CurrentTerm() }
+
+// Applied is the index of the last entry in this node's data.
+func (n *Node) Applied() uint64 { return n.machine.applied.Load() }
 
 // Leads reports whether this node leads and has applied all that earlier leaders committed.
 func (n *Node) Leads() bool {

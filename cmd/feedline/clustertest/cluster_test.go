@@ -4,6 +4,7 @@ import (
 	"context"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -167,6 +168,12 @@ func isRetryable(message string) bool {
 // catchUp returns once the node reflects every acknowledged write, by writing through it.
 func (m *member) catchUp() {
 	require.Equal(m.proxy.network.t, ":0", m.do("DEL", "nothing").String())
+}
+
+func (m *member) appliedIndex() int {
+	index, err := strconv.Atoi(m.client.InfoMap(context.Background(), "cluster").Item("Cluster", "cluster_applied_index"))
+	require.NoError(m.proxy.network.t, err)
+	return index
 }
 
 // eventually polls on the test's own goroutine, so the condition may fail the test.

@@ -119,3 +119,16 @@ func TestNewAndLongAbsentNodesCatchUpFromASnapshot(t *testing.T) {
 	c.restart(joined)
 	l.check()
 }
+
+// Recovery from a lost majority picks the survivor by this number.
+func TestASurvivorTellsWhatItHasAppliedWithoutALeader(t *testing.T) {
+	c := startCluster(t)
+	leader, survivor, other := c.roles()
+	before := survivor.appliedIndex()
+	survivor.catchUp()
+	c.kill(leader)
+	c.kill(other)
+	survivor.Stop()
+	c.restart(survivor)
+	require.Greater(t, survivor.appliedIndex(), before)
+}

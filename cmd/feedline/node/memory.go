@@ -19,6 +19,9 @@ const (
 	maxStoreBytes = 4 << 30
 	// logShareDivisor leaves the log little, as it is read only near its end.
 	logShareDivisor = 4
+	// One write may be this part of maxmemory. Flushes and compactions hold about a dozen
+	// copies in a run of such writes, and a cluster member's log holds as many again.
+	writeDivisor, memberWriteDivisor = 32, 64
 	// gcPercent trades collections for headroom. The heap is mostly slabs
 	// without pointers, so a collection is cheap.
 	gcPercent = 15
@@ -31,6 +34,7 @@ type memoryShares struct {
 	log     int64 // the same for a cluster member's log
 	engine  int64 // feeds and cache keys
 	buffers int64 // large requests, and replies that clients have not read
+	write   int64 // the largest write, whose copies come out of the headroom
 	runtime int64 // everything that the Go collector sees
 }
 
@@ -40,10 +44,11 @@ func (n *Node) splitMemory(total int64) memoryShares {
 	if n.options.OwnsProcess {
 		rest -= programBytes
 	}
-	shares := memoryShares{store: store, engine: rest * 5 / 8, buffers: rest / 8, runtime: rest}
+	shares := memoryShares{store: store, engine: rest * 5 / 8, buffers: rest / 8, write: total / writeDivisor, runtime: rest}
 	if n.options.Cluster != nil {
 		shares.log = store / logShareDivisor
 		shares.store -= shares.log
+		shares.write = total / memberWriteDivisor
 	}
 	if !storeUsesCgo {
 		shares.runtime += store
@@ -63,6 +68,7 @@ func (n *Node) setMaxMemory(total int64) {
 	n.maxMemory.Store(total)
 	n.Engine.SetMemory(shares.engine)
 	n.Server.SetBufferBytes(shares.buffers)
+	n.Server.SetWriteBytes(shares.write)
 	n.limitCollector(shares)
 }
 
