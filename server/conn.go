@@ -57,6 +57,8 @@ type conn struct {
 	subscribed subscriptions
 
 	attention   atomic.Bool // another goroutine has left something to do
+	pushed      atomic.Bool // pushes are queued
+	asleep      atomic.Bool // the goroutine has sent all its output and waits for input
 	killed      atomic.Bool
 	heldBytes   atomic.Int64 // charged to the server's buffer budget
 	lastActive  atomic.Int64 // the server's uptime

@@ -59,7 +59,7 @@ func (c *conn) consume(n int) bool {
 		work := c.work
 		work.in = work.in[:len(work.in)+n]
 		work.stats.bytesIn.Add(int64(n))
-		if c.attention.Load() {
+		if c.pushed.Load() {
 			c.deliverPushes() // they came before these commands did
 		}
 		rest := c.executeAll(work.in)

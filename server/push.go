@@ -30,7 +30,31 @@ func (c *conn) push(render func(r *reply)) {
 	render(&queue.reply)
 	c.hold(cap(queue.out) - queue.heldBytes)
 	queue.heldBytes = cap(queue.out)
-	c.interrupt()
+	switch {
+	case c.pushed.Swap(true): // they are being seen to
+	case c.asleep.Load():
+		c.server.callCourier(c)
+	default:
+		c.interrupt()
+	}
+}
+
+// sendPushesAsleep sends the queue on the connection's behalf, and returns how many bytes left.
+//
+// A connection that wakes meanwhile finds pushed set, and so waits for the lock before it writes.
+func (c *conn) sendPushesAsleep() (sent int) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	queue := &c.pushes
+	if len(queue.out) > 0 && c.asleep.Load() && !c.killed.Load() {
+		sent = c.transport.writeNow(queue.out)
+	}
+	if queue.out = queue.out[sent:]; len(queue.out) > 0 {
+		c.interrupt()
+	} else {
+		c.emptyPushes()
+	}
+	return sent
 }
 
 // deliverPushes moves the queue to the output. No write may be waiting for its reply.
@@ -39,8 +63,12 @@ func (c *conn) deliverPushes() { c.out = append(c.out, c.takePushes()...) }
 func (c *conn) takePushes() []byte {
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	queue := c.pushes
+	defer c.emptyPushes()
+	return c.pushes.out
+}
+
+func (c *conn) emptyPushes() {
+	c.hold(-c.pushes.heldBytes)
 	c.pushes = pushQueue{}
-	c.hold(-queue.heldBytes)
-	return queue.out
+	c.pushed.Store(false)
 }

@@ -2,7 +2,8 @@
 //
 // One goroutine owns each connection: it reads, runs commands and writes, so a
 // read command takes no lock and allocates nothing. Others reach a connection
-// only by queueing a push or setting a flag, and then interrupting its wait.
+// only by queueing a push or setting a flag, and then interrupting its wait or,
+// while it sleeps, sending the push for it.
 //
 // Consecutive writes of a pipeline go to the engine as one proposal. No byte
 // leaves a connection until every write before it is durable.
@@ -73,6 +74,7 @@ type Server struct {
 	buffers    bufferBudget
 	writeLimit atomic.Int64
 	hub        hub
+	courier    courier
 	settings   settings
 	workspaces sync.Pool
 

@@ -26,6 +26,8 @@ type transport interface {
 	receive(c *conn) error
 	// Write sends all of p or fails.
 	Write(p []byte) (int, error)
+	// writeNow sends as much of p as it can without waiting. An error is left for Write to find.
+	writeNow(p []byte) int
 }
 
 // stream is the transport over any net.Conn.
@@ -33,6 +35,9 @@ type stream struct {
 	net.Conn
 	idle [idleReadBytes]byte // so that waiting ties up no workspace
 }
+
+// writeNow sends nothing, since a net.Conn cannot be asked not to wait.
+func (*stream) writeNow([]byte) int { return 0 }
 
 func (s *stream) receive(c *conn) error {
 	for {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"io"
 	"syscall"
 	"unsafe"
@@ -44,28 +45,33 @@ func plainTransport(s *socket) (transport, error) {
 }
 
 func (d *direct) receive(c *conn) (failure error) {
+	defer c.asleep.Store(false)
 	err := d.raw.Read(func(uintptr) (done bool) {
-		for {
-			n, more, err := d.read(c.space())
-			d.replied = false
-			switch carryOn := c.consume(n); {
-			case err != nil && err != unix.EAGAIN && err != unix.EINTR: //nolint:errorlint // bare errnos, on the hot path
-				failure = err
-				return true
-			case !carryOn:
-				return true
-			case err == unix.EAGAIN: //nolint:errorlint // as above
-				return false
-			case !more && d.replied && len(d.ahead) == 0:
-				// The reply shows that no reset came with the input, so whatever comes next wakes the poller.
-				return false
-			}
-		}
+		c.asleep.Store(false)
+		done, failure = d.drain(c)
+		c.asleep.Store(!done)
+		return done
 	})
-	if err != nil {
-		return err
+	return cmp.Or(err, failure)
+}
+
+// drain serves the input that has arrived, and reports whether to stop receiving.
+func (d *direct) drain(c *conn) (done bool, _ error) {
+	for {
+		n, more, err := d.read(c.space())
+		d.replied = false
+		switch carryOn := c.consume(n); {
+		case err != nil && err != unix.EAGAIN && err != unix.EINTR: //nolint:errorlint // bare errnos, on the hot path
+			return true, err
+		case !carryOn:
+			return true, nil
+		case err == unix.EAGAIN: //nolint:errorlint // as above
+			return false, nil
+		case !more && d.replied && len(d.ahead) == 0:
+			// The reply shows that no reset came with the input, so whatever comes next wakes the poller.
+			return false, nil
+		}
 	}
-	return failure
 }
 
 // read reports whether the socket may have more to give.
@@ -89,17 +95,22 @@ func (d *direct) read(p []byte) (n int, more bool, err error) {
 	return int(size), d.control.unread != 0, nil
 }
 
-func (d *direct) Write(p []byte) (int, error) {
+func (d *direct) writeNow(p []byte) int {
 	size, _, errno := unix.RawSyscall6(unix.SYS_SENDTO, d.fd,
 		uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), unix.MSG_NOSIGNAL, 0, 0)
 	if errno != 0 {
-		size = 0 // the ordinary write waits, or reports the error
+		return 0
 	}
-	if d.replied = int(size) == len(p); d.replied {
-		return len(p), nil
+	return int(size)
+}
+
+func (d *direct) Write(p []byte) (int, error) {
+	sent := d.writeNow(p)
+	if d.replied = sent == len(p); d.replied {
+		return sent, nil
 	}
-	n, err := d.socket.Write(p[size:])
-	return int(size) + n, err
+	n, err := d.socket.Write(p[sent:])
+	return sent + n, err
 }
 
 // readNow reads what has arrived, even from inside RawConn.Read. An error is

@@ -119,7 +119,7 @@ func (ws *watchers) sendPost(sv *Service, c *change, now int64) (err error) {
 			// A deleted post can no longer be compared with its copies.
 			shown := c.kind == changeDelete && s.viewer.screen(&c.item, c.to, true) == verdictShown ||
 				c.kind != changeDelete && s.judge(&c.item, c.to, true) == verdictShown
-			if s.unlock(); shown {
+			if s.pause(); shown {
 				w.send(TimelineChannel, ws.message)
 			}
 		}

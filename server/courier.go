@@ -1,0 +1,44 @@
+package server
+
+import (
+	"sync"
+
+	"feedline/engine/pace"
+)
+
+// courier sends pushes for connections that are asleep, which costs half as
+// much as waking each. Whatever it cannot send at once it leaves to the connection.
+type courier struct {
+	lock    sync.Mutex
+	due     []*conn
+	running bool
+}
+
+// callCourier has c's pushes sent soon. Those that are queued by then share one write.
+func (s *Server) callCourier(c *conn) {
+	s.courier.lock.Lock()
+	defer s.courier.lock.Unlock()
+	if s.courier.due = append(s.courier.due, c); !s.courier.running {
+		s.courier.running = true
+		s.running.Go(s.runCourier)
+	}
+}
+
+func (s *Server) runCourier() {
+	var pacer pace.Pacer
+	stats := s.stats.nextShard()
+	for due := s.courier.take(); len(due) > 0; due = s.courier.take() {
+		for _, c := range due {
+			stats.bytesOut.Add(int64(c.sendPushesAsleep()))
+			pacer.Step()
+		}
+	}
+}
+
+// take ends the courier's run if nothing is due.
+func (c *courier) take() (due []*conn) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	due, c.due, c.running = c.due, nil, len(c.due) > 0
+	return due
+}
