@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"net"
 	"slices"
 	"time"
 
@@ -11,9 +10,6 @@ import (
 	"feedline/bench/report"
 	"feedline/bench/resp"
 )
-
-// subscriberPatience fails the row if an event never comes.
-const subscriberPatience = 2 * time.Minute
 
 // subscribers times a celebrity's post from its sending until the last subscriber has it.
 func (f *features) subscribers() error {
@@ -27,7 +23,7 @@ func (f *features) subscribers() error {
 	}
 	drains := make([]*load.Drain, f.Subscribers)
 	for user := range drains {
-		socket, err := subscribe(s.Addr, user)
+		socket, err := load.DialSpinning(s.Addr, subscription(user))
 		if err != nil {
 			return err
 		}
@@ -64,21 +60,9 @@ func nextMessage(drains []*load.Drain) error {
 	return nil
 }
 
-// subscribe connects and asks for a user's timeline events. It does not read the reply.
-func subscribe(addr string, user int) (net.Conn, error) {
+// subscription asks for a user's timeline events.
+func subscription(user int) []byte {
 	var b resp.Buffer
 	b.Begin("SUBSCRIBE").Name("timeline:", user).End()
-	return dialAndSend(addr, b.Data)
-}
-
-func dialAndSend(addr string, data []byte) (net.Conn, error) {
-	socket, err := net.Dial("tcp", addr)
-	if err != nil {
-		return nil, err
-	}
-	deadlineErr := socket.SetDeadline(time.Now().Add(subscriberPatience))
-	if _, err := socket.Write(data); err != nil || deadlineErr != nil {
-		return nil, errors.Join(deadlineErr, err, socket.Close())
-	}
-	return socket, nil
+	return b.Data
 }

@@ -155,3 +155,18 @@ func (c *soakScenario) stall(ctx context.Context, addr string, w *workload.Workl
 		return oldest.Close()
 	})
 }
+
+// clientPatience fails the soak if a reply never comes.
+const clientPatience = 2 * time.Minute
+
+func dialAndSend(addr string, data []byte) (net.Conn, error) {
+	socket, err := net.Dial("tcp", addr)
+	if err != nil {
+		return nil, err
+	}
+	deadlineErr := socket.SetDeadline(time.Now().Add(clientPatience))
+	if _, err := socket.Write(data); err != nil || deadlineErr != nil {
+		return nil, errors.Join(deadlineErr, err, socket.Close())
+	}
+	return socket, nil
+}

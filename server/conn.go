@@ -179,7 +179,7 @@ func (c *conn) close() {
 	c.unsubscribeAll()
 	c.stopTracking()
 	c.endExport()
-	c.takePushes()
+	c.change(c.emptyPushes)
 	c.server.forget(c)
 	c.hold(-int(c.heldBytes.Load()))
 	_ = c.socket.Close() // the client is gone either way

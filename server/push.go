@@ -7,7 +7,8 @@ const maxPushBytes = 8 << 20
 // pushQueue holds encoded messages that the client did not just ask for.
 type pushQueue struct {
 	reply
-	heldBytes int // charged to the buffer budget
+	heldBytes int      // charged to the buffer budget
+	short     [96]byte // holds a feed event, so that sending one makes no garbage
 }
 
 // push queues what render writes, in the connection's protocol. Any goroutine may
@@ -28,8 +29,10 @@ func (c *conn) push(render func(r *reply)) {
 	}
 	queue.resp3 = c.resp3
 	render(&queue.reply)
-	c.hold(cap(queue.out) - queue.heldBytes)
-	queue.heldBytes = cap(queue.out)
+	if size := cap(queue.out); size > len(queue.short) {
+		c.hold(size - queue.heldBytes)
+		queue.heldBytes = size
+	}
 	switch {
 	case c.pushed.Swap(true): // they are being seen to
 	case c.asleep.Load():
@@ -49,26 +52,25 @@ func (c *conn) sendPushesAsleep() (sent int) {
 	if len(queue.out) > 0 && c.asleep.Load() && !c.killed.Load() {
 		sent = c.transport.writeNow(queue.out)
 	}
-	if queue.out = queue.out[sent:]; len(queue.out) > 0 {
-		c.interrupt()
-	} else {
+	if sent == len(queue.out) {
 		c.emptyPushes()
+	} else {
+		queue.out = queue.out[sent:]
+		c.interrupt()
 	}
 	return sent
 }
 
 // deliverPushes moves the queue to the output. No write may be waiting for its reply.
-func (c *conn) deliverPushes() { c.out = append(c.out, c.takePushes()...) }
-
-func (c *conn) takePushes() []byte {
+func (c *conn) deliverPushes() {
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	defer c.emptyPushes()
-	return c.pushes.out
+	c.out = append(c.out, c.pushes.out...)
+	c.emptyPushes()
 }
 
 func (c *conn) emptyPushes() {
 	c.hold(-c.pushes.heldBytes)
-	c.pushes = pushQueue{}
+	c.pushes.out, c.pushes.heldBytes = c.pushes.short[:0], 0
 	c.pushed.Store(false)
 }

@@ -3,6 +3,7 @@ package load
 import (
 	"cmp"
 	"context"
+	"io"
 	"net"
 
 	"golang.org/x/sync/errgroup"
@@ -66,13 +67,13 @@ func Bulk(ctx context.Context, addr string, count int, item func(b *resp.Buffer,
 
 // Drain discards the replies that arrive on a blocking connection.
 type Drain struct {
-	socket         net.Conn
+	socket         io.Reader
 	skipper        resp.Skipper
 	buffer, unread []byte
 }
 
 // NewDrain reads from socket, bufferBytes at a time.
-func NewDrain(socket net.Conn, bufferBytes int) *Drain {
+func NewDrain(socket io.Reader, bufferBytes int) *Drain {
 	return &Drain{socket: socket, buffer: make([]byte, bufferBytes)}
 }
 

@@ -95,7 +95,7 @@ func (ws *watchers) outdated(events Events, all bool, now int64) map[*watcher]st
 			outdated[w] = struct{}{}
 		}
 		if e.user.kind == erased {
-			for w := range ws.byFeed[e.user.id] {
+			for w := range ws.following(e.user.id) {
 				outdated[w] = struct{}{}
 			}
 		}
@@ -111,7 +111,7 @@ func (ws *watchers) sendPost(sv *Service, c *change, now int64) (err error) {
 	ws.round++
 	ws.message = append(append(append(ws.message[:0], changeWords[c.kind]...), ' '), c.id...)
 	eachFeed(&c.item, c.to, func(feed uint32) {
-		for w := range ws.byFeed[feed] {
+		for w := range ws.following(feed) {
 			if w.round == ws.round {
 				continue
 			}

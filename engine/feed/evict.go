@@ -42,7 +42,7 @@ func (m *memory) charge(u use, bytes int64) {
 
 // room is the budget less what is held.
 func (m *memory) room() int64 {
-	room := m.node.budget.Load() - m.node.rankings.bytes.Load()
+	room := m.node.budget.Load() - m.node.rankings.bytes.Load() - m.node.watchers.bytes.Load()
 	for u := range uses {
 		room -= m.bytes[u].Load()
 	}

@@ -168,11 +168,7 @@ func (m *memory) editFollows(r *reader, feeds []uint32, add bool) {
 	}
 	follows := r.follows.Clone() // reads in progress keep the old set
 	for _, id := range feeds {
-		if add {
-			follows.Add(id)
-		} else {
-			follows.Remove(id)
-		}
+		follows.Put(id, add)
 		m.list(r, id, add)
 	}
 	m.setFollows(r, follows)

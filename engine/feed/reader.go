@@ -81,13 +81,7 @@ func (m *memory) readerOf(id uint32) *reader {
 }
 
 func (m *memory) list(r *reader, id uint32, add bool) {
-	m.changeFeed(id, func(f *feed) {
-		if add {
-			f.followers.Add(r.slot)
-		} else {
-			f.followers.Remove(r.slot)
-		}
-	})
+	m.changeFeed(id, func(f *feed) { f.followers.Put(r.slot, add) })
 }
 
 // listAll lists or unlists a reader with all their feeds. The reader is loading

@@ -76,6 +76,15 @@ func (s *Set) search(id uint32) bool {
 	return found
 }
 
+// Put adds id or removes it.
+func (s *Set) Put(id uint32, member bool) {
+	if member {
+		s.Add(id)
+	} else {
+		s.Remove(id)
+	}
+}
+
 // Add reports whether id was new.
 func (s *Set) Add(id uint32) bool {
 	group, found := s.seek(id)
@@ -83,7 +92,11 @@ func (s *Set) Add(id uint32) bool {
 		s.insert(group, uint16(id>>16), 0, uint16(id))
 		return true
 	}
-	i, found := slices.BinarySearch(s.lows(group), uint16(id))
+	lows := s.lows(group)
+	i, found := len(lows), false
+	if lows[i-1] >= uint16(id) { // members mostly come in rising order
+		i, found = slices.BinarySearch(lows, uint16(id))
+	}
 	if !found {
 		s.insert(group+headerWords+i, uint16(id))
 		s.words[group+1]++
