@@ -7,11 +7,16 @@ import (
 	"time"
 
 	"feedline/engine/feed"
+	"feedline/engine/pace"
 )
 
-// maxBatchOps is where a commit stops taking further proposals, which bounds
-// how long installing one keeps reads waiting.
-const maxBatchOps = 512
+const (
+	// maxBatchOps is where a commit stops taking further proposals, which bounds
+	// how long installing one keeps reads waiting.
+	maxBatchOps = 512
+	// slowestSync bounds the time that gathering is scaled to, so that a slow sync hardly delays the next.
+	slowestSync = 300 * time.Microsecond
+)
 
 // SyncPolicy says when a single node makes writes durable.
 type SyncPolicy int
@@ -35,6 +40,11 @@ type LocalLog struct {
 
 	queueLock sync.Mutex
 	queue     []*localFuture
+
+	unsynced atomic.Int64 // proposals that no finished sync covers
+	// These belong to the syncing goroutine.
+	syncTook time.Duration
+	expected int64 // unsynced, as the last sync ended
 
 	drainLock sync.Mutex // keeps commits in queue order, and guards the next four fields
 	proposals []*Proposal
@@ -78,6 +88,7 @@ func NewLocalLog(e *Engine, policy SyncPolicy) (*LocalLog, error) {
 func (l *LocalLog) Propose(proposal *Proposal) Future {
 	f := &localFuture{log: l, proposal: proposal}
 	f.synced.Add(1)
+	l.unsynced.Add(1)
 	l.queueLock.Lock()
 	l.queue = append(l.queue, f)
 	l.queueLock.Unlock()
@@ -128,11 +139,31 @@ func (l *LocalLog) run() {
 			l.stopped <- l.sync()
 			return
 		case <-l.wake:
-			runtime.Gosched() // connections that are ready to run join this sync
+			l.gather()
 		case <-ticker.C:
 		}
 		if err := l.sync(); err != nil {
 			l.engine.logger.Error().Err(err).Msg("sync failed")
+		}
+	}
+}
+
+// gather holds a sync back for the writers who were busy during the last one,
+// since a client that has its reply tends to write again. Otherwise they split
+// into groups that each pay for a sync. It gives up once they stop coming.
+func (l *LocalLog) gather() {
+	took := min(l.syncTook, slowestSync)
+	start := time.Now()
+	for arrived, latest := l.unsynced.Load(), start; arrived < l.expected; {
+		pace.StandAside()
+		now := time.Now()
+		if n := l.unsynced.Load(); n > arrived {
+			arrived, latest = n, now
+		} else {
+			l.drain()
+		}
+		if now.Sub(latest) > took/4 || now.Sub(start) > 3*took {
+			return
 		}
 	}
 }
@@ -187,10 +218,12 @@ func (l *LocalLog) sync() error {
 	if !dirty {
 		return nil
 	}
+	start := time.Now()
 	err := l.engine.store.Sync()
-	if err == nil {
+	if l.syncTook = time.Since(start); err == nil {
 		l.engine.Feeds.Announce(events)
 	}
+	l.expected = l.unsynced.Add(-int64(len(waiting))) + int64(len(waiting))
 	for _, f := range waiting {
 		f.syncErr = err
 		f.synced.Done()

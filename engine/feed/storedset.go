@@ -55,7 +55,11 @@ func (f *facts) planEdit(set record, size int64, ids []uint32, add bool) setEdit
 	defer s.close()
 	for len(ids) > 0 {
 		c := chunk{bound: math.MaxUint32}
-		if size > 0 {
+		if size > 0 && size <= maxChunkIDs { // most sets are one chunk, and a look-up costs half of a seek
+			f.read(edit.set.u32(c.bound), func(d *decoder) { c.ids = d.ids(nil) })
+		}
+		if int64(len(c.ids)) < size {
+			c.ids = nil
 			s.each(edit.set.u32(ids[0]), kv.End(set), ascending, func(key []byte, d *decoder) bool {
 				c = chunk{decode(key[len(set):]).u32(), d.ids(nil)}
 				return false

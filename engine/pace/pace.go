@@ -8,10 +8,7 @@
 package pace
 
 import (
-	"cmp"
-	"os"
 	"runtime"
-	"sync"
 	"time"
 )
 
@@ -39,7 +36,7 @@ func (p *Pacer) Step() {
 	case p.until == 0:
 		p.until = now + firstSlice
 	case now > p.until:
-		waited := standAside()
+		waited := StandAside()
 		p.until = time.Since(epoch) + min(max(waited/clientShare, firstSlice), maxSlice)
 	}
 }
@@ -47,42 +44,12 @@ func (p *Pacer) Step() {
 // turn is held while standing aside, so that one slice runs between two looks at the network.
 var turn = make(chan struct{}, 1)
 
-// bell is a pipe that the network poller watches along with the clients.
-var bell = sync.OnceValues(func() (ends [2]*os.File, err error) {
-	ends[0], ends[1], err = os.Pipe()
-	return ends, err
-})
-
-// standAside returns how long clients ran.
-func standAside() time.Duration {
+// StandAside lets the clients whose requests have arrived run, and returns how long they did.
+func StandAside() time.Duration {
 	turn <- struct{}{}
 	defer func() { <-turn }()
 	start := time.Now()
-	_ = awaitPoll()   // without it work only goes on sooner
+	awaitPoll()
 	runtime.Gosched() // those whom the same poll woke go first
 	return time.Since(start)
-}
-
-// awaitPoll rings the bell and sleeps until the poller hears it. A plain read would find the byte and not sleep.
-func awaitPoll() error {
-	ends, err := bell()
-	if err != nil {
-		return err
-	}
-	raw, err := ends[0].SyscallConn()
-	if err != nil {
-		return err
-	}
-	var ring [1]byte
-	rung := false
-	if waitErr := raw.Read(func(uintptr) (done bool) {
-		if done, rung = rung, true; !done {
-			_, err = ends[1].Write(ring[:])
-		}
-		return done || err != nil
-	}); waitErr != nil || err != nil {
-		return cmp.Or(waitErr, err)
-	}
-	_, err = ends[0].Read(ring[:])
-	return err
 }
