@@ -32,6 +32,7 @@ type commandLine struct {
 	Delivery deliveryScenario `cmd:"" help:"Push, pull and several hybrids, from few readers active to all."`
 	Soak     soakScenario     `cmd:"" help:"Memory and goroutines under churning connections and stalled clients."`
 	Cluster  clusterScenario  `cmd:"" help:"Three nodes: posts a second, inboxes per node, and the pause when the leader dies."`
+	Versus   versusScenario   `cmd:"" help:"This build against another, to tell a change from noise."`
 	All      struct{}         `cmd:"" help:"Every scenario at its default size."`
 }
 

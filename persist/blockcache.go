@@ -21,6 +21,7 @@ type blockCache struct {
 	*pebble.Cache
 	memtableBytes int64
 	release       func()
+	changed       chan struct{}
 }
 
 func newBlockCache(memoryBytes int64) *blockCache {
@@ -30,6 +31,15 @@ func newBlockCache(memoryBytes int64) *blockCache {
 		Cache:         pebble.NewCache(memoryBytes / 4 * 3),
 		memtableBytes: min(max(memoryBytes/8, 1<<20), maxMemtableBytes),
 		release:       func() {},
+		changed:       make(chan struct{}, 1),
+	}
+}
+
+// memtablesChanged has the cache resized, since they are charged to it.
+func (c *blockCache) memtablesChanged() {
+	select {
+	case c.changed <- struct{}{}:
+	default:
 	}
 }
 
@@ -39,13 +49,13 @@ func (c *blockCache) follow(ctx context.Context, db *pebble.DB) {
 	defer ticker.Stop()
 	for {
 		metrics := db.Metrics()
-		needed := minBlockBytes + int64(metrics.Table.Local.LiveSize/dataBytesPerBlock) +
-			max(2*c.memtableBytes, int64(metrics.MemTable.Size+metrics.MemTable.ZombieSize))
+		needed := minBlockBytes + int64(metrics.Table.Local.LiveSize/dataBytesPerBlock+metrics.MemTable.Size+metrics.MemTable.ZombieSize)
 		c.release()
 		c.release = c.Reserve(int(max(0, c.MaxSize()-needed)))
 		select {
 		case <-ctx.Done():
 			return
+		case <-c.changed:
 		case <-ticker.C:
 		}
 	}

@@ -1,6 +1,8 @@
 package persist
 
 import (
+	"bufio"
+	"errors"
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -21,7 +23,7 @@ func (d disk) Create(name string, category vfs.DiskWriteCategory) (vfs.File, err
 		return nil, err
 	}
 	if category == flushCategory || category == compactionCategory {
-		return &pacedFile{File: syncingAside(file)}, nil
+		return &tableWriter{File: syncingAside(file), buffer: bufio.NewWriterSize(file, tableBufferBytes)}, nil
 	}
 	return syncingAside(file), nil
 }
@@ -46,7 +48,7 @@ func (d disk) OpenDir(name string) (vfs.File, error) {
 func (d disk) Open(name string, options ...vfs.OpenOption) (vfs.File, error) {
 	file, err := d.FS.Open(name, options...)
 	if err == nil && slices.Contains(options, vfs.SequentialReadsOption) {
-		return &pacedFile{File: file}, nil
+		return &tableReader{File: file}, nil
 	}
 	return file, err
 }
@@ -57,18 +59,32 @@ const (
 	compactionCategory vfs.DiskWriteCategory = "pebble-compaction"
 )
 
-// pacedFile is a table that one goroutine goes through a block at a time.
-type pacedFile struct {
+// tableBufferBytes gathers Pebble's writes of one block each, and is still copied within a slice.
+const tableBufferBytes = 64 << 10
+
+// tableWriter is the output of a flush or a compaction.
+type tableWriter struct {
+	vfs.File
+	buffer *bufio.Writer
+	pacer  pace.Pacer
+}
+
+func (t *tableWriter) Write(p []byte) (int, error) {
+	t.pacer.Step()
+	return t.buffer.Write(p)
+}
+
+func (t *tableWriter) Sync() error     { return errors.Join(t.buffer.Flush(), t.File.Sync()) }
+func (t *tableWriter) SyncData() error { return errors.Join(t.buffer.Flush(), t.File.SyncData()) }
+func (t *tableWriter) Close() error    { return errors.Join(t.buffer.Flush(), t.File.Close()) }
+
+// tableReader is a compaction's input.
+type tableReader struct {
 	vfs.File
 	pacer pace.Pacer
 }
 
-func (f *pacedFile) Write(p []byte) (int, error) {
-	f.pacer.Step()
-	return f.File.Write(p)
-}
-
-func (f *pacedFile) ReadAt(p []byte, offset int64) (int, error) {
-	f.pacer.Step()
-	return f.File.ReadAt(p, offset)
+func (t *tableReader) ReadAt(p []byte, offset int64) (int, error) {
+	t.pacer.Step()
+	return t.File.ReadAt(p, offset)
 }

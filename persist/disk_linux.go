@@ -1,51 +1,126 @@
 package persist
 
 import (
+	"os"
+	"sync"
 	"syscall"
-	_ "unsafe" // for go:linkname
+	"unsafe"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"golang.org/x/sys/unix"
 )
 
-// syncingAside has a file's syncs give up the processor first. In an ordinary
-// system call a busy runtime keeps it for up to 20 ms, and on one core every
-// read would wait for the disk.
-func syncingAside(file vfs.File) vfs.File { return asideFile{file, file.Fd()} }
+// syncingAside has the kernel sync a file in the background, while the goroutine
+// waits in the network poller. In an ordinary system call a busy runtime keeps the
+// processor for up to 20 ms, and on one core every read would wait for the disk.
+func syncingAside(file vfs.File) vfs.File { return asideFile{file} }
 
-type asideFile struct {
-	vfs.File
-	fd uintptr
+type asideFile struct{ vfs.File }
+
+// From linux/aio_abi.h.
+const (
+	aioFsync, aioFdatasync = 2, 3
+	aioSignalEventFD       = 1
+)
+
+type aioRequest struct {
+	_       [2]uint64
+	opcode  uint16
+	_       int16
+	fd      uint32
+	_       [4]uint64
+	flags   uint32
+	eventFD uint32
 }
 
-func (f asideFile) Sync() error     { return f.call(syscall.SYS_FSYNC) }
-func (f asideFile) SyncData() error { return f.call(syscall.SYS_FDATASYNC) }
+type aioEvent struct {
+	_      [3]uint64
+	result int64
+	_      int64
+}
 
-func (f asideFile) call(trap uintptr) error {
-	errno := syscall.EINTR
-	for errno == syscall.EINTR {
-		errno = blockingCall(trap, f.fd)
+func (f asideFile) Sync() error     { return f.sync(aioFsync, f.File.Sync) }
+func (f asideFile) SyncData() error { return f.sync(aioFdatasync, f.File.SyncData) }
+
+// sync makes the ordinary call if the kernel or a sandbox does not take the request.
+func (f asideFile) sync(opcode uint16, ordinary func() error) error {
+	s := syncers.take()
+	if s == nil {
+		return ordinary()
 	}
-	if errno != 0 {
-		return errno
+	taken, err := s.run(opcode, f.Fd())
+	if err == nil {
+		syncers.give(s)
 	}
+	if !taken {
+		return ordinary()
+	}
+	return err
+}
+
+// syncer runs one sync at a time.
+type syncer struct {
+	context uintptr
+	done    syscall.RawConn // an event counter, which wakes the poller each time that it grows
+	request aioRequest
+}
+
+func (s *syncer) run(opcode uint16, fd uintptr) (taken bool, err error) {
+	s.request.opcode, s.request.fd = opcode, uint32(fd)
+	request := &s.request
+	var event aioEvent
+	var noWait unix.Timespec
+	if err := s.done.Read(func(uintptr) (finished bool) {
+		if !taken {
+			n, _, _ := unix.RawSyscall(unix.SYS_IO_SUBMIT, s.context, 1, uintptr(unsafe.Pointer(&request)))
+			taken = n == 1
+			return !taken
+		}
+		n, _, errno := unix.RawSyscall6(unix.SYS_IO_GETEVENTS, s.context, 0, 1,
+			uintptr(unsafe.Pointer(&event)), uintptr(unsafe.Pointer(&noWait)), 0)
+		if errno != 0 {
+			event.result = -int64(errno)
+		}
+		return n != 0
+	}); err != nil || event.result == 0 {
+		return taken, err
+	}
+	return taken, syscall.Errno(-event.result)
+}
+
+// syncers keeps as many as have been in use at once, since ending one takes the kernel milliseconds.
+var syncers syncerPool
+
+type syncerPool struct {
+	lock sync.Mutex
+	idle []*syncer
+}
+
+func (p *syncerPool) give(s *syncer) {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	p.idle = append(p.idle, s)
+}
+
+// take returns nil if none can be made.
+func (p *syncerPool) take() (s *syncer) {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	if n := len(p.idle); n > 0 {
+		s, p.idle = p.idle[n-1], p.idle[:n-1]
+		return s
+	}
+	fd, err := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
+	if err != nil {
+		return nil
+	}
+	counter := os.NewFile(uintptr(fd), "syncs")
+	s = &syncer{request: aioRequest{flags: aioSignalEventFD, eventFD: uint32(fd)}}
+	if s.done, err = counter.SyscallConn(); err == nil {
+		if _, _, errno := unix.Syscall(unix.SYS_IO_SETUP, 1, uintptr(unsafe.Pointer(&s.context)), 0); errno == 0 {
+			return s
+		}
+	}
+	_ = counter.Close() // nothing was written to it
 	return nil
 }
-
-// blockingCall runs without a processor, so it may neither grow its stack nor be instrumented.
-//
-//go:nosplit
-//go:norace
-func blockingCall(trap, fd uintptr) syscall.Errno {
-	entersyscallblock()
-	_, _, errno := syscall.RawSyscall6(trap, fd, 0, 0, 0, 0, 0)
-	exitsyscall()
-	return errno
-}
-
-// The runtime has promised to keep these two: https://go.dev/issue/67401.
-
-//go:linkname entersyscallblock runtime.entersyscallblock
-func entersyscallblock()
-
-//go:linkname exitsyscall runtime.exitsyscall
-func exitsyscall()

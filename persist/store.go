@@ -26,7 +26,7 @@ const (
 	// pebbleFormat is pinned, because upgrades are one-way.
 	pebbleFormat = pebble.FormatTableFormatV6
 	// maxMemtableBytes bounds recovery, which replays two memtables at most.
-	maxMemtableBytes = 8 << 20
+	maxMemtableBytes = 16 << 20
 	// maxManifestBytes bounds the list of file changes that opening replays.
 	maxManifestBytes = 4 << 20
 	// closeFlushPatience keeps a failing disk from holding up shutdown.
@@ -98,10 +98,11 @@ func (s *Store) pebbleOptions() *pebble.Options {
 		TargetFileSizes: [...]int64{4 << 20, 4 << 20, 8 << 20, 16 << 20, 32 << 20, 32 << 20, 32 << 20},
 		MaxOpenFiles:    4096,
 		// An import may run ahead of compaction for a while before it stalls everyone.
-		L0CompactionThreshold:      8,
-		L0StopWritesThreshold:      32,
+		L0CompactionThreshold:      12,
+		L0StopWritesThreshold:      36,
 		CompactionConcurrencyRange: func() (int, int) { return 1, min(max(runtime.GOMAXPROCS(0)/2, 1), 4) },
 	}
+	o.EventListener.WALCreated = func(pebble.WALCreateInfo) { s.cache.memtablesChanged() }
 	o.Experimental.SpanPolicyFunc = oneSpacePerTable
 	o.Levels[0].FilterPolicy = keyFilter
 	// Get ignores the last level's filters, which would outgrow the cache anyway.

@@ -60,10 +60,19 @@ func (s *Session) newPage(style Style) *Page {
 	return p
 }
 
-// add puts an open entry on the page.
-func (p *Page) add(open *entry) *entry {
+// entry is where the read opens its next post: just past the page's last, so that adding it copies nothing.
+func (s *Session) entry() *entry {
+	n := len(s.page.entries)
+	if n == cap(s.page.entries) {
+		s.page.entries = slices.Grow(s.page.entries, 1)
+	}
+	return &s.page.entries[:n+1][n]
+}
+
+// add puts the session's open entry on the page.
+func (p *Page) add() *entry {
 	s := p.session
-	p.entries = append(p.entries, *open)
+	p.entries = p.entries[:len(p.entries)+1]
 	e := &p.entries[len(p.entries)-1]
 	if len(e.shown) > maxCachedBytes && s.loadedBytes-len(e.shown) > maxLoadedBytes {
 		if e.shown = nil; !e.is(isRepost) {

@@ -234,7 +234,7 @@ func (s *Session) walkKept(r *reader, from position, way direction, visit func(*
 	if way == ascending {
 		i, step = i-1, -1
 	}
-	for e, preloaded := &s.entry, 0; i >= 0 && i < len(r.kept); i += step {
+	for preloaded := 0; i >= 0 && i < len(r.kept); i += step {
 		if way == descending && i >= preloaded {
 			preloaded = min(len(r.kept), i+preloadedEntries)
 			s.preload(r.kept[i:preloaded], s.copiesBodies)
@@ -247,7 +247,7 @@ func (s *Session) walkKept(r *reader, from position, way direction, visit func(*
 		if from = row.position; way == ascending {
 			from = from.gapAbove()
 		}
-		if !s.open(row.seq, row.handle, e) {
+		if e := s.entry(); !s.open(row.seq, row.handle, e) {
 			r.kept = slices.Delete(r.kept, i, i+1)
 			i -= max(step, 0)
 		} else if !visit(e) {

@@ -203,9 +203,10 @@ func (s *Session) walkSources(from position, way direction, visit func(*entry) b
 // walk visits the live posts of the merge that pass a test, and reports whether it reached the end.
 func (s *Session) walk(passes func(*item) bool, visit func(*entry) bool) bool {
 	return s.pull(func(it *item) bool {
-		if s.state.killed(it) || !passes(it) || !s.open(it.seq, it.handle, &s.entry) {
+		e := s.entry()
+		if s.state.killed(it) || !passes(it) || !s.open(it.seq, it.handle, e) {
 			return s.skip(it.position)
 		}
-		return visit(&s.entry)
+		return visit(e)
 	})
 }

@@ -148,9 +148,9 @@ func (c *changeReader) take(change *change) bool {
 	switch {
 	case change.kind == changeDelete && c.viewer.screen(it, change.to, true) == verdictShown:
 		event.ID = change.id
-	case change.kind != changeDelete && c.shows(it) && c.open(it.seq, it.handle, &c.entry):
+	case change.kind != changeDelete && c.shows(it) && c.open(it.seq, it.handle, c.entry()):
 		event.Entry = c.page.Len()
-		c.page.add(&c.entry)
+		c.page.add()
 		if !it.below(c.cursor.gap) {
 			c.cursor.gap = it.gapAbove()
 		}

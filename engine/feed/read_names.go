@@ -110,7 +110,7 @@ func (sv *Service) Blocked(s *Session, now int64, user []byte, q NameQuery) (Nam
 func (sv *Service) Reactors(s *Session, now int64, id, kind []byte, q NameQuery) (Names, error) {
 	return sv.readNames(s, now, q, func(p *namePager) {
 		if s.openID(id) {
-			p.offerLives(reactorsKey(s.entry.subject(), kind))
+			p.offerLives(reactorsKey(s.entry().subject(), kind))
 		}
 	})
 }
@@ -146,13 +146,13 @@ func (sv *Service) Reacted(s *Session, now int64, user, kind []byte, q NameQuery
 	s.viewer.life = s.find(user).life
 	prefix := slices.Clip(s.viewer.life.key(ownReacted).text(kind))
 	s.each(prefix, prefix.u64(below), descending, func(key []byte, d *decoder) bool {
-		listed := s.open(d.uint(), 0, &s.entry) && s.inAudience(&s.entry.item)
+		listed := s.open(d.uint(), 0, s.entry()) && s.inAudience(&s.entry().item)
 		if listed && page.Len() == q.Count || !listed && !s.skip(bottom) {
 			page.Next = appendCursor(page.cursors[0][:0], cursorReacted, decode(key[len(prefix):]).u64()+1)
 			return false
 		}
 		if listed {
-			page.add(&s.entry)
+			page.add()
 		}
 		return true
 	})

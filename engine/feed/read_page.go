@@ -50,7 +50,7 @@ func (p *pager) visit(e *entry) bool {
 	if p.hasMore = len(p.entries) == p.count; p.hasMore {
 		return false
 	}
-	p.add(e)
+	p.add()
 	return p.way == descending || len(p.entries) < p.count
 }
 
@@ -113,8 +113,8 @@ func (sv *Service) Posts(s *Session, now int64, name []byte, q *Query) (*Page, e
 func (sv *Service) Replies(s *Session, now int64, id []byte, q *Query) (*Page, error) {
 	return sv.readOne(s, now, q, func() {
 		if use, _ := s.idUse(id); use.seq != 0 {
-			if s.open(use.seq, 0, &s.entry) {
-				use.seq = s.entry.subject()
+			if s.open(use.seq, 0, s.entry()) {
+				use.seq = s.entry().subject()
 			}
 			s.merge.addStream(repliesTo(use.seq), nil, top)
 		}
@@ -145,7 +145,7 @@ func (sv *Service) Get(s *Session, now int64, ids [][]byte, style Style) (_ *Pag
 	p := s.newPage(style)
 	for _, id := range ids {
 		if s.openID(id) {
-			p.add(&s.entry)
+			p.add()
 		} else {
 			p.entries = append(p.entries, entry{})
 		}
@@ -156,5 +156,5 @@ func (sv *Service) Get(s *Session, now int64, ids [][]byte, style Style) (_ *Pag
 // openID opens the post that has an id, and reports whether it is live.
 func (s *Session) openID(id []byte) bool {
 	use, used := s.idUse(id)
-	return used && !use.deleted && s.open(use.seq, 0, &s.entry)
+	return used && !use.deleted && s.open(use.seq, 0, s.entry())
 }

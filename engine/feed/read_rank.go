@@ -148,8 +148,8 @@ func (s *Session) fill(page *Page, order *ranking, offset int, q *RankQuery) (ne
 		if limit > 0 && shown[c.author] == limit {
 			return false
 		}
-		if e := &s.entry; s.open(c.seq, c.handle, e) && s.viewer.screen(&e.item, s.toOf(&e.item), false) == verdictShown {
-			if page.add(e).score = c.score; limit > 0 {
+		if e := s.entry(); s.open(c.seq, c.handle, e) && s.viewer.screen(&e.item, s.toOf(&e.item), false) == verdictShown {
+			if page.add().score = c.score; limit > 0 {
 				shown[c.author]++
 			}
 		}

@@ -59,7 +59,7 @@ func (sv *Service) Explain(s *Session, now int64, user, id []byte) (_ Explanatio
 	if !s.openID(id) {
 		return explainDeleted, nil
 	}
-	it, v := &s.entry.item, &s.viewer
+	it, v := &s.entry().item, &s.viewer
 	to := slices.Clone(s.toOf(it))
 	verdict := s.judge(it, to, false)
 	// A hidden feed is not a source, and naming that helps more than "unfollowed".

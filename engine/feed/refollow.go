@@ -56,7 +56,7 @@ func (s *Session) refollow(r *reader, added []uint32) {
 		}
 	}
 	s.pull(func(it *item) bool {
-		switch e := &s.entry; {
+		switch e := s.entry(); {
 		case it.below(r.floor):
 			return false
 		case !s.shows(it) || !s.open(it.seq, it.handle, e):

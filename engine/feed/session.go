@@ -33,7 +33,6 @@ type Session struct {
 	snapshot    kv.Snapshot
 
 	touched  byte // keeps the compiler from dropping preload's reads
-	entry    entry
 	page     Page
 	handles  []handle
 	arrivals []item
@@ -96,8 +95,8 @@ func (s *Session) end(err *error) {
 func (p *Page) Release() {
 	if p.session != nil {
 		p.session.thaw()
-		p.entries = recycle(p.entries)
 	}
+	p.entries = recycle(p.entries[:min(len(p.entries)+1, cap(p.entries))]) // and the one that was open
 }
 
 func (s *Session) thaw() {

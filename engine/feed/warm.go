@@ -140,7 +140,7 @@ func (sv *Service) restoreInbox(s *Session, now, savedAt int64, saved *savedInbo
 	}
 	r.passed = passedAnything
 	for _, seq := range saved.posts {
-		if s.open(seq, 0, &s.entry) && !s.extend(r, &s.entry.item) {
+		if s.open(seq, 0, s.entry()) && !s.extend(r, &s.entry().item) {
 			return nil
 		}
 	}
