@@ -157,7 +157,8 @@ func (f *features) sweep(command, argument, crowd string, setUp ...rig.Batch) er
 			return err
 		}
 		f.Add(report.Row{Name: name + ": reply", Unit: "ms", Value: millisecondsSince(start)})
-		err := s.Await("the sweep", 100*time.Millisecond, func() (bool, error) {
+		// Asking takes the load's core too, so it is rare enough to stay out of a p99.
+		err := s.Await("the sweep", f.Round, func() (bool, error) {
 			backlog, err := s.Info("sweep_backlog")
 			return backlog == 0, err
 		})

@@ -40,6 +40,8 @@ type Engine struct {
 	now    func() time.Time
 	logger zerolog.Logger
 	budget atomic.Int64
+	// wasRead tells background work that there are clients to make way for.
+	wasRead atomic.Bool
 
 	// writer covers deciding, the unsynced commit and installing, but never a sync.
 	writer sync.Mutex
@@ -86,7 +88,12 @@ func (e *Engine) Close() error {
 func (e *Engine) Now() int64 { return e.now().UnixMilli() }
 
 // Readable returns why this node must not answer reads now, or nil.
-func (e *Engine) Readable() error { return e.log.Readable() }
+func (e *Engine) Readable() error {
+	if !e.wasRead.Load() { // a store would take the cache line from other cores
+		e.wasRead.Store(true)
+	}
+	return e.log.Readable()
+}
 
 // Writable returns why this node's disk cannot take writes now, or nil.
 func (e *Engine) Writable() error { return e.store.Writable() }

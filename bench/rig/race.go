@@ -197,7 +197,7 @@ func (r *Rig) Compare(row string, figure Figure, target report.Target, entrants 
 	return err
 }
 
-// Disturb adds a row for the p99 of a paced stream's reads while action runs, against its p99 just before.
+// Disturb adds rows for the p99 of a paced stream's reads, and of all its requests, while action runs, against its p99 just before.
 func (r *Rig) Disturb(row string, target report.Target, s *Server, others load.Stream, action func() error) error {
 	normal, err := Rotate(r.Rounds, r.Round, r.Enter("undisturbed", s, others))
 	if err != nil {
@@ -217,6 +217,10 @@ func (r *Rig) Disturb(row string, target report.Target, s *Server, others load.S
 	if err := errors.Join(err, group.Wait()); err != nil {
 		return s.explain(err)
 	}
-	r.Add(ReadP99.Row(row, target, Summarize("disturbed", during[0]), normal[0]))
+	disturbed := Summarize("disturbed", during[0])
+	r.Add(ReadP99.Row(row, target, disturbed, normal[0]))
+	withWrites := P99.Row(row+", with their writes", target, disturbed, normal[0])
+	withWrites.Timings = nil // the report lists them once
+	r.Add(withWrites)
 	return nil
 }

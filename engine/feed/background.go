@@ -59,11 +59,17 @@ type pruning struct {
 	hadTurn bool
 }
 
+// Sweeps is how many stored jobs are unfinished.
+func (sv *Service) Sweeps() (jobs int64) {
+	m := sv.memory.Load()
+	m.shared(func() { jobs = m.state.jobs })
+	return jobs
+}
+
 // Chore returns the next bounded piece of replicated background work, or nil.
 // The one that it returned before has been applied or has failed.
 func (sv *Service) Chore(now int64) Op {
-	m, jobs := sv.memory.Load(), int64(0)
-	m.shared(func() { jobs = m.state.jobs })
+	jobs := sv.Sweeps()
 	// Sweeping and pruning take turns, so that neither waits for the other to end.
 	if sv.pruning.hadTurn = !sv.pruning.hadTurn; sv.pruning.hadTurn || jobs == 0 {
 		if op := sv.nextPrune(now); op != nil {
