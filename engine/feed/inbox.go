@@ -26,7 +26,7 @@ const (
 )
 
 // forget empties the inbox, which is always right.
-func (b *inbox) forget() { b.kept, b.floor, b.passed = b.kept[:0], top, passedOver{} }
+func (b *inbox) forget() { b.kept, b.floor, b.passed = b.kept[:0], top, 0 }
 
 // settle brings a reader's inbox up to the present, and makes them the viewer.
 func (s *Session) settle(r *reader) {

@@ -8,28 +8,33 @@ const maxBackfilled = 16
 // passedOver sums up what the visibility rule left out of an inbox and a change
 // of follows could bring back. While there is nothing of the kind, the inbox
 // can be mended, which costs far less than pulling from every source.
-type passedOver struct {
-	repliesTo  uint64 // a bit for each account, modulo 64, to whom a reply was left out
-	duplicates bool
-}
+//
+// It has a bit for each account, modulo 63, to whom a reply was left out, and one for duplicates.
+type passedOver uint64
 
-var passedAnything = passedOver{math.MaxUint64, true}
+const (
+	passedDuplicate passedOver = 1 << 63
+	passedAnything  passedOver = math.MaxUint64
+)
+
+func passedReplyTo(account uint32) passedOver { return 1 << (account % 63) }
 
 func (p *passedOver) note(it *item, why verdict) {
 	if why == verdictReply {
-		p.repliesTo |= 1 << (it.other % 64)
+		*p |= passedReplyTo(it.other)
+	} else if why == verdictDuplicate {
+		*p |= passedDuplicate
 	}
-	p.duplicates = p.duplicates || why == verdictDuplicate
 }
 
 // revealedBy reports whether following some feeds, or unfollowing any, may show a post that was left out.
 func (p *passedOver) revealedBy(followed []uint32, unfollowed bool) bool {
 	for _, feed := range followed {
-		if p.repliesTo&(1<<(feed%64)) != 0 {
+		if *p&passedReplyTo(feed) != 0 {
 			return true
 		}
 	}
-	return unfollowed && p.duplicates
+	return unfollowed && *p&passedDuplicate != 0
 }
 
 // refollow mends an inbox after the reader's follows have changed: it judges

@@ -22,9 +22,6 @@ const (
 	// One write may be this part of maxmemory. Flushes and compactions hold about a dozen
 	// copies in a run of such writes, and a cluster member's log holds as many again.
 	writeDivisor, memberWriteDivisor = 32, 64
-	// gcPercent trades collections for headroom. The heap is mostly slabs
-	// without pointers, so a collection is cheap.
-	gcPercent = 15
 )
 
 // memoryShares divides maxmemory. What is left over is the collector's
@@ -59,7 +56,6 @@ func (n *Node) splitMemory(total int64) memoryShares {
 func (n *Node) limitCollector(shares memoryShares) {
 	if n.options.OwnsProcess {
 		debug.SetMemoryLimit(shares.runtime)
-		debug.SetGCPercent(gcPercent)
 	}
 }
 

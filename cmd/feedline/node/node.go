@@ -2,6 +2,7 @@
 package node
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"net"
@@ -59,11 +60,12 @@ type Node struct {
 	Engine *engine.Engine
 	Server *server.Server
 
-	member    *cluster.Node // nil for a single node
-	options   Options
-	address   net.Addr
-	metrics   *metricsServer
-	maxMemory atomic.Int64
+	member     *cluster.Node // nil for a single node
+	options    Options
+	address    net.Addr
+	metrics    *metricsServer
+	maxMemory  atomic.Int64
+	stopTuning context.CancelFunc
 }
 
 // Start returns once the node is serving.
@@ -94,6 +96,10 @@ func Start(options Options) (*Node, error) {
 		return nil, errors.Join(err, listener.Close(), n.metrics.close(), n.closeStores())
 	}
 	n.setMaxMemory(options.MaxMemory)
+	var tuning context.Context
+	if tuning, n.stopTuning = context.WithCancel(context.Background()); options.OwnsProcess {
+		go keepHeadroom(tuning)
+	}
 	n.metrics.serve(n.Server.MetricsHandler())
 	n.Server.Start()
 	return n, nil
@@ -133,6 +139,7 @@ func (n *Node) Close() error {
 	if n.member != nil {
 		n.member.Withdraw()
 	}
+	n.stopTuning()
 	n.Server.Close()
 	n.Store.Interrupt()
 	return errors.Join(n.metrics.close(), n.Engine.Close(), n.Store.Close())
