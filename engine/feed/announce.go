@@ -108,6 +108,10 @@ func (ws *watchers) sendPost(sv *Service, c *change, now int64) (err error) {
 	s := &ws.session
 	s.begin(sv, now)
 	defer s.end(&err)
+	if viewers := ws.byFeed.get(c.item.author); viewers != nil && c.item.is(isRepost) && c.kind != changeDelete {
+		s.copies = s.loadCopies(&c.item, viewers.Len())
+		defer func() { s.copies = copies{} }()
+	}
 	ws.round++
 	ws.message = append(append(append(ws.message[:0], changeWords[c.kind]...), ' '), c.id...)
 	eachFeed(&c.item, c.to, func(feed uint32) {

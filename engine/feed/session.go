@@ -37,6 +37,7 @@ type Session struct {
 	handles  []handle
 	arrivals []item
 	audience []uint32
+	copies   copies
 	merge    merge
 	ranked   []candidate
 	boosts   *[2]boosts

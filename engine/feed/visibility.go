@@ -42,7 +42,12 @@ func (s *Session) loadFilters(a standing) *filters {
 	}
 	f := &filters{expires: math.MaxInt64}
 	var muted, repostsMuted, blocked []uint32
-	s.under(a.key(ownMutes), func(rest, d *decoder) bool {
+	under := func(count int64, prefix record, visit func(rest, d *decoder) bool) {
+		if count > 0 {
+			s.under(prefix, visit)
+		}
+	}
+	under(a.mutes, a.key(ownMutes), func(rest, d *decoder) bool {
 		other, m := rest.u32(), d.mute()
 		switch {
 		case !m.holds(s.now):
@@ -58,11 +63,11 @@ func (s *Session) loadFilters(a standing) *filters {
 		}
 		return true
 	})
-	s.under(a.key(ownBlocks), func(rest, _ *decoder) bool {
+	under(a.blocks, a.key(ownBlocks), func(rest, _ *decoder) bool {
 		blocked = append(blocked, rest.u32())
 		return true
 	})
-	s.under(blockersKey(a.id), func(rest, _ *decoder) bool {
+	under(a.blockers, blockersKey(a.id), func(rest, _ *decoder) bool {
 		if blocker := rest.life(); s.state.ended(blocker) {
 			f.changed = max(f.changed, s.state.erasing[blocker.id].seq)
 		} else {
@@ -151,41 +156,6 @@ func (s *Session) toOf(it *item) []uint32 {
 		s.audience = c.to(s.audience)
 	}
 	return s.audience
-}
-
-// duplicates reports whether the viewer has another copy of a repost below it and within a day of it.
-func (s *Session) duplicates(repost *item) (found bool) {
-	oldest := position{time: max(0, repost.time-duplicateWindowMs)}
-	hides := func(it *item) bool {
-		return it.below(repost.position) && !it.below(oldest) && it.seq <= s.state.seq &&
-			!s.state.killed(it) && s.viewer.screen(it, s.toOf(it), false) == verdictShown
-	}
-	var original item
-	if s.load(repost.target, 0, &original) == nil || hides(&original) {
-		return true
-	}
-	// Go through the reposts or, when they are more, through the sources.
-	scan := s.scan()
-	defer scan.close()
-	left := 8 * (1 + s.viewer.sources.Len())
-	scan.items(repostsOf(repost.target), oldest, repost.position, descending, func(other item) bool {
-		found, left = hides(&other), left-1
-		return !found && left > 0
-	})
-	if found || left > 0 {
-		return found
-	}
-	for source := range s.viewer.sources.All() {
-		reposters := slices.Clip(reactorsKey(repost.target, kindReposts))
-		scan.each(reposters.u32(source), reposters.u32(source+1), ascending, func(_ []byte, d *decoder) bool {
-			found = hides(&item{position: d.place(), target: repost.target, author: source, other: repost.other, flags: isRepost})
-			return !found
-		})
-		if found {
-			return true
-		}
-	}
-	return false
 }
 
 // inAudience reports whether the viewer may be shown a post outside a timeline:

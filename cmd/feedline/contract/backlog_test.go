@@ -89,3 +89,19 @@ func TestPostsAreKeptForGoodByDefault(t *testing.T) {
 	})
 	s.lists("p1", "FTIMELINE r")
 }
+
+func TestSubscribersHearOfAViralPostOnce(t *testing.T) {
+	for _, between := range []int{10, 3000} { // fewer and more reposts than are read once for all
+		s := start(t, setting{})
+		s.do("FFOLLOW knows early late")
+		s.do("FFOLLOW new late")
+		s.do("FPUBLISH star text ID viral")
+		s.do("FREPOST early viral")
+		s.times(between, "FREPOST fan# viral")
+		knows, fresh := s.subscribe("timeline:knows"), s.subscribe("timeline:new")
+		s.do("FREPOST late viral ID again")
+		s.do("FPUBLISH late text ID last")
+		require.Equal(t, "post again", fresh.next().Payload)
+		require.Equal(t, "post last", knows.next().Payload)
+	}
+}
