@@ -7,7 +7,9 @@ import (
 	"io"
 	"io/fs"
 	"regexp"
+	"slices"
 	"strings"
+	"time"
 
 	details "github.com/cockroachdb/errors"
 	"github.com/cockroachdb/pebble/v2"
@@ -88,6 +90,9 @@ func syncFolder(files vfs.FS, dir string) error {
 
 // inspect refuses, without changing it, a folder that opening would harm.
 func (s *Store) inspect() error {
+	if err := checkNames(s.fs, s.dir); err != nil {
+		return err
+	}
 	found, err := pebble.Peek(s.dir, s.fs)
 	if err != nil || !found.Exists {
 		return err
@@ -104,6 +109,31 @@ func (s *Store) inspect() error {
 	}
 	_, err = checkFormat(view{db})
 	return errors.Join(err, db.Close())
+}
+
+// manifestMarker starts the name of the file that says which manifest is current.
+const manifestMarker = "marker.manifest."
+
+// checkNames catches two slips in restoring a backup, after which a server would start with no data or with old data.
+func checkNames(files vfs.FS, dir string) error {
+	names, err := files.List(dir)
+	slices.Sort(names)
+	markers, backup := map[string]bool{}, ""
+	for _, name := range names {
+		if rest, found := strings.CutPrefix(name, manifestMarker); found {
+			number, _, _ := strings.Cut(rest, ".")
+			if markers[number] {
+				return errors.New("it holds the files of several backups; copy one backup into an empty folder")
+			}
+			markers[number] = true
+		} else if _, foreign := time.Parse(backupLayout, name); foreign == nil {
+			backup = name
+		}
+	}
+	if len(markers) == 0 && backup != "" {
+		return fmt.Errorf("it holds backups and no data; to open the latest, give --dir %s", files.PathJoin(dir, backup))
+	}
+	return err
 }
 
 // checkFormat accepts a store of this format, or one with nothing in it.

@@ -2,12 +2,14 @@ package persist
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -111,6 +113,18 @@ func TestAnotherProgramsDatabaseIsRefusedAndNotUpgraded(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, format, found.FormatMajorVersion)
 	}
+}
+
+func TestAFolderOfBackupsOrAMixOfThemIsRefused(t *testing.T) {
+	s, backups, mixed := open(t, nil, t.TempDir()), t.TempDir(), t.TempDir()
+	latest, err := s.Backups(backups, 1).Save(time.Now())
+	require.NoError(t, errors.Join(err, s.Close()))
+	requireRefused(t, backups, "--dir "+latest)
+
+	require.NoError(t, os.CopyFS(mixed, os.DirFS(latest)))
+	require.NoError(t, os.WriteFile(filepath.Join(mixed, "marker.manifest.000001.MANIFEST-000099"), nil, 0o600))
+	requireRefused(t, mixed, "several backups")
+	require.NoError(t, open(t, nil, latest).Close())
 }
 
 func TestCheckpointHoldsUnsyncedCommitsAndNothingLater(t *testing.T) {
