@@ -98,6 +98,17 @@ func TestImportFollowsNamesBadRowsAndKeepsTheRest(t *testing.T) {
 	conn.Expect("FRELATION 1 2 3 4", "[[following] [blocked] [following]]")
 }
 
+func TestImportFollowsGoesOnPastAUserAtTheLimit(t *testing.T) {
+	var file strings.Builder
+	for feed := range 100_001 {
+		fmt.Fprintf(&file, "ann f%d\n", feed)
+	}
+	n := nodetest.Start(t, func(o *node.Options) { o.MaxMemory = 1 << 30 })
+	got := runAgainst(t, n, file.String()+"bob ann\n", "import", "follows", "-")
+	got.requireFailed(t, "line 100001: ", "which is the limit", "1 bad row")
+	n.Dial().Expect("FRELATION bob ann", "[[following]]")
+}
+
 func TestImportNeedsThePassword(t *testing.T) {
 	n := nodetest.Start(t, func(o *node.Options) { o.Password = "secret" })
 	runAgainst(t, n, "1 2\n", "import", "follows", "-").requireFailed(t, "NOAUTH")

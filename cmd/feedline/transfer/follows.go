@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/redis/go-redis/v9"
 
@@ -87,8 +88,8 @@ func (f *followImport) request(edges []datafile.Edge) request {
 		case err == nil:
 			f.accepted, f.added = f.accepted+len(edges), f.added+added
 			return nil
-		case len(edges) > 1 && refusedWith(err, "BLOCKED"):
-			// One block refuses the whole command. Halving finds its line.
+		case len(edges) > 1 && (refusedWith(err, "BLOCKED") || strings.HasSuffix(err.Error(), atLimit)):
+			// One row refuses the whole command. Halving finds its line.
 			half := len(edges) / 2
 			return exchange(f.ctx, f.job.Conn, []request{f.request(edges[:half]), f.request(edges[half:])})
 		}

@@ -116,10 +116,14 @@ func refusedWith(err error, codes ...string) bool {
 	return slices.Contains(codes, code)
 }
 
+// atLimit ends the refusal of one thing too many.
+const atLimit = "which is the limit"
+
 // failed deals with a command's error. One that is about the row leaves that
 // row out; any other, such as a full disk, would fail the rows after it too.
 func (j *Job) failed(line int, err error) error {
-	if refusedWith(err, "BLOCKED", "EXISTS", "NOPOST", "WRONGTYPE") {
+	aboutRow := func(words string) bool { return refusedWith(err, "ERR") && strings.HasSuffix(err.Error(), words) }
+	if refusedWith(err, "BLOCKED", "EXISTS", "NOPOST", "WRONGTYPE") || aboutRow(atLimit) || aboutRow("cannot be reposted") {
 		j.badRow(datafile.AtLine(line, err))
 		return nil
 	}
