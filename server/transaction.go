@@ -11,6 +11,8 @@ import (
 const (
 	// maxQueuedBytes bounds a transaction's commands and watches together, as for one request.
 	maxQueuedBytes = maxRequestBytes
+	// queuedPerWriteByte lowers that under a small maxmemory, since running a command takes about three times its charge.
+	queuedPerWriteByte = 4
 	// Queued things are charged for their bookkeeping too, which bounds how many one commit has.
 	queuedCommandBytes  = 256
 	queuedArgumentBytes = 24
@@ -77,8 +79,8 @@ func (c *conn) endTransaction() transaction {
 }
 
 func (c *conn) chargeTransaction(size int) error {
-	if c.transaction.bytes+size > maxQueuedBytes {
-		return refusal.Errorf("ERR a transaction's commands and watches may take at most %d bytes", maxQueuedBytes)
+	if limit := min(maxQueuedBytes, queuedPerWriteByte*c.server.writeBytes()); int64(c.transaction.bytes+size) > limit {
+		return refusal.Errorf("ERR a transaction's commands and watches may take at most %d bytes", limit)
 	}
 	c.transaction.bytes += size
 	c.hold(size)

@@ -243,13 +243,15 @@ func TestATransactionStopsCopyingALargeValue(t *testing.T) {
 // Unbounded, a few megabytes of these would pass the 4 GiB at which Pebble ends the process.
 func TestSplicesCountAsTheChunksThatTheyWrite(t *testing.T) {
 	for _, command := range []string{"APPEND a v", "SETRANGE a 16383 vv"} {
-		c := nodetest.Start(t).Dial()
-		c.Expect("MULTI", "+OK")
-		reply, queued := c.Do(strings.Fields(command)...), 0
-		for ; reply.Kind != '-' && queued < 5000; queued++ {
-			reply = c.Do(strings.Fields(command)...)
+		for memory, limit := range map[int64]int{4 << 30: 64 << 20, 128 << 20: 16 << 20} {
+			c := nodetest.Start(t, func(o *node.Options) { o.MaxMemory = memory }).Dial()
+			c.Expect("MULTI", "+OK")
+			reply, queued := c.Do(strings.Fields(command)...), 0
+			for ; reply.Kind != '-' && queued < 5000; queued++ {
+				reply = c.Do(strings.Fields(command)...)
+			}
+			require.Contains(t, reply.Text, fmt.Sprintf("may take at most %d bytes", limit))
+			require.InEpsilon(t, limit/(16<<10), queued, 0.03)
 		}
-		require.Contains(t, reply.Text, "may take at most 67108864 bytes")
-		require.InDelta(t, 4000, queued, 50)
 	}
 }

@@ -9,8 +9,10 @@ const minWriteLimitBytes = 2 << 20
 // Storage holds many copies of a write at once, which no budget can make it give up.
 func (s *Server) SetWriteBytes(limit int64) { s.writeLimit.Store(limit) }
 
+func (s *Server) writeBytes() int64 { return max(s.writeLimit.Load(), minWriteLimitBytes) }
+
 func (s *Server) checkWriteSize(size int) error {
-	if limit := max(s.writeLimit.Load(), minWriteLimitBytes); int64(size) > limit {
+	if limit := s.writeBytes(); int64(size) > limit {
 		return refusal.Errorf("OOM a write or transaction may carry at most %d bytes under this maxmemory, and this one has %d", limit, size)
 	}
 	return nil
