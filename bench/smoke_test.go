@@ -29,15 +29,16 @@ func TestEveryScenarioRuns(t *testing.T) {
 		{"compare --celebrity 60" + small, 14},
 		{"compare --rows page --edges " + edges, 1},
 		{"memory" + small, 1},
-		{"features --subscribers 50 --crowd 2000 --rate 1000" + small, 118},
+		{"features --subscribers 50 --crowd 2000 --rate 1000" + small, 120},
 		{"cache --keys 100 --appendfsync everysec", 5},
 		{"bounded --maxmemory-mb 96 --duration 50ms --rate 1000" + small, 9},
 		{"sizing" + small, 8},
-		{"giants --followers 2000 --feeds 500 --rate 1000" + small, 11},
+		{"giants --followers 2000 --feeds 500 --rate 1000" + small, 13},
 		{"import" + small, 2},
 		{"wide --celebrities 20 --fans 50 --depth 50 --history 20 --large-users 600 --large-follows 10" + small, 10},
 		{"delivery --thresholds 5/50,push,pull --active 10,100" + small, 6},
 		{"cluster --sustain 100ms --failovers 1" + small, 6},
+		{"versus" + small, 7},
 		{"soak --duration 1s --rate 1000 --stalled 2" + small, 3},
 	} {
 		args, out := strings.Fields(c.line), t.TempDir()

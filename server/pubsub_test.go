@@ -81,6 +81,24 @@ func TestStalledSubscriberDelaysNobody(t *testing.T) {
 	require.EqualValues(t, 1, infoNumber(t, pub, "evicted_clients"))
 }
 
+func TestMessagesAndRepliesNeverCutIntoEachOther(t *testing.T) {
+	n := nodetest.Start(t)
+	sub, pub := n.Dial(), n.Dial()
+	sub.Do("SUBSCRIBE", "news")
+	for round := range 60 {
+		// From a few bytes to more than the kernel takes at once.
+		messages := []string{strings.Repeat("a", 1<<(round%21)), strings.Repeat("b", 1+round), strings.Repeat("c", 1<<(round%21))}
+		for _, message := range messages {
+			pub.Do("PUBLISH", "news", message)
+		}
+		sub.Send("PING", "after")
+		for _, message := range messages {
+			require.Equal(t, message, sub.Receive().Items[2].Text)
+		}
+		require.Equal(t, "[pong after]", sub.Receive().String())
+	}
+}
+
 func TestNoMessageFollowsUnsubscribe(t *testing.T) {
 	n := nodetest.Start(t)
 	sub, pub := n.Dial(), n.Client()
