@@ -88,11 +88,14 @@ func (e *Engine) Close() error {
 func (e *Engine) Now() int64 { return e.now().UnixMilli() }
 
 // Readable returns why this node must not answer reads now, or nil.
-func (e *Engine) Readable() error {
+func (e *Engine) Readable() error { return e.log.Readable() }
+
+// BeginRead is Readable for a client's read, which background work then makes way for.
+func (e *Engine) BeginRead() error {
 	if !e.wasRead.Load() { // a store would take the cache line from other cores
 		e.wasRead.Store(true)
 	}
-	return e.log.Readable()
+	return e.Readable()
 }
 
 // Writable returns why this node's disk cannot take writes now, or nil.

@@ -41,7 +41,7 @@ type LocalLog struct {
 	queueLock sync.Mutex
 	queue     []*localFuture
 
-	unsynced atomic.Int64 // proposals that no finished sync covers
+	unsynced atomic.Int64 // proposals that no finished sync covers, under SyncAlways
 	// These belong to the syncing goroutine.
 	syncTook time.Duration
 	expected int64 // unsynced, as the last sync ended
@@ -223,7 +223,8 @@ func (l *LocalLog) sync() error {
 	if l.syncTook = time.Since(start); err == nil {
 		l.engine.Feeds.Announce(events)
 	}
-	l.expected = l.unsynced.Add(-int64(len(waiting))) + int64(len(waiting))
+	l.expected = l.unsynced.Load()
+	l.unsynced.Add(-int64(len(waiting)))
 	for _, f := range waiting {
 		f.syncErr = err
 		f.synced.Done()

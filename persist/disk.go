@@ -78,7 +78,7 @@ func (t *tableWriter) Sync() error     { return errors.Join(t.buffer.Flush(), t.
 func (t *tableWriter) SyncData() error { return errors.Join(t.buffer.Flush(), t.File.SyncData()) }
 func (t *tableWriter) Close() error    { return errors.Join(t.buffer.Flush(), t.File.Close()) }
 
-// tableReader is a compaction's input.
+// tableReader is a table that a compaction or a long scan reads through.
 type tableReader struct {
 	vfs.File
 	pacer pace.Pacer

@@ -1,6 +1,7 @@
 package persist
 
 import (
+	"cmp"
 	"os"
 	"sync"
 	"syscall"
@@ -28,13 +29,15 @@ type aioRequest struct {
 	opcode  uint16
 	_       int16
 	fd      uint32
-	_       [4]uint64
+	_       uint64
+	length  uint64 // 0 for a sync
+	_       [2]uint64
 	flags   uint32
 	eventFD uint32
 }
 
 type aioEvent struct {
-	_      [3]uint64
+	_      [2]uint64
 	result int64
 	_      int64
 }
@@ -49,9 +52,6 @@ func (f asideFile) sync(opcode uint16, ordinary func() error) error {
 		return ordinary()
 	}
 	taken, err := s.run(opcode, f.Fd())
-	if err == nil {
-		syncers.give(s)
-	}
 	if !taken {
 		return ordinary()
 	}
@@ -65,12 +65,14 @@ type syncer struct {
 	request aioRequest
 }
 
-func (s *syncer) run(opcode uint16, fd uintptr) (taken bool, err error) {
+// run reports whether the kernel took the request, and what came of it. It gives up the syncer.
+func (s *syncer) run(opcode uint16, fd uintptr) (taken bool, _ error) {
 	s.request.opcode, s.request.fd = opcode, uint32(fd)
 	request := &s.request
 	var event aioEvent
 	var noWait unix.Timespec
-	if err := s.done.Read(func(uintptr) (finished bool) {
+	var lost error // then the request may still be in flight, and the syncer is never used again
+	err := s.done.Read(func(uintptr) (finished bool) {
 		if !taken {
 			n, _, _ := unix.RawSyscall(unix.SYS_IO_SUBMIT, s.context, 1, uintptr(unsafe.Pointer(&request)))
 			taken = n == 1
@@ -78,14 +80,18 @@ func (s *syncer) run(opcode uint16, fd uintptr) (taken bool, err error) {
 		}
 		n, _, errno := unix.RawSyscall6(unix.SYS_IO_GETEVENTS, s.context, 0, 1,
 			uintptr(unsafe.Pointer(&event)), uintptr(unsafe.Pointer(&noWait)), 0)
-		if errno != 0 {
-			event.result = -int64(errno)
+		if errno != 0 && errno != unix.EINTR { // that one comes only while there is no event
+			lost = errno
 		}
-		return n != 0
-	}); err != nil || event.result == 0 {
-		return taken, err
+		return n == 1 || lost != nil
+	})
+	if err != nil || lost != nil {
+		return taken, cmp.Or(err, lost)
 	}
-	return taken, syscall.Errno(-event.result)
+	if syncers.give(s); event.result < 0 {
+		return taken, syscall.Errno(-event.result)
+	}
+	return taken, nil
 }
 
 // syncers keeps as many as have been in use at once, since ending one takes the kernel milliseconds.

@@ -2,6 +2,7 @@ package persist
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -31,14 +32,28 @@ func TestSyncsOfManyFilesAtOnceEachFinish(t *testing.T) {
 	require.NoError(t, group.Wait())
 }
 
-func TestASyncThatFailsSaysSo(t *testing.T) {
-	file, err := Disk.Create(filepath.Join(t.TempDir(), "log"), vfs.WriteCategoryUnspecified)
-	require.NoError(t, err)
-	defer file.Close()
-	// A file in /proc has a sync that the kernel refuses.
+func TestASyncThatTheKernelRefusesFails(t *testing.T) {
 	unsyncable, err := vfs.Default.Open("/proc/self/stat")
 	require.NoError(t, err)
 	defer unsyncable.Close()
 	require.ErrorIs(t, syncingAside(unsyncable).SyncData(), syscall.EINVAL)
-	require.NoError(t, file.SyncData())
+}
+
+// No sync can be made to fail without a failing disk. A read into no buffer is also taken, and fails later.
+func TestARequestThatFailsAfterItWasTakenFails(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	require.NoError(t, os.WriteFile(path, []byte("text"), 0o600))
+	file, err := os.Open(path)
+	require.NoError(t, err)
+	defer file.Close()
+	s := syncers.take()
+	if s == nil {
+		t.Skip("this kernel has no asynchronous I/O")
+	}
+	const aioRead = 0
+	s.request.length = 1
+	defer func() { s.request.length = 0 }()
+	taken, err := s.run(aioRead, file.Fd())
+	require.True(t, taken)
+	require.ErrorIs(t, err, syscall.EFAULT)
 }

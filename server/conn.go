@@ -35,7 +35,7 @@ type conn struct {
 	server    *Server
 	id        int64
 	socket    *socket
-	transport transport
+	transport transport  // the courier writes to it too, under lock, while asleep is set and killed is not
 	work      *workspace // nil while the client is idle
 	guard     guard
 	pipeline  pipeline

@@ -50,7 +50,7 @@ func (c *conn) runRead(cmd *command, args [][]byte) {
 	c.replyStart = len(c.out)
 	var err error
 	if cmd.flags&flagData != 0 {
-		err = c.server.engine.Readable()
+		err = c.server.engine.BeginRead()
 		c.trackRead(cmd, args)
 	}
 	if err == nil {

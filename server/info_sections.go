@@ -137,6 +137,7 @@ func reportFeeds(s *Server, r *report) {
 	r.gauge("post_bytes", stats.PostBytes)
 	r.gauge("body_bytes", stats.BodyBytes)
 	r.gauge("rank_bytes", stats.RankBytes)
+	r.gauge("subscriber_bytes", stats.SubscriberBytes)
 }
 
 func reportCommands(s *Server, r *report) {

@@ -17,7 +17,7 @@ import (
 type direct struct {
 	*socket
 	raw     syscall.RawConn
-	fd      uintptr // valid throughout, since only the connection's goroutine closes it
+	fd      uintptr // valid until the connection's goroutine has set killed, taken the lock and closed it
 	replied bool    // a write has succeeded since the last read
 
 	message unix.Msghdr

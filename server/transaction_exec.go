@@ -93,7 +93,7 @@ func (x *execution) plan(q queued) {
 func (x *execution) run(c *conn) (ran bool, err error) {
 	e := c.server.engine
 	if x.reads > 0 || len(x.multi.Watches) > 0 {
-		if err := e.Readable(); err != nil {
+		if err := e.BeginRead(); err != nil {
 			return false, err
 		}
 	}

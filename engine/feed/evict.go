@@ -62,7 +62,7 @@ func (m *memory) greediest() use {
 
 // crowded reports whether one more reader would push another out.
 func (m *memory) crowded() bool {
-	budget := m.node.budget.Load()
+	budget := m.node.budget.Load() - m.node.watchers.bytes.Load()
 	return m.room() < budget/32 && m.bytes[useInboxes].Load() > budget/100*(sharePercent[useInboxes]-2)
 }
 

@@ -12,10 +12,10 @@ import (
 type facts struct {
 	reader kv.Reader
 	err    error
-	// beforeIO, if set, runs at each pause, so that no lock is held over one.
-	beforeIO func()
-	pacer    pace.Pacer
-	keyBuf   []byte
+	// onPause, if set, runs at each pause, so that no lock is held over one.
+	onPause func()
+	pacer   pace.Pacer
+	keyBuf  []byte
 }
 
 // lend copies a key for one call to the store. The key itself can then be built on the stack.
@@ -38,8 +38,8 @@ func (f *facts) ready() bool {
 
 // pause lets a waiting write in and, if the work has gone on for long, other clients.
 func (f *facts) pause() {
-	if f.beforeIO != nil {
-		f.beforeIO()
+	if f.onPause != nil {
+		f.onPause()
 	}
 	f.pacer.Step()
 }

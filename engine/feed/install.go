@@ -156,10 +156,13 @@ func (tx *Tx) installPost(m *memory, e *postEffect) {
 	})
 }
 
+// maxEditedFollows bounds one hold of the lock. After a larger change the reader is loaded again.
+const maxEditedFollows = 512
+
 // editFollows applies a follow or an unfollow to an active reader.
 func (m *memory) editFollows(r *reader, feeds []uint32, add bool) {
 	erasing := func(id uint32) bool { return m.state.erasing[id].jobs > 0 }
-	if r.loading || len(feeds) > listingsPerLock || add && slices.ContainsFunc(feeds, erasing) {
+	if r.loading || len(feeds) > maxEditedFollows || add && slices.ContainsFunc(feeds, erasing) {
 		m.retire(r)
 		return
 	}

@@ -29,7 +29,7 @@ type pager struct {
 
 func (s *Session) newPager(q *Query) (pager, error) {
 	p := pager{Page: s.newPage(q.Style), count: q.Count, cursor: pageCursor{gap: top}, way: direction(q.After)}
-	s.copiesBodies = true
+	s.sendsEntries = true
 	if q.NoReplies {
 		p.drop |= isReply
 	}

@@ -161,7 +161,9 @@ func (s *Session) fill(page *Page, order *ranking, offset int, q *RankQuery) (ne
 		}
 	}
 	order.served = slices.Grow(order.served, min(q.Count, len(order.rest)))
-	// The candidates before passed have been offered. Of those, the ones that must wait are kept at the front.
+	// rest is sorted a stretch at a time. Those that must wait move into the room that the served have left:
+	//
+	//	| waiting | free | passed: sorted, not yet offered | sorted: in no order |
 	rest, passed, waiting := order.rest, 0, 0
 	for sorted := 0; passed < len(rest) && page.Len() < q.Count; passed++ {
 		if passed == sorted {

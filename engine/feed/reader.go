@@ -64,8 +64,6 @@ const (
 )
 
 const (
-	// listingsPerLock keeps a reader of many feeds from holding up other reads.
-	listingsPerLock = 512
 	// maxActivations ends a read's attempts to get an inbox, if writes keep retiring it.
 	maxActivations = 3
 	// yieldAfterMs is how long a reader must be idle for a first-time reader to take their room.

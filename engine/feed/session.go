@@ -24,8 +24,8 @@ type Session struct {
 	keeps  bool // the held reader is active, so that their inbox is worth filling
 	cold   bool // the read has a place in coldReads
 	grew   bool // the read has added to memory
-	// copiesBodies is set if every entry that the read visits is likely to be sent.
-	copiesBodies bool
+	// sendsEntries is set if every entry that the read visits is likely to be sent.
+	sendsEntries bool
 
 	skipped     int
 	lastSkipped position
@@ -54,15 +54,15 @@ const (
 func (s *Session) begin(service *Service, now int64) {
 	s.page.Release()
 	s.page.session = nil
-	if s.beforeIO == nil {
-		s.beforeIO, s.serial = s.unlock, service.sessions.Add(1)
+	if s.onPause == nil {
+		s.onPause, s.serial = s.unlock, service.sessions.Add(1)
 	}
 	s.service, s.now, s.reader, s.err = service, now, service.reader, nil
 	s.m = service.memory.Load()
 	s.shard = &s.m.shards[s.serial%uint32(len(s.m.shards))]
 	s.state = s.memory().state
 	s.viewer = viewer{filters: noFilters}
-	s.keeps, s.grew, s.copiesBodies = false, false, false
+	s.keeps, s.grew, s.sendsEntries = false, false, false
 	s.skipped, s.loadedBytes, s.pacer = 0, 0, pace.Pacer{}
 }
 

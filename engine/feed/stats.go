@@ -20,7 +20,7 @@ type Stats struct {
 	SweepBacklog                          int64 // unfinished sweeps and purges
 	Subscriptions                         int64
 	// Memory by use, in bytes.
-	InboxBytes, FeedBytes, AccountBytes, PostBytes, BodyBytes, RankBytes int64
+	InboxBytes, FeedBytes, AccountBytes, PostBytes, BodyBytes, RankBytes, SubscriberBytes int64
 }
 
 // Stats takes a reading.
@@ -28,8 +28,8 @@ func (sv *Service) Stats(now int64) Stats {
 	m, c := sv.main.memory.Load(), &sv.counters
 	stats := Stats{
 		PostsPushed: c.delivered[Push].Load(), PostsQueued: c.delivered[Queue].Load(), PostsPulled: c.delivered[Pull].Load(),
-		Subscriptions: sv.watchers.count.Load(),
-		InboxBytes:    m.bytes[useInboxes].Load(), FeedBytes: m.bytes[useFeeds].Load(), AccountBytes: m.bytes[useAccounts].Load(),
+		Subscriptions: sv.watchers.count.Load(), SubscriberBytes: sv.watchers.bytes.Load(),
+		InboxBytes: m.bytes[useInboxes].Load(), FeedBytes: m.bytes[useFeeds].Load(), AccountBytes: m.bytes[useAccounts].Load(),
 		PostBytes: m.bytes[usePosts].Load(), BodyBytes: m.bytes[useBodies].Load(), RankBytes: sv.rankings.bytes.Load(),
 	}
 	for i := range m.shards {
