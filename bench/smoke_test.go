@@ -39,7 +39,7 @@ func TestEveryScenarioRuns(t *testing.T) {
 		{"delivery --thresholds 5/50,push,pull --active 10,100" + small, 6},
 		{"cluster --sustain 100ms --failovers 1" + small, 6},
 		{"versus" + small, 7},
-		{"soak --duration 1s --rate 1000 --stalled 2" + small, 3},
+		{"soak --maxmemory-mb 96 --duration 1s --rate 1000 --stalled 2" + small, 3},
 	} {
 		args, out := strings.Fields(c.line), t.TempDir()
 		t.Run(args[0], func(t *testing.T) {

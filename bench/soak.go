@@ -18,6 +18,8 @@ import (
 
 const (
 	soakSamples = 120
+	// postOverheadBytes is less than a cached post takes beside its body. Caches get under half of --maxmemory.
+	postOverheadBytes = 100
 	// stalledPages asks for far more reply than the sockets' buffers hold.
 	stalledPages = 500
 	// stallGenerations is how many times the stalled clients are replaced. In a run of ten
@@ -50,6 +52,11 @@ func (c *soakScenario) Run(r *rig.Rig) error {
 	if err != nil {
 		return err
 	}
+	// Posts fill the caches first, so that growth afterwards is a leak and not the posts that keep arriving.
+	fill := rig.Repeat("posts to fill memory", c.MaxmemoryMB*rig.MiB/(w.BodyBytes+postOverheadBytes)/2, w.Publishes(workload.Feedline{}))
+	if err := errors.Join(r.Send(s, fill, rig.Activate(w.Users)), s.Settle()); err != nil {
+		return err
+	}
 	memory, goroutines := report.Line{Name: "resident MiB"}, report.Line{Name: "goroutines"}
 	bar, start := r.Bar("soak", soakSamples), time.Now()
 	sample := func() error {
@@ -78,7 +85,7 @@ func (c *soakScenario) Run(r *rig.Rig) error {
 	return nil
 }
 
-// drift sets the last quarter's median against the second's. The first quarter is left for caches to fill.
+// drift sets the last quarter's median against the second's. The first quarter is left for the clients to settle.
 func drift(name, unit string, line report.Line) report.Row {
 	quarter := func(n int) float64 {
 		var values []float64

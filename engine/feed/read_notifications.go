@@ -108,7 +108,7 @@ func (s *Session) viewGroup(actors *scan, a *standing, stored *group, withActors
 	g := Group{Verb: stored.verb, Object: stored.object, Count: stored.actors}
 	countAll := s.filtersActors() && stored.actors <= maxCountedActors
 	var named []uint32
-	actors.eachActivity(stored, func(act activity) bool {
+	visit := func(act activity) bool {
 		if s.viewer.filters.hidden.Has(act.actor.id) || s.state.ended(act.actor) {
 			g.Count--
 			return true
@@ -120,7 +120,12 @@ func (s *Session) viewGroup(actors *scan, a *standing, stored *group, withActors
 			named = append(named, act.actor.id)
 		}
 		return withActors && (countAll || len(named) < namedActors)
-	})
+	}
+	if withActors || s.filtersActors() {
+		actors.eachActivity(stored, visit)
+	} else {
+		g.latest = stored.latest
+	}
 	g.Actors = s.namesOf(named)
 	switch {
 	case g.latest <= stored.read:
