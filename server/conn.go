@@ -44,6 +44,7 @@ type conn struct {
 	tracking    tracking
 	export      *export
 
+	touched       byte // see lookAhead
 	authenticated bool
 	closing       bool          // no further command runs
 	committing    bool          // the goroutine may be applying other clients' writes too

@@ -75,7 +75,10 @@ func (c *conn) executeAll(input []byte) []byte {
 	c.readClocks()
 	c.lastActive.Store(int64(c.clock))
 	var last *command
-	for len(input) > 0 && !c.closing {
+	for seen := 0; len(input) > 0 && !c.closing; seen-- {
+		if seen <= 0 && last != nil && last.preloads && c.authenticated {
+			seen = c.lookAhead(input)
+		}
 		args, size, err := c.guard.next(input, c.work.args, c.limits())
 		if err != nil {
 			c.hangUp(err)
