@@ -7,7 +7,8 @@ import "slices"
 type merge struct {
 	from       position
 	way        direction
-	streams    []stream
+	streams    []stream // the latest of them, since growing one slice of 100,000 would stall others
+	count      int
 	heads      []head
 	extensions []extension
 }
@@ -27,7 +28,7 @@ type stream struct {
 // then read only for streams that can still matter.
 type head struct {
 	position
-	stream int
+	stream *stream
 }
 
 func newerHead(a, b *head) bool { return b.below(a.position) }
@@ -60,8 +61,11 @@ func (m *merge) addStream(t timeline, tail []item, floor position) {
 		}
 	}
 	if at, ok := st.next(m.way); ok {
-		m.heads = append(m.heads, head{at, len(m.streams)})
-		m.streams = append(m.streams, st)
+		if len(m.streams) == cap(m.streams) {
+			m.streams = make([]stream, 0, min(2*len(m.streams)+1, maxIdleEntries))
+		}
+		m.streams, m.count = append(m.streams, st), m.count+1
+		m.heads = append(m.heads, head{at, &m.streams[len(m.streams)-1]})
 	}
 }
 
@@ -106,7 +110,7 @@ func (s *Session) pull(visit func(*item) bool) bool {
 	heapify(m.heads, before)
 	var last position
 	for len(m.heads) > 0 && s.err == nil {
-		st := &m.streams[m.heads[0].stream]
+		st := m.heads[0].stream
 		if len(st.items) == 0 {
 			s.refill(&scan, st)
 		} else if it := st.take(m.way); it.position != last && it.seq <= s.state.seq {
@@ -127,7 +131,7 @@ func (s *Session) pull(visit func(*item) bool) bool {
 // refill reads a stream's next batch from the store.
 func (s *Session) refill(scan *scan, st *stream) {
 	m := &s.merge
-	st.batch = min(max(2*st.batch, firstBatchItems/len(m.streams), minBatchItems), maxBatchItems)
+	st.batch = min(max(2*st.batch, firstBatchItems/m.count, minBatchItems), maxBatchItems)
 	lower, upper := bottom, st.edge
 	if m.way == ascending {
 		lower, upper = st.edge, top
@@ -177,12 +181,13 @@ func (s *Session) endMerge(scan *scan) {
 	m := &s.merge
 	scan.close()
 	s.extendTails()
-	m.streams, m.heads = recycle(m.streams), recycle(m.heads)
+	m.streams, m.heads, m.count = recycle(m.streams), recycle(m.heads[:min(m.count, cap(m.heads))]), 0
 }
 
 // mergeSources starts a merge of the viewer's sources.
 func (s *Session) mergeSources(from position, way direction) {
 	s.startMerge(from, way)
+	s.merge.heads = slices.Grow(s.merge.heads, s.viewer.sources.Len())
 	added := 0
 	for id := range s.viewer.sources.All() {
 		if !s.viewer.filters.hidden.Has(id) {

@@ -17,7 +17,7 @@ const (
 	// the more there are, the less likely that all are taken.
 	minSlice = 60 * time.Microsecond
 	// maxSlice bounds what work takes back after a long wait.
-	maxSlice = 4 * time.Millisecond
+	maxSlice = time.Millisecond
 	// clientShare is the time that busy clients get for each unit that work gets.
 	clientShare = 2
 )
