@@ -19,12 +19,13 @@ const plainPage = "a plain page"
 
 type featuresScenario struct {
 	workload.Spec
-	Readers     int      `default:"5000" help:"Readers in the social, counts, rank and unread rows."`
-	Rows        []string `default:"${rows}" enum:"${rows}" set:"rows=social,counts,rank,unread,reads,writes,subscribers,delete,erase" help:"Which rows to run."`
-	Commands    []string `placeholder:"NAME" help:"Time only these commands in the reads and writes rows, with the writes that they undo or are undone by."`
-	Subscribers int      `default:"10000" help:"Subscribed timelines, each on its own connection."`
-	Crowd       int      `default:"1000000" help:"Reposts of the deleted post, and followers of the erased account."`
-	Rate        float64  `default:"10000" help:"Other clients' operations a second during the delete and the erasure."`
+	Readers     int           `default:"5000" help:"Readers in the social, counts, rank and unread rows."`
+	Rows        []string      `default:"${rows}" enum:"${rows}" set:"rows=social,counts,rank,unread,reads,writes,subscribers,delete,erase" help:"Which rows to run."`
+	Commands    []string      `placeholder:"NAME" help:"Time only these commands in the reads and writes rows, with the writes that they undo or are undone by."`
+	Subscribers int           `default:"10000" help:"Subscribed timelines, each on its own connection."`
+	Crowd       int           `default:"1000000" help:"Reposts of the deleted post, and followers of the erased account."`
+	Rate        float64       `default:"10000" help:"Other clients' operations a second during the delete and the erasure."`
+	Watch       time.Duration `placeholder:"DURATION" help:"Time only this much of a sweep, and run one such row at a time. By default all of it, about ten minutes."`
 }
 
 // Validate is called by kong after parsing.
@@ -160,9 +161,9 @@ func (f *features) sweep(command, argument, crowd string, setUp ...rig.Batch) er
 		// Asking takes the load's core too, so it is rare enough to stay out of a p99.
 		err := s.Await("the sweep", f.Round, func() (bool, error) {
 			backlog, err := s.Info("sweep_backlog")
-			return backlog == 0, err
+			return backlog == 0 || f.Watch > 0 && time.Since(start) > f.Watch, err
 		})
-		f.Add(report.Row{Name: name + ": sweep", Unit: "ms", Value: millisecondsSince(start)})
+		f.Add(report.Row{Name: name + ": sweep, as far as timed", Unit: "ms", Value: millisecondsSince(start)})
 		return err
 	})
 }
