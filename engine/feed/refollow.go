@@ -20,10 +20,12 @@ const (
 func passedReplyTo(account uint32) passedOver { return 1 << (account % 63) }
 
 func (p *passedOver) note(it *item, why verdict) {
-	if why == verdictReply {
+	switch why {
+	case verdictReply:
 		*p |= passedReplyTo(it.other)
-	} else if why == verdictDuplicate {
+	case verdictDuplicate:
 		*p |= passedDuplicate
+	default:
 	}
 }
 
