@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -21,8 +22,9 @@ const (
 	MiB = 1 << 20
 	// tick is the unit of CPU time in /proc.
 	tick = 10 * time.Millisecond
-	// A server has settled once it uses under a tenth of a core for settleWindow.
-	settleWindow = 20 * time.Millisecond
+	// A server has settled once it uses under a tenth of a core for some windows in a row.
+	// A compaction is idle for one while it syncs a table.
+	settleWindow, settleWindows = 20 * time.Millisecond, 4
 )
 
 // CPU is the time that all of the server's threads and finished children have run, in user and kernel mode.
@@ -43,12 +45,16 @@ func (s *Server) CPU() (time.Duration, error) {
 
 // Settle waits for background work, such as queued deliveries and compactions, to end.
 func (s *Server) Settle() error {
-	last := -time.Hour
+	last, quiet := -time.Hour, 0
 	return s.Await("background work to end", settleWindow, func() (bool, error) {
 		before := last
 		var err error
-		last, err = s.CPU()
-		return last-before < settleWindow/10, err
+		if last, err = s.CPU(); last-before >= settleWindow/10 {
+			quiet = 0
+		} else {
+			quiet++
+		}
+		return quiet == settleWindows, err
 	})
 }
 
@@ -67,6 +73,9 @@ func (s *Server) DiskBytes() (total float64, err error) {
 	err = filepath.Walk(s.Dir, func(_ string, info fs.FileInfo, err error) error {
 		if err == nil && !info.IsDir() {
 			total += float64(info.Size())
+		}
+		if errors.Is(err, fs.ErrNotExist) { // a compaction has just replaced it
+			return nil
 		}
 		return err
 	})
