@@ -17,7 +17,7 @@ func init() {
 	const fastRead, fastGrowth = readsKeys | flagFast, flagGrows | flagFast
 	register("string", []command{
 		{
-			name: "GET", syntax: "key", arity: 2, flags: fastRead, keys: firstKey, preloads: true, read: getString,
+			name: "GET", syntax: "key", arity: 2, flags: fastRead, keys: firstKey, preload: preloadKeys, read: getString,
 			summary: "Replies with a string, or nil.", cost: "O(1)",
 		},
 		{

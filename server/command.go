@@ -20,8 +20,8 @@ type command struct {
 	arity int
 	flags commandFlags
 	keys  keyRange
-	// preloads is set for a read so small that, in a pipeline, looking ahead at the next keys pays.
-	preloads bool
+	// preload is set for a read so small that, in a pipeline, looking ahead at the next keys pays.
+	preload func(c *conn, keys [][]byte)
 
 	// A command has one of these. Both get the whole request, with the name in args[0].
 	read  readHandler

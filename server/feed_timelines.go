@@ -9,7 +9,7 @@ func init() {
 		{
 			name: "FTIMELINE", syntax: "user [COUNT n] [BEFORE cursor | AFTER cursor] [LIST name] [IDS] [WITHCOUNTS] [NOREPLIES] [NOREPOSTS]",
 			summary: "Replies with a page of a user's home timeline, or of one of their lists.",
-			cost:    timelineCost, arity: -2, flags: flagData, keys: firstKey, read: ftimeline,
+			cost:    timelineCost, arity: -2, flags: flagData, keys: firstKey, preload: preloadReaders, read: ftimeline,
 		},
 		{
 			name: "FSEEN", syntax: "user [NOTIFICATIONS] [cursor]", summary: "Moves a user's seen mark up to a cursor, or to now.",
@@ -17,7 +17,7 @@ func init() {
 		},
 		{
 			name: "FUNREAD", syntax: "user [NOTIFICATIONS]", summary: "Counts the entries or groups above the seen mark, up to 1,000.",
-			cost: "O(N) for N unread", arity: -2, flags: flagData, keys: firstKey, read: funread,
+			cost: "O(N) for N unread", arity: -2, flags: flagData, keys: firstKey, preload: preloadReaders, read: funread,
 		},
 		{
 			name: "FEXPLAIN", syntax: "user id", summary: "Replies with a word and a sentence on why a post is or is not in a timeline.",

@@ -21,6 +21,7 @@ type workspace struct {
 	session feed.Session
 	in, out []byte
 	args    [][]byte
+	ahead   aheadKeys
 	writes  writeBuffers
 	stats   *statsShard
 }
@@ -76,8 +77,8 @@ func (c *conn) executeAll(input []byte) []byte {
 	c.lastActive.Store(int64(c.clock))
 	var last *command
 	for seen := 0; len(input) > 0 && !c.closing; seen-- {
-		if seen <= 0 && last != nil && last.preloads && c.authenticated {
-			seen = c.lookAhead(input)
+		if seen <= 0 && last != nil && last.preload != nil && c.authenticated {
+			seen = c.lookAhead(last, input)
 		}
 		args, size, err := c.guard.next(input, c.work.args, c.limits())
 		if err != nil {

@@ -1,15 +1,22 @@
 package server
 
-import "feedline/engine/cache"
+import (
+	"feedline/engine/cache"
+	"feedline/engine/feed"
+)
 
 // lookAheadBytes bounds the input that is parsed twice.
 const lookAheadBytes = 2 << 10
 
-// lookAhead has the keys of the next requests brought into the processor's cache
-// together, since a pipeline of small reads otherwise spends a third of its time
+// aheadKeys holds the keys of the requests that are next.
+type aheadKeys [min(cache.MaxPreloaded, feed.MaxPreloaded)][]byte
+
+// lookAhead takes the next requests to be like the last, and has their keys brought into the
+// processor's cache together, since a pipeline of small reads otherwise spends a third of its time
 // waiting for memory. It returns how many requests it has seen.
-func (c *conn) lookAhead(input []byte) (seen int) {
-	var keys [cache.MaxPreloaded][]byte
+func (c *conn) lookAhead(like *command, input []byte) (seen int) {
+	keys := &c.work.ahead
+	defer clear(keys[:])
 	input = input[:min(len(input), lookAheadBytes)]
 	for ; seen < len(keys) && len(input) > 0; seen++ {
 		args, size, _ := new(guard).next(input, c.work.args, clientLimits)
@@ -18,6 +25,10 @@ func (c *conn) lookAhead(input []byte) (seen int) {
 		}
 		keys[seen], input = args[1], input[size:]
 	}
-	c.touched = c.server.engine.Cache.Preload(c.db, keys[:seen])
+	like.preload(c, keys[:seen])
 	return seen
 }
+
+func preloadKeys(c *conn, keys [][]byte) { c.touched = c.server.engine.Cache.Preload(c.db, keys) }
+
+func preloadReaders(c *conn, users [][]byte) { c.feeds.Preload(c.session(), users) }

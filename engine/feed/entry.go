@@ -36,6 +36,18 @@ func (s *Session) open(seq uint64, hint handle, e *entry) bool {
 	return e.shown != nil
 }
 
+// glance is open without the contents, for a read that only counts or scores. A row is proof of life.
+func (s *Session) glance(r *row, e *entry) bool {
+	subject := r
+	if r.is(isRepost) {
+		if subject = s.m.posts.find(r.target, r.original); subject == nil {
+			return s.open(r.seq, r.handle, e)
+		}
+	}
+	e.item, e.subjectHandle = r.item, subject.handle
+	return (r.flags|subject.flags)&isDeleted == 0 && !s.state.killed(&r.item)
+}
+
 // Style is what the entries of a reply include.
 type Style struct {
 	IDs        bool

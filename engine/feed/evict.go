@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"hash/maphash"
 	"slices"
 
 	"feedline/engine/pace"
@@ -128,7 +129,7 @@ func (m *memory) expireReaders(before int64) {
 func (m *memory) retire(r *reader) {
 	if !r.retired {
 		r.retired = true
-		delete(m.readers, r.name)
+		delete(m.readers, maphash.String(nameSeed, r.name))
 		delete(m.slotsByID, r.life.id)
 		m.retired = append(m.retired, r)
 	}

@@ -197,34 +197,6 @@ func (s *Session) walkHome(from position, way direction, visit func(*entry) bool
 	}
 }
 
-// preloadedEntries is a page of the default size, and the entry after it.
-const preloadedEntries = 21
-
-// preload touches posts' rows, and those of reposts' originals. In these short loops
-// the processor waits for many cache misses at once, where the walk would take them one by one.
-func (s *Session) preload(posts []handle, contents bool) {
-	m := s.memory()
-	var refs [preloadedEntries]arenaRef
-	var originals [preloadedEntries]handle
-	for i, h := range posts {
-		if row := m.posts.at(h); row != nil {
-			refs[i], originals[i] = row.content, row.original
-		}
-	}
-	var touched byte
-	for _, h := range originals[:len(posts)] {
-		if row := m.posts.at(h); row != nil {
-			touched += byte(row.flags)
-		}
-	}
-	for i := 0; contents && i < len(posts); i++ {
-		if c := m.bodies.get(refs[i]); len(c) > 0 {
-			touched += c[0] + c[len(c)/4] + c[len(c)/2] + c[len(c)*3/4] + c[len(c)-1]
-		}
-	}
-	s.touched = touched
-}
-
 // walkKept returns whether the walk is done and, if not, the gap from which to pull.
 func (s *Session) walkKept(r *reader, from position, way direction, visit func(*entry) bool) (_ position, done bool) {
 	i, step := s.locate(r, from), 1
@@ -247,7 +219,8 @@ func (s *Session) walkKept(r *reader, from position, way direction, visit func(*
 		if from = row.position; way == ascending {
 			from = from.gapAbove()
 		}
-		if e := s.entry(); !s.open(row.seq, row.handle, e) {
+		e := s.entry()
+		if live := s.sendsEntries && s.open(row.seq, row.handle, e) || !s.sendsEntries && s.glance(row, e); !live {
 			r.kept = slices.Delete(r.kept, i, i+1)
 			i -= max(step, 0)
 		} else if !visit(e) {

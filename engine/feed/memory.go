@@ -23,7 +23,7 @@ type memory struct {
 	bodies   arena
 	feeds    table[feed]
 
-	readers    map[string]*reader
+	readers    map[uint64]*reader // by the name's hash
 	slotsByID  map[uint32]uint32
 	slots      slots
 	retired    []*reader // still listed with their feeds
@@ -54,7 +54,7 @@ func newMemory(n *node, s *state) *memory {
 		accounts: accountCache{byName: map[uint64]uint32{}, longNames: map[uint32][]byte{}},
 		posts:    postTable{first: 1, next: 1, bySeq: map[uint64]handle{}},
 		bodies:   arena{first: 1},
-		readers:  map[string]*reader{}, slotsByID: map[uint32]uint32{},
+		readers:  map[uint64]*reader{}, slotsByID: map[uint32]uint32{},
 		slots:      slots{ringSize: min(n.config.InboxSize, maxRingSize)},
 		turnedAway: make([]uint32, stampStripes),
 	}

@@ -2,7 +2,6 @@ package feed
 
 import (
 	"math"
-	"slices"
 
 	"feedline/engine/refusal"
 )
@@ -62,20 +61,22 @@ func (sv *Service) Rank(s *Session, now int64, user []byte, q *RankQuery) (_ *Pa
 	page.scored = true
 	known := s.home(user)
 	var order *ranking
-	if q.Cursor == nil {
-		if !known {
-			return page, nil
+	if q.Cursor != nil {
+		s.unlock()
+		if order = sv.rankings.hold(id, now); order != nil {
+			defer order.mu.Unlock()
 		}
-		order = &ranking{user: s.viewer.life, perAuthor: q.PerAuthor, rest: s.score(q)}
-	} else if order = sv.rankings.get(id, now); order == nil || order.user != s.viewer.life {
-		return nil, refusal.Error("RELOAD the ranked order has expired; read the first page again")
+		if order == nil || order.user != s.viewer.life {
+			return nil, refusal.Error("RELOAD the ranked order has expired; read the first page again")
+		}
+	} else if known {
+		order = &ranking{user: s.viewer.life, perAuthor: q.PerAuthor, candidates: s.score(q)}
+		s.unlock()
+	} else {
+		return page, nil
 	}
-	s.unlock()
-	order.mu.Lock()
-	defer order.mu.Unlock()
-	if next, more := s.fill(page, order, int(min(offset, uint64(len(order.served)))), q); more {
+	if next := s.fill(page, order, int(min(offset, uint64(order.served))), q); next < len(order.candidates) {
 		if q.Cursor == nil {
-			order.rest = slices.Clone(order.rest)
 			id = sv.rankings.add(order, now, sv.budget.Load()/100*rankSharePercent)
 		}
 		page.Next = appendCursor(page.cursors[0][:0], cursorRank, id, uint64(next))
@@ -132,9 +133,9 @@ func (b *boosts) of(count uint64) float64 {
 }
 
 // fill makes the page that starts at an offset in the order, and returns the
-// next offset and whether there is more. What has been served stays in its
-// place, so that a repeated cursor gives the same page.
-func (s *Session) fill(page *Page, order *ranking, offset int, q *RankQuery) (next int, more bool) {
+// next offset. What has been served stays in its place, so that a repeated
+// cursor gives the same page.
+func (s *Session) fill(page *Page, order *ranking, offset int, q *RankQuery) (next int) {
 	limit := q.PerAuthor
 	if limit == 0 {
 		limit = order.perAuthor
@@ -155,28 +156,24 @@ func (s *Session) fill(page *Page, order *ranking, offset int, q *RankQuery) (ne
 		}
 		return true
 	}
-	for next = offset; next < len(order.served); next++ {
-		if page.Len() == q.Count || !offer(&order.served[next]) {
-			return next, true
+	all := order.candidates
+	for next = offset; next < order.served; next++ {
+		if page.Len() == q.Count || !offer(&all[next]) {
+			return next
 		}
 	}
-	order.served = slices.Grow(order.served, min(q.Count, len(order.rest)))
-	// rest is sorted a stretch at a time. Those that must wait move into the room that the served have left:
+	// The rest is sorted a stretch at a time:
 	//
-	//	| waiting | free | passed: sorted, not yet offered | sorted: in no order |
-	rest, passed, waiting := order.rest, 0, 0
-	for sorted := 0; passed < len(rest) && page.Len() < q.Count; passed++ {
-		if passed == sorted {
-			sorted = min(2*sorted+q.Count, len(rest))
-			bestFirst(rest[passed:], sorted-passed)
+	//	| served | waiting | i: sorted, not yet offered | sorted: in no order |
+	for i, sorted := next, next; i < len(all) && page.Len() < q.Count; i++ {
+		if i == sorted {
+			sorted = min(2*sorted-next+q.Count, len(all))
+			bestFirst(all[i:], sorted-i)
 		}
-		if offer(&rest[passed]) {
-			order.served = append(order.served, rest[passed])
-		} else {
-			rest[waiting], waiting = rest[passed], waiting+1
+		if offer(&all[i]) {
+			all[order.served], all[i] = all[i], all[order.served]
+			order.served++
 		}
 	}
-	order.rest = rest[passed-waiting:]
-	copy(order.rest, rest[:waiting])
-	return len(order.served), len(order.rest) > 0
+	return order.served
 }

@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"hash/maphash"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -78,6 +79,14 @@ func (m *memory) readerOf(id uint32) *reader {
 	return nil
 }
 
+// readerNamed returns a user's active reader, or nil. Of two names that share a hash, one is served without an inbox.
+func (m *memory) readerNamed(name []byte) *reader {
+	if r := m.readers[maphash.Bytes(nameSeed, name)]; r != nil && r.name == string(name) {
+		return r
+	}
+	return nil
+}
+
 func (m *memory) list(r *reader, id uint32, add bool) {
 	m.changeFeed(id, func(f *feed) { f.followers.Put(r.slot, add) })
 }
@@ -131,7 +140,7 @@ func (s *Session) home(user []byte) bool {
 	for attempt := 1; ; attempt++ {
 		var r *reader
 		if attempt < maxActivations {
-			r = s.memory().readers[string(user)]
+			r = s.memory().readerNamed(user)
 		}
 		if r != nil {
 			s.hold(r)
@@ -212,10 +221,11 @@ func (s *Session) activate(name []byte, a standing, mayStay bool) *reader {
 	var taken, admitted bool
 	s.exclusive(func(m *memory) {
 		s.state = m.state
-		if taken = mayStay && m.readers[r.name] != nil; mayStay && !taken && m.stamps != nil && m.admits(a.id, s.now) {
+		hash := maphash.Bytes(nameSeed, name)
+		if taken = mayStay && m.readers[hash] != nil; mayStay && !taken && m.stamps != nil && m.admits(a.id, s.now) {
 			admitted, r.retired = true, false
 			m.slots.take(r)
-			m.readers[r.name], m.slotsByID[a.id] = r, r.slot
+			m.readers[hash], m.slotsByID[a.id] = r, r.slot
 			m.recharge(r)
 		}
 	})

@@ -57,11 +57,20 @@ func (s *slots) turn() *reader {
 // push adds a post to the rings of followers from a slot on, but to no more
 // than limit. It returns what is left of the limit or, if that ran out, -1 and the next slot.
 func (s *slots) push(followers *idset.Set, from uint32, limit int, post handle) (next uint32, left int) {
-	heads, slabs, size := s.heads, s.slabs, s.ringSize
-	for slot := range followers.From(from) {
-		if limit--; limit < 0 {
-			return slot, limit
+	for high, lows := range followers.Runs(from) {
+		n := min(len(lows), limit)
+		if s.pushRun(high, lows[:n], post); n < len(lows) {
+			return high | uint32(lows[n]), -1
 		}
+		limit -= n
+	}
+	return 0, limit
+}
+
+func (s *slots) pushRun(high uint32, lows []uint16, post handle) {
+	heads, slabs, size := s.heads, s.slabs, s.ringSize
+	for _, low := range lows {
+		slot := high | uint32(low)
 		head := heads[slot]
 		if int(head.next) == size {
 			head = ringHead{wrapped: true}
@@ -69,7 +78,6 @@ func (s *slots) push(followers *idset.Set, from uint32, limit int, post handle) 
 		slabs[slot/ringsPerSlab][ringIndex(slot, head.next)] = post
 		heads[slot] = ringHead{head.next + 1, head.wrapped}
 	}
-	return 0, limit
 }
 
 // ringIndex interleaves a slab's rings, a few entries at a time. Most rings are

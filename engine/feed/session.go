@@ -54,16 +54,21 @@ const (
 func (s *Session) begin(service *Service, now int64) {
 	s.page.Release()
 	s.page.session = nil
-	if s.onPause == nil {
-		s.onPause, s.serial = s.unlock, service.sessions.Add(1)
-	}
-	s.service, s.now, s.reader, s.err = service, now, service.reader, nil
-	s.m = service.memory.Load()
-	s.shard = &s.m.shards[s.serial%uint32(len(s.m.shards))]
+	s.attach(service)
+	s.now, s.reader, s.err = now, service.reader, nil
 	s.state = s.memory().state
 	s.viewer = viewer{filters: noFilters}
 	s.keeps, s.grew, s.sendsEntries = false, false, false
 	s.skipped, s.loadedBytes, s.pacer = 0, 0, pace.Pacer{}
+}
+
+// attach gives the session its part of a service's memory lock.
+func (s *Session) attach(service *Service) {
+	if s.onPause == nil {
+		s.onPause, s.serial = s.unlock, service.sessions.Add(1)
+	}
+	s.service, s.m = service, service.memory.Load()
+	s.shard = &s.m.shards[s.serial%uint32(len(s.m.shards))]
 }
 
 // end releases the locks, and reports any storage failure in *err.

@@ -138,22 +138,30 @@ func (s *Set) Remove(id uint32) bool {
 }
 
 // All yields the members in ascending order.
-func (s *Set) All() iter.Seq[uint32] { return s.From(0) }
-
-// From yields, in ascending order, the members that are at least first.
-func (s *Set) From(first uint32) iter.Seq[uint32] {
+func (s *Set) All() iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {
+		for high, lows := range s.Runs(0) {
+			for _, low := range lows {
+				if !yield(high | uint32(low)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Runs yields the members that are at least first, in ascending order: what some of them share, and their low halves.
+func (s *Set) Runs(first uint32) iter.Seq2[uint32, []uint16] {
+	return func(yield func(uint32, []uint16) bool) {
 		group, found := s.seek(first)
 		skip := 0
 		if found && uint16(first) > 0 {
 			skip, _ = slices.BinarySearch(s.lows(group), uint16(first))
 		}
 		for group < len(s.words) {
-			high, lows := uint32(s.words[group])<<16, s.lows(group)
-			for _, low := range lows[skip:] {
-				if !yield(high | uint32(low)) {
-					return
-				}
+			lows := s.lows(group)
+			if !yield(uint32(s.words[group])<<16, lows[skip:]) {
+				return
 			}
 			group, skip = group+headerWords+len(lows), 0
 		}

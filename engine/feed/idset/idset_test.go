@@ -29,7 +29,13 @@ func TestSetEqualsAMap(t *testing.T) {
 		for _, s := range []Set{set, built} {
 			require.Equal(t, len(want), s.Len())
 			require.Equal(t, want[probe], s.Has(probe))
-			require.True(t, slices.Equal(sorted[from:], slices.Collect(s.From(probe))))
+			var rest []uint32
+			for high, lows := range s.Runs(probe) {
+				for _, low := range lows {
+					rest = append(rest, high|uint32(low))
+				}
+			}
+			require.True(t, slices.Equal(sorted[from:], rest))
 		}
 	}
 }
