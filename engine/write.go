@@ -89,6 +89,12 @@ func (e *Engine) Apply(proposals []*Proposal, alongside func(kv.Batch)) (feed.Ev
 	tx := Tx{Feeds: e.Feeds.Begin(batch), Cache: e.Cache.Begin(batch)}
 	for _, proposal := range proposals {
 		for _, op := range proposal.Ops {
+			tx.Cache.Expect(op.Cache)
+		}
+	}
+	tx.Cache.Expect(nil)
+	for _, proposal := range proposals {
+		for _, op := range proposal.Ops {
 			tx.apply(op, proposal.Now)
 		}
 	}

@@ -103,6 +103,9 @@ func (s *Store) pebbleOptions() *pebble.Options {
 		CompactionConcurrencyRange: func() (int, int) { return 1, min(max(runtime.GOMAXPROCS(0)/2, 1), 4) },
 	}
 	o.EventListener.WALCreated = func(pebble.WALCreateInfo) { s.cache.memtablesChanged() }
+	// Level 0 waits long for writes to compact it, and until then a seek pays for each table. Pebble
+	// compacts what is much read, but counts bytes, and a seek in a timeline reads few. So it looks 16 times as often.
+	o.Experimental.ReadSamplingMultiplier = 1
 	o.Experimental.SpanPolicyFunc = oneSpacePerTable
 	o.Levels[0].FilterPolicy = keyFilter
 	// Get ignores the last level's filters, which would outgrow the cache anyway.
@@ -115,12 +118,6 @@ func (s *Store) pebbleOptions() *pebble.Options {
 // them, and compacting it would rewrite those.
 func oneSpacePerTable(first []byte) (_ pebble.SpanPolicy, end []byte, _ error) {
 	return pebble.SpanPolicy{}, kv.End(first[:min(1, len(first))]), nil
-}
-
-// NewBatch starts a set of changes.
-func (s *Store) NewBatch() kv.Batch {
-	b := s.db.NewIndexedBatch()
-	return &batch{view: view{b}, batch: b, faults: s.faults}
 }
 
 // Snapshot freezes a view. Purge waits for it to close.

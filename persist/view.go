@@ -51,31 +51,3 @@ func (s *snapshot) Close() error {
 	defer s.open.remove(s.ticket)
 	return s.reader.Close()
 }
-
-// batch keeps the first error of its changes for Commit.
-type batch struct {
-	view
-	batch  *pebble.Batch
-	faults *faults
-	err    error
-}
-
-func (b *batch) note(err error) {
-	if b.err == nil {
-		b.err = err
-	}
-}
-
-func (b *batch) Set(key, value []byte)           { b.note(b.batch.Set(key, value, nil)) }
-func (b *batch) Delete(key []byte)               { b.note(b.batch.Delete(key, nil)) }
-func (b *batch) DeleteRange(lower, upper []byte) { b.note(b.batch.DeleteRange(lower, upper, nil)) }
-func (b *batch) Close()                          { b.note(b.batch.Close()) }
-
-func (b *batch) Commit() error {
-	if b.err != nil {
-		return b.err
-	}
-	defer b.faults.exitOnPanic()
-	b.faults.noteCommit(b.batch.Len())
-	return b.batch.Commit(pebble.NoSync)
-}

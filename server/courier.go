@@ -27,7 +27,7 @@ func (s *Server) callCourier(c *conn) {
 func (s *Server) runCourier() {
 	var pacer pace.Pacer
 	stats := s.stats.nextShard()
-	for due := s.courier.take(); len(due) > 0; due = s.courier.take() {
+	for due := s.courier.take(nil); len(due) > 0; due = s.courier.take(due) {
 		for _, c := range due {
 			stats.bytesOut.Add(int64(c.sendPushesAsleep()))
 			pacer.Step()
@@ -35,10 +35,12 @@ func (s *Server) runCourier() {
 	}
 }
 
-// take ends the courier's run if nothing is due.
-func (c *courier) take() (due []*conn) {
+// take swaps the list that is done for what is due, and ends the courier's run if that is nothing.
+func (c *courier) take(done []*conn) (due []*conn) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	due, c.due, c.running = c.due, nil, len(c.due) > 0
+	if due, c.running = c.due, len(c.due) > 0; c.running || cap(done) > cap(due) {
+		c.due = emptied(done)
+	}
 	return due
 }

@@ -185,35 +185,3 @@ func (r Reader) Scan(db int, cursor uint64, now int64, visit func(key []byte, va
 	})
 	return next, err
 }
-
-// MaxPreloaded is about how many cache misses a processor can wait for at once.
-const MaxPreloaded = 16
-
-// Preload touches the memory that reading some keys will need. In these short loops the
-// misses overlap. The result means nothing, but must be kept so that the compiler keeps the reads.
-func (s *Service) Preload(db int, keys [][]byte) (touched byte) {
-	var hashes [MaxPreloaded]uint64
-	var homes [MaxPreloaded]*slot
-	for i, key := range keys {
-		hashes[i] = hashOf(key)
-	}
-	stripe := s.stripe(hashes[0])
-	stripe.RLock()
-	defer stripe.RUnlock()
-	shelf := s.shelves[db]
-	for i, hash := range hashes[:len(keys)] {
-		if slots := shelf.table(hash).slots; len(slots) > 0 {
-			homes[i] = &slots[int(uint32(hash))&(len(slots)-1)]
-			touched += byte(homes[i].hash)
-		}
-	}
-	for _, at := range homes {
-		if at != nil && at.segment != 0 {
-			item := shelf.segments[at.segment].data[at.offset:]
-			touched += item[0] + item[min(len(item)-1, cacheLineBytes)]
-		}
-	}
-	return touched
-}
-
-const cacheLineBytes = 64

@@ -41,6 +41,7 @@ type shelf struct {
 	keys                             uint64
 	liveBytes, heldBytes, indexBytes int64
 	hand                             struct{ table, slot int } // where sampling goes on
+	touched                          byte                      // see Preload
 }
 
 // table is an index with linear probing. Its size is a power of two.
@@ -216,20 +217,40 @@ func (s *shelf) compact() {
 	}
 }
 
+// evacuate takes a few items at a time, so that the misses for their slots overlap.
 func (s *shelf) evacuate(number uint32) {
 	data := s.segments[number].data
 	for offset, left := 0, s.segments[number].liveBytes; left > 0; {
-		key, value := readItem(data[offset:])
-		hash, size := hashOf(key), itemBytes(key, value)
-		i, _ := s.find(hash, key)
-		if at := &s.table(hash).slots[i]; at.segment == number && at.offset == uint32(offset) {
-			s.write(at, key, value)
-			s.liveBytes -= int64(size)
-			left -= size
+		var hashes [MaxPreloaded]uint64
+		n := 0
+		for next := offset; n < len(hashes) && next < len(data); n++ {
+			key, value := readItem(data[next:])
+			hashes[n], next = hashOf(key), next+itemBytes(key, value)
 		}
-		offset += size
+		_, s.touched = s.homes(hashes[:n])
+		for _, hash := range hashes[:n] {
+			key, value := readItem(data[offset:])
+			size := itemBytes(key, value)
+			if at := s.table(hash).pointingAt(uint32(hash), number, uint32(offset)); at != nil {
+				s.write(at, key, value)
+				s.liveBytes -= int64(size)
+				left -= size
+			}
+			offset += size
+		}
 	}
 	s.free(number)
+}
+
+// pointingAt returns the slot of an item, or nil if the item is dead.
+func (t *table) pointingAt(hash, segment, offset uint32) *slot {
+	mask := uint32(len(t.slots) - 1)
+	for i := hash & mask; t.slots[i].segment != 0; i = (i + 1) & mask {
+		if at := &t.slots[i]; at.segment == segment && at.offset == offset {
+			return at
+		}
+	}
+	return nil
 }
 
 // sample visits the next count keys of an endless round. Their order has nothing to do with their use.

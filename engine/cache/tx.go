@@ -34,6 +34,7 @@ type Tx struct {
 	flushed          bool
 	expired, evicted int64
 	scratch          []byte
+	ahead            expected
 }
 
 // entry is a key that the commit has looked at.

@@ -12,7 +12,7 @@ func (ws *watchers) eventsOf(e *effects) (events Events) {
 		return nil
 	}
 	for _, user := range e.users {
-		if user.kind != tasteChanged {
+		if user.kind != tasteChanged && user.kind != groupsChanged {
 			events = append(events, event{user: user})
 		}
 	}

@@ -72,6 +72,11 @@ func (c content) body() []byte    { return c[c.end16(2):c.end32(4)] }
 func (c content) details() []byte { return c[c.end32(4)+arrayHeaderBytes : c.end32(8)] }
 func (c content) edited() []byte  { return c[c.end32(8):c.end32(12)] }
 
+func (c content) hasID(id []byte) bool {
+	_, line, _ := bytes.Cut(c.id(), []byte("\n"))
+	return bytes.Equal(line[:len(line)-len("\r\n")], id)
+}
+
 func (c content) to(dst []uint32) []uint32 { return decode(c[c.end32(12):]).ids(dst) }
 
 // tally is a post's counts, ready for ranking and for the wire.

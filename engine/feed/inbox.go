@@ -44,6 +44,9 @@ func (s *Session) settle(r *reader) {
 	if stale&staleTaste != 0 {
 		r.taste = nil
 	}
+	if stale&(staleBadge|staleFilters) != 0 {
+		r.badge = badge{}
+	}
 	s.viewer = viewer{life: r.life, sources: r.follows, filters: r.filters, asked: true}
 	s.keeps = !r.retired
 	if stale&(staleInbox|staleFilters) != 0 || r.retired || r.passed.revealedBy(added, stale&staleUnfollowed != 0) {

@@ -24,6 +24,7 @@ const (
 	sourcesRemoved
 	filtersEdited
 	tasteChanged
+	groupsChanged
 	notified
 	erased
 )
@@ -107,6 +108,8 @@ func (m *memory) installUser(e *userEffect) {
 		r.stale |= staleFilters
 	case tasteChanged:
 		r.stale |= staleTaste
+	case groupsChanged:
+		r.stale |= staleBadge
 	case erased:
 		m.retire(r)
 	case notified:
@@ -175,6 +178,7 @@ func (m *memory) editFollows(r *reader, feeds []uint32, add bool) {
 		m.list(r, id, add)
 	}
 	m.setFollows(r, follows)
+	r.mirrorsChunk = r.mirrorsChunk && follows.Len() <= maxChunkIDs
 	switch {
 	case !add:
 		r.stale |= staleUnfollowed

@@ -22,7 +22,7 @@ func (op *Follow) decide(tx *Tx) error {
 			return err
 		}
 	}
-	edit := tx.planEdit(user.key(ownFollowing), user.following, ids, true)
+	edit := tx.planFollows(user, ids, true)
 	if user.following+int64(len(edit.changed)) > MaxSetSize {
 		return refusal.Errorf("ERR %q would follow more than %d feeds, which is the limit", op.User, MaxSetSize)
 	}
@@ -49,6 +49,17 @@ func (op *Follow) decide(tx *Tx) error {
 	}
 	op.result.N = int64(len(added))
 	return nil
+}
+
+// planFollows spares an active reader the look-up of their follows, which is half of the cost of changing them.
+func (tx *Tx) planFollows(user *draft, ids []uint32, add bool) setEdit {
+	var stored []uint32
+	tx.memory.shared(func() {
+		if r := tx.memory.readerOf(user.id); r != nil && r.mirrorsChunk && !user.edited {
+			stored = slices.AppendSeq(make([]uint32, 0, r.follows.Len()), r.follows.All())
+		}
+	})
+	return tx.planEdit(user.key(ownFollowing), user.following, stored, ids, add)
 }
 
 type follow struct{ feed, user life }
@@ -91,7 +102,7 @@ func (tx *Tx) unfollow(user *draft, ids []uint32) int64 {
 
 // dropSources removes the user's side of follows, and returns those that were there.
 func (tx *Tx) dropSources(user *draft, ids []uint32, seq uint64) []uint32 {
-	edit := tx.planEdit(user.key(ownFollowing), user.following, ids, false)
+	edit := tx.planFollows(user, ids, false)
 	if len(edit.changed) > 0 {
 		tx.writeEdit(edit)
 		user.edit().following -= int64(len(edit.changed))
@@ -143,7 +154,7 @@ func (op *EditList) decide(tx *Tx) error {
 	var before int64
 	directory := user.key(ownListNames).digest(op.List)
 	tx.read(directory, func(d *decoder) { before, _ = d.int(), d.raw() })
-	edit := tx.planEdit(listKey(user.life, op.List), before, ids, op.Add)
+	edit := tx.planEdit(listKey(user.life, op.List), before, nil, ids, op.Add)
 	changed := int64(len(edit.changed))
 	after := before - changed
 	if op.Add {

@@ -112,6 +112,7 @@ func (tx *Tx) saveGroup(user *draft, g *group, latest uint64) {
 		}
 	}
 	tx.set(g.key(), tx.value().group(g))
+	tx.affect(user, groupsChanged)
 }
 
 func (tx *Tx) dropOldestGroup(user *draft) {
@@ -128,6 +129,7 @@ func (tx *Tx) dropOldestGroup(user *draft) {
 
 func (tx *Tx) dropGroup(user *draft, g *group) {
 	user.edit().groups--
+	tx.affect(user, groupsChanged)
 	tx.batch.Delete(g.key())
 	tx.batch.Delete(g.orderKey())
 	tx.batch.Delete(groupNameKey(g.user, g.verb, g.object))

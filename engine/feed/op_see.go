@@ -37,7 +37,11 @@ func (op *See) seeNotifications(tx *Tx) error {
 			return err
 		}
 	}
-	user := tx.ensure(op.User).edit()
-	user.notificationsSeen = max(user.notificationsSeen, min(gap, tx.state.seq))
+	tx.seeNotifications(tx.ensure(op.User), min(gap, tx.state.seq))
 	return nil
+}
+
+func (tx *Tx) seeNotifications(user *draft, gap uint64) {
+	user.edit().notificationsSeen = max(user.notificationsSeen, gap)
+	tx.affect(user, groupsChanged)
 }

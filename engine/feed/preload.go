@@ -79,3 +79,24 @@ func (s *Session) preload(posts []handle, contents bool) {
 	}
 	s.touched = touched
 }
+
+// preloadFeeds touches up to stepsPerPause feeds, and the latest post of each.
+func (s *Session) preloadFeeds(high uint32, lows []uint16) {
+	feeds := &s.memory().feeds
+	var found [stepsPerPause]*feed
+	for i, low := range lows {
+		found[i] = feeds.get(high | uint32(low))
+	}
+	var touched byte
+	for _, f := range found[:len(lows)] {
+		if f != nil {
+			touched += touch(f)
+		}
+	}
+	for _, f := range found[:len(lows)] {
+		if f != nil && len(f.tail) > 0 {
+			touched += touch(&f.tail[len(f.tail)-1])
+		}
+	}
+	s.touched = touched
+}

@@ -181,19 +181,21 @@ func (s *Session) endMerge(scan *scan) {
 	m := &s.merge
 	scan.close()
 	s.extendTails()
-	m.streams, m.heads, m.count = recycle(m.streams), recycle(m.heads[:min(m.count, cap(m.heads))]), 0
+	m.streams, m.heads, m.count = recycle(m.streams), recycle(m.heads[:m.count]), 0
 }
 
 // mergeSources starts a merge of the viewer's sources.
 func (s *Session) mergeSources(from position, way direction) {
 	s.startMerge(from, way)
 	s.merge.heads = slices.Grow(s.merge.heads, s.viewer.sources.Len())
-	added := 0
-	for id := range s.viewer.sources.All() {
-		if !s.viewer.filters.hidden.Has(id) {
-			s.addFeed(id)
-		}
-		if added++; added%stepsPerPause == 0 {
+	for high, lows := range s.viewer.sources.Runs(0) {
+		for step := range slices.Chunk(lows, stepsPerPause) {
+			s.preloadFeeds(high, step)
+			for _, low := range step {
+				if id := high | uint32(low); !s.viewer.filters.hidden.Has(id) {
+					s.addFeed(id)
+				}
+			}
 			s.pause()
 		}
 	}

@@ -121,7 +121,8 @@ func (sv *Service) Lists(s *Session, now int64, user, list []byte) (names []stri
 	defer s.end(&err)
 	a := s.find(user)
 	if list != nil {
-		names = s.namesOf(s.members(listKey(a.life, list)))
+		members, _ := s.members(listKey(a.life, list))
+		names = s.namesOf(members)
 		s.unlock()
 		slices.Sort(names)
 		return names, nil

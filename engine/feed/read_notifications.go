@@ -54,17 +54,30 @@ func (sv *Service) Notifications(s *Session, now int64, user []byte, q NameQuery
 	return page, nil
 }
 
+// badge is an active reader's count of unseen groups, which apps ask for far more often than it changes.
+type badge struct {
+	countedAt uint64 // 0 if it is unknown
+	unseen    int64
+}
+
 // UnreadNotifications counts a user's unseen groups.
-func (sv *Service) UnreadNotifications(s *Session, now int64, user []byte) (n int64, err error) {
+func (sv *Service) UnreadNotifications(s *Session, now int64, user []byte) (_ int64, err error) {
 	s.begin(sv, now)
 	defer s.end(&err)
-	a := s.viewAs(user)
-	for _, g := range s.groups(&a, a.notificationsSeen, maxCursorNumber, MaxUnread, false) {
-		if g.State == stateUnseen {
-			n++
+	b := &badge{}
+	if s.memory().readerNamed(user) != nil && s.home(user) && s.keeps {
+		b = &s.held.badge
+	}
+	if b.countedAt <= s.memory().lastErasure {
+		*b = badge{countedAt: s.state.seq + 1}
+		a := s.viewAs(user)
+		for _, g := range s.groups(&a, a.notificationsSeen, maxCursorNumber, MaxUnread, false) {
+			if g.State == stateUnseen {
+				b.unseen++
+			}
 		}
 	}
-	return n, nil
+	return b.unseen, nil
 }
 
 // groups returns the latest groups whose visible activity is in [from, below).

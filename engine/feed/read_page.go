@@ -92,7 +92,8 @@ func (sv *Service) Timeline(s *Session, now int64, user []byte, q *Query) (_ *Pa
 	switch {
 	case !s.home(user):
 	case q.List != nil:
-		s.viewer.sources = idset.Of(s.members(listKey(s.viewer.life, q.List)))
+		members, _ := s.members(listKey(s.viewer.life, q.List))
+		s.viewer.sources = idset.Of(members)
 		s.walkSources(p.cursor.gap, p.way, p.visit)
 	default:
 		s.walkHome(p.cursor.gap, p.way, p.visit)
@@ -151,10 +152,4 @@ func (sv *Service) Get(s *Session, now int64, ids [][]byte, style Style) (_ *Pag
 		}
 	}
 	return p, nil
-}
-
-// openID opens the post that has an id, and reports whether it is live.
-func (s *Session) openID(id []byte) bool {
-	use, used := s.idUse(id)
-	return used && !use.deleted && s.open(use.seq, 0, s.entry())
 }

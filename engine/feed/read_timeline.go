@@ -53,10 +53,10 @@ func (sv *Service) Explain(s *Session, now int64, user, id []byte) (_ Explanatio
 	s.begin(sv, now)
 	defer s.end(&err)
 	s.home(user)
-	if _, used := s.idUse(id); !used {
-		return explainUnknown, nil
-	}
 	if !s.openID(id) {
+		if _, used := s.idUse(id); !used {
+			return explainUnknown, nil
+		}
 		return explainDeleted, nil
 	}
 	it, v := &s.entry().item, &s.viewer

@@ -22,14 +22,17 @@ type reader struct {
 	stale   staleness
 	loading bool // it is not yet listed with all its feeds
 	retired bool // it is not active, and serves only the read in progress
-	slot    uint32
-	follows idset.Set
-	added   []uint32 // feeds followed since the last read
+	// mirrorsChunk is set while the stored follows are one chunk, which holds exactly these.
+	mirrorsChunk bool
+	slot         uint32
+	follows      idset.Set
+	added        []uint32 // feeds followed since the last read
 
 	// These are guarded by mu.
 	inbox
 	filters  *filters
 	taste    *taste
+	badge    badge
 	loadedAt uint64 // erasures up to here are accounted for
 	changed  uint64 // the latest of those that took a source away
 	charged  int64
@@ -62,6 +65,7 @@ const (
 	staleUnfollowed
 	staleFilters
 	staleTaste
+	staleBadge
 )
 
 const (
@@ -188,7 +192,7 @@ func (s *Session) learnErasures(r *reader) {
 		s.exclusive(func(m *memory) {
 			if ids := m.erasedSources(r); !r.retired {
 				m.editFollows(r, ids, false)
-				r.loadedAt = m.state.seq
+				r.loadedAt, r.mirrorsChunk = m.state.seq, false
 			}
 		})
 	}
@@ -238,24 +242,26 @@ func (s *Session) activate(name []byte, a standing, mayStay bool) *reader {
 	}
 	a = s.standing(a.id)
 	r.life.generation, r.loadedAt = a.generation, s.state.seq
-	follows := s.loadFollows(&a, &r.changed)
+	follows, mirrorsChunk := s.loadFollows(&a, &r.changed)
 	if !admitted {
 		r.follows = follows
 		return r
 	}
 	s.exclusive(func(m *memory) { m.setFollows(r, follows) })
 	s.m.listAll(r, true)
-	s.exclusive(func(*memory) { r.loading = false })
+	s.exclusive(func(*memory) { r.loading, r.mirrorsChunk = false, mirrorsChunk })
 	return r
 }
 
 // loadFollows reads a user's sources. It raises changed to any erasure that took one away.
-func (s *Session) loadFollows(a *standing, changed *uint64) idset.Set {
-	return idset.Of(slices.DeleteFunc(s.members(a.key(ownFollowing)), func(id uint32) bool {
+func (s *Session) loadFollows(a *standing, changed *uint64) (_ idset.Set, mirrorsChunk bool) {
+	stored, oneChunk := s.members(a.key(ownFollowing))
+	live := slices.DeleteFunc(stored, func(id uint32) bool {
 		ended := s.followEnded(s.state, a.life, id)
 		if ended {
 			*changed = max(*changed, s.state.erasing[id].seq)
 		}
 		return ended
-	}))
+	})
+	return idset.Of(live), oneChunk && len(live) == len(stored)
 }

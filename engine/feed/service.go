@@ -54,6 +54,7 @@ type node struct {
 	counters counters
 
 	tx        Tx
+	ids       *idHints
 	rankings  rankings
 	watchers  watchers
 	pruning   pruning
@@ -63,7 +64,7 @@ type node struct {
 // Open loads feeds from store.
 func Open(store kv.Store, config Config) (*Service, error) {
 	s := &Service{
-		node:      &node{store: store, config: config, queueWake: make(chan struct{}, 1)},
+		node:      &node{store: store, config: config, ids: new(idHints), queueWake: make(chan struct{}, 1)},
 		reader:    store,
 		coldReads: make(chan struct{}, max(2, runtime.GOMAXPROCS(0)/2)),
 	}

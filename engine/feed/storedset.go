@@ -27,12 +27,17 @@ func (f *facts) eachMember(set record, from uint32, visit func(id uint32) bool) 
 	})
 }
 
-func (f *facts) members(set record) (ids []uint32) {
-	f.eachMember(set, 0, func(id uint32) bool {
-		ids = append(ids, id)
+// lastChunk is the bound of a set's last chunk, unless that has been emptied.
+const lastChunk = math.MaxUint32
+
+// members returns a stored set, and whether all of it is in the last chunk.
+func (f *facts) members(set record) (ids []uint32, oneChunk bool) {
+	oneChunk = true
+	f.under(set, func(rest, d *decoder) bool {
+		ids, oneChunk = d.ids(ids), rest.u32() == lastChunk && oneChunk
 		return true
 	})
-	return ids
+	return ids, oneChunk
 }
 
 // setEdit is a planned change to a stored set.
@@ -48,14 +53,14 @@ type chunk struct {
 }
 
 // planEdit works out adding or removing ids, which are ascending and distinct.
-// size is the set's present size.
-func (f *facts) planEdit(set record, size int64, ids []uint32, add bool) setEdit {
+// size is the set's present size, and last its last chunk if that is known.
+func (f *facts) planEdit(set record, size int64, last, ids []uint32, add bool) setEdit {
 	edit := setEdit{set: slices.Clip(set)}
 	s := f.scan()
 	defer s.close()
 	for len(ids) > 0 {
-		c := chunk{bound: math.MaxUint32}
-		if size > 0 && size <= maxChunkIDs { // most sets are one chunk, and a look-up costs half of a seek
+		c := chunk{lastChunk, last}
+		if last == nil && size > 0 && size <= maxChunkIDs { // most sets are one chunk, and a look-up costs half of a seek
 			f.read(edit.set.u32(c.bound), func(d *decoder) { c.ids = d.ids(nil) })
 		}
 		if int64(len(c.ids)) < size {

@@ -129,7 +129,7 @@ func (ws *watchers) load(sv *Service, w *watcher, now int64) (err error) {
 	ws.index(w, false)
 	a := s.viewAs([]byte(w.name))
 	w.viewer = s.viewer
-	w.viewer.sources = s.loadFollows(&a, new(uint64))
+	w.viewer.sources, _ = s.loadFollows(&a, new(uint64))
 	s.unlock()
 	ws.index(w, true)
 	return nil

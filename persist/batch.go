@@ -1,0 +1,56 @@
+package persist
+
+import (
+	"github.com/cockroachdb/pebble/v2"
+
+	"feedline/engine/kv"
+)
+
+// batch keeps the first error of its changes for Commit. Most are never read
+// once they hold a change, so it pays for an index only from such a read on.
+type batch struct {
+	db     *pebble.DB
+	batch  *pebble.Batch
+	faults *faults
+	err    error
+}
+
+// NewBatch starts a set of changes.
+func (s *Store) NewBatch() kv.Batch {
+	return &batch{db: s.db, batch: s.db.NewBatch(), faults: s.faults}
+}
+
+func (b *batch) view() view {
+	if b.batch.Empty() {
+		return view{b.db}
+	}
+	if plain := b.batch; !plain.Indexed() {
+		b.batch = b.db.NewIndexedBatch()
+		b.note(b.batch.Apply(plain, nil))
+		b.note(plain.Close())
+	}
+	return view{b.batch}
+}
+
+func (b *batch) Get(key, dst []byte) ([]byte, bool, error)     { return b.view().Get(key, dst) }
+func (b *batch) Scan(lower, upper []byte) (kv.Iterator, error) { return b.view().Scan(lower, upper) }
+
+func (b *batch) note(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}
+
+func (b *batch) Set(key, value []byte)           { b.note(b.batch.Set(key, value, nil)) }
+func (b *batch) Delete(key []byte)               { b.note(b.batch.Delete(key, nil)) }
+func (b *batch) DeleteRange(lower, upper []byte) { b.note(b.batch.DeleteRange(lower, upper, nil)) }
+func (b *batch) Close()                          { b.note(b.batch.Close()) }
+
+func (b *batch) Commit() error {
+	if b.err != nil {
+		return b.err
+	}
+	defer b.faults.exitOnPanic()
+	b.faults.noteCommit(b.batch.Len())
+	return b.batch.Commit(pebble.NoSync)
+}
