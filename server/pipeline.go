@@ -142,8 +142,10 @@ func emptied[T any](s []T) []T {
 // spill sends the output if much has gathered. A read handler calls it between
 // the parts of a reply that may be huge, holding no lock, since it waits for the
 // client. After false, the client is gone and the rest need not be written.
-func (c *conn) spill() bool {
-	if len(c.out) < flushBytes || c.pipeline.waiting() {
+func (c *conn) spill() bool { return len(c.out) < flushBytes || c.spillNow() }
+
+func (c *conn) spillNow() bool {
+	if c.pipeline.waiting() {
 		return true
 	}
 	if c.isDetached() {

@@ -1,6 +1,9 @@
 package feed
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // record builds a key or a value. Keys use the fixed-width forms, which sort as numbers do.
 type record []byte
@@ -96,8 +99,9 @@ func (d *decoder) raw() []byte {
 
 // ids appends to dst.
 func (d *decoder) ids(dst []uint32) []uint32 {
-	id := uint32(0)
-	for range d.length() {
+	id, n := uint32(0), d.length()
+	dst = slices.Grow(dst, n)
+	for range n {
 		id += d.id()
 		dst = append(dst, id)
 	}

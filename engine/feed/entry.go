@@ -36,16 +36,23 @@ func (s *Session) open(seq uint64, hint handle, e *entry) bool {
 	return e.shown != nil
 }
 
-// glance is open without the contents, for a read that only counts or scores. A row is proof of life.
-func (s *Session) glance(r *row, e *entry) bool {
+// openRow is open for a post whose row is at hand, under the memory lock. A row is
+// proof of life, so a read that only counts or scores gets no contents.
+func (s *Session) openRow(r *row, e *entry) bool {
 	subject := r
 	if r.is(isRepost) {
 		if subject = s.m.posts.find(r.target, r.original); subject == nil {
 			return s.open(r.seq, r.handle, e)
 		}
 	}
-	e.item, e.subjectHandle = r.item, subject.handle
-	return (r.flags|subject.flags)&isDeleted == 0 && !s.state.killed(&r.item)
+	if (r.flags|subject.flags)&isDeleted != 0 || s.state.killed(&r.item) {
+		return false
+	}
+	if e.item, e.subjectHandle = r.item, subject.handle; !s.sendsEntries {
+		return true
+	}
+	e.own, e.shown = s.m.bodies.get(r.content), s.m.bodies.get(subject.content)
+	return e.own != nil && e.shown != nil || s.open(r.seq, r.handle, e)
 }
 
 // Style is what the entries of a reply include.

@@ -222,8 +222,7 @@ func (s *Session) walkKept(r *reader, from position, way direction, visit func(*
 		if from = row.position; way == ascending {
 			from = from.gapAbove()
 		}
-		e := s.entry()
-		if live := s.sendsEntries && s.open(row.seq, row.handle, e) || !s.sendsEntries && s.glance(row, e); !live {
+		if e := s.entry(); !s.openRow(row, e) {
 			r.kept = slices.Delete(r.kept, i, i+1)
 			i -= max(step, 0)
 		} else if !visit(e) {

@@ -31,6 +31,7 @@ type memory struct {
 
 	celebrities postLog
 	queue       pushQueue
+	touched     byte // see preload.go
 
 	bytes    [uses]atomic.Int64
 	trimming sync.Mutex

@@ -27,7 +27,7 @@ func (op *Publish) decide(tx *Tx) error {
 		op.result.ID = op.ID
 		return op.checkRepeats(tx, earlier)
 	}
-	p := &post{id: op.ID, body: op.Body}
+	p := tx.newPost(post{id: op.ID, body: op.Body})
 	if len(op.ReplyTo) > 0 {
 		parent, err := tx.engageable(op.Author, op.ReplyTo)
 		if err != nil {

@@ -80,23 +80,30 @@ func (s *Session) preload(posts []handle, contents bool) {
 	s.touched = touched
 }
 
-// preloadFeeds touches up to stepsPerPause feeds, and the latest post of each.
-func (s *Session) preloadFeeds(high uint32, lows []uint16) {
-	feeds := &s.memory().feeds
+// preloadFeeds touches up to stepsPerPause feeds, and then what part gives of each.
+func (m *memory) preloadFeeds(high uint32, lows []uint16, part func(*feed) byte) (touched byte) {
 	var found [stepsPerPause]*feed
 	for i, low := range lows {
-		found[i] = feeds.get(high | uint32(low))
+		found[i] = m.feeds.get(high | uint32(low))
 	}
-	var touched byte
 	for _, f := range found[:len(lows)] {
 		if f != nil {
 			touched += touch(f)
 		}
 	}
 	for _, f := range found[:len(lows)] {
-		if f != nil && len(f.tail) > 0 {
-			touched += touch(&f.tail[len(f.tail)-1])
+		if f != nil {
+			touched += part(f)
 		}
 	}
-	s.touched = touched
+	return touched
 }
+
+func (f *feed) touchLatest() byte {
+	if len(f.tail) == 0 {
+		return 0
+	}
+	return touch(&f.tail[len(f.tail)-1])
+}
+
+func (f *feed) touchFollowers() byte { return f.followers.Touch() }

@@ -190,7 +190,7 @@ func (s *Session) mergeSources(from position, way direction) {
 	s.merge.heads = slices.Grow(s.merge.heads, s.viewer.sources.Len())
 	for high, lows := range s.viewer.sources.Runs(0) {
 		for step := range slices.Chunk(lows, stepsPerPause) {
-			s.preloadFeeds(high, step)
+			s.touched = s.memory().preloadFeeds(high, step, (*feed).touchLatest)
 			for _, low := range step {
 				if id := high | uint32(low); !s.viewer.filters.hidden.Has(id) {
 					s.addFeed(id)

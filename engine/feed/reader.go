@@ -99,13 +99,16 @@ func (m *memory) list(r *reader, id uint32, add bool) {
 // or retired, so that no write changes their follows meanwhile.
 func (m *memory) listAll(r *reader, add bool) {
 	var pacer pace.Pacer
-	for batch := range slices.Chunk(slices.Collect(r.follows.All()), stepsPerPause) {
-		pacer.Step()
-		m.exclusive(func() {
-			for _, id := range batch {
-				m.list(r, id, add)
-			}
-		})
+	for high, lows := range r.follows.Runs(0) {
+		for step := range slices.Chunk(lows, stepsPerPause) {
+			pacer.Step()
+			m.exclusive(func() {
+				m.touched = m.preloadFeeds(high, step, (*feed).touchFollowers)
+				for _, low := range step {
+					m.list(r, high|uint32(low), add)
+				}
+			})
+		}
 	}
 }
 

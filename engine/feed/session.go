@@ -125,10 +125,15 @@ func recycle[T any](buffer []T) []T {
 // store releases the lock, so a pointer into memory is good only until then.
 func (s *Session) memory() *memory {
 	if !s.locked {
-		s.shard.RLock()
-		s.locked = true
+		s.lock()
 	}
 	return s.m
+}
+
+//go:noinline
+func (s *Session) lock() { // so that memory is small enough to be inlined
+	s.shard.RLock()
+	s.locked = true
 }
 
 func (s *Session) unlock() {

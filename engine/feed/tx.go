@@ -24,6 +24,7 @@ type Tx struct {
 	followers []follow // decided, and not yet in the batch
 	counted   map[uint64]*counts
 	recounted map[uint64]*counts // those that differ from the batch
+	posts     []post             // memory for new ones
 	effects   effects
 	// ownErasing is whether state.erasing is this commit's own copy.
 	ownErasing bool
@@ -35,7 +36,7 @@ func (sv *Service) Begin(batch kv.Batch) *Tx {
 	m := sv.memory.Load()
 	*tx = Tx{
 		facts: facts{reader: batch, keyBuf: tx.keyBuf}, service: sv, memory: m, batch: batch, state: *m.state,
-		buf: tx.buf, drafts: tx.drafts.next(), counted: reuse(tx.counted), recounted: reuse(tx.recounted),
+		buf: tx.buf, posts: recycle(tx.posts), drafts: tx.drafts.next(), counted: reuse(tx.counted), recounted: reuse(tx.recounted),
 		effects: effects{posts: recycle(tx.effects.posts), users: recycle(tx.effects.users)},
 	}
 	return tx
@@ -101,6 +102,12 @@ func (tx *Tx) set(key, value record) {
 	if cap(value) > cap(tx.buf) {
 		tx.buf = value
 	}
+}
+
+// newPost returns a copy that lasts until the next commit.
+func (tx *Tx) newPost(p post) *post {
+	tx.posts = append(tx.posts, p)
+	return &tx.posts[len(tx.posts)-1]
 }
 
 // next takes a sequence number beyond the operation's own.

@@ -48,6 +48,14 @@ func (s *Set) Len() int { return s.n }
 // Bytes is the memory that the set holds.
 func (s *Set) Bytes() int { return 2 * cap(s.words) }
 
+// Touch reads both ends of the set, to have them in the processor's cache. The result means nothing.
+func (s *Set) Touch() byte {
+	if s.n == 0 {
+		return 0
+	}
+	return byte(s.words[0] + s.words[len(s.words)-1])
+}
+
 // Clone returns a set that shares nothing with s.
 func (s *Set) Clone() Set { return Set{slices.Clone(s.words), s.n} }
 
