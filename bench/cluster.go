@@ -81,8 +81,8 @@ func startTrio(r *rig.Rig) (*trio, error) {
 func (t *trio) awaitLive() error {
 	for _, node := range t.nodes {
 		err := node.Await("three live nodes", clusterPoll, func() (bool, error) {
-			slots, err := node.Client.ClusterShards(t.Ctx).Result()
-			return err == nil && len(slots) == len(t.nodes), nil
+			shards, err := node.Client.ClusterShards(t.Ctx).Result()
+			return err == nil && len(shards) == len(t.nodes), nil
 		})
 		if err != nil {
 			return err
@@ -131,6 +131,9 @@ func (t *trio) publish(w *workload.Workload, pipeline int, length time.Duration,
 	}
 	before, beforeErr := t.cpu()
 	results, runErr := load.Run(t.Ctx, length, nil, streams...)
+	for _, node := range t.nodes {
+		runErr = errors.Join(runErr, node.Settle())
+	}
 	after, afterErr := t.cpu()
 	if err := errors.Join(beforeErr, runErr, afterErr); err != nil {
 		return err

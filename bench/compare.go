@@ -17,7 +17,7 @@ type compareScenario struct {
 	Edges     string   `type:"existingfile" placeholder:"FILE" help:"Use this edge list, in any form that feedline import reads, in place of a generated graph."`
 	Celebrity int      `default:"5000" help:"Followers from which the peers merge an author on read."`
 	Rate      float64  `placeholder:"N" help:"Operations a second in the latency row. By default, half of the faster peer's best."`
-	Rows      []string `default:"${rows}" enum:"${rows}" set:"rows=memory,page,page16,careless,careless16,mix,mix16,latency,publish,publish16,follow" help:"Which rows to run."`
+	Rows      []string `default:"${rows}" enum:"${rows}" set:"rows=memory,page,page16,careless,careless16,mix,mix16,latency,served,publish,publish16,catchup,follow" help:"Which rows to run."`
 }
 
 func (c *compareScenario) Run(r *rig.Rig) error {
@@ -44,13 +44,15 @@ func (c *compareScenario) Run(r *rig.Rig) error {
 		rig.Step{Name: "memory", Run: func() error { return f.memory("resident memory", report.AtMost(0.5)) }},
 		speed("page", "page", f.pages, 1, baseline.Exact, 1.4),
 		speed("page16", "page", f.pages, 16, baseline.Exact, 2.5),
-		speed("careless", "page, peer omits celebrities", f.pages, 1, baseline.Careless, 0),
-		speed("careless16", "page, peer omits celebrities", f.pages, 16, baseline.Careless, 0),
+		speed("careless", "page, peer omits celebrities", f.pages, 1, baseline.Careless, 1.4),
+		speed("careless16", "page, peer omits celebrities", f.pages, 16, baseline.Careless, 2.5),
 		speed("mix", "100 pages to 1 publish", f.traffic, 1, baseline.Exact, 2),
 		speed("mix16", "100 pages to 1 publish", f.traffic, 16, baseline.Exact, 5),
 		rig.Step{Name: "latency", Run: func() error { return c.latency(f) }},
+		rig.Step{Name: "served", Run: func() error { return f.memory("resident memory after those rows", report.AtMost(0.5)) }},
 		speed("publish", "publish", w.Publishes, 1, baseline.Exact[:1], 20),
 		speed("publish16", "publish", w.Publishes, 16, baseline.Exact[:1], 50),
+		rig.Step{Name: "catchup", Run: f.catchUp},
 		speed("follow", "follow or unfollow, then a page", w.Refollows, 1, baseline.Exact, 5),
 	)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,16 +23,19 @@ type featuresScenario struct {
 	Readers     int           `default:"5000" help:"Readers in the social, counts, rank and unread rows."`
 	Rows        []string      `default:"${rows}" enum:"${rows}" set:"rows=social,counts,rank,unread,reads,writes,subscribers,delete,erase" help:"Which rows to run."`
 	Commands    []string      `placeholder:"NAME" help:"Time only these commands in the reads and writes rows, with the writes that they undo or are undone by."`
-	Subscribers int           `default:"10000" help:"Subscribed timelines, each on its own connection."`
+	Subscribers int           `default:"10000" help:"Subscribed timelines."`
 	Crowd       int           `default:"1000000" help:"Reposts of the deleted post, and followers of the erased account."`
 	Rate        float64       `default:"10000" help:"Other clients' operations a second during the delete and the erasure."`
-	Watch       time.Duration `placeholder:"DURATION" help:"Time only this much of a sweep, and run one such row at a time. By default all of it, about ten minutes."`
+	Watch       time.Duration `placeholder:"DURATION" help:"Time only this much of a sweep. By default all of it, about ten minutes."`
 }
 
 // Validate is called by kong after parsing.
 func (c *featuresScenario) Validate() error {
 	if c.Users < 100 || c.Posts < 2 {
 		return errors.New("this scenario needs 100 users with 2 posts each")
+	}
+	if c.Watch > 0 && slices.Contains(c.Rows, "delete") && slices.Contains(c.Rows, "erase") {
+		return errors.New("--watch leaves a sweep running, so it takes only one of the rows delete and erase")
 	}
 	return c.Spec.Validate()
 }
@@ -68,7 +72,7 @@ func (c *featuresScenario) Run(r *rig.Rig) error {
 }
 
 // cost sets the CPU time of some work against that of a plain page, pipelined and not.
-// Both come from the same readers, who have each made that request before, as they have a plain page's.
+// The same readers do both, and none of them for the first time.
 func (f *features) cost(row string, server func() (*rig.Server, error), target float64, command string, options ...string) error {
 	s, err := server()
 	if err != nil {

@@ -9,9 +9,12 @@ import (
 	"feedline/bench/load"
 	"feedline/bench/report"
 	"feedline/bench/resp"
+	"feedline/bench/rig"
 )
 
-// subscribers times a celebrity's post from its sending until the last subscriber has it.
+// gatewayTimelines is how many timelines a connection takes when they are shared, as by a WebSocket gateway.
+const gatewayTimelines = 100
+
 func (f *features) subscribers() error {
 	s, err := f.plain()
 	if err != nil {
@@ -21,16 +24,22 @@ func (f *features) subscribers() error {
 	if err := f.Send(s, followers("idol", max(f.Subscribers, f.w.Users))); err != nil {
 		return err
 	}
-	drains := make([]*load.Drain, f.Subscribers)
-	for user := range drains {
-		socket, err := load.DialSpinning(s.Addr, subscription(user))
+	return errors.Join(f.timeEvents(s, gatewayTimelines), f.timeEvents(s, 1))
+}
+
+// timeEvents times a celebrity's post from its sending until the last subscriber has it.
+func (f *features) timeEvents(s *rig.Server, perConnection int) error {
+	var all []subscriber
+	for first := 0; first < f.Subscribers; first += perConnection {
+		timelines := min(perConnection, f.Subscribers-first)
+		socket, err := load.DialSpinning(s.Addr, subscription(first, timelines))
 		if err != nil {
 			return err
 		}
 		defer socket.Close()
-		drains[user] = load.NewDrain(socket, 256)
+		all = append(all, subscriber{load.NewDrain(socket, 256*timelines), timelines})
 	}
-	if err := errors.Join(nextMessage(drains), s.Settle()); err != nil {
+	if err := errors.Join(nextMessages(all), s.Settle()); err != nil {
 		return err
 	}
 	var delays []float64
@@ -39,30 +48,39 @@ func (f *features) subscribers() error {
 		if err := s.Do("FPUBLISH", "idol", string(f.w.Body(i))); err != nil {
 			return err
 		}
-		if err := nextMessage(drains); err != nil {
+		if err := nextMessages(all); err != nil {
 			return err
 		}
 		delays = append(delays, millisecondsSince(start))
 	}
-	name := fmt.Sprintf("a celebrity's post reaches %d subscribers", f.Subscribers)
+	name := fmt.Sprintf("a celebrity's post reaches %d timelines on %d connections", f.Subscribers, len(all))
 	f.Add(report.Row{Name: name + ", median", Unit: "ms", Value: median(delays), Target: report.AtMost(100)})
 	f.Add(report.Row{Name: name + ", worst", Unit: "ms", Value: slices.Max(delays), Target: report.AtMost(100)})
 	return nil
 }
 
-// nextMessage reads the subscribers in turn, which costs less than a goroutine for each.
-func nextMessage(drains []*load.Drain) error {
-	for user, drain := range drains {
-		if err := drain.Skip(1); err != nil {
-			return fmt.Errorf("subscriber %d: %w", user, err)
+type subscriber struct {
+	*load.Drain
+	timelines int
+}
+
+// nextMessages reads one for each timeline. Taking the connections in turn costs less than a goroutine for each.
+func nextMessages(all []subscriber) error {
+	for i, s := range all {
+		if err := s.Skip(s.timelines); err != nil {
+			return fmt.Errorf("subscriber %d: %w", i, err)
 		}
 	}
 	return nil
 }
 
-// subscription asks for a user's timeline events.
-func subscription(user int) []byte {
+// subscription asks for some users' timeline events.
+func subscription(first, users int) []byte {
 	var b resp.Buffer
-	b.Begin("SUBSCRIBE").Name("timeline:", user).End()
+	b.Begin("SUBSCRIBE")
+	for user := range users {
+		b.Name("timeline:", first+user)
+	}
+	b.End()
 	return b.Data
 }

@@ -130,17 +130,36 @@ func (f *field) entrants(work job, methods []baseline.Method, figure rig.Figure,
 			}
 			candidates = append(candidates, f.Enter(name, peer, stream(peer, work(f.data.App(method)))))
 		}
-		trial, err := rig.Rotate(2, f.Round/4, candidates...)
-		if err != nil {
-			return nil, err
+		best := 0
+		if len(candidates) > 1 {
+			trial, err := rig.Rotate(2, f.Round/2, candidates...)
+			if err != nil {
+				return nil, err
+			}
+			best = figure.Best(trial)
 		}
-		entrants = append(entrants, candidates[figure.Best(trial)])
+		entrants = append(entrants, candidates[best])
 	}
 	return entrants, nil
 }
 
 func (f *field) flatOut(pipeline int) func(*rig.Server, load.Source) load.Stream {
 	return func(s *rig.Server, source load.Source) load.Stream { return f.Stream(s, source, pipeline) }
+}
+
+// catchUp has every reader read once. Feedline leaves part of a post's delivery to
+// the next read, so after a flood of posts that work is counted here.
+func (f *field) catchUp() error {
+	name, app := "each reader's first page after those publishes", workload.Feedline{}
+	entrants := []rig.Entrant{f.Flat("Feedline", f.feedline, workload.FirstPages(app, 0, f.readers), 16)}
+	for _, peer := range f.peers {
+		entrants = append(entrants, f.Flat(peer.Name, peer, workload.FirstPages(f.data.App(baseline.Exact[1]), 0, f.readers), 16))
+	}
+	timings, err := rig.Rotate(1, rig.ToTheEnd, entrants...)
+	if err == nil {
+		f.Add(rig.Speed.Row(piped(name, 16), report.Target{}, timings...))
+	}
+	return err
 }
 
 // memory compares resident memory once every server has been serving.

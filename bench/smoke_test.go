@@ -26,7 +26,7 @@ func TestEveryScenarioRuns(t *testing.T) {
 		line string
 		rows int
 	}{
-		{"compare --celebrity 60" + small, 14},
+		{"compare --celebrity 60" + small, 16},
 		{"compare --rows page --edges " + edges, 1},
 		{"memory" + small, 1},
 		{"features --subscribers 50 --crowd 2000 --rate 1000" + small, 120},

@@ -18,6 +18,8 @@ const (
 	historyShare = 25
 	// deepReaders is how many readers' cursors the history row walks down.
 	deepReaders = 200
+	// celebrityChoice is how many celebrities there are for each that a fan follows, so that fans' pages differ.
+	celebrityChoice = 4
 	// maxCount is the largest page that Feedline gives.
 	maxCount = 1000
 )
@@ -26,7 +28,7 @@ type wideScenario struct {
 	workload.Spec
 	Rows         []string `default:"${rows}" enum:"${rows}" set:"rows=celebrities,history,scale" help:"Which rows to run."`
 	Celebrities  int      `default:"1000" help:"Celebrities that each fan follows."`
-	Fans         int      `default:"5000" help:"Readers who follow them all. It is also the server's --celebrity-threshold."`
+	Fans         int      `default:"5000" help:"Readers who follow that many. A fifth of them is the server's --celebrity-threshold."`
 	Depth        int      `default:"10000" help:"Entries above the deep page."`
 	History      int      `default:"50" help:"Posts by each user in the shorter history; the longer has ten times as many."`
 	LargeUsers   int      `default:"1000000" help:"Users in the large graph."`
@@ -60,32 +62,33 @@ func (c *wideScenario) Run(r *rig.Rig) error {
 // the fans against as many ordinary readers: at rest, and while their sources publish.
 func (c *wideScenario) celebrities(r *rig.Rig) error {
 	w, app := c.Generate(), workload.Feedline{}
-	r.Note("%v; %d more readers follow the same %d celebrities", w, c.Fans, c.Celebrities)
+	pool := celebrityChoice * c.Celebrities
+	r.Note("%v; %d more readers each follow %d of %d celebrities", w, c.Fans, c.Celebrities, pool)
 	firstFan, firstCelebrity := w.Users, w.Users+c.Fans
 	fanPage := func(b *resp.Buffer) load.Op { return app.Page(b, firstFan+rand.IntN(c.Fans)) }
 	// Celebrities post as often as anyone else.
 	anyPost := func(b *resp.Buffer) load.Op {
-		author := rand.IntN(w.Users + c.Celebrities)
+		author := rand.IntN(w.Users + pool)
 		if author >= w.Users {
 			author += c.Fans
 		}
 		app.Publish(b, author, w.Body(author))
 		return load.Op{Write: true}
 	}
-	data := rig.Loaded(w).With(fmt.Sprintf("fans-%d-%d", c.Fans, c.Celebrities),
+	data := rig.Loaded(w).With(fmt.Sprintf("fans-%d-%d-of-%d", c.Fans, c.Celebrities, pool),
 		rig.Batch{Label: "fans", Count: c.Fans, Item: func(b *resp.Buffer, i int) {
 			b.Begin("FFOLLOW").Int(firstFan + i)
-			for n := range c.Celebrities {
+			for _, n := range rand.New(rand.NewPCG(uint64(i), 0)).Perm(pool)[:c.Celebrities] {
 				b.Int(firstCelebrity + n)
 			}
 			b.End()
 		}})
-	s, err := r.StartActive(data, w.Users+c.Fans, "--celebrity-threshold", strconv.Itoa(c.Fans))
+	s, err := r.StartActive(data, w.Users+c.Fans, "--celebrity-threshold", strconv.Itoa(c.Fans/(celebrityChoice+1)))
 	if err != nil {
 		return err
 	}
 	// These come after the fans are active, so that no inbox was built with them.
-	if err := errors.Join(r.Send(s, rig.Repeat("recent posts", w.Users+c.Celebrities, anyPost), rig.Activate(w.Users+c.Fans)), s.Settle()); err != nil {
+	if err := errors.Join(r.Send(s, rig.Repeat("recent posts", w.Users+pool, anyPost), rig.Activate(w.Users+c.Fans)), s.Settle()); err != nil {
 		return err
 	}
 	name, ordinary := fmt.Sprintf("page of %d celebrities", c.Celebrities), workload.Pages(app, min(c.Fans, w.Users))

@@ -145,3 +145,18 @@ func TestAWriteIsAtMostA32ndOfMaxmemory(t *testing.T) {
 		CONFIG SET maxmemory 512mb -> +OK`)
 	require.Equal(t, ":1", c.Do("HSET", "h", "f", value).String())
 }
+
+// Together the replies are several times the clients' share of memory.
+func TestManyClientsReadOneLargeStringAtOnce(t *testing.T) {
+	n, value := nodetest.Start(t), strings.Repeat("0123456", 1<<20)
+	require.Equal(t, "+OK", n.Dial().Do("SET", "a", value).String())
+	var clients []*nodetest.Conn
+	for range 16 {
+		c := n.Dial()
+		c.Send("GET", "a")
+		clients = append(clients, c)
+	}
+	for i, c := range clients {
+		require.True(t, c.Receive().Text == value, "client %d", i)
+	}
+}

@@ -67,3 +67,24 @@ func unbounded(w write, err error) (write, error) {
 	w.unbounded = true
 	return w, err
 }
+
+// wholeText writes a key's string, or null.
+func (c *conn) wholeText(t cache.Text) (more bool, err error) {
+	if t.Missing() {
+		c.null()
+		return true, nil
+	}
+	return c.textRange(t, 0, t.Len())
+}
+
+// textRange sends a long string as it is read, so that many clients who ask for one hold no copy of it.
+func (c *conn) textRange(t cache.Text, from, to int) (more bool, err error) {
+	for c.header('$', to-from); from < to; from += flushBytes {
+		part, err := t.Slice(from, min(from+flushBytes, to))
+		if c.out = append(c.out, part...); err != nil || !c.spill() {
+			return false, err
+		}
+	}
+	c.out = append(c.out, "\r\n"...)
+	return true, nil
+}

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -107,18 +108,18 @@ func init() {
 
 func getString(c *conn, args [][]byte) error {
 	return c.cache.Text(c.db, args[1], c.now, func(t cache.Text) error {
-		text, err := t.Bytes()
-		c.textOrNull(text)
+		_, err := c.wholeText(t)
 		return err
 	})
 }
 
-func getStrings(c *conn, args [][]byte) error {
+func getStrings(c *conn, args [][]byte) (failure error) {
 	c.array(len(args) - 1)
-	return c.cache.EachText(c.db, args[1:], c.now, func(text []byte) bool {
-		c.textOrNull(text)
-		return c.spill()
+	err := c.cache.EachText(c.db, args[1:], c.now, func(t cache.Text) (more bool) {
+		more, failure = c.wholeText(t)
+		return more && c.spill()
 	})
+	return cmp.Or(failure, err)
 }
 
 func stringLength(c *conn, args [][]byte) error {
@@ -138,8 +139,8 @@ func getRange(c *conn, args [][]byte) error {
 		return err
 	}
 	return c.cache.Text(c.db, args[1], c.now, func(t cache.Text) error {
-		text, err := t.Slice(rangeBounds(start, end, int64(t.Len())))
-		c.bulk(text)
+		from, to := rangeBounds(start, end, int64(t.Len()))
+		_, err := c.textRange(t, from, to)
 		return err
 	})
 }

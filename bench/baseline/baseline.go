@@ -20,6 +20,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"feedline/bench/resp"
@@ -53,6 +54,7 @@ type Data struct {
 
 	w         *workload.Workload
 	followers *workload.Graph
+	celebrity int     // followers from which an author is one
 	numbers   []int32 // by user: the celebrity number, or 0
 	// tails is how many log records each reader's page is expected to span. It is only a hint.
 	tails []int
@@ -60,7 +62,7 @@ type Data struct {
 
 // New makes celebrities of the authors with at least threshold followers.
 func New(w *workload.Workload, threshold int) *Data {
-	d := &Data{w: w, followers: w.Following.Reversed(), numbers: make([]int32, w.Users), tails: slices.Repeat([]int{firstTail}, w.Users)}
+	d := &Data{w: w, celebrity: threshold, followers: w.Following.Reversed(), numbers: make([]int32, w.Users), tails: slices.Repeat([]int{firstTail}, w.Users)}
 	for user := range w.Users {
 		if len(d.followers.Of(user)) >= threshold {
 			d.Celebrities++
@@ -73,7 +75,7 @@ func New(w *workload.Workload, threshold int) *Data {
 // Start runs each peer and fills it with what the scripts would have left. The append-only
 // log is turned on afterwards, which is quicker and ends in the same state.
 func (d *Data) Start(r *rig.Rig) ([]*rig.Server, error) {
-	peers, err := r.StartPeers("--appendfsync", "everysec", "--set-max-intset-entries", "5000")
+	peers, err := r.StartPeers("--appendfsync", "everysec", "--set-max-intset-entries", strconv.Itoa(d.celebrity))
 	if err != nil {
 		return nil, err
 	}

@@ -107,6 +107,8 @@ func (r Row) MarshalJSON() ([]byte, error) {
 
 func (t Target) String() string {
 	switch {
+	case t.AtLeast > 0 && t.AtMost > 0:
+		return number(t.AtLeast) + " to " + number(t.AtMost)
 	case t.AtLeast > 0:
 		return ">= " + number(t.AtLeast)
 	case t.AtMost > 0:

@@ -101,6 +101,8 @@ func (e Entrant) turn(limit time.Duration) (load.Result, time.Duration, error) {
 	}
 	settleErr := e.Server.Settle()
 	after, err := e.Server.CPU()
+	// A server that puts work off until after its turn could not keep up the rate that it showed.
+	result.Elapsed = max(result.Elapsed, (after-before)/time.Duration(len(e.Server.cpus)))
 	return result, after - before, errors.Join(settleErr, err)
 }
 
@@ -171,7 +173,7 @@ var (
 // Best gives the index of the best timing.
 func (f Figure) Best(timings []report.Timing) (best int) {
 	for i, t := range timings {
-		if f.Of(t) < f.Of(timings[best]) == f.LowerIsBetter {
+		if lower := f.Of(t) < f.Of(timings[best]); lower == f.LowerIsBetter {
 			best = i
 		}
 	}

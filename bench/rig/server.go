@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// patience is how long a server may take to start, to stop or to reach an awaited state.
-	patience = 10 * time.Minute
+	// patience is how long a server may take to start, to stop or to reach an awaited state, such as the end of a sweep.
+	patience = 30 * time.Minute
 	// logTailBytes is how much of a dead server's log goes into the error.
 	logTailBytes = 2000
 )

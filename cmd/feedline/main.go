@@ -4,12 +4,14 @@ package main
 import (
 	"fmt"
 	"os"
+	"reflect"
 	"runtime/debug"
 	"time"
 
 	"github.com/alecthomas/kong"
 	"github.com/mattn/go-isatty"
 	"github.com/rs/zerolog"
+	"github.com/xhit/go-str2duration/v2"
 )
 
 // version is stamped in by make, with -ldflags "-X main.version=...".
@@ -32,8 +34,23 @@ func main() {
 		kong.Description("A feed server that speaks the Redis protocol."),
 		kong.DefaultEnvars("FEEDLINE"),
 		kong.Vars{"version": "feedline " + currentVersion()},
+		kong.TypeMapper(reflect.TypeFor[time.Duration](), kong.MapperFunc(decodeDuration)),
 	)
 	ctx.FatalIfErrorf(ctx.Run())
+}
+
+// decodeDuration takes days and weeks too, which Go's own durations lack.
+func decodeDuration(ctx *kong.DecodeContext, target reflect.Value) error {
+	var text string
+	if err := ctx.Scan.PopValueInto("duration", &text); err != nil {
+		return err
+	}
+	duration, err := str2duration.ParseDuration(text)
+	if err != nil {
+		return fmt.Errorf("%.40q is not a duration such as 90s, 12h or 30d", text)
+	}
+	target.SetInt(int64(duration))
+	return nil
 }
 
 type versionCommand struct{}

@@ -32,7 +32,7 @@ type serveCommand struct {
 	Appendfsync string        `group:"Storage" default:"always" enum:"always,everysec" help:"Sync writes before each reply (always), or once a second (everysec)."`
 	BackupDir   string        `group:"Storage" placeholder:"DIR" help:"Where SAVE writes backups. By default, backups/ in the data folder."`
 	BackupKeep  int           `group:"Storage" default:"2" help:"Backups to keep; SAVE deletes older ones."`
-	Retention   time.Duration `group:"Storage" placeholder:"DURATION" help:"Drop posts older than this, such as 8760h. By default they are kept for good."`
+	Retention   time.Duration `group:"Storage" placeholder:"DURATION" help:"Drop posts older than this, such as 365d. By default they are kept for good."`
 	Maxmemory   *node.Size    `group:"Storage" placeholder:"SIZE" help:"Bound on the process's memory, such as 2gb. By default, half of the machine or container."`
 
 	MaxmemoryPolicy cache.Policy `group:"Storage" default:"noeviction" help:"When cache keys have used their share: refuse writes to them (noeviction), or evict (allkeys-lru)."`
@@ -40,7 +40,7 @@ type serveCommand struct {
 	InboxSize          int           `group:"Fan-out" default:"512" help:"Entries in an active reader's inbox. Deeper pages are pulled."`
 	QueueThreshold     int           `group:"Fan-out" default:"500" help:"Active followers up to which a post is pushed before the reply."`
 	CelebrityThreshold int           `group:"Fan-out" default:"5000" help:"Active followers from which posts are merged on read; 0 never pushes."`
-	ActiveWindow       time.Duration `group:"Fan-out" default:"168h" help:"How long after a read a reader keeps an inbox."`
+	ActiveWindow       time.Duration `group:"Fan-out" default:"7d" help:"How long after a read a reader keeps an inbox."`
 
 	Requirepass  string        `group:"Access" placeholder:"PASSWORD" help:"Password that clients must give. The variable keeps it out of the process list."`
 	Maxclients   int           `group:"Access" default:"20000" help:"Most clients connected at once."`

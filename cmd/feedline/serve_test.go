@@ -41,6 +41,7 @@ func TestRefusesToStartInOneLine(t *testing.T) {
 		running.Dir:                    {"--dir", running.Dir},
 		notPEM:                         {"--dir", notPEM},
 		"not a size":                   {"--maxmemory", "plenty"},
+		"not a duration such as":       {"--retention", "1y"},
 		"at least 96 MiB":              {"--maxmemory", "256"},
 		"--appendfsync must be one of": {"--appendfsync", "no"},
 		"--inbox-size must be":         {"--inbox-size", "0"},
@@ -64,7 +65,7 @@ func TestFlagsComeFromTheEnvironment(t *testing.T) {
 	t.Setenv("FEEDLINE_REQUIREPASS", "sesame")
 	t.Setenv("FEEDLINE_QUEUE_THRESHOLD", "7")
 	t.Setenv("FEEDLINE_APPENDFSYNC", "always")
-	p := nodetest.Spawn(t, "--appendfsync=everysec", "--log-level=debug")
+	p := nodetest.Spawn(t, "--appendfsync=everysec", "--log-level=debug", "--retention=30d", "--active-window=1.5h")
 	c := p.Dial()
 	c.Expect("PING", "-NOAUTH Authentication required.")
 	c.Expect("AUTH sesame", "+OK")

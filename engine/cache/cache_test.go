@@ -61,8 +61,12 @@ func (n node) stored() map[string]string {
 	return all
 }
 
-func (n node) texts(keys ...string) (texts []string) {
-	require.NoError(n.t, n.Reader().EachText(0, words(keys...), 0, func(text []byte) bool {
+func (n node) texts(keys ...string) []string { return n.textsOf(n.Reader(), keys...) }
+
+func (n node) textsOf(reader cache.Reader, keys ...string) (texts []string) {
+	require.NoError(n.t, reader.EachText(0, words(keys...), 0, func(t cache.Text) bool {
+		text, err := t.Bytes()
+		require.NoError(n.t, err)
 		texts = append(texts, string(text))
 		return true
 	}))
@@ -177,13 +181,8 @@ func TestAFrozenReaderStandsStill(t *testing.T) {
 	require.NoError(t, n.Reader().Frozen(func(frozen cache.Reader) error {
 		n.commit(0, &cache.SetMany{Pairs: words("changed", "new", "added", "new")}, &cache.Delete{Keys: words("deleted")})
 		require.NoError(t, n.Reload())
-		var texts []string
-		err := frozen.EachText(0, words("changed", "deleted", "same", "added"), 0, func(text []byte) bool {
-			texts = append(texts, string(text))
-			return true
-		})
-		require.Equal(t, []string{"old", "old", "old", ""}, texts)
-		return err
+		require.Equal(t, []string{"old", "old", "old", ""}, n.textsOf(frozen, "changed", "deleted", "same", "added"))
+		return nil
 	}))
 	require.Equal(t, []string{"new", "", "old", "new"}, n.texts("changed", "deleted", "same", "added"))
 }
@@ -213,7 +212,7 @@ func TestResidentReadsAndIdleCommitsAllocateNothing(t *testing.T) {
 	keys, bytesRead := words("k1", "missing", "k99"), 0
 	require.Zero(t, testing.AllocsPerRun(100, func() {
 		_ = n.Reader().Text(0, keys[0], 0, func(text cache.Text) error { bytesRead += text.Len(); return nil })
-		_ = n.Reader().EachText(0, keys, 0, func(text []byte) bool { bytesRead += len(text); return true })
+		_ = n.Reader().EachText(0, keys, 0, func(text cache.Text) bool { bytesRead += text.Len(); return true })
 		tx, _ := n.decide(nil, 0)
 		tx.Install()
 	}))

@@ -1,7 +1,6 @@
 package cache
 
 import (
-	"cmp"
 	"errors"
 	"sync"
 
@@ -115,15 +114,13 @@ func (r Reader) Count(db int, keys [][]byte, now int64) (count int64, err error)
 }
 
 // EachText visits the strings of keys in order, holding no lock, until visit returns false. A hash counts as missing.
-func (r Reader) EachText(db int, keys [][]byte, now int64, visit func(text []byte) bool) (failure error) {
-	err := r.openEach(db, keys, now, func(value Value, stored kv.Reader) bool {
-		var text []byte
-		if !value.isHash() {
-			text, failure = Text{value, db, stored}.Bytes()
+func (r Reader) EachText(db int, keys [][]byte, now int64, visit func(Text) bool) error {
+	return r.openEach(db, keys, now, func(value Value, stored kv.Reader) bool {
+		if value.isHash() {
+			value = nil
 		}
-		return failure == nil && visit(text)
+		return visit(Text{value, db, stored})
 	})
-	return cmp.Or(failure, err)
 }
 
 var valueLists = sync.Pool{New: func() any { return new([maxKeysPerLock]Value) }}

@@ -34,6 +34,9 @@ func (r Reader) Text(db int, key []byte, now int64, read func(Text) error) error
 	})
 }
 
+// Missing reports whether the key has no string.
+func (t Text) Missing() bool { return t.value == nil }
+
 // Len is the string's length.
 func (t Text) Len() int {
 	if t.value.inParts() {

@@ -16,13 +16,14 @@ const (
 	MaxSkipped = 100_000
 	// MinTimeMs is in 1973. A smaller time was almost surely given in seconds.
 	MinTimeMs = 100_000_000_000
+	// MaxAheadMs is how far ahead a time is taken for clock skew, and becomes now.
+	MaxAheadMs = 5 * minuteMs
 )
 
 const (
 	minuteMs = 60_000
 	hourMs   = 60 * minuteMs
 
-	maxAheadMs        = 5 * minuteMs    // an AT this far ahead is clock skew, and becomes now
 	lateWindowMs      = 5 * minuteMs    // a late post this far below the seen mark is still unread
 	duplicateWindowMs = 24 * hourMs     // a copy this far below a repost hides it
 	changesLifeMs     = 7 * 24 * hourMs // how long an FCHANGES cursor works

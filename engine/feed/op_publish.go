@@ -105,7 +105,7 @@ func errExists(id []byte) error {
 }
 
 func (tx *Tx) checkTime(at int64) error {
-	if at > tx.now+maxAheadMs {
+	if at > tx.now+MaxAheadMs {
 		return refusal.Errorf("ERR AT %d is more than 5 minutes ahead of the server's time, %d; give Unix milliseconds", at, tx.now)
 	}
 	return nil

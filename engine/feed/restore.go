@@ -44,7 +44,7 @@ func (op *Restore) decide(tx *Tx) error {
 	case dump.TypeReaction:
 		return tx.restoreReaction(r)
 	}
-	if r.Time > tx.now+maxAheadMs {
+	if r.Time > tx.now+MaxAheadMs {
 		return refusal.Errorf("ERR the time %d is more than 5 minutes ahead of the server's, %d", r.Time, tx.now)
 	}
 	switch r.Type {

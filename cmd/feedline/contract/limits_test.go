@@ -241,3 +241,17 @@ func TestARankingIsFrozenFor10Minutes(t *testing.T) {
 	s.advance(2 * time.Millisecond)
 	s.refuses("RELOAD", "", line("FRANK r CURSOR %s", cursor))
 }
+
+func TestANewRankingTakesTheMemoryOfTheOldest(t *testing.T) {
+	s := startReading(t, "a")
+	s.do("FFOLLOW other b")
+	s.times(400, "FPUBLISH a text ID p#")
+	s.times(400, "FPUBLISH b text ID q#")
+	s.node.Engine.SetMemory(1 << 20)
+	oldest := s.do("FRANK r COUNT 1").At(0).Text
+	s.times(20, "FRANK other COUNT 1")
+	latest := s.do("FRANK r COUNT 1").At(0).Text
+	s.do("FRANK other COUNT 1")
+	s.refuses("RELOAD", "", line("FRANK r CURSOR %s", oldest))
+	s.lists(countdown("p", 399, 1), "FRANK r IDS COUNT 150 CURSOR %s", latest)
+}

@@ -25,21 +25,21 @@ func (j *Job) Export(ctx context.Context, out io.Writer) (summary string, err er
 		var chunk string
 		if chunk, err = j.Conn.Do(ctx, "FEXPORT", offset).Text(); errors.Is(err, redis.Nil) {
 			// The last line only marks the end.
-			return fmt.Sprintf("exported %s records (%s)", count(records-1), humanize.IBytes(uint64(offset))), nil
+			return fmt.Sprintf("exported %s (%s)", counted(records-1, "record"), humanize.IBytes(uint64(offset))), nil
 		} else if err == nil {
 			data := []byte(chunk)
 			offset, records = offset+len(data), records+bytes.Count(data, []byte("\n"))
 			_, err = out.Write(data)
 		}
 	}
-	return fmt.Sprintf("failed after %s records", count(records)), err
+	return "failed after " + counted(records, "record"), err
 }
 
 // ImportDump is the Import of what Export wrote.
 func (j *Job) ImportDump(ctx context.Context, file io.Reader) (string, error) {
 	d := &dumpImport{job: j, pipeline: startPipeline(ctx, j.Conn)}
 	err := d.pipeline.finish(d.read(file))
-	return fmt.Sprintf("imported %s records%s", count(d.accepted), skippedAsDeleted(d.deleted)), j.outcome(err)
+	return "imported " + counted(d.accepted, "record") + skippedAsDeleted(d.deleted), j.outcome(err)
 }
 
 type dumpImport struct {

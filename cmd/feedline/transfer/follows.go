@@ -27,7 +27,7 @@ func (j *Job) ImportFollows(ctx context.Context, file io.Reader) (string, error)
 		err = sendErr
 	}
 	err = f.pipeline.finish(err)
-	return fmt.Sprintf("imported %s follows (%s new)", count(f.accepted), count(f.added)), j.outcome(err)
+	return fmt.Sprintf("imported %s (%s new)", counted(f.accepted, "follow"), count(f.added)), j.outcome(err)
 }
 
 type followImport struct {

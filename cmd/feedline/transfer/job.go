@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/redis/go-redis/v9"
 
 	"feedline/cmd/feedline/datafile"
@@ -70,5 +71,8 @@ func skippedAsDeleted(n int) string {
 	}
 	return fmt.Sprintf(", and skipped %s for posts that have been deleted", count(n))
 }
+
+// counted is "1 reply" or "2 replies".
+func counted(n int, noun string) string { return count(n) + " " + english.PluralWord(n, noun, "") }
 
 func count(n int) string { return humanize.Comma(int64(n)) }

@@ -12,10 +12,8 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"feedline/cmd/feedline/datafile"
+	"feedline/engine/feed"
 )
-
-// maxTimeAhead is how far in the future the server lets a post be dated.
-const maxTimeAhead = 5 * time.Minute
 
 // ImportPosts is the Import of a post file. Plain posts are sent as they are
 // read. Replies and reposts wait on disk, and then go parents first.
@@ -24,7 +22,7 @@ func (j *Job) ImportPosts(ctx context.Context, file io.Reader) (string, error) {
 	var waiting spool
 	err := datafile.ReadPosts(file, j.format(), func(post datafile.Post) error {
 		switch {
-		case post.Time > time.Now().Add(maxTimeAhead).UnixMilli():
+		case post.Time > time.Now().UnixMilli()+feed.MaxAheadMs:
 			j.badRow(datafile.AtLine(post.Line, fmt.Errorf("the time %s is in the future", time.UnixMilli(post.Time).UTC().Format(time.RFC3339))))
 			return nil
 		case parentOf(post) != "":
@@ -37,7 +35,7 @@ func (j *Job) ImportPosts(ctx context.Context, file io.Reader) (string, error) {
 	}
 	err = errors.Join(p.pipeline.finish(err), waiting.close())
 
-	summary := fmt.Sprintf("imported %s posts (%s replies, %s reposts)", count(p.posts), count(p.replies), count(p.reposts))
+	summary := fmt.Sprintf("imported %s (%s, %s)", counted(p.posts, "post"), counted(p.replies, "reply"), counted(p.reposts, "repost"))
 	return summary + skippedAsDeleted(p.deleted), j.outcome(err)
 }
 

@@ -1,0 +1,106 @@
+package engine_test
+
+import (
+	"math/rand/v2"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/rs/zerolog"
+	"github.com/stretchr/testify/require"
+
+	"feedline/engine"
+	"feedline/engine/feed"
+	"feedline/persist"
+)
+
+const replicaNow = 1_800_000_000_000
+
+// replica is an engine with no log and no background work, so that a test orders every operation.
+type replica struct {
+	*engine.Engine
+	t       *testing.T
+	store   *persist.Store
+	session feed.Session
+}
+
+func newReplica(t *testing.T) *replica {
+	store, err := persist.Open(persist.Options{Dir: "data", FS: vfs.NewMem(), Logger: zerolog.Nop(), MemoryBytes: 32 << 20})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, store.Close()) })
+	e, err := engine.Open(store, engine.Config{
+		Now: func() time.Time { return time.UnixMilli(replicaNow) }, Logger: zerolog.Nop(), MemoryBytes: 64 << 20,
+		Feeds: feed.Config{InboxSize: 32, QueueThreshold: 500, CelebrityThreshold: 5000, ActiveWindow: time.Hour},
+	})
+	require.NoError(t, err)
+	return &replica{Engine: e, t: t, store: store}
+}
+
+func (r *replica) commit(ops ...feed.Op) {
+	proposal := &engine.Proposal{Now: replicaNow}
+	for _, op := range ops {
+		proposal.Ops = append(proposal.Ops, engine.Op{Feed: op})
+	}
+	_, err := r.Apply([]*engine.Proposal{proposal}, nil)
+	require.NoError(r.t, err)
+}
+
+func (r *replica) read(user []byte) {
+	page, err := r.Feeds.Timeline(&r.session, replicaNow, user, &feed.Query{Count: 1})
+	require.NoError(r.t, err)
+	page.Release()
+}
+
+func (r *replica) stored() map[string]string {
+	it, err := r.store.Scan([]byte("A"), []byte("Z"))
+	require.NoError(r.t, err)
+	all := map[string]string{}
+	for valid := it.First(); valid; valid = it.Next() {
+		value, err := it.ValueAndErr()
+		require.NoError(r.t, err)
+		all[string(it.Key())] = string(value)
+	}
+	require.NoError(r.t, it.Close())
+	return all
+}
+
+func names(prefix string, from, to int) (all [][]byte) {
+	for i := from; i < to; i++ {
+		all = append(all, []byte(prefix+strconv.Itoa(i)))
+	}
+	return all
+}
+
+// A follow may take the user's stored follows from their inbox. The history keeps
+// those near 512, where they are split, and erases some with a sweep that lags.
+func TestWhatFollowsStoreDoesNotDependOnWhoHasRead(t *testing.T) {
+	const feeds, erasable, crowd = 540, 3, 70
+	user := []byte("user")
+	for seed := range uint64(40) {
+		warm, cold, random := newReplica(t), newReplica(t), rand.New(rand.NewPCG(seed, 0))
+		both := func(ops ...feed.Op) {
+			warm.commit(ops...)
+			cold.commit(ops...)
+		}
+		for _, fan := range names("fan", 0, crowd) {
+			both(&feed.Follow{User: fan, Feeds: names("f", 0, erasable)})
+		}
+		both(&feed.Follow{User: user, Feeds: names("f", 0, 510)})
+		for range 40 {
+			var ops []feed.Op
+			for range 1 + random.IntN(2) {
+				from := []int{0, 250, 505, 510, 512, 520}[random.IntN(6)]
+				some := names("f", from, min(from+1+random.IntN(4), feeds))
+				ops = append(ops, []feed.Op{
+					&feed.Follow{User: user, Feeds: some}, &feed.Follow{User: user, Feeds: some}, &feed.Unfollow{User: user, Feeds: some},
+					&feed.Erase{User: names("f", 0, erasable)[random.IntN(erasable)]}, &feed.Sweep{},
+				}[random.IntN(5)])
+			}
+			if both(ops...); random.IntN(3) > 0 {
+				warm.read(user)
+			}
+		}
+		require.Equal(t, cold.stored(), warm.stored(), "seed %d", seed)
+	}
+}
