@@ -72,35 +72,59 @@ func names(prefix string, from, to int) (all [][]byte) {
 	return all
 }
 
-// A follow may take the user's stored follows from their inbox. The history keeps
-// those near 512, where they are split, and erases some with a sweep that lags.
+const erasable = 3
+
+var user = []byte("user")
+
+// pair is two replicas, on one of which the user reads.
+type pair struct{ warm, cold *replica }
+
+// newPair has the user follow 510 feeds. The first few have so many followers that their erasure needs a sweep.
+func newPair(t *testing.T) pair {
+	p := pair{newReplica(t), newReplica(t)}
+	for _, fan := range names("fan", 0, 70) {
+		p.commit(&feed.Follow{User: fan, Feeds: names("f", 0, erasable)})
+	}
+	p.commit(&feed.Follow{User: user, Feeds: names("f", 0, 510)})
+	return p
+}
+
+func (p pair) commit(ops ...feed.Op) {
+	p.warm.commit(ops...)
+	p.cold.commit(ops...)
+}
+
+// A follow may take the user's stored follows from their inbox. The histories keep those near 512, where they are split.
 func TestWhatFollowsStoreDoesNotDependOnWhoHasRead(t *testing.T) {
-	const feeds, erasable, crowd = 540, 3, 70
-	user := []byte("user")
 	for seed := range uint64(40) {
-		warm, cold, random := newReplica(t), newReplica(t), rand.New(rand.NewPCG(seed, 0))
-		both := func(ops ...feed.Op) {
-			warm.commit(ops...)
-			cold.commit(ops...)
-		}
-		for _, fan := range names("fan", 0, crowd) {
-			both(&feed.Follow{User: fan, Feeds: names("f", 0, erasable)})
-		}
-		both(&feed.Follow{User: user, Feeds: names("f", 0, 510)})
+		p, random := newPair(t), rand.New(rand.NewPCG(seed, 0))
 		for range 40 {
 			var ops []feed.Op
 			for range 1 + random.IntN(2) {
 				from := []int{0, 250, 505, 510, 512, 520}[random.IntN(6)]
-				some := names("f", from, min(from+1+random.IntN(4), feeds))
+				some := names("f", from, from+1+random.IntN(4))
 				ops = append(ops, []feed.Op{
 					&feed.Follow{User: user, Feeds: some}, &feed.Follow{User: user, Feeds: some}, &feed.Unfollow{User: user, Feeds: some},
 					&feed.Erase{User: names("f", 0, erasable)[random.IntN(erasable)]}, &feed.Sweep{},
 				}[random.IntN(5)])
 			}
-			if both(ops...); random.IntN(3) > 0 {
-				warm.read(user)
+			if p.commit(ops...); random.IntN(3) > 0 {
+				p.warm.read(user)
 			}
 		}
-		require.Equal(t, cold.stored(), warm.stored(), "seed %d", seed)
+		require.Equal(t, p.cold.stored(), p.warm.stored(), "seed %d", seed)
 	}
+}
+
+// The inbox has dropped the erased feed, so it counts 512 when the store counts 513.
+func TestFollowsThatAreSplitDuringAnErasureStaySplit(t *testing.T) {
+	p := newPair(t)
+	p.warm.read(user)
+	p.commit(&feed.Erase{User: []byte("f0")})
+	p.warm.read(user)
+	p.commit(&feed.Follow{User: user, Feeds: names("f", 510, 513)})
+	p.commit(&feed.Sweep{}, &feed.Sweep{})
+	require.Zero(t, p.warm.Feeds.Sweeps())
+	p.commit(&feed.Unfollow{User: user, Feeds: names("f", 100, 101)})
+	require.Equal(t, p.cold.stored(), p.warm.stored())
 }

@@ -39,7 +39,7 @@ func (s *Server) runCourier() {
 func (c *courier) take(done []*conn) (due []*conn) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	if due, c.running = c.due, len(c.due) > 0; c.running || cap(done) > cap(due) {
+	if due, c.running = c.due, len(c.due) > 0; c.running || cap(done) > cap(due) { // the next run gets the larger buffer
 		c.due = emptied(done)
 	}
 	return due

@@ -52,6 +52,7 @@ func (op *Follow) decide(tx *Tx) error {
 }
 
 // planFollows spares an active reader the look-up of their follows, which is half of the cost of changing them.
+// Memory knows nothing of this commit, so it serves only while that has left the user as they were.
 func (tx *Tx) planFollows(user *draft, ids []uint32, add bool) setEdit {
 	var stored []uint32
 	tx.memory.shared(func() {

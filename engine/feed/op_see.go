@@ -37,11 +37,11 @@ func (op *See) seeNotifications(tx *Tx) error {
 			return err
 		}
 	}
-	tx.seeNotifications(tx.ensure(op.User), min(gap, tx.state.seq))
+	tx.raiseNotificationsSeen(tx.ensure(op.User), min(gap, tx.state.seq))
 	return nil
 }
 
-func (tx *Tx) seeNotifications(user *draft, gap uint64) {
+func (tx *Tx) raiseNotificationsSeen(user *draft, gap uint64) {
 	user.edit().notificationsSeen = max(user.notificationsSeen, gap)
 	tx.affect(user, groupsChanged)
 }

@@ -109,7 +109,7 @@ func (sv *Service) Blocked(s *Session, now int64, user []byte, q NameQuery) (Nam
 // Reactors lists those who gave a post a kind of reaction, or reposted it.
 func (sv *Service) Reactors(s *Session, now int64, id, kind []byte, q NameQuery) (Names, error) {
 	return sv.readNames(s, now, q, func(p *namePager) {
-		if s.openID(id) {
+		if live, _ := s.openID(id); live {
 			p.offerLives(reactorsKey(s.entry().subject(), kind))
 		}
 	})

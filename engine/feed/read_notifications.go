@@ -56,8 +56,9 @@ func (sv *Service) Notifications(s *Session, now int64, user []byte, q NameQuery
 
 // badge is an active reader's count of unseen groups, which apps ask for far more often than it changes.
 type badge struct {
-	countedAt uint64 // 0 if it is unknown
-	unseen    int64
+	// knownBelow is the first sequence number at which an erasure, which sets no flag, outdates it. 0 is never right.
+	knownBelow uint64
+	unseen     int64
 }
 
 // UnreadNotifications counts a user's unseen groups.
@@ -68,8 +69,8 @@ func (sv *Service) UnreadNotifications(s *Session, now int64, user []byte) (_ in
 	if s.memory().readerNamed(user) != nil && s.home(user) && s.keeps {
 		b = &s.held.badge
 	}
-	if b.countedAt <= s.memory().lastErasure {
-		*b = badge{countedAt: s.state.seq + 1}
+	if b.knownBelow <= s.memory().lastErasure {
+		*b = badge{knownBelow: s.state.seq + 1}
 		a := s.viewAs(user)
 		for _, g := range s.groups(&a, a.notificationsSeen, maxCursorNumber, MaxUnread, false) {
 			if g.State == stateUnseen {

@@ -145,7 +145,7 @@ func (sv *Service) Get(s *Session, now int64, ids [][]byte, style Style) (_ *Pag
 	defer s.end(&err)
 	p := s.newPage(style)
 	for _, id := range ids {
-		if s.openID(id) {
+		if live, _ := s.openID(id); live {
 			p.add()
 		} else {
 			p.entries = append(p.entries, entry{})

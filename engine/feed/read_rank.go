@@ -61,7 +61,8 @@ func (sv *Service) Rank(s *Session, now int64, user []byte, q *RankQuery) (_ *Pa
 	page.scored = true
 	known := s.home(user)
 	var order *ranking
-	if q.Cursor != nil {
+	switch {
+	case q.Cursor != nil:
 		s.unlock()
 		if order = sv.rankings.hold(id, now); order != nil {
 			defer order.mu.Unlock()
@@ -69,10 +70,10 @@ func (sv *Service) Rank(s *Session, now int64, user []byte, q *RankQuery) (_ *Pa
 		if order == nil || order.user != s.viewer.life {
 			return nil, refusal.Error("RELOAD the ranked order has expired; read the first page again")
 		}
-	} else if known {
+	case known:
 		order = &ranking{user: s.viewer.life, perAuthor: q.PerAuthor, candidates: s.score(q)}
 		s.unlock()
-	} else {
+	default:
 		return page, nil
 	}
 	if next := s.fill(page, order, int(min(offset, uint64(order.served))), q); next < len(order.candidates) {

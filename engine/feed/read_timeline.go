@@ -53,10 +53,9 @@ func (sv *Service) Explain(s *Session, now int64, user, id []byte) (_ Explanatio
 	s.begin(sv, now)
 	defer s.end(&err)
 	s.home(user)
-	if !s.openID(id) {
-		if _, used := s.idUse(id); !used {
-			return explainUnknown, nil
-		}
+	if live, used := s.openID(id); !used {
+		return explainUnknown, nil
+	} else if !live {
 		return explainDeleted, nil
 	}
 	it, v := &s.entry().item, &s.viewer

@@ -266,5 +266,5 @@ func (s *Session) loadFollows(a *standing, changed *uint64) (_ idset.Set, mirror
 		}
 		return ended
 	})
-	return idset.Of(live), oneChunk && len(live) == len(stored)
+	return idset.Of(live), oneChunk && len(live) == len(stored) && s.err == nil
 }

@@ -211,7 +211,7 @@ func (tx *Tx) restoreNotification(r *dump.Record) {
 		return
 	}
 	if r.Seen {
-		tx.seeNotifications(user, tx.next())
+		tx.raiseNotificationsSeen(user, tx.next())
 	}
 	if r.Read {
 		_ = (&MarkRead{User: r.User, Verb: r.Verb, Object: r.Object}).decide(tx) // it refuses nothing

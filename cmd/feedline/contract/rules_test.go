@@ -123,3 +123,29 @@ func TestAGroupTakesItsOldPlaceWhenItsLatestActorLeaves(t *testing.T) {
 	s.run("FNOTIFY r b verb1 o", "FNOTIFY r a extra o", "FUNNOTIFY r b verb1 o")
 	s.lists("extra "+countdown("verb", 1000, 3)+" verb1", "FNOTIFICATIONS r COUNT 300")
 }
+
+func TestAnActiveReadersBadgeFollowsEveryChange(t *testing.T) {
+	s := startReading(t, "a")
+	s.times(200, "FFOLLOW fan# star") // so that the star's erasure is still being swept
+	for _, step := range []struct {
+		command, badge string
+		after          time.Duration
+	}{
+		{command: "FNOTIFY r ann like p1", badge: "1"},
+		{command: "FSEEN r NOTIFICATIONS", badge: "0"},
+		{command: "FNOTIFY r bob like p1", badge: "1"},
+		{command: "FBLOCK bob r", badge: "0"},
+		{command: "FUNBLOCK bob r", badge: "1"},
+		{command: "FMUTE r bob EX 60", badge: "0"},
+		{command: "PING", after: time.Minute, badge: "1"},
+		{command: "FMARKREAD r like p1", badge: "0"},
+		{command: "FNOTIFY r star like p2", badge: "1"},
+		{command: "FERASE star", badge: "0"},
+	} {
+		s.advance(step.after)
+		s.run(step.command)
+		for range 2 {
+			require.Equal(t, step.badge, s.do("FUNREAD r NOTIFICATIONS").String(), step.command)
+		}
+	}
+}
