@@ -13,7 +13,7 @@ run: build
 test:
 	go test ./...
 
-# Every scenario takes an hour or more. Pick one with ARGS=compare; docs/benchmarks.md lists them.
+# Every scenario takes two hours or more. Pick one with ARGS=compare; docs/benchmarks.md lists them.
 bench: build
 	go run ./bench $(or $(ARGS),all)
 
