@@ -212,7 +212,7 @@ func (s *Session) walkKept(r *reader, from position, way direction, visit func(*
 	for preloaded := 0; i >= 0 && i < len(r.kept); i += step {
 		if way == descending && i >= preloaded {
 			preloaded = min(len(r.kept), i+preloadedEntries)
-			s.preload(r.kept[i:preloaded], s.sendsEntries)
+			s.preloadPosts(r.kept[i:preloaded])
 		}
 		row := s.memory().posts.at(r.kept[i])
 		if row == nil {

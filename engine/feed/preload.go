@@ -56,28 +56,43 @@ func (sv *Service) Preload(s *Session, users [][]byte) {
 // preloadedEntries is a page of the default size, and the entry after it.
 const preloadedEntries = 21
 
-// preload touches posts' rows, and those of reposts' originals.
-func (s *Session) preload(posts []handle, contents bool) {
+// preloadPosts touches posts' rows and those of reposts' originals, and then the contents if they will be sent.
+// Each loop of misses does nothing else, since the processor looks only some 250 instructions ahead.
+func (s *Session) preloadPosts(posts []handle) {
 	m := s.memory()
-	var refs [preloadedEntries]arenaRef
-	var originals [preloadedEntries]handle
-	for i, h := range posts {
-		if row := m.posts.at(h); row != nil {
-			refs[i], originals[i] = row.content, row.original
+	rows := make([]*row, 0, preloadedEntries)
+	for _, h := range posts {
+		if r := m.posts.at(h); r != nil {
+			rows = append(rows, r)
 		}
 	}
-	var touched byte
-	for _, h := range originals[:len(posts)] {
-		if row := m.posts.at(h); row != nil {
-			touched += byte(row.flags)
+	var flags itemFlags
+	for _, r := range rows {
+		flags |= r.flags
+	}
+	touched := byte(flags)
+	for i := 0; flags&isRepost != 0 && i < len(rows); i++ {
+		if original := m.posts.at(rows[i].original); original != nil {
+			touched += byte(original.flags)
 		}
 	}
-	for i := 0; contents && i < len(posts); i++ {
-		if c := m.bodies.get(refs[i]); len(c) > 0 {
-			touched += c[0] + c[len(c)/4] + c[len(c)/2] + c[len(c)*3/4] + c[len(c)-1]
+	contents := make([][]byte, 0, preloadedEntries-1)
+	for i := 0; s.sendsEntries && i < min(len(rows), cap(contents)); i++ {
+		if c := m.bodies.get(rows[i].content); len(c) > 0 {
+			contents = append(contents, c)
 		}
+	}
+	for _, c := range contents {
+		touched += touchFive(c)
 	}
 	s.touched = touched
+}
+
+// touchFive spreads five reads over some bytes, which reaches every cache line of a short post. They need no bounds checks.
+func touchFive(b []byte) byte {
+	first, step := unsafe.Pointer(&b[0]), uint(len(b)-1)/4
+	at := func(i uint) byte { return *(*byte)(unsafe.Add(first, i*step)) }
+	return at(0) + at(1) + at(2) + at(3) + at(4)
 }
 
 // preloadFeeds touches up to stepsPerPause feeds, and then what part gives of each.
