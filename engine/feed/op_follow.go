@@ -54,10 +54,11 @@ func (op *Follow) decide(tx *Tx) error {
 // planFollows spares an active reader the look-up of their follows, which is half of the cost of changing them.
 // Memory knows nothing of this commit, so it serves only while that has left the user as they were.
 func (tx *Tx) planFollows(user *draft, ids []uint32, add bool) setEdit {
+	var buffer [maxChunkIDs]uint32
 	var stored []uint32
 	tx.memory.shared(func() {
 		if r := tx.memory.readerOf(user.id); r != nil && r.mirrorsChunk && !user.edited {
-			stored = slices.AppendSeq(make([]uint32, 0, r.follows.Len()), r.follows.All())
+			stored = slices.AppendSeq(buffer[:0], r.follows.All())
 		}
 	})
 	return tx.planEdit(user.key(ownFollowing), user.following, stored, ids, add)

@@ -43,7 +43,10 @@ func (p *passedOver) revealedBy(followed []uint32, unfollowed bool) bool {
 // what is there again, and merges in the posts of the added feeds.
 func (s *Session) refollow(r *reader, added []uint32) {
 	shown := r.kept[:0]
-	for _, h := range r.kept {
+	for i, h := range r.kept {
+		if i%preloadedEntries == 0 {
+			s.preloadPosts(r.kept[i:min(i+preloadedEntries, len(r.kept))])
+		}
 		row := s.memory().posts.at(h)
 		if row == nil {
 			r.forget()

@@ -54,14 +54,16 @@ type chunk struct {
 
 // planEdit works out adding or removing ids, which are ascending and distinct.
 // size is the set's present size, and last its last chunk if that is known.
-func (f *facts) planEdit(set record, size int64, last, ids []uint32, add bool) setEdit {
+// The plan is valid until the next.
+func (tx *Tx) planEdit(set record, size int64, last, ids []uint32, add bool) setEdit {
 	edit := setEdit{set: slices.Clip(set)}
-	s := f.scan()
+	tx.planned = tx.planned[:0]
+	s := tx.scan()
 	defer s.close()
 	for len(ids) > 0 {
 		c := chunk{lastChunk, last}
 		if last == nil && size > 0 && size <= maxChunkIDs { // most sets are one chunk, and a look-up costs half of a seek
-			f.read(edit.set.u32(c.bound), func(d *decoder) { c.ids = d.ids(nil) })
+			tx.read(edit.set.u32(c.bound), func(d *decoder) { c.ids = d.ids(nil) })
 		}
 		if int64(len(c.ids)) < size {
 			c.ids = nil
@@ -74,19 +76,18 @@ func (f *facts) planEdit(set record, size int64, last, ids []uint32, add bool) s
 		for n < len(ids) && ids[n] <= c.bound {
 			n++
 		}
-		before := len(edit.changed)
-		c.ids, edit.changed = mergeIDs(c.ids, ids[:n], add, edit.changed)
+		start, before := len(tx.planned), len(edit.changed)
+		tx.planned, edit.changed = mergeIDs(tx.planned, c.ids, ids[:n], add, edit.changed)
 		if len(edit.changed) > before {
-			edit.chunks = append(edit.chunks, c)
+			edit.chunks = append(edit.chunks, chunk{c.bound, tx.planned[start:]})
 		}
 		ids = ids[n:]
 	}
 	return edit
 }
 
-// mergeIDs returns members with ids added or removed, and appends the difference to changed.
-func mergeIDs(members, ids []uint32, add bool, changed []uint32) (merged, _ []uint32) {
-	merged = make([]uint32, 0, len(members)+len(ids))
+// mergeIDs appends to merged the members with ids added or removed, and to changed the difference.
+func mergeIDs(merged, members, ids []uint32, add bool, changed []uint32) (_, _ []uint32) {
 	for _, id := range ids {
 		i, found := slices.BinarySearch(members, id)
 		merged, members = append(merged, members[:i]...), members[i:]

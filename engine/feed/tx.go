@@ -17,8 +17,9 @@ type Tx struct {
 	state   state
 	now     int64
 	// work is how many more keys this operation may sweep.
-	work int
-	buf  record
+	work    int
+	buf     record
+	planned []uint32 // the chunks of the latest setEdit
 
 	drafts    drafts
 	followers []follow // decided, and not yet in the batch
@@ -36,7 +37,7 @@ func (sv *Service) Begin(batch kv.Batch) *Tx {
 	m := sv.memory.Load()
 	*tx = Tx{
 		facts: facts{reader: batch, keyBuf: tx.keyBuf}, service: sv, memory: m, batch: batch, state: *m.state,
-		buf: tx.buf, posts: recycle(tx.posts), drafts: tx.drafts.next(), counted: reuse(tx.counted), recounted: reuse(tx.recounted),
+		buf: tx.buf, planned: tx.planned, posts: recycle(tx.posts), drafts: tx.drafts.next(), counted: reuse(tx.counted), recounted: reuse(tx.recounted),
 		effects: effects{posts: recycle(tx.effects.posts), users: recycle(tx.effects.users)},
 	}
 	return tx
