@@ -8,12 +8,14 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
+	"github.com/gomodule/redigo/redis"
 )
 
-// replyTimeout outlasts a stalled disk or a snapshot sent to a new member.
-const replyTimeout = 5 * time.Minute
+const (
+	connectTimeout = 5 * time.Second
+	// replyTimeout outlasts a stalled disk or a snapshot sent to a new member.
+	replyTimeout = 5 * time.Minute
+)
 
 // clientFlags say how a subcommand reaches a running server. They are named as in redis-cli.
 type clientFlags struct {
@@ -26,23 +28,24 @@ type clientFlags struct {
 	Key      string `group:"Server" and:"cert" placeholder:"FILE" help:"The client certificate's private key, in PEM."`
 }
 
-// connect returns a client of a server that has answered. It never resends a command.
-func (f clientFlags) connect(ctx context.Context) (*redis.Client, error) {
+// connect returns a connection to a server that has answered. It never resends a command.
+// The server is in the same program, and go-redis would add 10 MiB to it.
+func (f clientFlags) connect(ctx context.Context) (redis.Conn, error) {
 	secure, err := f.tlsConfig()
 	if err != nil {
 		return nil, err
 	}
-	logging.Disable() // every failure is returned
 	address := net.JoinHostPort(f.Host, strconv.Itoa(int(f.Port)))
-	client := redis.NewClient(&redis.Options{
-		Addr: address, Password: f.Password, TLSConfig: secure, Protocol: 2,
-		MaxRetries: -1, DialerRetries: 1, ReadTimeout: replyTimeout, WriteTimeout: replyTimeout,
-	})
-	if err := client.Ping(ctx).Err(); err != nil {
-		_ = client.Close() // the first failure is the one to tell
-		return nil, fmt.Errorf("cannot use the server at %s: %w", address, err)
+	conn, err := redis.DialContext(ctx, "tcp", address,
+		redis.DialUsername("default"), redis.DialPassword(f.Password), redis.DialUseTLS(secure != nil), redis.DialTLSConfig(secure),
+		redis.DialConnectTimeout(connectTimeout), redis.DialReadTimeout(replyTimeout), redis.DialWriteTimeout(replyTimeout))
+	if err == nil {
+		if _, err = redis.DoContext(conn, ctx, "PING"); err == nil {
+			return conn, nil
+		}
+		_ = conn.Close() // the first failure is the one to tell
 	}
-	return client, nil
+	return nil, fmt.Errorf("cannot use the server at %s: %w", address, err)
 }
 
 func (f clientFlags) tlsConfig() (config *tls.Config, err error) {

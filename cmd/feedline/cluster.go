@@ -9,7 +9,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/redis/go-redis/v9"
+	"github.com/gomodule/redigo/redis"
 )
 
 // promotePause is how often `cluster add` asks whether the new node has caught up.
@@ -26,7 +26,7 @@ type statusCommand struct {
 }
 
 func (s *statusCommand) Run() error {
-	return s.administer(func(context.Context, *redis.Client) error { return nil })
+	return s.administer(func(redis.Conn) error { return nil })
 }
 
 type addCommand struct {
@@ -41,13 +41,13 @@ func (a *addCommand) Run() error {
 	if !found {
 		return fmt.Errorf("%q is not NAME=HOST:PORT", a.Member)
 	}
-	return a.administer(func(ctx context.Context, client *redis.Client) error {
-		if err := client.Do(ctx, "CLUSTER", "ADD", name, address).Err(); err != nil || a.Replica {
+	return a.administer(func(conn redis.Conn) error {
+		if _, err := conn.Do("CLUSTER", "ADD", name, address); err != nil || a.Replica {
 			return err
 		}
 		fmt.Fprintf(os.Stderr, "%s is a member, and gets its vote once it has caught up\n", name)
 		for start := time.Now(); time.Since(start) < a.Wait; time.Sleep(promotePause) {
-			if err := client.Do(ctx, "CLUSTER", "PROMOTE", name).Err(); !redis.HasErrorPrefix(err, "TRYAGAIN") {
+			if _, err := conn.Do("CLUSTER", "PROMOTE", name); err == nil || !strings.HasPrefix(err.Error(), "TRYAGAIN") {
 				return err
 			}
 		}
@@ -61,23 +61,23 @@ type removeCommand struct {
 }
 
 func (r *removeCommand) Run() error {
-	return r.administer(func(ctx context.Context, client *redis.Client) error {
-		return client.Do(ctx, "CLUSTER", "REMOVE", r.Name).Err()
+	return r.administer(func(conn redis.Conn) error {
+		_, err := conn.Do("CLUSTER", "REMOVE", r.Name)
+		return err
 	})
 }
 
 // administer makes a change through any node, and prints the members after it.
-func (f clientFlags) administer(change func(context.Context, *redis.Client) error) error {
-	ctx := context.Background()
-	client, err := f.connect(ctx)
+func (f clientFlags) administer(change func(redis.Conn) error) error {
+	conn, err := f.connect(context.Background())
 	if err != nil {
 		return err
 	}
-	defer client.Close()
-	if err := change(ctx, client); err != nil {
+	defer conn.Close()
+	if err := change(conn); err != nil {
 		return err
 	}
-	members, err := client.Do(ctx, "CLUSTER", "MEMBERS").Slice()
+	members, err := redis.Values(conn.Do("CLUSTER", "MEMBERS"))
 	if err != nil {
 		return err
 	}
@@ -94,7 +94,11 @@ func printMembers(members []any) error {
 		}
 		var names, values []string
 		for ; len(pairs) >= 2; pairs = pairs[2:] {
-			names, values = append(names, fmt.Sprint(pairs[0])), append(values, fmt.Sprint(pairs[1]))
+			value, err := redis.String(pairs[1], nil)
+			if err != nil { // a number
+				value = fmt.Sprint(pairs[1])
+			}
+			names, values = append(names, fmt.Sprintf("%s", pairs[0])), append(values, value)
 		}
 		if i == 0 {
 			fmt.Fprintln(table, strings.ToUpper(strings.Join(names, "\t")))

@@ -22,7 +22,7 @@ func (c *exportCommand) Run() error {
 	if isStandardOutput(c.File) {
 		report, write = os.Stderr, func(_ string, fill func(io.Writer) error) error { return fill(os.Stdout) }
 	}
-	return c.Server.transfer(c.File, unknownSize, report, func(ctx context.Context, job *transfer.Job, progress io.Writer) (string, error) {
+	return c.Server.transfer(c.File, unknownSize, report, func(_ context.Context, job *transfer.Job, progress io.Writer) (string, error) {
 		summary := "exported nothing"
 		err := write(c.File, func(out io.Writer) (err error) {
 			if strings.EqualFold(filepath.Ext(c.File), ".gz") {
@@ -30,7 +30,7 @@ func (c *exportCommand) Run() error {
 				defer func() { err = errors.Join(err, packed.Close()) }()
 				out = packed
 			}
-			summary, err = job.Export(ctx, io.MultiWriter(out, progress))
+			summary, err = job.Export(io.MultiWriter(out, progress))
 			return err
 		})
 		return summary, err

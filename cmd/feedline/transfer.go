@@ -86,7 +86,7 @@ func (f importFile) run(load transfer.Import, format datafile.Options) (err erro
 	}
 	return f.Server.transfer(name, size, os.Stdout, func(ctx context.Context, job *transfer.Job, progress io.Writer) (string, error) {
 		job.Format = format
-		return load(job, ctx, io.TeeReader(untilDone(ctx, file), progress))
+		return load(job, io.TeeReader(untilDone(ctx, file), progress))
 	})
 }
 
@@ -115,12 +115,12 @@ func (f clientFlags) transfer(name string, size int64, report io.Writer, work fu
 	ctx, restoreSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer restoreSignals()
 	context.AfterFunc(ctx, restoreSignals)
-	client, err := f.connect(ctx)
+	conn, err := f.connect(ctx)
 	if err != nil {
 		return err
 	}
-	defer client.Close()
-	context.AfterFunc(ctx, func() { _ = client.Close() }) // go-redis does not watch ctx on an open connection
+	defer conn.Close()
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
 
 	interval := loggedProgress
 	if isatty.IsTerminal(os.Stderr.Fd()) {
@@ -129,7 +129,7 @@ func (f clientFlags) transfer(name string, size int64, report io.Writer, work fu
 	bar := progressbar.NewOptions64(size, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionThrottle(interval),
 		progressbar.OptionShowBytes(true), progressbar.OptionShowCount(), progressbar.OptionSetSpinnerChangeInterval(0),
 		progressbar.OptionClearOnFinish())
-	job := &transfer.Job{Conn: client.Conn(), Warn: func(warning string) {
+	job := &transfer.Job{Conn: conn, Warn: func(warning string) {
 		_ = bar.Clear() // progress is not worth failing for
 		fmt.Fprintf(os.Stderr, "%s: %s\n", name, warning)
 	}}

@@ -2,14 +2,13 @@ package transfer
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strconv"
 
 	"github.com/dustin/go-humanize"
-	"github.com/redis/go-redis/v9"
+	"github.com/gomodule/redigo/redis"
 
 	"feedline/cmd/feedline/datafile"
 	"feedline/engine/dump"
@@ -19,15 +18,14 @@ import (
 const maxRecordBytes = 7 * 64 << 20
 
 // Export writes a dump of the server to out.
-func (j *Job) Export(ctx context.Context, out io.Writer) (summary string, err error) {
+func (j *Job) Export(out io.Writer) (summary string, err error) {
 	offset, records := 0, 0
 	for err == nil {
-		var chunk string
-		if chunk, err = j.Conn.Do(ctx, "FEXPORT", offset).Text(); errors.Is(err, redis.Nil) {
+		var data []byte
+		if data, err = redis.Bytes(j.Conn.Do("FEXPORT", offset)); errors.Is(err, redis.ErrNil) {
 			// The last line only marks the end.
 			return fmt.Sprintf("exported %s (%s)", counted(records-1, "record"), humanize.IBytes(uint64(offset))), nil
 		} else if err == nil {
-			data := []byte(chunk)
 			offset, records = offset+len(data), records+bytes.Count(data, []byte("\n"))
 			_, err = out.Write(data)
 		}
@@ -36,8 +34,8 @@ func (j *Job) Export(ctx context.Context, out io.Writer) (summary string, err er
 }
 
 // ImportDump is the Import of what Export wrote.
-func (j *Job) ImportDump(ctx context.Context, file io.Reader) (string, error) {
-	d := &dumpImport{job: j, pipeline: startPipeline(ctx, j.Conn)}
+func (j *Job) ImportDump(file io.Reader) (string, error) {
+	d := &dumpImport{job: j, pipeline: startPipeline(j.Conn)}
 	err := d.pipeline.finish(d.read(file))
 	return "imported " + counted(d.accepted, "record") + skippedAsDeleted(d.deleted), j.outcome(err)
 }
@@ -122,8 +120,8 @@ func (d *dumpImport) cacheCommands(r dump.Record) (commands [][]string) {
 // send queues the commands of one record.
 func (d *dumpImport) send(line int, commands ...[]string) error {
 	for i, args := range commands {
-		err := d.pipeline.add(request{line: line, args: args, done: func(reply *redis.Cmd) error {
-			switch err := reply.Err(); {
+		err := d.pipeline.add(request{line: line, args: args, done: func(r reply) error {
+			switch err := r.err; {
 			case refusedWith(err, "DELETED"):
 				d.deleted++
 			case err != nil:

@@ -1,13 +1,10 @@
 package transfer
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
-
-	"github.com/redis/go-redis/v9"
 
 	"feedline/cmd/feedline/datafile"
 )
@@ -20,8 +17,8 @@ const (
 )
 
 // ImportFollows is the Import of an edge list.
-func (j *Job) ImportFollows(ctx context.Context, file io.Reader) (string, error) {
-	f := &followImport{job: j, ctx: ctx, pipeline: startPipeline(ctx, j.Conn), places: map[string]int{}}
+func (j *Job) ImportFollows(file io.Reader) (string, error) {
+	f := &followImport{job: j, pipeline: startPipeline(j.Conn), places: map[string]int{}}
 	err := datafile.ReadEdges(file, j.format(), f.add)
 	if sendErr := f.send(); err == nil {
 		err = sendErr
@@ -32,7 +29,6 @@ func (j *Job) ImportFollows(ctx context.Context, file io.Reader) (string, error)
 
 type followImport struct {
 	job      *Job
-	ctx      context.Context
 	pipeline *pipeline
 
 	groups [][]datafile.Edge // each of one user
@@ -82,16 +78,16 @@ func (f *followImport) request(edges []datafile.Edge) request {
 	for _, edge := range edges {
 		args = append(args, edge.Feed)
 	}
-	return request{line: edges[0].Line, args: args, done: func(reply *redis.Cmd) error {
-		added, err := reply.Int()
+	return request{line: edges[0].Line, args: args, done: func(r reply) error {
+		err := r.err
 		switch {
 		case err == nil:
-			f.accepted, f.added = f.accepted+len(edges), f.added+added
+			f.accepted, f.added = f.accepted+len(edges), f.added+r.number
 			return nil
 		case len(edges) > 1 && (refusedWith(err, "BLOCKED") || strings.HasSuffix(err.Error(), atLimit)):
 			// One row refuses the whole command. Halving finds its line.
 			half := len(edges) / 2
-			return exchange(f.ctx, f.job.Conn, []request{f.request(edges[:half]), f.request(edges[half:])})
+			return exchange(f.job.Conn, []request{f.request(edges[:half]), f.request(edges[half:])})
 		}
 		return f.job.failed(edges[0].Line, err)
 	}}

@@ -4,14 +4,13 @@
 package transfer
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"sync"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
-	"github.com/redis/go-redis/v9"
+	"github.com/gomodule/redigo/redis"
 
 	"feedline/cmd/feedline/datafile"
 )
@@ -22,7 +21,7 @@ const maxNamedRows = 100
 // Job is one import or export.
 type Job struct {
 	// Conn is one connection, on which commands apply in the order that they are sent.
-	Conn   *redis.Conn
+	Conn   redis.Conn
 	Format datafile.Options
 	// Warn is told of bad rows, and of what was assumed about the file.
 	Warn func(string)
@@ -32,7 +31,7 @@ type Job struct {
 }
 
 // Import reads a file into the server. The summary holds even if there is an error.
-type Import func(j *Job, ctx context.Context, file io.Reader) (summary string, err error)
+type Import func(j *Job, file io.Reader) (summary string, err error)
 
 func (j *Job) format() datafile.Options {
 	format := j.Format

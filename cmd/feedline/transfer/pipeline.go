@@ -1,12 +1,11 @@
 package transfer
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strings"
 
-	"github.com/redis/go-redis/v9"
+	"github.com/gomodule/redigo/redis"
 
 	"feedline/cmd/feedline/datafile"
 )
@@ -23,7 +22,13 @@ type request struct {
 	line int
 	args []string
 	// done runs on the sender's goroutine, in order. An error from it ends the import.
-	done func(reply *redis.Cmd) error
+	done func(reply) error
+}
+
+// reply is a command's refusal, or else its number if it gave one.
+type reply struct {
+	number int
+	err    error
 }
 
 // pipeline sends one batch while the next is being read.
@@ -35,12 +40,12 @@ type pipeline struct {
 	err     error // set before stopped closes
 }
 
-func startPipeline(ctx context.Context, conn *redis.Conn) *pipeline {
+func startPipeline(conn redis.Conn) *pipeline {
 	p := &pipeline{batches: make(chan []request, 1), stopped: make(chan struct{})}
 	go func() {
 		defer close(p.stopped)
 		for batch := range p.batches {
-			if p.err = exchange(ctx, conn, batch); p.err != nil {
+			if p.err = exchange(conn, batch); p.err != nil {
 				return
 			}
 		}
@@ -81,21 +86,29 @@ func (p *pipeline) finish(readErr error) error {
 	return readErr
 }
 
-func exchange(ctx context.Context, conn *redis.Conn, batch []request) error {
-	pipe := conn.Pipeline()
-	replies := make([]*redis.Cmd, len(batch))
-	for i, r := range batch {
-		args := make([]any, len(r.args))
-		for k := range args {
-			args[k] = &r.args[k] // go-redis takes a pointer, which needs no allocation
-		}
-		replies[i] = pipe.Do(ctx, args...)
+// exchange reads every reply before it hands one over, since done may make an exchange of its own.
+func exchange(conn redis.Conn, batch []request) error {
+	if len(batch) == 0 {
+		return nil
 	}
-	if _, err := pipe.Exec(ctx); err != nil && !isReply(err) {
+	var args redis.Args
+	for _, r := range batch {
+		args = args[:0]
+		for _, arg := range r.args[1:] {
+			args = append(args, arg)
+		}
+		if err := conn.Send(r.args[0], args...); err != nil {
+			return datafile.AtLine(batch[0].line, err)
+		}
+	}
+	replies, err := redis.Values(conn.Do("")) // no command: it sends what is waiting, and returns the replies
+	if err != nil {
 		return datafile.AtLine(batch[0].line, err)
 	}
 	for i, r := range batch {
-		if err := r.done(replies[i]); err != nil {
+		number, _ := replies[i].(int64)
+		refusal, _ := replies[i].(error)
+		if err := r.done(reply{int(number), refusal}); err != nil {
 			return err
 		}
 	}

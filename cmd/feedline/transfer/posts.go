@@ -2,14 +2,11 @@ package transfer
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strconv"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 
 	"feedline/cmd/feedline/datafile"
 	"feedline/engine/feed"
@@ -17,8 +14,8 @@ import (
 
 // ImportPosts is the Import of a post file. Plain posts are sent as they are
 // read. Replies and reposts wait on disk, and then go parents first.
-func (j *Job) ImportPosts(ctx context.Context, file io.Reader) (string, error) {
-	p := &postImport{job: j, pipeline: startPipeline(ctx, j.Conn)}
+func (j *Job) ImportPosts(file io.Reader) (string, error) {
+	p := &postImport{job: j, pipeline: startPipeline(j.Conn)}
 	var waiting spool
 	err := datafile.ReadPosts(file, j.format(), func(post datafile.Post) error {
 		switch {
@@ -56,8 +53,8 @@ func (p *postImport) send(post datafile.Post) error {
 	if post.RepostOf != "" {
 		args[0], args[2] = "FREPOST", post.RepostOf
 	}
-	return p.pipeline.add(request{line: post.Line, args: args, done: func(reply *redis.Cmd) error {
-		switch err := reply.Err(); {
+	return p.pipeline.add(request{line: post.Line, args: args, done: func(r reply) error {
+		switch err := r.err; {
 		case refusedWith(err, "DELETED"):
 			p.deleted++
 			return nil
