@@ -16,19 +16,28 @@ import (
 const gatewayTimelines = 100
 
 func (f *features) subscribers() error {
-	s, err := f.plain()
+	pinned, err := f.plain()
 	if err != nil {
 		return err
 	}
-	// Every user follows the author, so that it is a celebrity however few subscribe.
-	if err := f.Send(s, followers("idol", max(f.Subscribers, f.w.Users))); err != nil {
+	free, err := f.NewFeedline()
+	if err != nil {
 		return err
 	}
-	return errors.Join(f.timeEvents(s, gatewayTimelines), f.timeEvents(s, 1))
+	free.UseEveryCore()
+	// Every user follows the author, so that it is a celebrity however few subscribe.
+	fans := followers("idol", max(f.Subscribers, f.w.Users))
+	if err := errors.Join(free.Start(), f.Send(pinned, fans), f.Send(free, fans)); err != nil {
+		return err
+	}
+	// On a server that has had no subscribers, events leave in the order in which they are read here.
+	// Otherwise the reading of 10,000 connections can come after the sending, and be timed too.
+	return errors.Join(f.timeEvents(pinned, "one core", 1), f.timeEvents(pinned, "one core", gatewayTimelines),
+		pinned.Settle(), f.timeEvents(free, "every core", 1), free.Discard())
 }
 
 // timeEvents times a celebrity's post from its sending until the last subscriber has it.
-func (f *features) timeEvents(s *rig.Server, perConnection int) error {
+func (f *features) timeEvents(s *rig.Server, cores string, perConnection int) error {
 	var all []subscriber
 	for first := 0; first < f.Subscribers; first += perConnection {
 		timelines := min(perConnection, f.Subscribers-first)
@@ -53,7 +62,7 @@ func (f *features) timeEvents(s *rig.Server, perConnection int) error {
 		}
 		delays = append(delays, millisecondsSince(start))
 	}
-	name := fmt.Sprintf("a celebrity's post reaches %d timelines on %d connections", f.Subscribers, len(all))
+	name := fmt.Sprintf("a celebrity's post reaches %d timelines on %d connections, %s", f.Subscribers, len(all), cores)
 	f.Add(report.Row{Name: name + ", median", Unit: "ms", Value: median(delays), Target: report.AtMost(100)})
 	f.Add(report.Row{Name: name + ", worst", Unit: "ms", Value: slices.Max(delays), Target: report.AtMost(100)})
 	return nil

@@ -29,7 +29,7 @@ func TestEveryScenarioRuns(t *testing.T) {
 		{"compare --celebrity 60" + small, 16},
 		{"compare --rows page --edges " + edges, 1},
 		{"memory" + small, 1},
-		{"features --subscribers 50 --crowd 2000 --rate 1000" + small, 122},
+		{"features --subscribers 50 --crowd 2000 --rate 1000" + small, 124},
 		{"cache --keys 100 --appendfsync everysec", 5},
 		{"bounded --maxmemory-mb 96 --duration 50ms --rate 1000" + small, 9},
 		{"sizing" + small, 8},

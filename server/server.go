@@ -74,7 +74,7 @@ type Server struct {
 	buffers    bufferBudget
 	writeLimit atomic.Int64
 	hub        hub
-	courier    courier
+	couriers   couriers
 	settings   settings
 	workspaces sync.Pool
 
