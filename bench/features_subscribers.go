@@ -41,7 +41,7 @@ func (f *features) timeEvents(s *rig.Server, cores string, perConnection int) er
 	var all []subscriber
 	for first := 0; first < f.Subscribers; first += perConnection {
 		timelines := min(perConnection, f.Subscribers-first)
-		socket, err := load.DialSpinning(s.Addr, subscription(first, timelines))
+		socket, err := load.DialPolling(s.Addr, subscription(first, timelines))
 		if err != nil {
 			return err
 		}
