@@ -26,7 +26,7 @@ type featuresScenario struct {
 	Subscribers int           `default:"10000" help:"Subscribed timelines."`
 	Crowd       int           `default:"1000000" help:"Reposts of the deleted post, and followers of the erased account."`
 	Rate        float64       `default:"10000" help:"Other clients' operations a second during the delete and the erasure."`
-	Watch       time.Duration `placeholder:"DURATION" help:"Time only this much of a sweep. By default all of it, about ten minutes."`
+	Watch       time.Duration `placeholder:"DURATION" help:"Time only this much of a sweep. By default all of it, up to 20 minutes."`
 }
 
 // Validate is called by kong after parsing.
