@@ -1,15 +1,12 @@
 package server
 
-import (
-	"feedline/engine/cache"
-	"feedline/engine/feed"
-)
+import "feedline/engine/preload"
 
 // lookAheadBytes bounds the input that is parsed twice.
 const lookAheadBytes = 2 << 10
 
 // aheadKeys holds the keys of the requests that are next.
-type aheadKeys [min(cache.MaxPreloaded, feed.MaxPreloaded)][]byte
+type aheadKeys [preload.Max][]byte
 
 // lookAhead takes the next requests to be like the last, and has their keys brought into the
 // processor's cache together, since a pipeline of small reads otherwise spends a third of its time

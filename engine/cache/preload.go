@@ -1,12 +1,10 @@
 package cache
 
-// MaxPreloaded is about how many cache misses a processor can wait for at once.
-const MaxPreloaded = 16
+import "feedline/engine/preload"
 
-// Preload touches the memory that reading some keys will need. In these short loops the
-// misses overlap. The result means nothing, but must be kept so that the compiler keeps the reads.
+// Preload touches the memory that reading up to preload.Max keys will need. The caller keeps the result.
 func (s *Service) Preload(db int, keys [][]byte) (touched byte) {
-	var hashes [MaxPreloaded]uint64
+	var hashes [preload.Max]uint64
 	for i, key := range keys {
 		hashes[i] = hashOf(key)
 	}
@@ -18,16 +16,14 @@ func (s *Service) Preload(db int, keys [][]byte) (touched byte) {
 	for _, at := range homes {
 		if at != nil && at.segment != 0 {
 			item := shelf.segments[at.segment].data[at.offset:]
-			touched += item[0] + item[min(len(item)-1, cacheLineBytes)]
+			touched += item[0] + item[min(len(item)-1, preload.LineBytes)]
 		}
 	}
 	return touched
 }
 
-const cacheLineBytes = 64
-
 // homes touches the slots at which the search for each hash starts.
-func (s *shelf) homes(hashes []uint64) (homes [MaxPreloaded]*slot, touched byte) {
+func (s *shelf) homes(hashes []uint64) (homes [preload.Max]*slot, touched byte) {
 	for i, hash := range hashes {
 		if slots := s.table(hash).slots; len(slots) > 0 {
 			homes[i] = &slots[int(uint32(hash))&(len(slots)-1)]
@@ -41,7 +37,7 @@ func (s *shelf) homes(hashes []uint64) (homes [MaxPreloaded]*slot, touched byte)
 // it with each of its operations, and then with nil, before it applies any.
 func (tx *Tx) Expect(op Op) {
 	set, _ := op.(*Set)
-	if ahead := &tx.ahead; len(ahead.keys) > 0 && (set == nil || set.Name.DB != ahead.db || len(ahead.keys) == MaxPreloaded) {
+	if ahead := &tx.ahead; len(ahead.keys) > 0 && (set == nil || set.Name.DB != ahead.db || len(ahead.keys) == preload.Max) {
 		ahead.touched = tx.service.Preload(ahead.db, ahead.keys)
 		clear(ahead.keys)
 		ahead.keys = ahead.keys[:0]

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"sync/atomic"
+
+	"feedline/engine/preload"
 )
 
 const (
@@ -221,7 +223,7 @@ func (s *shelf) compact() {
 func (s *shelf) evacuate(number uint32) {
 	data := s.segments[number].data
 	for offset, left := 0, s.segments[number].liveBytes; left > 0; {
-		var hashes [MaxPreloaded]uint64
+		var hashes [preload.Max]uint64
 		n := 0
 		for next := offset; n < len(hashes) && next < len(data); n++ {
 			key, value := readItem(data[next:])

@@ -3,51 +3,34 @@ package feed
 import (
 	"hash/maphash"
 	"unsafe"
+
+	"feedline/engine/preload"
 )
 
-// A warm read spends most of its time waiting for memory, one miss after another.
-// The processor can wait for about 16 at once, if they come in a short loop in which none
-// depends on the last. The functions here make such loops ahead of the work, and change
-// nothing. What they read means nothing, but must be kept so that the compiler keeps the reads.
+// The functions here run ahead of the work, and change nothing.
 
-// MaxPreloaded is the most readers that Preload takes.
-const MaxPreloaded = 16
-
-const cacheLineBytes = 64
-
-// touch reads a byte of each cache line of a value, which another goroutine may be changing.
-//
-//go:norace
-func touch[T any](value *T) (touched byte) {
-	bytes := unsafe.Slice((*byte)(unsafe.Pointer(value)), unsafe.Sizeof(*value))
-	for i := 0; i < len(bytes); i += cacheLineBytes {
-		touched += bytes[i]
-	}
-	return touched + bytes[len(bytes)-1]
-}
-
-// Preload touches the inboxes of users who are about to read.
+// Preload touches the inboxes of up to preload.Max users who are about to read.
 func (sv *Service) Preload(s *Session, users [][]byte) {
-	var hashes [MaxPreloaded]uint64
+	var hashes [preload.Max]uint64
 	for i, name := range users {
 		hashes[i] = maphash.Bytes(nameSeed, name)
 	}
 	s.attach(sv)
 	m := s.memory()
 	defer s.unlock()
-	var found [MaxPreloaded]*reader
+	var found [preload.Max]*reader
 	for i, hash := range hashes[:len(users)] {
 		found[i] = m.readers[hash]
 	}
 	var touched byte
 	for _, r := range found {
 		if r != nil {
-			touched += touch(r)
+			touched += preload.Touch(r)
 		}
 	}
 	for _, r := range found {
 		if r != nil {
-			touched += touch(&m.slots.heads[r.slot]) + touch(&m.slots.slabs[r.slot/ringsPerSlab][ringIndex(r.slot, 0)])
+			touched += preload.Touch(&m.slots.heads[r.slot]) + preload.Touch(&m.slots.slabs[r.slot/ringsPerSlab][ringIndex(r.slot, 0)])
 		}
 	}
 	s.touched = touched
@@ -103,7 +86,7 @@ func (m *memory) preloadFeeds(high uint32, lows []uint16, part func(*feed) byte)
 	}
 	for _, f := range found[:len(lows)] {
 		if f != nil {
-			touched += touch(f)
+			touched += preload.Touch(f)
 		}
 	}
 	for _, f := range found[:len(lows)] {
@@ -118,7 +101,7 @@ func (f *feed) touchLatest() byte {
 	if len(f.tail) == 0 {
 		return 0
 	}
-	return touch(&f.tail[len(f.tail)-1])
+	return preload.Touch(&f.tail[len(f.tail)-1])
 }
 
 func (f *feed) touchFollowers() byte { return f.followers.Touch() }
