@@ -53,7 +53,7 @@ func (f Failed) Durable() error { return f.Err }
 
 // Submit proposes ops at the current time.
 func (e *Engine) Submit(ops ...Op) Future {
-	if err := e.store.Writable(); err != nil {
+	if err := e.CheckDisk(ops...); err != nil {
 		return Failed{err}
 	}
 	return e.log.Propose(&Proposal{Now: e.Now(), Ops: ops})

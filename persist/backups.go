@@ -3,15 +3,24 @@ package persist
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/cockroachdb/pebble/v2"
 )
 
-// backupLayout names a backup by its time in UTC, so that names sort by age.
-const backupLayout = "20060102T150405.000Z"
+const (
+	// backupLayout names a backup by its time in UTC, so that names sort by age.
+	backupLayout = "20060102T150405.000Z"
+	// markPrefix and a store's identity name a file in each backup that it makes.
+	markPrefix = "made-by-"
+)
 
-// Backups is a folder of a store's checkpoints. It takes one Save at a time.
+// Backups is a store's checkpoints, in a folder that may hold anything else too.
+// It takes one Save at a time, and deletes a backup only if this store made it
+// and it is still as it was made.
 type Backups struct {
 	store *Store
 	dir   string
@@ -27,67 +36,143 @@ func (s *Store) Backups(dir string, keep int) *Backups {
 	return &Backups{store: s, dir: dir, keep: max(keep, 1)}
 }
 
-// Latest is the time of the newest backup, or zero if there is none.
+// Latest is the time of the newest backup that this store made, or zero if there is none.
 func (b *Backups) Latest() (time.Time, error) {
-	whole, _, err := b.list()
-	if len(whole) == 0 {
-		return time.Time{}, err
+	names, err := b.list()
+	for _, name := range slices.Backward(names) {
+		if _, err := b.store.fs.Stat(b.markIn(b.path(name))); err == nil {
+			return time.Parse(backupLayout, name)
+		}
 	}
-	return time.Parse(backupLayout, whole[len(whole)-1])
+	return time.Time{}, err
 }
 
 // Save adds a backup, drops the oldest beyond the number to keep, and returns its path.
 func (b *Backups) Save(now time.Time) (string, error) {
-	if err := b.store.Writable(); err != nil && b.store.fs.PathDir(b.dir) == b.store.fs.PathJoin(b.store.dir) {
+	files := b.store.fs
+	if err := b.store.Writable(); err != nil && files.PathDir(b.dir) == files.PathJoin(b.store.dir) {
 		return "", err
 	}
 	latest, err := b.Latest()
 	if err != nil {
 		return "", err
 	}
-	// Even after the clock steps back, the newest backup must sort last.
-	path := b.path(time.UnixMilli(max(now.UnixMilli(), latest.UnixMilli()+1)).UTC().Format(backupLayout))
-	if err := b.store.Checkpoint(path); err != nil {
+	if err := errors.Join(makeFolder(files, b.dir), files.RemoveAll(b.partial())); err != nil {
 		return "", err
+	}
+	if err := b.store.copyTo(b.partial()); err != nil {
+		return "", err
+	}
+	// Even after the clock steps back, the newest backup must sort last.
+	path, err := b.publish(time.UnixMilli(max(now.UnixMilli(), latest.UnixMilli()+1)))
+	if err != nil {
+		return "", errors.Join(err, files.RemoveAll(b.partial()))
 	}
 	return path, b.prune()
 }
 
-func (b *Backups) prune() error {
+// publish marks the partial backup, and gives it the first free name from a time on.
+func (b *Backups) publish(at time.Time) (string, error) {
 	files := b.store.fs
-	whole, partial, err := b.list()
-	for _, name := range whole[:max(len(whole)-b.keep, 0)] {
-		// Renaming comes first, so that a half-deleted backup never looks whole.
-		err = errors.Join(err, files.Rename(b.path(name), b.path(name+partialSuffix)))
-		partial = append(partial, name+partialSuffix)
+	for ; ; at = at.Add(time.Millisecond) {
+		name := at.UTC().Format(backupLayout)
+		if _, err := files.Stat(b.path(name)); err == nil || isSymlink(b.path(name)) {
+			continue
+		}
+		contents, err := b.describe(b.partial(), name)
+		if err != nil {
+			return "", err
+		}
+		if err := errors.Join(writeText(files, b.markIn(b.partial()), contents), syncFolder(files, b.partial())); err != nil {
+			return "", err
+		}
+		// Another store may have taken the name meanwhile.
+		if err := files.Rename(b.partial(), b.path(name)); !errors.Is(err, fs.ErrExist) {
+			return b.path(name), errors.Join(err, syncFolder(files, b.dir))
+		}
 	}
-	if err = errors.Join(err, syncFolder(files, b.dir)); err != nil {
-		return err
+}
+
+// describe is what a mark holds: the backup's name and those of its other files, one a line.
+func (b *Backups) describe(path, name string) (string, error) {
+	names, err := b.store.fs.List(path)
+	names = slices.DeleteFunc(names, func(name string) bool { return name == markPrefix+b.store.identity })
+	slices.Sort(names)
+	return name + "\n" + strings.Join(names, "\n") + "\n", err
+}
+
+// owns is false for a backup that a server has opened, even once: that adds a
+// lock file, and the folder may since have taken writes that are nowhere else.
+func (b *Backups) owns(name string) bool {
+	path := b.path(name)
+	made, err := readText(b.store.fs, b.markIn(path))
+	if err != nil || isSymlink(path) {
+		return false
 	}
-	for _, name := range partial {
-		err = errors.Join(err, files.RemoveAll(b.path(name)))
+	present, err := b.describe(path, name)
+	return err == nil && present == made
+}
+
+// isSymlink asks the system, since Pebble's file systems only follow links.
+func isSymlink(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
+}
+
+func (b *Backups) prune() error {
+	names, err := b.list()
+	kept, foreign := 0, 0
+	for _, name := range slices.Backward(names) {
+		switch {
+		case !b.owns(name):
+			foreign++
+		case kept < b.keep:
+			kept++
+		default:
+			err = errors.Join(err, b.remove(name))
+		}
+	}
+	if foreign > 0 {
+		b.store.faults.logger.Info().Str("dir", b.dir).Int("backups", foreign).
+			Msg("left alone the backups that this store did not make, or that have changed since")
 	}
 	return err
 }
 
+func (b *Backups) remove(name string) error {
+	files := b.store.fs
+	// The lock keeps out a server that starts on it at this moment.
+	lock, err := pebble.LockDirectory(b.path(name), files)
+	if err != nil {
+		return err
+	}
+	// Renaming comes first, so that a half-deleted backup never looks whole.
+	if err := errors.Join(files.Rename(b.path(name), b.partial()), lock.Close(), syncFolder(files, b.dir)); err != nil {
+		return err
+	}
+	return files.RemoveAll(b.partial())
+}
+
 func (b *Backups) path(name string) string { return b.store.fs.PathJoin(b.dir, name) }
 
-// list returns the names of backups, oldest first, and leaves out whatever else is in the folder.
-func (b *Backups) list() (whole, partial []string, err error) {
+// partial is where this store, and no other, has a backup while it writes or deletes it.
+func (b *Backups) partial() string { return b.path(b.store.identity + partialSuffix) }
+
+func (b *Backups) markIn(path string) string {
+	return b.store.fs.PathJoin(path, markPrefix+b.store.identity)
+}
+
+// list returns the names that look like any store's backups, oldest first.
+func (b *Backups) list() ([]string, error) {
 	names, err := b.store.fs.List(b.dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, nil
+		return nil, nil
 	}
 	slices.Sort(names)
-	for _, name := range names {
-		stamp, unfinished := strings.CutSuffix(name, partialSuffix)
-		switch _, foreign := time.Parse(backupLayout, stamp); {
-		case foreign != nil:
-		case unfinished:
-			partial = append(partial, name)
-		default:
-			whole = append(whole, name)
-		}
-	}
-	return whole, partial, err
+	return slices.DeleteFunc(names, func(name string) bool { return !isBackupName(name) }), err
+}
+
+func isBackupName(name string) bool {
+	_, err := time.Parse(backupLayout, name)
+	return err == nil
 }

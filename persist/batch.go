@@ -9,23 +9,22 @@ import (
 // batch keeps the first error of its changes for Commit. Most are never read
 // once they hold a change, so it pays for an index only from such a read on.
 type batch struct {
-	db     *pebble.DB
-	batch  *pebble.Batch
-	faults *faults
-	err    error
+	store *Store
+	batch *pebble.Batch
+	err   error
 }
 
 // NewBatch starts a set of changes.
 func (s *Store) NewBatch() kv.Batch {
-	return &batch{db: s.db, batch: s.db.NewBatch(), faults: s.faults}
+	return &batch{store: s, batch: s.db.NewBatch()}
 }
 
 func (b *batch) view() view {
 	if b.batch.Empty() {
-		return view{b.db}
+		return view{b.store.db}
 	}
 	if plain := b.batch; !plain.Indexed() {
-		b.batch = b.db.NewIndexedBatch()
+		b.batch = b.store.db.NewIndexedBatch()
 		b.note(b.batch.Apply(plain, nil))
 		b.note(plain.Close())
 	}
@@ -50,7 +49,8 @@ func (b *batch) Commit() error {
 	if b.err != nil {
 		return b.err
 	}
-	defer b.faults.exitOnPanic()
-	b.faults.noteCommit(b.batch.Len())
+	defer b.store.faults.exitOnPanic()
+	b.store.space.noteCommit(b.batch.Len())
+	defer b.store.unreclaimed.Store(true)
 	return b.batch.Commit(pebble.NoSync)
 }

@@ -19,7 +19,7 @@ func (s *Store) Checkpoint(dir string) error {
 		return errors.Join(fmt.Errorf("cannot write a checkpoint to %s, which must not exist", dir), err)
 	}
 	partial := dir + partialSuffix
-	if err := errors.Join(makeFolder(s.fs, s.fs.PathDir(dir)), s.fs.RemoveAll(partial)); err != nil {
+	if err := makeFolder(s.fs, s.fs.PathDir(dir)); err != nil {
 		return err
 	}
 	if err := s.copyTo(partial); err != nil {
@@ -31,6 +31,7 @@ func (s *Store) Checkpoint(dir string) error {
 	return syncFolder(s.fs, s.fs.PathDir(dir))
 }
 
+// copyTo fails if dir exists, and removes what it wrote after any other failure.
 func (s *Store) copyTo(dir string) error {
 	defer s.faults.exitOnPanic()
 	s.copying.RLock()

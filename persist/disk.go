@@ -3,6 +3,7 @@ package persist
 import (
 	"bufio"
 	"errors"
+	"os"
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -11,6 +12,7 @@ import (
 )
 
 // Disk is the real file system, used so that neither a compaction nor a sync keeps clients from a processor.
+// What it creates is for the owner alone, even in a folder that others can read.
 var Disk vfs.FS = disk{vfs.Default}
 
 type disk struct{ vfs.FS }
@@ -22,6 +24,7 @@ func (d disk) Create(name string, category vfs.DiskWriteCategory) (vfs.File, err
 	if err != nil {
 		return nil, err
 	}
+	makePrivate(name)
 	if category == flushCategory || category == compactionCategory {
 		return &tableWriter{File: syncingAside(file), buffer: bufio.NewWriterSize(file, tableBufferBytes)}, nil
 	}
@@ -33,8 +36,19 @@ func (d disk) ReuseForWrite(old, name string, category vfs.DiskWriteCategory) (v
 	if err != nil {
 		return nil, err
 	}
+	makePrivate(name)
 	return syncingAside(file), nil
 }
+
+func (d disk) Link(old, name string) error {
+	makePrivate(old)
+	return d.FS.Link(old, name)
+}
+
+func (d disk) MkdirAll(dir string, _ os.FileMode) error { return d.FS.MkdirAll(dir, 0o700) }
+
+// makePrivate ignores a failure, because some file systems have no modes to set.
+func makePrivate(name string) { _ = os.Chmod(name, 0o600) }
 
 func (d disk) OpenDir(name string) (vfs.File, error) {
 	file, err := d.FS.OpenDir(name)

@@ -25,29 +25,6 @@ func eventually(t *testing.T, condition func() bool) {
 	require.Eventually(t, condition, time.Minute, 5*time.Millisecond)
 }
 
-func TestNearlyFullDiskRefusesWritesUntilThereIsSpace(t *testing.T) {
-	files := vfs.NewMem()
-	setFree := func(bytes uint64) { files.TestingSetDiskUsage(vfs.DiskUsage{AvailBytes: bytes, TotalBytes: 1 << 40}) }
-	setFree(reserveBytes)
-	s := open(t, files, "data")
-	fill(t, s, 0, 100)
-	require.NoError(t, s.Writable())
-
-	setFree(reserveBytes - 1)
-	eventually(t, func() bool { return s.Writable() != nil })
-	require.ErrorContains(t, s.Writable(), "ERR the disk is nearly full")
-	requireHolds(t, s, 0, 100)
-
-	require.NoError(t, s.Close())
-	s = open(t, files, "data")
-	require.Error(t, s.Writable())
-	requireHolds(t, s, 0, 100)
-
-	setFree(2 * reserveBytes)
-	eventually(t, func() bool { return s.Writable() == nil })
-	require.NoError(t, s.Close())
-}
-
 // failing fails one kind of operation on files with a suffix, while on is set.
 func failing(files vfs.FS, on *atomic.Bool, suffix string, kind errorfs.OpKind) vfs.FS {
 	return errorfs.Wrap(files, errorfs.InjectorFunc(func(op errorfs.Op) error {
@@ -67,6 +44,7 @@ func TestFailingFlushRefusesWritesUntilItSucceeds(t *testing.T) {
 	require.NoError(t, err)
 	eventually(t, func() bool { return s.Writable() != nil })
 	require.ErrorContains(t, s.Writable(), "input/output error")
+	require.Error(t, s.Deletable())
 	requireHolds(t, s, 0, 100)
 
 	broken.Store(false)

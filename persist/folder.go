@@ -1,7 +1,6 @@
 package persist
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -9,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	details "github.com/cockroachdb/errors"
 	"github.com/cockroachdb/pebble/v2"
@@ -47,6 +45,9 @@ func (s *Store) openFolder() (err error) {
 	if fresh {
 		// The first log is of an older kind, in which damage cannot be told from a crash. Flushing ends it.
 		err = errors.Join(s.db.Set(formatKey, []byte(FormatVersion), pebble.Sync), s.db.Flush())
+	}
+	if err == nil {
+		s.identity, err = s.identify(fresh)
 	}
 	if err != nil {
 		return errors.Join(err, s.db.Close())
@@ -114,24 +115,35 @@ func (s *Store) inspect() error {
 // manifestMarker starts the name of the file that says which manifest is current.
 const manifestMarker = "marker.manifest."
 
-// checkNames catches two slips in restoring a backup, after which a server would start with no data or with old data.
+// numberedFile matches the names that Pebble takes for its own, and deletes once it has no use for them.
+var numberedFile = regexp.MustCompile(`^\d+(-\d+)?\.(log|sst|blob)$`)
+
+// checkNames catches slips after which a server would start with no data or with old data, or delete another's files.
 func checkNames(files vfs.FS, dir string) error {
 	names, err := files.List(dir)
 	slices.Sort(names)
-	markers, backup := map[string]bool{}, ""
+	markers, backup, numbered := map[string]bool{}, "", ""
 	for _, name := range names {
-		if rest, found := strings.CutPrefix(name, manifestMarker); found {
+		switch rest, isMarker := strings.CutPrefix(name, manifestMarker); {
+		case isMarker:
 			number, _, _ := strings.Cut(rest, ".")
 			if markers[number] {
 				return errors.New("it holds the files of several backups; copy one backup into an empty folder")
 			}
 			markers[number] = true
-		} else if _, foreign := time.Parse(backupLayout, name); foreign == nil {
+		case isBackupName(name):
 			backup = name
+		case numberedFile.MatchString(name):
+			numbered = name
 		}
 	}
-	if len(markers) == 0 && backup != "" {
-		return fmt.Errorf("it holds backups and no data; to open the latest, give --dir %s", files.PathJoin(dir, backup))
+	switch {
+	case len(markers) > 0:
+	case backup != "":
+		return fmt.Errorf("it holds backups and no data; to restore the latest, copy %s to a new folder and give that as --dir",
+			files.PathJoin(dir, backup))
+	case numbered != "":
+		return fmt.Errorf("it holds %s but no whole database, and a new one would delete that file; choose an empty --dir, or restore a backup", numbered)
 	}
 	return err
 }
@@ -168,20 +180,16 @@ const manifestSearchBytes = 64 << 10
 // any bad record for a write torn by a crash, and would go back to the state
 // before it and delete every newer table.
 func checkManifest(files vfs.FS, path string) error {
-	file, err := files.Open(path)
+	data, err := readText(files, path)
 	if err != nil {
 		return err
 	}
-	data, err := io.ReadAll(file)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	reader, good := record.NewReader(bytes.NewReader(data), 0), 0
+	reader, good := record.NewReader(strings.NewReader(data), 0), 0
 	for readRecord(reader) {
 		good = int(reader.Offset())
 	}
 	for at := good + 1; at < min(len(data), good+manifestSearchBytes); at++ {
-		if readRecord(record.NewReader(bytes.NewReader(data[at:]), 0)) {
+		if readRecord(record.NewReader(strings.NewReader(data[at:]), 0)) {
 			return corrupt(path)
 		}
 	}

@@ -14,9 +14,11 @@ const logCategory vfs.DiskWriteCategory = "pebble-wal"
 
 // logFS watches Pebble's log files, and lets a purge take them out of recycling.
 // Between purges they are recycled as usual, which spares each sync a metadata write.
+// It also keeps compactions from the space that the log needs.
 type logFS struct {
 	vfs.FS
 	faults *faults
+	space  *space
 	lock   sync.Mutex
 	paused bool
 }
@@ -50,6 +52,11 @@ func (f *logFS) removeIfThere(name string) error {
 }
 
 func (f *logFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	if category == compactionCategory {
+		if err := f.space.admitCompaction(); err != nil {
+			return nil, err
+		}
+	}
 	file, err := f.FS.Create(name, category)
 	if category == logCategory {
 		return f.watch(file, err)

@@ -72,7 +72,7 @@ func (s *Store) await(done func() (bool, error)) error {
 // would pass over a last-level table that kept old values for a snapshot.
 func (s *Store) markSpans(spans []kv.Span) (pebble.SeqNum, error) {
 	defer s.faults.exitOnPanic()
-	if err := s.Writable(); err != nil {
+	if err := s.Deletable(); err != nil {
 		return 0, err
 	}
 	b := s.db.NewBatch()
@@ -146,9 +146,10 @@ func (s *Store) awaitReplacedTables() error {
 	return syncFolder(s.fs, s.dir)
 }
 
+// list returns the names of Pebble's files of one kind, and not, say, of a server.log beside them.
 func (s *Store) list(suffix string) ([]string, error) {
 	names, err := s.fs.List(s.dir)
-	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasSuffix(name, suffix) }), err
+	return slices.DeleteFunc(names, func(name string) bool { return !numberedFile.MatchString(name) || !strings.HasSuffix(name, suffix) }), err
 }
 
 // openSnapshots numbers the snapshots in order of opening.

@@ -46,7 +46,7 @@ func (s *Store) ReplaceWith(source kv.Reader, span kv.Span, scratch string) (err
 // writeTable replaces the start of a span, and returns where it stopped. A
 // table's range deletion hides older tables' keys but not its own.
 func (s *Store) writeTable(path string, it kv.Iterator, span kv.Span) (end []byte, err error) {
-	file, err := vfs.Default.Create(path, vfs.WriteCategoryUnspecified)
+	file, err := Disk.Create(path, vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return nil, err
 	}

@@ -1,17 +1,20 @@
 // Package persist keeps the engine's facts in Pebble.
 //
 // Faults are handled by how much they leave in doubt. A disk that is filling up
-// refuses writes and keeps serving reads. A corrupt table fails the reads that
-// touch it, by name. A failed write or sync of the log ends the process: memory
-// then shows changes that the disk may lack, and only recovery can tell which.
+// refuses writes, removals last, and keeps serving reads. A corrupt table fails
+// the reads that touch it, by name. A failed write or sync of the log ends the
+// process: memory then shows changes that the disk may lack, and only recovery
+// can tell which.
 package persist
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -53,7 +56,11 @@ type Store struct {
 	fs     *logFS
 	lock   *pebble.Lock
 	faults *faults
+	space  *space
 	cache  *blockCache
+
+	identity    string      // marks its backups
+	unreclaimed atomic.Bool // a commit may hold deletions that reclaim has not flushed
 
 	snapshots openSnapshots
 	// copying is held for reading while a checkpoint copies log files.
@@ -72,14 +79,16 @@ func Open(options Options) (*Store, error) {
 	}
 	s := &Store{dir: options.Dir, faults: newFaults(options), cache: newBlockCache(options.MemoryBytes)}
 	defer s.cache.Unref() // the database holds a reference of its own
-	s.fs = &logFS{FS: options.FS, faults: s.faults}
+	s.space = &space{fs: options.FS, dir: options.Dir, logger: options.Logger}
+	s.fs = &logFS{FS: options.FS, faults: s.faults, space: s.space}
 	if err := s.openFolder(); err != nil {
 		return nil, fmt.Errorf("data folder %s: %w", options.Dir, err)
 	}
 	s.view = view{s.db}
 	s.stopping, s.stop = context.WithCancel(context.Background())
-	s.faults.checkSpace()
-	s.watcher.Go(func() { s.faults.watchSpace(s.stopping) })
+	s.space.check()
+	s.watcher.Go(func() { s.space.watch(s.stopping) })
+	s.watcher.Go(s.reclaimWhileFull)
 	s.watcher.Go(func() { s.cache.follow(s.stopping, s.db) })
 	return s, nil
 }
@@ -132,13 +141,21 @@ func (s *Store) Sync() error {
 	return s.db.LogData(nil, pebble.Sync)
 }
 
-// Writable reports why writes are refused.
-func (s *Store) Writable() error { return s.faults.writable() }
+// Writable reports why writes that add data are refused.
+func (s *Store) Writable() error {
+	if err := s.Deletable(); err != nil {
+		return err
+	}
+	return s.space.reserve.err()
+}
+
+// Deletable reports why even removals are refused.
+func (s *Store) Deletable() error { return cmp.Or(s.space.floor.err(), s.faults.flushFailure()) }
 
 // flush moves every earlier commit from the log into tables.
 func (s *Store) flush(ctx context.Context) error {
 	defer s.faults.exitOnPanic()
-	if err := s.Writable(); err != nil {
+	if err := s.Deletable(); err != nil {
 		return err
 	}
 	flushed, err := s.db.AsyncFlush()

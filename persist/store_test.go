@@ -119,7 +119,7 @@ func TestAFolderOfBackupsOrAMixOfThemIsRefused(t *testing.T) {
 	s, backups, mixed := open(t, nil, t.TempDir()), t.TempDir(), t.TempDir()
 	latest, err := s.Backups(backups, 1).Save(time.Now())
 	require.NoError(t, errors.Join(err, s.Close()))
-	requireRefused(t, backups, "--dir "+latest)
+	requireRefused(t, backups, "copy "+latest+" to a new folder")
 
 	require.NoError(t, os.CopyFS(mixed, os.DirFS(latest)))
 	require.NoError(t, os.WriteFile(filepath.Join(mixed, "marker.manifest.000001.MANIFEST-000099"), nil, 0o600))
@@ -148,6 +148,28 @@ func TestCheckpointHoldsUnsyncedCommitsAndNothingLater(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, later, found)
 		require.NoError(t, s.Close())
+	}
+}
+
+func TestFilesThatPebbleWouldDeleteAreRefused(t *testing.T) {
+	for _, name := range []string{"20260101.log", "000007.sst"} {
+		path := filepath.Join(t.TempDir(), name)
+		require.NoError(t, os.WriteFile(path, []byte("theirs"), 0o600))
+		requireRefused(t, filepath.Dir(path), name)
+		require.FileExists(t, path)
+	}
+}
+
+func TestPurgeLeavesOtherFilesInTheFolderAlone(t *testing.T) {
+	dir, names := t.TempDir(), []string{"server.log", "notes.sst"}
+	for _, name := range names {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte("theirs"), 0o600))
+	}
+	s := open(t, nil, dir)
+	fill(t, s, 0, 10)
+	require.NoError(t, errors.Join(s.Purge([]kv.Span{{Lower: key(0), Upper: key(10)}}), s.Close()))
+	for _, name := range names {
+		require.FileExists(t, filepath.Join(dir, name))
 	}
 }
 

@@ -71,15 +71,19 @@ func reportMemory(s *Server, r *report) {
 }
 
 func reportPersistence(s *Server, r *report) {
-	var loading, refused int64
+	var loading, refused, deletesRefused int64
 	if s.engine.Writable() != nil {
 		refused = 1
+	}
+	if s.engine.Deletable() != nil {
+		deletesRefused = 1
 	}
 	if s.engine.Readable() != nil {
 		loading = 1
 	}
 	r.gauge("loading", loading)
 	r.gauge("writes_refused", refused)
+	r.gauge("deletes_refused", deletesRefused)
 	r.text("aof_enabled", "1")
 	r.text("aof_rewrite_in_progress", "0")
 	r.text("appendfsync", "%s", s.settings.value("appendfsync"))

@@ -47,6 +47,9 @@ func (p pipeline) waiting() bool { return p.gathered > 0 }
 // gather adds a write to the current run.
 func (c *conn) gather(cmd *command, args [][]byte) {
 	w, err := c.callWrite(cmd, args)
+	if err == nil { // here, so that a removal is not refused for the other writes of its run
+		err = c.server.engine.CheckDisk(w.op)
+	}
 	if err != nil {
 		c.refuse(err)
 		c.record(newCall(cmd, args), 0, err)

@@ -51,7 +51,7 @@ func writeWhole(path string, write func(io.Writer) error) error {
 	}
 	// A pipe, a device or a link to no file must be written to, and not replaced.
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		file, err := os.Create(path)
+		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 		if err != nil {
 			return err
 		}

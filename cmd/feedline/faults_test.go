@@ -47,6 +47,44 @@ func TestNearlyFullDiskServesReadsAndRecovers(t *testing.T) {
 	require.Equal(t, "[second first]", n.Dial().Do("FTIMELINE", "bob", "IDS").Items[2].String())
 }
 
+func TestRemovalsWorkOnANearlyFullDisk(t *testing.T) {
+	n := nodetest.Start(t)
+	conn := n.Dial()
+	for _, write := range []string{
+		"FFOLLOW bob ann cy", "FPUBLISH ann one ID 1", "FPUBLISH ann two ID 2", "FPUBLISH cy three ID 3", "FREPOST bob 1",
+		"FREACT bob 1 like", "FNOTIFY ann bob like 1", "FLISTADD bob friends ann", "MSET a 1 b 2 c 3 d 4 e 5", "HSET h f v",
+	} {
+		require.NotEqual(t, byte('-'), conn.Do(strings.Fields(write)...).Kind, write)
+	}
+	n.Disk.TestingSetDiskUsage(vfs.DiskUsage{AvailBytes: 100 << 20, TotalBytes: 1 << 40})
+	awaitReply(t, conn, "INFO persistence", "writes_refused:1")
+	for _, removal := range []string{
+		"FUNREPOST bob 1", "FUNREACT bob 1 like", "FUNNOTIFY ann bob like 1", "FLISTREM bob friends ann", "FUNFOLLOW bob cy",
+		"FMUTE bob cy", "FUNMUTE bob cy", "FBLOCK bob eve", "FUNBLOCK bob eve", "FDEL 3", "DEL a", "HDEL h f", "EXPIRE b 1",
+	} {
+		conn.Expect(removal, ":1")
+	}
+	conn.Expect("GETDEL c", "3")
+	n.Clock.Advance(time.Minute)
+	awaitReply(t, conn, "INFO stats", "expired_keys:1")
+
+	const refused = "-ERR the disk is nearly full"
+	conn.SendRaw("SET x 1\r\nDEL d\r\nFLISTADD bob friends ann\r\n" +
+		"MULTI\r\nDEL e\r\nSET x 1\r\nEXEC\r\n" + "MULTI\r\nDEL e\r\nFDEL 2\r\nEXEC\r\n")
+	for _, want := range []string{refused, ":1", refused, "+OK", "+QUEUED", "+QUEUED", refused, "+OK", "+QUEUED", "+QUEUED", "[:1 :1]"} {
+		require.Contains(t, conn.Receive().String(), want)
+	}
+	conn.Expect("FLUSHDB", "+OK")
+	conn.Expect("FERASE ann", "+OK")
+	awaitReply(t, conn, "INFO feeds", "sweep_backlog:0")
+
+	n.Disk.TestingSetDiskUsage(vfs.DiskUsage{AvailBytes: 10 << 20, TotalBytes: 1 << 40})
+	awaitReply(t, conn, "INFO persistence", "deletes_refused:1")
+	require.Contains(t, conn.Do("FBLOCK", "bob", "eve").String(), refused)
+	n.PowerLoss()
+	n.Dial().Expect("FGET 1 2 3", "[nil nil nil]")
+}
+
 func TestCorruptFileIsNamedToClientsAndInTheLog(t *testing.T) {
 	const posts = 2000
 	body := func(i int) string { return fmt.Sprintf("%x", []byte(strings.Repeat(fmt.Sprint(i*7919, " "), 40))) }

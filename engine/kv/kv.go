@@ -62,8 +62,10 @@ type Store interface {
 	Snapshot() Snapshot
 	// Sync makes every earlier commit durable.
 	Sync() error
-	// Writable returns why the store cannot take writes now, or nil. It does no I/O.
+	// Writable returns why the store cannot take writes that add data now, or nil. It does no I/O.
 	Writable() error
+	// Deletable is the same for removals, which a nearly full disk takes for longer.
+	Deletable() error
 	// Purge returns once no live file holds a deleted or overwritten value of these spans.
 	Purge(spans []Span) error
 }

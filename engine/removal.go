@@ -1,0 +1,43 @@
+package engine
+
+import (
+	"slices"
+
+	"feedline/engine/cache"
+	"feedline/engine/feed"
+)
+
+// OnlyRemoves reports whether every operation is a removal: one that frees
+// space or keeps a user safe. A nearly full disk still takes those.
+func OnlyRemoves(ops []Op) bool {
+	return !slices.ContainsFunc(ops, func(op Op) bool { return !op.removes() })
+}
+
+func (op Op) removes() bool {
+	switch op := op.Feed.(type) {
+	case *feed.Delete, *feed.Unrepost, *feed.Unreact, *feed.Unnotify, *feed.Unfollow,
+		*feed.Mute, *feed.Unmute, *feed.Block, *feed.Unblock, *feed.Erase, *feed.Sweep, *feed.Prune:
+		return true
+	case *feed.EditList:
+		return !op.Add
+	}
+	switch op := op.Cache.(type) {
+	case *cache.Delete, *cache.DeleteFields, *cache.Flush, *cache.Expire, *cache.Reap, *cache.Evict:
+		return true
+	case *cache.GetAndExpire:
+		return !op.Persist
+	}
+	return op.Multi != nil && OnlyRemoves(op.Multi.Ops)
+}
+
+// CheckDisk returns why this node's disk cannot take these operations now, or nil.
+func (e *Engine) CheckDisk(ops ...Op) error {
+	err := e.store.Writable()
+	if err != nil && OnlyRemoves(ops) {
+		return e.store.Deletable()
+	}
+	return err
+}
+
+// Deletable returns why this node's disk cannot take even removals now, or nil.
+func (e *Engine) Deletable() error { return e.store.Deletable() }
