@@ -103,8 +103,12 @@ func exportNext(c *conn, args [][]byte) error {
 	return nil
 }
 
-func restore(_ *conn, args [][]byte) (write, error) {
+func restore(c *conn, args [][]byte) (write, error) {
 	record, err := dump.Parse(args[1])
+	// A post edited in the future would turn down every FEDIT with AT until then.
+	if now := c.server.engine.Now(); err == nil && record.Edited > now+feed.MaxAheadMs {
+		err = refusal.Errorf("ERR the edit time %d is more than 5 minutes ahead of the server's, %d", record.Edited, now)
+	}
 	return write{op: engine.Op{Feed: &feed.Restore{Record: record}}, reply: func(c *conn, op engine.Op) error {
 		c.ok()
 		return op.Feed.Result().Err

@@ -84,7 +84,7 @@ type Record struct {
 	Expires int64 `json:"expires,omitempty"`
 }
 
-// Parse reads one line. It refuses a field that it does not know, which would otherwise be lost.
+// Parse reads one line. It refuses a field that it does not know, which would otherwise be lost, and a value out of range.
 func Parse(line []byte) (r Record, err error) {
 	if !utf8.Valid(line) {
 		return r, errors.New("the record is not UTF-8")
@@ -97,7 +97,7 @@ func Parse(line []byte) (r Record, err error) {
 	if len(bytes.TrimSpace(line[decoder.InputOffset():])) > 0 {
 		return r, errors.New("the line holds more than one record")
 	}
-	return r, nil
+	return r, r.check()
 }
 
 // Writer writes each record as a line, in one call to its destination.

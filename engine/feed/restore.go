@@ -8,7 +8,7 @@ import (
 	"feedline/engine/refusal"
 )
 
-// maxRestoredSequence leaves generated ids room to grow within a signed 64-bit integer.
+// maxRestoredSequence is what a stored log may hold, and must replay. dump.Parse holds new records to less.
 const maxRestoredSequence = 1 << 62
 
 // Restore adds one record of a dump. A fact that is there already is left as
