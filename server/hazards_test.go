@@ -128,8 +128,9 @@ func TestClientThatNeverReadsCostsLittle(t *testing.T) {
 	eventually(t, func() bool { return infoNumber(t, bystander, "mem_clients_normal") > 0 })
 	require.Less(t, liveHeapBytes()-before, int64(8<<20))
 	bystander.Expect("CLIENT KILL "+stalled.LocalAddr().String(), "+OK")
-	eventually(t, func() bool { return infoNumber(t, bystander, "connected_clients") == 1 })
-	require.Zero(t, infoNumber(t, bystander, "mem_clients_normal"))
+	eventually(t, func() bool {
+		return infoNumber(t, bystander, "connected_clients") == 1 && infoNumber(t, bystander, "mem_clients_normal") == 0
+	})
 }
 
 func TestLargeRepliesToWritesAreNotPiledUp(t *testing.T) {
@@ -203,11 +204,18 @@ func TestShutdownLeavesNoGoroutine(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	port := nodetest.FreePort(t)
 	n := nodetest.Start(t, func(o *node.Options) { o.MetricsPort, o.WriteTimeout = port, time.Second })
-	idle, subscriber, unfinished, stalled := n.Dial(), n.Dial(), n.Dial(), n.Dial()
+	idle, subscriber, unfinished := n.Dial(), n.Dial(), n.Dial()
 	subscriber.Do("SUBSCRIBE", "timeline:ann")
+	unfinished.Do("PING") // a client that is admitted during the shutdown would be sent an error
 	unfinished.SendRaw("*2\r\n$4\r\nEC")
-	stalled.Send("TEST", "KIBIBYTES", "1000000")
-	eventually(t, func() bool { return infoNumber(t, idle, "mem_clients_normal") > 100<<10 })
+	stalled := int64(0)
+	eventually(t, func() bool {
+		if infoNumber(t, idle, "evicted_clients") == stalled { // the write timeout may drop one before it is seen
+			n.Dial().Send("TEST", "KIBIBYTES", "1000000")
+			stalled++
+		}
+		return infoNumber(t, idle, "mem_clients_normal") > 100<<10
+	})
 	n.Stop()
 	for _, c := range []*nodetest.Conn{idle, subscriber, unfinished} {
 		c.ExpectClosed()

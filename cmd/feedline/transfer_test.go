@@ -185,6 +185,8 @@ func TestOneSignalEndsAnExport(t *testing.T) {
 	output, err := os.Open(pipe)
 	require.NoError(t, err)
 	defer output.Close()
+	_, err = output.Read(make([]byte, 1)) // so the server counts the export among its clients
+	require.NoError(t, err)
 	require.NoError(t, process.Signal(syscall.SIGTERM))
 	require.Eventually(t, func() bool { return strings.Contains(conn.Do("INFO", "clients").Text, "connected_clients:1\r") }, nodetest.Patience, time.Millisecond)
 	_, err = io.Copy(io.Discard, output)

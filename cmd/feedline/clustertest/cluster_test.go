@@ -3,6 +3,7 @@ package clustertest
 import (
 	"context"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,9 +15,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/cmd/feedline/nodetest"
+	"feedline/server/model"
 )
 
 func init() { logging.Disable() } // go-redis logs every dial of a killed node
+
+// patient is for tests that are not about the staleness bound. Under the default
+// one, a machine that stalls for 3 s makes nodes refuse commands.
+var patient = "--max-staleness=" + nodetest.Patience.String()
 
 // cluster is a set of processes whose peer traffic passes through a network that the test controls.
 type cluster struct {
@@ -88,8 +94,7 @@ func (c *cluster) join(name string, flags ...string) *member {
 	through := c.up()[0]
 	m := c.plan(name)
 	c.spawn(m, "--join", "--cluster", memberList(m))
-	output, err := through.command(append([]string{"add", memberList(m)}, flags...)...)
-	require.NoError(c.t, err, output)
+	through.administer(append([]string{"add", memberList(m)}, flags...)...)
 	c.awaitLive()
 	return m
 }
@@ -99,6 +104,27 @@ func (m *member) command(args ...string) (string, error) {
 	_, port, _ := strings.Cut(m.Addr(), ":")
 	output, err := exec.Command(m.binary(), slices.Concat([]string{"cluster"}, args, []string{"--port", port})...).CombinedOutput()
 	return string(output), err
+}
+
+// unavailable finds the codes that a node may reply with during any election.
+var unavailable = regexp.MustCompile(`\b(LOADING|CLUSTERDOWN|UNKNOWN) `)
+
+// administer runs a `feedline cluster` command that must succeed, and repeats it while the cluster is unavailable.
+func (m *member) administer(args ...string) (output string) {
+	t, repeated := m.proxy.network.t, false
+	t.Helper()
+	eventually(t, "cluster "+args[0]+" succeeds", func() bool {
+		var err error
+		if output, err = m.command(args...); unavailable.MatchString(output) {
+			repeated = true
+			return false
+		}
+		if removedEarlier := repeated && args[0] == "remove" && strings.Contains(output, "is not a member"); !removedEarlier {
+			require.NoError(t, err, output)
+		}
+		return true
+	})
+	return output
 }
 
 func (m *member) binary() string { return nodetest.Binary(m.proxy.network.t) }
@@ -166,8 +192,31 @@ func isRetryable(message string) bool {
 }
 
 // catchUp returns once the node reflects every acknowledged write, by writing through it.
-func (m *member) catchUp() {
-	require.Equal(m.proxy.network.t, ":0", m.do("DEL", "nothing").String())
+func (m *member) catchUp() { m.insist(":0", "DEL", "nothing") }
+
+// insist checks the reply to a write that is safe to repeat, and repeats it after UNKNOWN too.
+func (m *member) insist(want string, args ...string) {
+	t := m.proxy.network.t
+	t.Helper()
+	var reply string
+	eventually(t, m.name+" confirms "+args[0], func() bool {
+		reply = m.do(args...).String()
+		return !unavailable.MatchString(reply)
+	})
+	require.Equal(t, want, reply)
+}
+
+// requireModel checks that the node, once it has caught up, holds what the model does.
+func (m *member) requireModel(world *model.Model) {
+	t := m.proxy.network.t
+	t.Helper()
+	m.catchUp()
+	var err error
+	eventually(t, m.name+" answers every read", func() bool {
+		err = model.Compare(t.Context(), m.client, world)
+		return err == nil || !unavailable.MatchString(err.Error())
+	})
+	require.NoError(t, err, "node %s", m.name)
 }
 
 func (m *member) appliedIndex() int {

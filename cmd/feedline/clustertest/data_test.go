@@ -21,6 +21,7 @@ import (
 func (c *cluster) requireSameData() {
 	nodes := c.up()
 	for _, m := range nodes {
+		m.catchUp() // a node that is behind may not know of a sweep yet
 		require.NoError(c.t, model.Settle(c.t.Context(), m.client))
 	}
 	for _, m := range nodes {
@@ -74,7 +75,7 @@ func holdsText(dir, text string) (found bool) {
 
 func TestErasedTextLeavesEveryNodesFiles(t *testing.T) {
 	const secret = "Qz8#kW2@vN5!xJ7&hB3" // nothing in it repeats, so compression leaves it whole
-	c := startCluster(t)
+	c := startCluster(t, patient)
 	leader, follower, absent := c.roles()
 	require.Equal(t, "1", follower.do("FPUBLISH", "ann", secret, "ID", "1").String())
 	require.Equal(t, "2", follower.do("FPUBLISH", "bob", "kept", "ID", "2").String())
@@ -96,7 +97,7 @@ func TestErasedTextLeavesEveryNodesFiles(t *testing.T) {
 }
 
 func TestEveryNodeTakesEveryCommand(t *testing.T) {
-	c := startCluster(t)
+	c := startCluster(t, patient)
 	leader, first, second := c.roles()
 	subscribers := map[*member]*nodetest.Conn{}
 	for _, m := range c.nodes {

@@ -18,7 +18,7 @@ func TestASingleNodesDumpLoadsThroughAFollower(t *testing.T) {
 	for _, write := range model.History(1, 300) {
 		require.NoError(t, m.Check(write, model.Send(t.Context(), client, write)))
 	}
-	c := startCluster(t)
+	c := startCluster(t, patient)
 	_, first, second := c.roles()
 	file := filepath.Join(t.TempDir(), "dump.jsonl")
 	transfer := func(address string, args ...string) {
@@ -29,7 +29,6 @@ func TestASingleNodesDumpLoadsThroughAFollower(t *testing.T) {
 	transfer(single.Addr(), "export")
 	transfer(first.Addr(), "import", "dump")
 
-	second.catchUp()
-	require.NoError(t, model.Compare(t.Context(), second.client, m))
+	second.requireModel(m)
 	c.requireSameData()
 }

@@ -1,6 +1,8 @@
 package clustertest
 
 import (
+	"regexp"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -82,18 +84,25 @@ func TestAPausedLeaderServesNothingStale(t *testing.T) {
 	conn := leader.Dial()
 	leader.Signal(syscall.SIGSTOP)
 	leader.down = true
-	require.Equal(t, "+OK", follower.do("SET", "key", "new").String())
-	time.Sleep(time.Second) // the bound
+	follower.insist("+OK", "SET", "key", "new")
+	time.Sleep(time.Second) // the promise is about time: it holds once the bound has passed
 	conn.Send("GET", "key")
 	leader.Signal(syscall.SIGCONT)
 	leader.down = false
 	if reply := conn.Receive(); !isRetryable(reply.Text) {
 		require.Equal(t, "new", reply.String())
 	}
-	for _, m := range c.nodes { // the checks that follow should not trip so tight a bound on a loaded machine
-		c.restart(m, "--max-staleness=5s")
-	}
 	l.check()
+}
+
+var logCut = regexp.MustCompile(`"first":(\d+).*"cut the log"`)
+
+// logStart is the index at which the node last cut its log. It needs --log-level=debug.
+func (m *member) logStart() (index int) {
+	for _, match := range logCut.FindAllStringSubmatch(m.Log(), -1) {
+		index, _ = strconv.Atoi(match[1]) // only digits match
+	}
+	return index
 }
 
 func TestNewAndLongAbsentNodesCatchUpFromASnapshot(t *testing.T) {
@@ -103,12 +112,12 @@ func TestNewAndLongAbsentNodesCatchUpFromASnapshot(t *testing.T) {
 	require.Equal(t, "+OK", absent.do("SET", "deleted", "meanwhile").String())
 	c.kill(absent)
 	require.Equal(t, ":1", leader.do("DEL", "deleted").String())
+	missed := leader.appliedIndex()
 	for range 12 { // the log's size counts what has left its memory
-		require.Equal(t, "+OK", leader.do("SET", "filler", strings.Repeat("x", 1<<20)).String())
+		leader.insist("+OK", "SET", "filler", strings.Repeat("x", 1<<20))
 	}
 	for _, m := range c.up() {
-		earlier := len(m.Log())
-		eventually(t, "the log is cut", func() bool { return strings.Contains(m.Log()[earlier:], "cut the log") })
+		eventually(t, "the log is cut", func() bool { return m.logStart() > missed })
 	}
 	c.restart(absent)
 	joined := c.join("d")

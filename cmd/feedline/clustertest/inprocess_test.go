@@ -21,7 +21,7 @@ func TestNodesInThisProcessJoinEraseAndHandOver(t *testing.T) {
 			o.Dir, o.FS, o.Now = dir, nil, time.Now
 			o.Cluster = &node.ClusterOptions{Config: raftnode.Config{
 				Name: m.name, Members: map[string]string{m.name: m.proxy.address()}, Join: join,
-				Bind: m.proxy.retarget(), MaxStaleness: 5 * time.Second, LogBytes: 1 << 20,
+				Bind: m.proxy.retarget(), MaxStaleness: nodetest.Patience, LogBytes: 1 << 20,
 			}}
 		})
 	}

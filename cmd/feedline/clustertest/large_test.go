@@ -14,7 +14,7 @@ func TestAWriteIsAtMostA64thOfMaxmemory(t *testing.T) {
 	c.kill(absent) // it will be sent several of the largest entries at once
 	value := strings.Repeat("v", limit-1)
 	for _, key := range []string{"a", "b", "c"} {
-		require.Equal(t, "+OK", follower.do("SET", key, value).String())
+		follower.insist("+OK", "SET", key, value)
 	}
 	require.Contains(t, follower.do("SET", "dd", value).Text, refused)
 	require.Contains(t, follower.do("PUBLISH", "news", value).Text, refused)

@@ -58,9 +58,10 @@ type load struct {
 	model    *model.Model
 	modelErr error
 
-	lock   sync.Mutex
-	counts []porcupine.Operation
-	posts  map[string][]fate // by author; a post's body is its index
+	lock          sync.Mutex
+	counts        []porcupine.Operation // the acknowledged ones
+	unknownCounts []int64               // when each was sent
+	posts         map[string][]fate     // by author; a post's body is its index
 }
 
 // startLoad also sends a random history of every feed command through one node, to hold against the model.
@@ -99,26 +100,45 @@ func (l *load) awaitProgress() {
 	eventually(l.cluster.t, "writes are acknowledged", func() bool { return l.progress.Load() >= goal })
 }
 
-func (l *load) count(client *redis.Client) {
+func (l *load) count(client *redis.Client) fate {
 	op := porcupine.Operation{Call: int64(time.Since(l.started))}
 	value, err := client.Incr(context.Background(), "count").Result()
 	op.Output, op.Return = value, int64(time.Since(l.started))
-	switch fateOf(err) {
-	case refused:
-		return
-	case unknown:
-		op.Output, op.Return = nil, math.MaxInt64 // placed last, it stands for never
-	}
+	outcome := fateOf(err)
 	l.lock.Lock()
 	defer l.lock.Unlock()
-	l.counts = append(l.counts, op)
+	switch outcome {
+	case acknowledged:
+		l.counts = append(l.counts, op)
+	case unknown:
+		l.unknownCounts = append(l.unknownCounts, op.Call)
+	}
+	return outcome
+}
+
+// countHistory gives the values that no client was told to the unknown counts,
+// the lowest to the earliest, which fits if any choice does. Left to the checker,
+// that choice takes time exponential in their number.
+func (l *load) countHistory() []porcupine.Operation {
+	history, told, highest := slices.Clone(l.counts), map[int64]bool{}, int64(0)
+	for _, op := range history {
+		told[op.Output.(int64)], highest = true, max(highest, op.Output.(int64))
+	}
+	calls := slices.Sorted(slices.Values(l.unknownCounts))
+	for value := int64(1); value < highest && len(calls) > 0; value++ {
+		if !told[value] {
+			history = append(history, porcupine.Operation{Call: calls[0], Output: value, Return: math.MaxInt64})
+			calls = calls[1:]
+		}
+	}
+	return history
 }
 
 var counter = porcupine.Model{
 	Init: func() any { return int64(0) },
 	Step: func(state, _, output any) (bool, any) {
 		next := state.(int64) + 1
-		return output == nil || output == next, next
+		return output == next, next
 	},
 }
 
@@ -179,14 +199,13 @@ func (l *load) check() {
 	l.finish()
 	require.NoError(t, l.modelErr)
 	for _, m := range l.cluster.up() {
-		m.catchUp()
-		l.count(m.client)
-		require.NoError(t, model.Compare(t.Context(), m.client, l.model), "node %s", m.name)
+		m.requireModel(l.model)
+		eventually(t, m.name+" takes a last count", func() bool { return l.count(m.client) == acknowledged })
 		for author, fates := range l.posts {
 			l.checkPosts(m, author, fates)
 		}
 	}
-	require.True(t, porcupine.CheckOperations(counter, l.counts), "the history of %d counts is not linearizable", len(l.counts))
+	require.True(t, porcupine.CheckOperations(counter, l.countHistory()), "the history of %d counts is not linearizable", len(l.counts))
 	l.cluster.requireSameData()
 }
 

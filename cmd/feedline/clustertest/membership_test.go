@@ -3,6 +3,7 @@ package clustertest
 import (
 	"context"
 	"os/exec"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -48,8 +49,7 @@ func TestASingleNodeBecomesTheFirstMember(t *testing.T) {
 	c.awaitLive()
 	c.join("d") // from a leader that itself began with a snapshot
 	for _, m := range c.up() {
-		m.catchUp()
-		require.NoError(t, model.Compare(t.Context(), m.client, world), "node %s", m.name)
+		m.requireModel(world)
 	}
 }
 
@@ -58,13 +58,15 @@ func TestMembersComeAndGoUnderLoad(t *testing.T) {
 	leader, follower, other := c.roles()
 	l := c.startLoad(8, follower)
 	c.join("r", "--replica")
-	status, err := follower.command("status")
-	require.NoError(t, err, status)
-	require.Regexp(t, `(?m)^r +replica +live +127\.0\.0\.1:\d+ +127\.0\.0\.1:\d+ +\d+ +4096$`, status)
+	replica := regexp.MustCompile(`(?m)^r +replica +live +127\.0\.0\.1:\d+ +127\.0\.0\.1:\d+ +\d+ +4096$`)
+	var status string
+	eventually(t, "the replica has a quarter of the slots", func() bool { // an election moves them for a moment
+		status = follower.administer("status")
+		return replica.MatchString(status)
+	})
 	require.Regexp(t, `(?m)^[abc] +leader +live `, status)
 
-	output, err := follower.command("remove", leader.name)
-	require.NoError(t, err, output)
+	follower.administer("remove", leader.name)
 	leader.down = true
 	c.awaitLive()
 	require.NotContains(t, follower.roster(), leader.name)
@@ -75,14 +77,14 @@ func TestMembersComeAndGoUnderLoad(t *testing.T) {
 	c.join("d")
 	c.kill(other)
 	c.awaitLive()
-	output, err = follower.command("remove", "d")
+	output, err := follower.command("remove", "d")
 	require.Error(t, err)
 	require.Contains(t, output, "1 of 2 voters would be live")
 	l.check()
 }
 
 func TestOnlyTheIntendedNodeIsAdded(t *testing.T) {
-	c := newCluster(t)
+	c := newCluster(t, patient)
 	a, stranger, waiting := c.plan("a"), c.plan("x"), c.plan("w")
 	c.spawn(a, "--cluster", memberList(a), "--advertise=feeds.example:7000")
 	c.spawn(stranger, "--cluster", memberList(stranger))

@@ -18,9 +18,10 @@ func certificateFlags(own, authority nodetest.Identity) []string {
 
 func TestPeersMustShowACertificateOfTheirAuthority(t *testing.T) {
 	ours, foreign := nodetest.NewIdentity(t), nodetest.NewIdentity(t)
-	c := startCluster(t, certificateFlags(ours, ours)...)
+	c := startCluster(t, append(certificateFlags(ours, ours), patient)...)
 	leader, follower, _ := c.roles()
 	require.Equal(t, "+OK", follower.do("SET", "key", "forwarded").String())
+	leader.catchUp() // it may no longer lead
 	require.Equal(t, "forwarded", leader.do("GET", "key").String())
 
 	// A node answers any greeting that gets past TLS, if only to say what is wrong with it.

@@ -65,7 +65,7 @@ func (n *Node) Restart(options ...Option) {
 	n.Stop()
 	n.options = append(n.options, options...)
 	o := node.Options{
-		Bind: "127.0.0.1", Dir: "data", FS: n.Disk, MaxMemory: 256 << 20,
+		Bind: "127.0.0.1", Port: FreePort(n.t), Dir: "data", FS: n.Disk, MaxMemory: 256 << 20,
 		Feeds:      feed.Config{InboxSize: 512, QueueThreshold: 500, CelebrityThreshold: 5000, ActiveWindow: 168 * time.Hour},
 		MaxClients: 20_000, WriteTimeout: Patience,
 		Now: n.Clock.Now, Version: "test",
@@ -108,7 +108,7 @@ func (e *Endpoint) setAddr(address string) { e.address.Store(&address) }
 // Client returns a new go-redis client that never resends a command.
 func (e *Endpoint) Client(options ...func(*redis.Options)) *redis.Client {
 	o := &redis.Options{
-		Addr: e.Addr(), MaxRetries: -1, ReadTimeout: Patience, WriteTimeout: Patience,
+		Addr: e.Addr(), MaxRetries: -1, DialTimeout: Patience, ReadTimeout: Patience, WriteTimeout: Patience,
 		Dialer: func(ctx context.Context, network, _ string) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, network, e.Addr())
 		},

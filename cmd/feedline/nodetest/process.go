@@ -3,7 +3,6 @@ package nodetest
 import (
 	"bytes"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -51,15 +50,6 @@ var build = sync.OnceValues(func() (string, error) {
 	return path, nil
 })
 
-// FreePort returns a loopback port that was free a moment ago.
-func FreePort(t testing.TB) int {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
-}
-
 // Process is `feedline serve` as a child process.
 type Process struct {
 	Endpoint
@@ -92,7 +82,8 @@ func (p *Process) Restart(flags ...string) {
 	p.t.Helper()
 	p.Kill()
 	p.flags = append(p.flags, flags...)
-	cmd := exec.Command(Binary(p.t), append([]string{"serve", "--port=0", "--maxmemory=256mb", "--dir", p.Dir}, p.flags...)...)
+	defaults := []string{"serve", fmt.Sprint("--port=", FreePort(p.t)), "--maxmemory=256mb", "--dir", p.Dir}
+	cmd := exec.Command(Binary(p.t), append(defaults, p.flags...)...)
 	cmd.Stderr = p.log
 	earlier := len(p.log.String())
 	require.NoError(p.t, cmd.Start())
