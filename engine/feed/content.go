@@ -12,7 +12,10 @@ import (
 // in RESP2 and RESP3, so that serving a plain post is one copy.
 //
 //	| ends of: id, time (2 bytes each); body, own details, entry (4 each) |
-//	| *5 id author time | body | *n own details | edited | TO ids |
+//	| *5 id author time | body | *n own details | edited | TO ids | left-out bytes |
+//
+// A large body is left out, so that memory can hold the rest. Only a reply
+// that sends it reads it, from the store.
 type content []byte
 
 const (
@@ -20,15 +23,22 @@ const (
 	arrayHeaderBytes   = len("*5\r\n")
 )
 
+// maxInlineBodyBytes leaves the arena room for a post's names, details and TO feeds.
+const maxInlineBodyBytes = maxCachedBytes - 2<<10
+
 func appendContent(dst []byte, p *post) []byte {
-	start := len(dst)
+	start, leftOut := len(dst), 0
 	var header [contentHeaderBytes]byte
 	dst = append(dst, header[:]...)
 	dst = redcon.AppendBulk(redcon.AppendArray(dst, 5), p.id)
 	binary.LittleEndian.PutUint16(header[0:], uint16(len(dst)-start))
 	dst = redcon.AppendInt(redcon.AppendBulk(dst, p.authorName), p.time)
 	binary.LittleEndian.PutUint16(header[2:], uint16(len(dst)-start))
-	dst = redcon.AppendBulk(dst, p.body)
+	if len(p.body) <= maxInlineBodyBytes {
+		dst = redcon.AppendBulk(dst, p.body)
+	} else {
+		leftOut = len(p.body)
+	}
 	binary.LittleEndian.PutUint32(header[4:], uint32(len(dst)-start))
 
 	details := ownDetails(&p.item)
@@ -48,7 +58,7 @@ func appendContent(dst []byte, p *post) []byte {
 	}
 	binary.LittleEndian.PutUint32(header[12:], uint32(len(dst)-start))
 	copy(dst[start:], header[:])
-	return record(dst).ids(p.to)
+	return record(dst).ids(p.to).int(int64(leftOut))
 }
 
 // ownDetails is how many of an entry's details never change.
@@ -72,12 +82,25 @@ func (c content) body() []byte    { return c[c.end16(2):c.end32(4)] }
 func (c content) details() []byte { return c[c.end32(4)+arrayHeaderBytes : c.end32(8)] }
 func (c content) edited() []byte  { return c[c.end32(8):c.end32(12)] }
 
-func (c content) hasID(id []byte) bool {
+func (c content) lacksBody() bool { return c.end16(2) == c.end32(4) }
+
+// bareID is the id without its RESP framing.
+func (c content) bareID() []byte {
 	_, line, _ := bytes.Cut(c.id(), []byte("\n"))
-	return bytes.Equal(line[:len(line)-len("\r\n")], id)
+	return line[:len(line)-len("\r\n")]
 }
 
 func (c content) to(dst []uint32) []uint32 { return decode(c[c.end32(12):]).ids(dst) }
+
+// bytes is about the size of the whole entry.
+func (c content) bytes() int {
+	if !c.lacksBody() {
+		return len(c)
+	}
+	d := decode(c[c.end32(12):])
+	d.ids(nil)
+	return len(c) + int(d.int())
+}
 
 // tally is a post's counts, ready for ranking and for the wire.
 //
@@ -109,10 +132,6 @@ func (t tally) sum() uint64            { return binary.BigEndian.Uint64(t) }
 func (t tally) logPrediction() float64 { return math.Float64frombits(binary.BigEndian.Uint64(t[8:])) }
 func (t tally) array() []byte          { return t[16:] }
 
-// maxLoadedBytes is how much of uncached bodies a read holds at once. Past it,
-// they are read again one at a time, from a snapshot, as the reply is written.
-const maxLoadedBytes = 4 << 20
-
 // load returns a stored post's content and fills in its item, or returns nil.
 func (s *Session) load(seq uint64, hint handle, it *item) content {
 	m := s.memory()
@@ -129,18 +148,12 @@ func (s *Session) load(seq uint64, hint handle, it *item) content {
 }
 
 func (s *Session) loadStored(seq uint64, it *item) content {
-	if s.loadedBytes > maxLoadedBytes {
-		s.freeze()
-	}
 	p := s.storedPost(seq)
 	if p == nil {
 		return nil
 	}
 	*it = p.item
 	c := contentOf(p)
-	if len(c) > maxCachedBytes {
-		s.loadedBytes += len(c)
-	}
 	if seq <= s.state.seq { // a later one is for its install to add
 		s.cache(stampPost, seq, func(m *memory) {
 			if r := m.intern(it); r != nil {
@@ -155,7 +168,11 @@ func (s *Session) loadStored(seq uint64, it *item) content {
 const contentOverhead = 128
 
 func contentOf(p *post) content {
-	return appendContent(make([]byte, 0, len(p.body)+len(p.id)+len(p.authorName)+contentOverhead), p)
+	size := len(p.id) + len(p.authorName) + contentOverhead
+	if len(p.body) <= maxInlineBodyBytes {
+		size += len(p.body)
+	}
+	return appendContent(make([]byte, 0, size), p)
 }
 
 // tally returns the counts of a post.

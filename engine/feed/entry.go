@@ -33,7 +33,37 @@ func (s *Session) open(seq uint64, hint handle, e *entry) bool {
 		e.shown = s.load(e.target, hint, &original)
 		e.subjectHandle = original.handle
 	}
-	return e.shown != nil
+	return e.shown != nil && (!e.shown.lacksBody() || s.pinBody(e))
+}
+
+// pinBody makes sure that the reply can still read a large body, and reports false if it has just been deleted.
+func (s *Session) pinBody(e *entry) bool {
+	if s.page.session == nil || s.page.style.IDs {
+		return true
+	}
+	s.freeze()
+	use, used := s.idUse(e.shown.bareID())
+	return used && !use.deleted
+}
+
+// openListed is open for a post that a timeline lists. That is proof of life,
+// so a read that only counts or scores need not read the post itself.
+func (s *Session) openListed(it *item, e *entry) bool {
+	if s.sendsEntries || it.is(isRepost) {
+		return s.open(it.seq, it.handle, e)
+	}
+	if r := s.memory().posts.find(it.seq, it.handle); r != nil {
+		return s.openRow(r, e)
+	}
+	e.item = *it
+	e.handle = 0
+	s.cache(stampPost, it.seq, func(m *memory) {
+		if r := m.intern(it); r != nil {
+			e.handle = r.handle
+		}
+	})
+	e.subjectHandle = e.handle
+	return true
 }
 
 // openRow is open for a post whose row is at hand, under the memory lock. A row is
@@ -52,7 +82,7 @@ func (s *Session) openRow(r *row, e *entry) bool {
 		return true
 	}
 	e.own, e.shown = s.m.bodies.get(r.content), s.m.bodies.get(subject.content)
-	return e.own != nil && e.shown != nil || s.open(r.seq, r.handle, e)
+	return e.own != nil && e.shown != nil && !e.shown.lacksBody() || s.open(r.seq, r.handle, e)
 }
 
 // Style is what the entries of a reply include.
@@ -93,11 +123,6 @@ func (p *Page) add() *entry {
 	s := p.session
 	p.entries = p.entries[:len(p.entries)+1]
 	e := &p.entries[len(p.entries)-1]
-	if len(e.shown) > maxCachedBytes && s.loadedBytes-len(e.shown) > maxLoadedBytes {
-		if e.shown = nil; !e.is(isRepost) {
-			e.own = slices.Clone(e.own[:e.own.end16(0)]) // as far as the id
-		}
-	}
 	if p.style.WithCounts && !p.style.IDs {
 		e.counts = s.tally(e.subject(), e.subjectHandle)
 		if s.viewer.asked {
@@ -118,32 +143,39 @@ func (p *Page) AppendCounts(dst []byte, i int) []byte {
 	return append(dst, p.entries[i].counts.array()...)
 }
 
+// Size is about how many bytes Append adds for an entry.
+func (p *Page) Size(i int) int {
+	e := &p.entries[i]
+	if p.style.IDs {
+		return len(e.own.id())
+	}
+	return e.shown.bytes() + len(e.counts) + len(e.mine)
+}
+
 // Append appends an entry in RESP. It fails only if a large body cannot be read.
 func (p *Page) Append(dst []byte, i int) ([]byte, error) {
 	e := &p.entries[i]
 	switch {
 	case p.style.IDs:
 		return append(dst, e.own.id()...), nil
-	case e.shown == nil:
-		return p.appendDeferred(dst, *e)
+	case e.shown.lacksBody():
+		return p.appendLarge(dst, *e)
 	case !e.is(isRepost) && e.counts == nil && !p.scored:
 		return append(dst, e.own.whole()...), nil
 	}
-	return p.appendInParts(dst, e), nil
+	return p.appendDetails(append(append(dst, e.own.head()...), e.shown.body()...), e), nil
 }
 
-func (p *Page) appendDeferred(dst []byte, e entry) ([]byte, error) {
+func (p *Page) appendLarge(dst []byte, e entry) ([]byte, error) {
 	subject := p.session.storedPost(e.subject())
 	if subject == nil {
-		return dst, fmt.Errorf("read the body of post %d again: %w", e.subject(), p.session.err)
+		return dst, fmt.Errorf("read the body of post %d: %w", e.subject(), p.session.err)
 	}
-	if e.shown = contentOf(subject); !e.is(isRepost) {
-		e.own = e.shown
-	}
-	return p.appendInParts(dst, &e), nil
+	e.shown = contentOf(subject) // an edit may have come before the snapshot
+	return p.appendDetails(redcon.AppendBulk(append(dst, e.own.head()...), subject.body), &e), nil
 }
 
-func (p *Page) appendInParts(dst []byte, e *entry) []byte {
+func (p *Page) appendDetails(dst []byte, e *entry) []byte {
 	edited := e.shown.edited()
 	details := ownDetails(&e.item)
 	for _, present := range [...]bool{len(edited) > 0, e.counts != nil, e.mine != nil, p.scored} {
@@ -151,7 +183,6 @@ func (p *Page) appendInParts(dst []byte, e *entry) []byte {
 			details++
 		}
 	}
-	dst = append(append(dst, e.own.head()...), e.shown.body()...)
 	dst = append(append(redcon.AppendArray(dst, 2*details), e.own.details()...), edited...)
 	if e.counts != nil {
 		dst = append(append(dst, "$6\r\ncounts\r\n"...), e.counts.array()...)

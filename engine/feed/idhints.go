@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"bytes"
 	"hash/maphash"
 	"sync/atomic"
 )
@@ -16,7 +17,7 @@ func (s *Session) openID(id []byte) (live, used bool) {
 	e, hash := s.entry(), maphash.Bytes(nameSeed, id)
 	hint := &s.service.ids[hash%uint64(len(s.service.ids))]
 	if h := hint.Load(); h>>32 == hash>>32 {
-		if r := s.memory().posts.at(handle(h)); r != nil && s.open(r.seq, r.handle, e) && e.own.hasID(id) {
+		if r := s.memory().posts.at(handle(h)); r != nil && s.open(r.seq, r.handle, e) && bytes.Equal(e.own.bareID(), id) {
 			return true, true
 		}
 	}

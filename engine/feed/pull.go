@@ -211,7 +211,7 @@ func (s *Session) walkSources(from position, way direction, visit func(*entry) b
 func (s *Session) walk(passes func(*item) bool, visit func(*entry) bool) bool {
 	return s.pull(func(it *item) bool {
 		e := s.entry()
-		if s.state.killed(it) || !passes(it) || !s.open(it.seq, it.handle, e) {
+		if s.state.killed(it) || !passes(it) || !s.openListed(it, e) {
 			return s.skip(it.position)
 		}
 		return visit(e)

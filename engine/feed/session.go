@@ -29,7 +29,6 @@ type Session struct {
 
 	skipped     int
 	lastSkipped position
-	loadedBytes int
 	snapshot    kv.Snapshot
 
 	touched  byte // keeps the compiler from dropping preload's reads
@@ -59,7 +58,7 @@ func (s *Session) begin(service *Service, now int64) {
 	s.state = s.memory().state
 	s.viewer = viewer{filters: noFilters}
 	s.keeps, s.grew, s.sendsEntries = false, false, false
-	s.skipped, s.loadedBytes, s.pacer = 0, 0, pace.Pacer{}
+	s.skipped, s.pacer = 0, pace.Pacer{}
 }
 
 // attach gives the session its part of a service's memory lock.
