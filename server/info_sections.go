@@ -135,6 +135,8 @@ func reportFeeds(s *Server, r *report) {
 	r.number(gaugeField, "queue_lag_seconds", stats.QueueLag.Seconds())
 	r.gauge("sweep_backlog", stats.SweepBacklog)
 	r.gauge("feed_subscriptions", stats.Subscriptions)
+	r.gauge("live_update_backlog", stats.LiveBacklog)
+	r.number(gaugeField, "live_update_lag_seconds", stats.LiveLag.Seconds())
 	r.gauge("inbox_bytes", stats.InboxBytes)
 	r.gauge("feed_bytes", stats.FeedBytes)
 	r.gauge("account_bytes", stats.AccountBytes)

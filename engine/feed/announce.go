@@ -2,129 +2,179 @@ package feed
 
 import (
 	"errors"
+	"math"
 	"slices"
 )
 
-// eventsOf copies what subscribers need of a commit, if there are any. The
-// effects point into requests, which do not outlive their replies.
-func (ws *watchers) eventsOf(e *effects) (events Events) {
-	if ws.count.Load() == 0 {
-		return nil
-	}
-	for _, user := range e.users {
-		if user.kind != tasteChanged && user.kind != groupsChanged {
-			events = append(events, event{user: user})
+const (
+	// messagesPerPass is some milliseconds of sending, after which new events get their turn.
+	messagesPerPass = 1 << 15
+	// maxSmallAudience is the most subscribers that an event can have and never wait in a lane.
+	maxSmallAudience = 64
+)
+
+// dispatch sends events until none is left, or stop is closed.
+func (ws *watchers) dispatch(sv *Service, now func() int64, stop <-chan struct{}) (err error) {
+	for first := true; !closed(stop); first = false {
+		events, lost := ws.backlog.take(ws.lanes.count, ws.lanes.oldest())
+		if !first && !lost && len(events)+ws.lanes.count == 0 {
+			break
 		}
-	}
-	for _, p := range e.posts {
-		events = append(events, event{post: &change{kind: p.kind, item: p.post.item, id: slices.Clone(p.post.id), to: p.post.to}})
-	}
-	return events
-}
-
-// Announce passes durable commits' events on to subscribers. It does not wait.
-func (sv *Service) Announce(events Events) {
-	if len(events) == 0 {
-		return
-	}
-	ws := &sv.watchers
-	ws.pendingLock.Lock()
-	defer ws.pendingLock.Unlock()
-	if ws.pending = append(ws.pending, events...); len(ws.pending) > maxPendingEvents {
-		ws.pending, ws.lost = nil, true
-	}
-	signal(ws.wake)
-}
-
-// lose has every subscriber told to reload.
-func (ws *watchers) lose() {
-	if ws.count.Load() == 0 {
-		return // one who subscribes later has missed nothing
-	}
-	ws.pendingLock.Lock()
-	defer ws.pendingLock.Unlock()
-	ws.lost = true
-	signal(ws.wake)
-}
-
-// dispatch sends the pending events, and reloads those whose timed mutes have run out.
-func (ws *watchers) dispatch(sv *Service, now int64) (err error) {
-	ws.pendingLock.Lock()
-	events, lost := ws.pending, ws.lost
-	ws.pending, ws.lost = nil, false
-	ws.pendingLock.Unlock()
-
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	// Reloads go first and once each: loading gives the present, which covers every event here.
-	for w := range ws.outdated(events, lost, now) {
-		err = errors.Join(err, ws.load(sv, w, now))
-		w.send(TimelineChannel, reloadMessage)
-		if lost {
-			w.send(NotificationsChannel, notifyMessage)
-		}
-	}
-	for _, e := range events {
-		if e.post != nil {
-			err = errors.Join(err, ws.sendPost(sv, e.post, now))
-		} else if w := ws.byName[e.user.name]; w != nil && e.user.kind == notified && !w.viewer.filters.hidden.Has(e.user.ids[0]) {
-			w.send(NotificationsChannel, notifyMessage)
-		}
+		p := pass{watchers: ws, service: sv, now: now(), stop: stop}
+		p.run(events, lost || ws.lanes.count > maxPendingEvents)
+		err = errors.Join(err, p.err)
 	}
 	return err
 }
 
-// outdated finds the watchers whose sources or filters have changed.
-func (ws *watchers) outdated(events Events, all bool, now int64) map[*watcher]struct{} {
-	outdated := map[*watcher]struct{}{}
-	if all {
-		for _, w := range ws.byName {
-			outdated[w] = struct{}{}
+func closed(stop <-chan struct{}) bool {
+	select {
+	case <-stop:
+		return true
+	default:
+		return false
+	}
+}
+
+// pass is one hold of the subscribers' lock.
+type pass struct {
+	*watchers
+	service  *Service
+	now      int64
+	stop     <-chan struct{}
+	messages int
+	err      error
+}
+
+func (p *pass) run(events Events, lost bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.pass++; lost {
+		p.reloadAll()
+	}
+	if p.now >= p.nextExpiry {
+		p.expireMutes()
+	}
+	// Follows and filters go first: the reload that they cause covers every post here.
+	for i := range events {
+		if e := &events[i]; e.post == nil && e.user.kind != notified && !closed(p.stop) {
+			p.reshape(e)
 		}
 	}
-	for w := range ws.timed {
-		if now >= w.viewer.filters.expires {
-			outdated[w] = struct{}{}
+	for i := 0; i < len(events) && !closed(p.stop); i++ {
+		switch e := &events[i]; {
+		case e.post == nil:
+			if w := p.byName[e.user.name]; w != nil && e.user.kind == notified && !w.viewer.filters.hidden.Has(e.user.ids[0]) {
+				w.send(NotificationsChannel, notifyMessage)
+			}
+		case p.mustWait(e.post):
+			p.lanes.add(*e)
+		default:
+			p.note(p.sendPost(e.post))
 		}
 	}
-	for _, e := range events {
-		if e.post != nil || e.user.kind == notified {
-			continue
+	for p.messages = 0; p.lanes.count > 0 && p.messages < messagesPerPass; {
+		p.note(p.sendPost(p.lanes.next().post))
+	}
+}
+
+func (p *pass) note(err error) {
+	if p.pacer.Step(); p.err == nil {
+		p.err = err
+	}
+}
+
+// mustWait reports whether an event goes to its author's lane.
+func (p *pass) mustWait(c *change) bool {
+	if p.messages < messagesPerPass && p.lanes.count == 0 {
+		return false
+	}
+	audience := 0
+	eachFeed(&c.item, c.to, func(feed uint32) {
+		if set := p.byFeed.get(feed); set != nil {
+			audience += set.Len()
 		}
-		if w := ws.byName[e.user.name]; w != nil {
-			outdated[w] = struct{}{}
+	})
+	return audience > maxSmallAudience || p.lanes.byAuthor[c.item.author] != nil
+}
+
+// reload tells a watcher's subscribers to read their first page again, once in a pass.
+func (p *pass) reload(w *watcher) {
+	if w.reloaded != p.pass {
+		w.reloaded = p.pass
+		w.send(TimelineChannel, reloadMessage)
+	}
+}
+
+func (p *pass) reloadAll() {
+	p.lanes = lanes{byAuthor: map[uint32][]event{}}
+	for _, w := range p.byName {
+		if closed(p.stop) {
+			return
 		}
-		if e.user.kind == erased {
-			for w := range ws.following(e.user.id) {
-				outdated[w] = struct{}{}
+		p.note(p.load(p.service, w, p.now))
+		p.reload(w)
+		w.send(NotificationsChannel, notifyMessage)
+	}
+}
+
+func (p *pass) expireMutes() {
+	p.nextExpiry = math.MaxInt64
+	for _, w := range p.byName {
+		if p.now >= w.viewer.filters.expires {
+			p.note(p.refilter(p.service, w, nil, p.now))
+			p.reload(w)
+		}
+		p.nextExpiry = min(p.nextExpiry, w.viewer.filters.expires)
+	}
+}
+
+// reshape applies a change of follows or filters, or an erasure, to the watchers that it concerns.
+func (p *pass) reshape(e *event) {
+	user := &e.user
+	if user.kind == erased {
+		for _, w := range slices.Collect(p.following(user.id)) {
+			if p.reload(w); e.seq > w.loadedAt {
+				p.editSources(w, []uint32{user.id}, false)
 			}
 		}
 	}
-	return outdated
+	w := p.byName[user.name]
+	if w == nil {
+		return
+	}
+	w.viewer.life.id = user.id // it may have subscribed before it had an account
+	switch p.reload(w); {
+	case e.seq <= w.loadedAt:
+	case user.kind == erased || len(user.ids) > maxEditedFollows:
+		p.note(p.load(p.service, w, p.now))
+	case user.kind == filtersEdited:
+		p.note(p.refilter(p.service, w, user.ids, p.now))
+	default:
+		p.editSources(w, user.ids, user.kind == sourcesAdded)
+	}
 }
 
 // sendPost tells the subscribers in whose timelines a post is, or was.
-func (ws *watchers) sendPost(sv *Service, c *change, now int64) (err error) {
-	s := &ws.session
-	s.begin(sv, now)
+func (p *pass) sendPost(c *change) (err error) {
+	s := &p.session
+	s.begin(p.service, p.now)
 	defer s.end(&err)
-	if viewers := ws.byFeed.get(c.item.author); viewers != nil && c.item.is(isRepost) && c.kind != changeDelete {
-		s.copies = s.loadCopies(&c.item, viewers.Len())
-		defer func() { s.copies = copies{} }()
-	}
-	ws.round++
-	ws.message = append(append(append(ws.message[:0], changeWords[c.kind]...), ' '), c.id...)
+	p.round++
+	p.messages++
+	p.message = append(append(append(p.message[:0], changeWords[c.kind]...), ' '), c.id...)
 	eachFeed(&c.item, c.to, func(feed uint32) {
-		for w := range ws.following(feed) {
-			if w.round == ws.round {
+		for w := range p.following(feed) {
+			if w.round == p.round {
 				continue
 			}
-			w.round, s.viewer = ws.round, w.viewer
+			w.round, s.viewer = p.round, w.viewer
 			// A deleted post can no longer be compared with its copies.
 			shown := c.kind == changeDelete && s.viewer.screen(&c.item, c.to, true) == verdictShown ||
 				c.kind != changeDelete && s.judge(&c.item, c.to, true) == verdictShown
+			p.messages++
 			if s.pause(); shown {
-				w.send(TimelineChannel, ws.message)
+				w.send(TimelineChannel, p.message)
 			}
 		}
 	})

@@ -40,7 +40,7 @@ func (sv *Service) Run(stop <-chan struct{}, now func() int64, logger zerolog.Lo
 		}
 		return nil
 	})
-	start("sending live updates", sv.watchers.wake, func() error { return sv.watchers.dispatch(sv, now()) })
+	start("sending live updates", sv.watchers.backlog.wake, func() error { return sv.watchers.dispatch(sv, now, stop) })
 	start("evicting", nil, func() error {
 		m := sv.memory.Load()
 		m.expireReaders(sv.idleBefore(now()))

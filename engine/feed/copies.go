@@ -1,87 +1,87 @@
 package feed
 
-import (
-	"slices"
-)
+// A post's copies are itself and its reposts. Time since the post is cut into
+// periods of a day, and of the copies in one period that a reader could be
+// shown, the first hides the rest.
 
-// duplicates reports whether the viewer has another copy of a repost below it and within a day of it.
-func (s *Session) duplicates(repost *item) (found bool) {
-	oldest := oldestCopy(repost)
-	hides := func(it *item) bool {
-		return it.below(repost.position) && !it.below(oldest) && it.seq <= s.state.seq &&
-			!s.state.killed(it) && s.viewer.screen(it, s.toOf(it), false) == verdictShown
+// periodStart is the gap at which the period that holds a repost begins.
+func periodStart(original, repost *item) position {
+	into := (repost.time - original.time) % duplicatePeriodMs
+	if into < 0 { // an import can date a repost before its original
+		into += duplicatePeriodMs
 	}
-	copyBy := func(author uint32, at position) *item {
-		return &item{position: at, target: repost.target, author: author, other: repost.other, flags: isRepost}
-	}
+	return position{time: repost.time - into}
+}
+
+// duplicates reports whether the viewer has an earlier copy of a repost in its period.
+func (s *Session) duplicates(repost *item) bool {
+	found := false
+	originalLives := s.earlierCopies(repost, func(position) bool { found = true; return false })
+	return found || !originalLives
+}
+
+// shownCopy returns the sequence number of the copy that the viewer is shown in a repost's period.
+func (s *Session) shownCopy(repost *item) uint64 {
+	first := repost.position
+	s.earlierCopies(repost, func(at position) bool {
+		if at.below(first) {
+			first = at
+		}
+		return true
+	})
+	return first.seq
+}
+
+// earlierCopies visits, in no order, the copies below a repost in its period that
+// pass the viewer's other rules. It reports whether the original is stored.
+// visit may run under the memory lock.
+func (s *Session) earlierCopies(repost *item, visit func(position) bool) bool {
 	var original item
-	if s.load(repost.target, 0, &original) == nil || hides(&original) {
+	if s.load(repost.target, 0, &original) == nil {
+		return false
+	}
+	start := periodStart(&original, repost)
+	inPeriod := func(at position) bool { return at.below(repost.position) && !at.below(start) && at.seq <= s.state.seq }
+	if inPeriod(original.position) && !s.state.killed(&original) &&
+		s.viewer.screen(&original, s.toOf(&original), false) == verdictShown && !visit(original.position) {
 		return true
 	}
-	if known := &s.copies; known.below == repost.seq {
-		for source := range s.viewer.sources.All() {
-			if at, reposted := known.byAuthor[source]; reposted && hides(copyBy(source, at)) {
-				return true
+	offer := func(author uint32, at position) bool {
+		other := item{position: at, target: repost.target, author: author, other: repost.other, flags: isRepost}
+		return !inPeriod(at) || s.state.killed(&other) || s.viewer.screen(&other, nil, false) != verdictShown || visit(at)
+	}
+	if s.memory().reposters[repost.target] == nil && s.loadFewCopies(repost, start) {
+		for _, other := range s.few.copies {
+			if !offer(other.author, other.position) {
+				break
 			}
 		}
-		if known.complete {
-			return false
-		}
+		return true
 	}
-	// Go through the reposts or, when they are more, through the sources.
-	scan := s.scan()
-	defer scan.close()
-	left := copiesPerSource * (1 + s.viewer.sources.Len())
-	scan.items(repostsOf(repost.target), oldest, repost.position, descending, func(other item) bool {
-		found, left = hides(&other), left-1
-		return !found && left > 0
-	})
-	if found || left > 0 {
-		return found
-	}
-	for source := range s.viewer.sources.All() {
-		reposters := slices.Clip(reactorsKey(repost.target, kindReposts))
-		scan.each(reposters.u32(source), reposters.u32(source+1), ascending, func(_ []byte, d *decoder) bool {
-			found = hides(copyBy(source, d.place()))
-			return !found
+	s.eachRepostBySource(repost.target, offer)
+	return true
+}
+
+// maxFewCopies is how many reposts are cheaper to go through than the viewer's sources.
+const maxFewCopies = 32
+
+// fewCopies is the reposts below one repost in its period, read once for all its viewers.
+type fewCopies struct {
+	below  uint64
+	copies []item
+}
+
+// loadFewCopies reports whether they are few.
+func (s *Session) loadFewCopies(repost *item, start position) bool {
+	few := &s.few
+	if few.below != repost.seq {
+		few.below, few.copies = repost.seq, few.copies[:0]
+		scan := s.scan()
+		defer scan.close()
+		scan.items(repostsOf(repost.target), start, repost.position, ascending, func(other item) bool {
+			few.copies = append(few.copies, other)
+			return len(few.copies) <= maxFewCopies
 		})
-		if found {
-			return true
-		}
 	}
-	return false
-}
-
-func oldestCopy(repost *item) position { return position{time: max(0, repost.time-duplicateWindowMs)} }
-
-const (
-	// copiesPerSource is how many reposts are read in the time of one seek.
-	copiesPerSource = 8
-	// copiesPerViewer is what each viewer of a repost would read anyway, if it were viral.
-	copiesPerViewer = 1024
-	// maxKnownCopies bounds them to about 10 MB.
-	maxKnownCopies = 1 << 18
-)
-
-// copies is the latest reposts that could hide one repost, read once for many viewers.
-type copies struct {
-	below    uint64 // that repost, or 0
-	byAuthor map[uint32]position
-	complete bool
-}
-
-func (s *Session) loadCopies(repost *item, viewers int) copies {
-	c := copies{below: repost.seq, byAuthor: map[uint32]position{}, complete: true}
-	left := min(viewers*copiesPerViewer, maxKnownCopies)
-	scan := s.scan()
-	defer scan.close()
-	scan.items(repostsOf(repost.target), oldestCopy(repost), repost.position, descending, func(other item) bool {
-		if !s.state.killed(&other) {
-			c.byAuthor[other.author] = other.position
-		}
-		left--
-		c.complete = left > 0
-		return c.complete
-	})
-	return c
+	return len(few.copies) <= maxFewCopies
 }

@@ -16,11 +16,12 @@ const (
 	useAccounts
 	usePosts
 	useBodies
+	useReposters
 	uses
 )
 
 // sharePercent is each use's share of a full budget. Any may borrow what the others leave.
-var sharePercent = [uses]int64{useInboxes: 42, useFeeds: 14, useAccounts: 10, usePosts: 10, useBodies: 19}
+var sharePercent = [uses]int64{useInboxes: 42, useFeeds: 12, useAccounts: 10, usePosts: 10, useBodies: 17, useReposters: 4}
 
 const (
 	// rankSharePercent is for frozen ranked orders, which borrow nothing.
@@ -50,6 +51,12 @@ func (m *memory) room() int64 {
 	return room
 }
 
+// mayGrow reports whether a use can take more without being the one to give way.
+func (m *memory) mayGrow(u use) bool {
+	budget := m.node.budget.Load()
+	return m.room() > budget/32 || m.bytes[u].Load() < budget/100*sharePercent[u]
+}
+
 // greediest is the use that is furthest over its share.
 func (m *memory) greediest() use {
 	most := useInboxes
@@ -75,7 +82,7 @@ func (m *memory) trim() {
 	defer m.trimming.Unlock()
 	evict := [uses]func(){
 		useInboxes: m.evictReader, useFeeds: m.evictTails, useAccounts: m.evictAccounts,
-		usePosts: m.evictPosts, useBodies: m.evictBodies,
+		usePosts: m.evictPosts, useBodies: m.evictBodies, useReposters: m.evictReposters,
 	}
 	var pacer pace.Pacer
 	for step := 0; step < maxTrimSteps && m.room() < 0; step++ {

@@ -16,6 +16,8 @@ type inbox struct {
 	// The next entries of the celebrity log and the push queue that this reader has not merged.
 	celebrities, queued uint64
 	passed              passedOver
+	skipped             uint32 // posts that pulls passed over while filling it
+	sparse              *sparse
 }
 
 const (
@@ -26,7 +28,7 @@ const (
 )
 
 // forget empties the inbox, which is always right.
-func (b *inbox) forget() { b.kept, b.floor, b.passed = b.kept[:0], top, 0 }
+func (b *inbox) forget() { b.kept, b.floor, b.passed, b.skipped, b.sparse = b.kept[:0], top, 0, 0, nil }
 
 // settle brings a reader's inbox up to the present, and makes them the viewer.
 func (s *Session) settle(r *reader) {
@@ -34,9 +36,9 @@ func (s *Session) settle(r *reader) {
 	if !r.retired { // otherwise no write has kept the follows current, and the read answers for when it loaded them
 		s.state = m.state
 	}
-	stale, added := r.stale, r.added
+	stale, added, refiltered := r.stale, r.added, r.refiltered
 	if stale != 0 {
-		r.stale, r.added = 0, nil
+		r.stale, r.added, r.refiltered = 0, nil, nil
 	}
 	if s.now >= r.filters.expires || s.now < r.filters.expired {
 		stale |= staleFilters
@@ -53,12 +55,19 @@ func (s *Session) settle(r *reader) {
 		r.forget()
 	}
 	s.arrivals = s.arrivals[:0]
-	if s.keeps && !s.collect(m, r) {
+	missed := s.keeps && !s.collect(m, r)
+	if missed && r.sparse == nil {
 		r.forget()
 	}
 	if stale&staleFilters != 0 {
-		r.filters = s.loadFilters(s.standing(r.life.id))
+		refiltered = nil
+	}
+	if stale&staleFilters != 0 || refiltered != nil {
+		r.filters = s.refreshFilters(r.filters, s.standing(r.life.id), refiltered)
 		s.viewer.filters, s.grew = r.filters, true
+	}
+	if r.sparse != nil {
+		s.keepSparse(r, missed)
 	}
 	for i := range s.arrivals {
 		if it := &s.arrivals[i]; !it.below(r.floor) && s.shows(it) {
@@ -102,7 +111,7 @@ func (s *Session) collect(m *memory, r *reader) bool {
 	if overflowed {
 		// A post that was pushed as it arrived, in order, is above all that were pushed before it.
 		i := slices.IndexFunc(s.arrivals[:pushed], func(it item) bool { return !it.is(isBackdated | isQueued) })
-		if i < 0 {
+		if i < 0 || r.sparse != nil {
 			return false
 		}
 		s.raiseFloor(r, s.arrivals[i].position)
@@ -145,7 +154,7 @@ func (s *Session) insert(r *reader, it *item) {
 	if r.floor == top || i > 0 && r.kept[i-1] == it.handle {
 		return
 	}
-	if len(r.kept) == cap(r.kept) {
+	if len(r.kept) == cap(r.kept) && !s.grow(r, r.sparseRoom()) {
 		last := s.memory().posts.at(r.kept[len(r.kept)-1])
 		if last == nil {
 			r.forget()
@@ -160,48 +169,67 @@ func (s *Session) insert(r *reader, it *item) {
 	r.kept = slices.Insert(r.kept, i, it.handle)
 }
 
-// extend adds a pulled post at the bottom of the inbox, and reports whether it fitted.
-func (s *Session) extend(r *reader, it *item) bool {
-	size := s.service.config.InboxSize
-	if it.handle == 0 || len(r.kept) >= size {
+// grow makes room for more kept posts, up to a size, and reports whether it could.
+func (s *Session) grow(r *reader, size int) bool {
+	if len(r.kept) >= size {
 		return false
 	}
 	if len(r.kept) == cap(r.kept) {
 		r.kept, s.grew = append(make([]handle, 0, min(2*len(r.kept), size)), r.kept...), true
 	}
+	return true
+}
+
+// extend adds a pulled post at the bottom of the inbox, and reports whether it fitted.
+func (s *Session) extend(r *reader, it *item) bool {
+	if it.handle == 0 || !s.grow(r, max(s.service.config.InboxSize, r.sparseRoom())) {
+		r.floor = it.gapAbove()
+		return false
+	}
 	r.kept, r.floor = append(r.kept, it.handle), it.position
 	return true
 }
 
-// walkHome visits the held reader's timeline from a gap: through the inbox as
-// far as that is complete, and by pull beyond.
-func (s *Session) walkHome(from position, way direction, visit func(*entry) bool) {
+// walkHome visits the held reader's timeline from a gap, and if descending down to
+// another: through the inbox as far as that is complete, and by pull beyond.
+func (s *Session) walkHome(from, until position, way direction, visit func(*entry) bool) {
 	r := s.held
-	if s.keeps && r.floor == top && way == ascending {
+	if s.keeps && way == ascending && from.below(r.floor) && len(r.kept) < min(minDepth, cap(r.kept)) {
 		left := minDepth // a reader who only polls would otherwise never fill an inbox
-		s.walkHome(top, descending, func(e *entry) bool { left--; return left > 0 && !e.below(from) })
+		s.walkHome(top, from, descending, func(*entry) bool { left--; return left > 0 })
 		s.skipped = 0
 	}
 	if !from.below(r.floor) {
 		var done bool
-		if from, done = s.walkKept(r, from, way, visit); done {
+		if from, done = s.walkKept(r, from, until, way, visit); done {
 			s.shard.hits.Add(1)
 			return
 		}
 	}
 	s.shard.misses.Add(1)
-	extending := s.keeps && way == descending && from == r.floor
-	ended := s.walkSources(from, way, func(e *entry) bool {
-		extending = extending && s.extend(r, &e.item)
-		return visit(e)
+	extending, counted := s.keeps && way == descending && from == r.floor, s.skipped
+	ended := s.walkSources(from, until, way, func(e *entry) bool {
+		if extending {
+			s.passOver(r, s.skipped-counted)
+			extending = s.extend(r, &e.item)
+		}
+		more := visit(e)
+		counted = s.skipped
+		return more
 	})
-	if extending && ended {
-		r.floor = bottom
+	switch {
+	case !extending:
+		return
+	case ended:
+		r.floor = until
+	case s.cut():
+		r.floor = s.lastSkipped
 	}
+	s.passOver(r, s.skipped-counted)
 }
 
 // walkKept returns whether the walk is done and, if not, the gap from which to pull.
-func (s *Session) walkKept(r *reader, from position, way direction, visit func(*entry) bool) (_ position, done bool) {
+func (s *Session) walkKept(r *reader, from, until position, way direction, visit func(*entry) bool) (_ position, done bool) {
 	i, step := s.locate(r, from), 1
 	if r.floor == top {
 		return from, false
@@ -221,6 +249,8 @@ func (s *Session) walkKept(r *reader, from position, way direction, visit func(*
 		}
 		if from = row.position; way == ascending {
 			from = from.gapAbove()
+		} else if from.below(until) {
+			return from, true
 		}
 		if e := s.entry(); !s.openRow(row, e) {
 			r.kept = slices.Delete(r.kept, i, i+1)
@@ -229,5 +259,5 @@ func (s *Session) walkKept(r *reader, from position, way direction, visit func(*
 			return from, true
 		}
 	}
-	return r.floor, way == ascending || r.floor == bottom
+	return r.floor, way == ascending || !until.below(r.floor)
 }

@@ -33,7 +33,7 @@ type userEffect struct {
 	kind userEffectKind
 	id   uint32
 	name string
-	ids  []uint32 // the feeds, or the actor
+	ids  []uint32 // the feeds, the actor, or whom the filter is about
 }
 
 func (tx *Tx) affect(user *draft, kind userEffectKind, ids ...uint32) {
@@ -63,7 +63,7 @@ func (tx *Tx) Install() Events {
 		}
 	})
 	m.trim()
-	return m.node.watchers.eventsOf(&tx.effects)
+	return m.node.watchers.eventsOf(&tx.effects, state.seq, tx.now)
 }
 
 func (tx *Tx) installRecords(m *memory) {
@@ -105,7 +105,11 @@ func (m *memory) installUser(e *userEffect) {
 	case sourcesAdded, sourcesRemoved:
 		m.editFollows(r, e.ids, e.kind == sourcesAdded)
 	case filtersEdited:
-		r.stale |= staleFilters
+		if len(e.ids) == 0 || len(r.refiltered) >= maxEditedFollows {
+			r.stale |= staleFilters
+		} else {
+			r.stale, r.refiltered = r.stale|staleInbox|staleBadge, append(r.refiltered, e.ids...)
+		}
 	case tasteChanged:
 		r.stale |= staleTaste
 	case groupsChanged:
@@ -127,6 +131,9 @@ func (tx *Tx) installPost(m *memory, e *postEffect) {
 				r.flags |= isDeleted
 			}
 		}
+	}
+	if p.is(isRepost) {
+		m.installRepost(&p.item, e.kind)
 	}
 	eachFeed(&p.item, p.to, func(id uint32) {
 		if e.logged {

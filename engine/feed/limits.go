@@ -12,7 +12,7 @@ const (
 	MaxGroups     = 1000 // notification groups that a user keeps
 	MaxUnread     = 1000
 	MaxRankWindow = 5000
-	// MaxSkipped bounds the work of one read: past it, a page comes back short, with a cursor.
+	// MaxSkipped bounds the work of one page: past it, the page comes back short, with a cursor.
 	MaxSkipped = 100_000
 	// MinTimeMs is in 1973. A smaller time was almost surely given in seconds.
 	MinTimeMs = 100_000_000_000
@@ -25,7 +25,7 @@ const (
 	hourMs   = 60 * minuteMs
 
 	lateWindowMs      = 5 * minuteMs    // a late post this far below the seen mark is still unread
-	duplicateWindowMs = 24 * hourMs     // a copy this far below a repost hides it
+	duplicatePeriodMs = 24 * hourMs     // a reader is shown one copy of a post in each
 	changesLifeMs     = 7 * 24 * hourMs // how long an FCHANGES cursor works
 	rankingLifeMs     = 10 * minuteMs   // how long a ranked order stays frozen
 )

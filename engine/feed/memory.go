@@ -18,16 +18,19 @@ type memory struct {
 	lastErasure uint64
 	stamps      stamps
 
-	accounts accountCache
-	posts    postTable
-	bodies   arena
-	feeds    table[feed]
+	accounts  accountCache
+	posts     postTable
+	bodies    arena
+	feeds     table[feed]
+	reposters map[uint64]*reposters // by post
 
 	readers    map[uint64]*reader // by the name's hash
 	slotsByID  map[uint32]uint32
 	slots      slots
 	retired    []*reader // still listed with their feeds
 	turnedAway []uint32  // readers who were refused an inbox once, by hash
+
+	preceding *preceding // the writer alone uses it
 
 	celebrities postLog
 	queue       pushQueue
@@ -52,12 +55,13 @@ func newMemory(n *node, s *state) *memory {
 	m := &memory{
 		node: n, shards: make([]lockShard, min(runtime.GOMAXPROCS(0), maxLockShards)),
 		state: s, stamps: make(stamps, stampKinds*stampStripes),
-		accounts: accountCache{byName: map[uint64]uint32{}, longNames: map[uint32][]byte{}},
-		posts:    postTable{first: 1, next: 1, bySeq: map[uint64]handle{}},
-		bodies:   arena{first: 1},
-		readers:  map[uint64]*reader{}, slotsByID: map[uint32]uint32{},
+		accounts:  accountCache{byName: map[uint64]uint32{}, longNames: map[uint32][]byte{}},
+		posts:     postTable{first: 1, next: 1, bySeq: map[uint64]handle{}},
+		bodies:    arena{first: 1},
+		reposters: map[uint64]*reposters{},
+		readers:   map[uint64]*reader{}, slotsByID: map[uint32]uint32{},
 		slots:      slots{ringSize: min(n.config.InboxSize, maxRingSize)},
-		turnedAway: make([]uint32, stampStripes),
+		turnedAway: make([]uint32, stampStripes), preceding: new(preceding),
 	}
 	for i := range m.stamps {
 		m.stamps[i] = s.seq

@@ -38,7 +38,7 @@ func (op *Mute) decide(tx *Tx) error {
 		user.edit().mutes++
 	}
 	tx.set(user.key(ownMutes).u32(other.id), tx.value().mute(next))
-	tx.filtersChanged(user, tx.state.seq)
+	tx.filtersChanged(user, other.id, tx.state.seq)
 	op.result.N = 1
 	return nil
 }
@@ -70,7 +70,7 @@ func (op *Unmute) decide(tx *Tx) error {
 	}
 	if m, found := tx.storedMute(user.life, other.id); found && m.holds(tx.now) {
 		tx.dropMute(user, other.id)
-		tx.filtersChanged(user, tx.state.seq)
+		tx.filtersChanged(user, other.id, tx.state.seq)
 		op.result.N = 1
 	}
 	return nil
@@ -99,8 +99,8 @@ func (op *Block) decide(tx *Tx) error {
 	tx.set(blockersKey(other.id).life(user.life), nil)
 	tx.unfollow(user, []uint32{other.id})
 	tx.unfollow(other, []uint32{user.id})
-	tx.filtersChanged(user, tx.state.seq)
-	tx.filtersChanged(other, tx.state.seq)
+	tx.filtersChanged(user, other.id, tx.state.seq)
+	tx.filtersChanged(other, user.id, tx.state.seq)
 	op.result.N = 1
 	return nil
 }
@@ -116,7 +116,7 @@ func (op *Unblock) decide(tx *Tx) error {
 	if user != nil && other != nil && tx.blocks(&user.standing, &other.standing) {
 		user.edit().blocks--
 		tx.dropBlock(user.life, other, tx.state.seq)
-		tx.filtersChanged(user, tx.state.seq)
+		tx.filtersChanged(user, other.id, tx.state.seq)
 		op.result.N = 1
 	}
 	return nil
@@ -126,12 +126,12 @@ func (tx *Tx) dropBlock(user life, other *draft, seq uint64) {
 	other.edit().blockers--
 	tx.batch.Delete(user.key(ownBlocks).u32(other.id))
 	tx.batch.Delete(blockersKey(other.id).life(user))
-	tx.filtersChanged(other, seq)
+	tx.filtersChanged(other, user.id, seq)
 }
 
-func (tx *Tx) filtersChanged(user *draft, seq uint64) {
+func (tx *Tx) filtersChanged(user *draft, other uint32, seq uint64) {
 	user.edit().changed = max(user.changed, seq)
-	tx.affect(user, filtersEdited)
+	tx.affect(user, filtersEdited, other)
 }
 
 func (tx *Tx) checkUnblocked(user *draft, otherID uint32) error {

@@ -1,7 +1,5 @@
 package feed
 
-import "feedline/engine/kv"
-
 // group is the stored record of a user's notifications with one verb and object.
 type group struct {
 	user         life
@@ -48,7 +46,7 @@ type activity struct {
 // eachActivity visits a group's actors, latest first.
 func (s *scan) eachActivity(g *group, visit func(activity) bool) {
 	prefix := g.actorsKey()
-	s.each(prefix, kv.End(prefix), descending, func(key []byte, d *decoder) bool {
+	s.each(prefix, g.actorsKey().u64(g.latest+1), descending, func(key []byte, d *decoder) bool {
 		return visit(activity{decode(key[len(prefix):]).u64(), d.life(), d.int()})
 	})
 }
@@ -92,6 +90,7 @@ func (tx *Tx) notify(user *draft, actor life, verb, object []byte, at int64) boo
 	}
 	seq := tx.state.seq
 	g.actors++
+	tx.memory.preceding.note(seq, g.latest)
 	tx.set(g.actorsKey().u64(seq), tx.value().life(actor).int(at))
 	tx.set(g.actingKey(actor), tx.value().uint(seq))
 	tx.saveGroup(user, g, seq)
@@ -169,7 +168,7 @@ func (tx *Tx) retract(owner life, id uint64, actor life) bool {
 	latest := g.latest
 	if seq == latest {
 		prefix := g.actorsKey()
-		tx.each(prefix, g.actorsKey().u64(seq), descending, func(key []byte, d *decoder) bool {
+		tx.each(prefix, g.actorsKey().u64(tx.activityBelow(g, seq)+1), descending, func(key []byte, d *decoder) bool {
 			latest = decode(key[len(prefix):]).u64()
 			d.raw()
 			return false
@@ -177,6 +176,28 @@ func (tx *Tx) retract(owner life, id uint64, actor life) bool {
 	}
 	tx.saveGroup(user, g, latest)
 	return true
+}
+
+// preceding remembers, for recent activities, the one that was their group's latest before
+// them. Nothing can come between the two, so a scan need not cross the tombstones there.
+type preceding [4096]struct{ seq, before uint64 }
+
+func (p *preceding) note(seq, before uint64) {
+	slot := &p[seq%uint64(len(p))]
+	slot.seq, slot.before = seq, before
+}
+
+// activityBelow returns a sequence number above which, up to a removed activity, its group has none.
+func (tx *Tx) activityBelow(g *group, removed uint64) uint64 {
+	for p := tx.memory.preceding; ; {
+		slot := p[removed%uint64(len(p))]
+		if slot.seq != removed {
+			return removed
+		}
+		if removed = slot.before; removed == 0 || tx.has(g.actorsKey().u64(removed)) {
+			return removed
+		}
+	}
 }
 
 // MarkRead marks a group as read until it has a new actor. Its result is 1 or 0.

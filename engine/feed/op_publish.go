@@ -277,18 +277,18 @@ func (tx *Tx) record(kind changeKind, p *post) {
 	}
 	tx.effects.posts = append(tx.effects.posts, postEffect{
 		kind: kind, post: p, logged: logged,
-		rejudge: logged && kind != changeEdit && p.is(isRepost) && tx.hidesOthers(p),
+		rejudge: logged && kind != changeEdit && p.is(isRepost) && tx.hidesOthers(kind, p),
 	})
 }
 
 // hidesOthers reports whether a repost can be the copy that hides a later one.
-func (tx *Tx) hidesOthers(p *post) (found bool) {
-	if tx.counts(p.target).empty() {
-		return false
+func (tx *Tx) hidesOthers(kind changeKind, p *post) (found bool) {
+	if _, reposted := tx.counts(p.target).find(kindReposts); !reposted || kind == changeDelete {
+		return reposted // deleting many, newest first, would scan the tombstones of all before
 	}
 	s := tx.scan()
 	defer s.close()
-	s.items(repostsOf(p.target), p.gapAbove(), position{time: p.time + duplicateWindowMs + 1}, ascending, func(item) bool {
+	s.items(repostsOf(p.target), p.gapAbove(), position{time: p.time + duplicatePeriodMs}, ascending, func(item) bool {
 		found = true
 		return false
 	})

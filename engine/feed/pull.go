@@ -6,6 +6,7 @@ import "slices"
 // run in position order, from a gap, in either direction.
 type merge struct {
 	from       position
+	until      position // where a descending merge ends
 	way        direction
 	streams    []stream // the latest of them, since growing one slice of 100,000 would stall others
 	count      int
@@ -43,7 +44,7 @@ const (
 
 func (s *Session) startMerge(from position, way direction) {
 	m := &s.merge
-	m.from, m.way = from, way
+	m.from, m.until, m.way = from, bottom, way
 }
 
 // addStream adds a timeline, of which tail holds every item at or above floor.
@@ -109,7 +110,7 @@ func (s *Session) pull(visit func(*item) bool) bool {
 	}
 	heapify(m.heads, before)
 	var last position
-	for len(m.heads) > 0 && s.err == nil {
+	for len(m.heads) > 0 && !m.heads[0].below(m.until) && s.err == nil {
 		st := m.heads[0].stream
 		if len(st.items) == 0 {
 			s.refill(&scan, st)
@@ -202,8 +203,9 @@ func (s *Session) mergeSources(from position, way direction) {
 }
 
 // walkSources is the definition of a timeline. It reports whether it reached the end.
-func (s *Session) walkSources(from position, way direction, visit func(*entry) bool) bool {
+func (s *Session) walkSources(from, until position, way direction, visit func(*entry) bool) bool {
 	s.mergeSources(from, way)
+	s.merge.until = until
 	return s.walk(s.shows, visit)
 }
 

@@ -1,10 +1,6 @@
 package feed
 
 import (
-	"cmp"
-	"slices"
-
-	"feedline/engine/kv"
 	"feedline/engine/refusal"
 )
 
@@ -19,7 +15,7 @@ type Event struct {
 func (sv *Service) Changes(s *Session, now int64, user, cursor []byte, count int) (_ *Page, _ []Event, err error) {
 	s.begin(sv, now)
 	defer s.end(&err)
-	c := changeReader{Session: s, count: count}
+	c := changeReader{changeLog: changeLog{Session: s}, count: count}
 	if err := c.cursor.parse(cursor); err != nil {
 		return nil, nil, err
 	}
@@ -40,19 +36,13 @@ func (sv *Service) Changes(s *Session, now int64, user, cursor []byte, count int
 	return page, c.events, nil
 }
 
-// changeReader merges, by arrival, the sources' timelines and their change logs.
+// changeReader merges, by arrival, the reader's timeline and their sources' change logs.
 type changeReader struct {
-	*Session
+	changeLog
 	cursor pageCursor
 	count  int
 	events []Event
-
-	logged   []change // the next entries of the change logs, in order
-	loggedTo uint64   // and how far those are complete
 }
-
-// changesPerRound bounds the log entries that one read holds at a time.
-const changesPerRound = 1024
 
 func (c *changeReader) reloadReason() string {
 	filters, changed := c.viewer.filters, c.viewer.filters.changed
@@ -72,83 +62,57 @@ func (c *changeReader) reloadReason() string {
 
 // read gathers events, and reports whether it has caught up.
 func (c *changeReader) read() bool {
-	c.loggedTo = c.cursor.arrival.seq
-	if c.loggedTo == c.state.seq {
+	c.loadedTo = c.cursor.arrival.seq
+	if c.loadedTo == c.state.seq || c.held == nil {
 		return true
 	}
-	c.mergeSources(c.cursor.arrival.gapAbove(), ascending)
-	return c.pull(func(it *item) bool {
-		if it.is(isBackdated) { // the log has it, at its arrival
-			return true
+	room := true
+	c.walkHome(c.cursor.arrival.gapAbove(), bottom, ascending, func(e *entry) bool {
+		if it := e.item; !it.is(isBackdated) { // the log has the others, at their arrival
+			room = c.readLogged(it.seq) && c.take(changePost, it.position, &it, nil)
 		}
-		return c.readLogged(it.seq) && c.take(&change{kind: changePost, arrival: it.position, item: *it})
-	}) && c.readLogged(c.state.seq)
+		return room
+	})
+	return room && c.readLogged(c.state.seq)
 }
 
 // readLogged takes the logged changes up to a sequence number, and reports whether there is room for more.
 func (c *changeReader) readLogged(upTo uint64) bool {
-	for c.err == nil {
-		if len(c.logged) == 0 {
-			if c.loggedTo >= upTo {
-				return true
-			}
-			c.loadLogged()
-			continue
-		}
-		next := &c.logged[0]
-		if next.arrival.seq > upTo {
-			return true
-		}
-		if c.logged = c.logged[1:]; !c.take(next) {
-			return false
-		}
+	quiet, skipped := seqRange{after: c.cursor.arrival.seq}, 0
+	if sparse := c.held.sparse; sparse != nil && sparse.quiet.after <= quiet.after {
+		c.skipTo(min(upTo+1, sparse.quiet.before))
 	}
-	return false
+	room := c.each(upTo, func(change *change) bool {
+		it := &change.item
+		if change.kind == changeDelete && c.viewer.screen(it, change.to, true) == verdictShown || change.kind != changeDelete && c.shows(it) {
+			c.noteQuiet(quiet, skipped)
+			quiet, skipped = seqRange{after: change.arrival.seq}, 0
+			return c.take(change.kind, change.arrival, it, change.id)
+		}
+		quiet.before, skipped = change.arrival.seq+1, skipped+1
+		return c.skip(it.position)
+	})
+	c.noteQuiet(quiet, skipped)
+	return room
 }
 
-// loadLogged reads the next round from the logs that may have something new.
-func (c *changeReader) loadLogged() {
-	after := c.loggedTo
-	c.loggedTo = c.state.seq
-	scan := c.scan()
-	defer scan.close()
-	for feed := range c.viewer.sources.All() {
-		if !c.memory().stamps.after(stampChangeLog, uint64(feed), after) || c.viewer.filters.hidden.Has(feed) {
-			continue
+// noteQuiet remembers a long run of logged changes that gave no event, for a client that repeats its cursor.
+func (c *changeReader) noteQuiet(quiet seqRange, skipped int) {
+	if r := c.held; skipped > minSparseSkips && c.keeps && r.floor != top {
+		if c.passOver(r, skipped); r.sparse != nil {
+			r.sparse.quiet = quiet
 		}
-		prefix := changesKey(feed)
-		scan.each(prefix.u64(after+1), kv.End(prefix), ascending, func(key []byte, d *decoder) bool {
-			entry := d.change(decode(key[len(prefix):]).u64())
-			if entry.arrival.seq > c.loggedTo {
-				return false
-			}
-			if c.logged = append(c.logged, entry); len(c.logged) == 2*changesPerRound {
-				c.trimLogged()
-			}
-			return true
-		})
-	}
-	c.trimLogged()
-}
-
-// trimLogged orders the round, drops the copies that came by several feeds, and cuts it to size.
-func (c *changeReader) trimLogged() {
-	slices.SortFunc(c.logged, func(a, b change) int { return cmp.Compare(a.arrival.seq, b.arrival.seq) })
-	c.logged = slices.CompactFunc(c.logged, func(a, b change) bool { return a.arrival.seq == b.arrival.seq })
-	if len(c.logged) > changesPerRound {
-		c.logged = c.logged[:changesPerRound]
-		c.loggedTo = c.logged[changesPerRound-1].arrival.seq
 	}
 }
 
-// take turns a change into an event if it concerns the viewer, and reports whether there is room for more.
-func (c *changeReader) take(change *change) bool {
-	c.cursor.arrival = change.arrival
-	it, event := &change.item, Event{Word: changeWords[change.kind]}
+// take adds an event, unless its post has died, and reports whether there is room for more.
+func (c *changeReader) take(kind changeKind, arrival position, it *item, id []byte) bool {
+	c.cursor.arrival = arrival
+	event := Event{Word: changeWords[kind]}
 	switch {
-	case change.kind == changeDelete && c.viewer.screen(it, change.to, true) == verdictShown:
-		event.ID = change.id
-	case change.kind != changeDelete && c.shows(it) && c.open(it.seq, it.handle, c.entry()):
+	case kind == changeDelete:
+		event.ID = id
+	case c.open(it.seq, it.handle, c.entry()):
 		event.Entry = c.page.Len()
 		c.page.add()
 		if !it.below(c.cursor.gap) {

@@ -57,6 +57,7 @@ func (sv *Service) readNames(s *Session, now int64, q NameQuery, list func(*name
 		}
 	}
 	p := namePager{Session: s, from: uint32(from), count: q.Count}
+	s.maxSkipped = MaxSkipped
 	list(&p)
 	if p.next != 0 {
 		page.Next = appendCursor(nil, cursorNames, uint64(p.next))
@@ -144,6 +145,7 @@ func (sv *Service) Reacted(s *Session, now int64, user, kind []byte, q NameQuery
 		return nil, err
 	}
 	page := s.newPage(style)
+	s.maxSkipped = MaxSkipped
 	s.viewer.life = s.find(user).life
 	prefix := slices.Clip(s.viewer.life.key(ownReacted).text(kind))
 	s.each(prefix, prefix.u64(below), descending, func(key []byte, d *decoder) bool {

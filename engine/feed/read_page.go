@@ -29,7 +29,7 @@ type pager struct {
 
 func (s *Session) newPager(q *Query) (pager, error) {
 	p := pager{Page: s.newPage(q.Style), count: q.Count, cursor: pageCursor{gap: top}, way: direction(q.After)}
-	s.sendsEntries = true
+	s.sendsEntries, s.maxSkipped = true, MaxSkipped
 	if q.NoReplies {
 		p.drop |= isReply
 	}
@@ -94,9 +94,9 @@ func (sv *Service) Timeline(s *Session, now int64, user []byte, q *Query) (_ *Pa
 	case q.List != nil:
 		members, _ := s.members(listKey(s.viewer.life, q.List))
 		s.viewer.sources = idset.Of(members)
-		s.walkSources(p.cursor.gap, p.way, p.visit)
+		s.walkSources(p.cursor.gap, bottom, p.way, p.visit)
 	default:
-		s.walkHome(p.cursor.gap, p.way, p.visit)
+		s.walkHome(p.cursor.gap, bottom, p.way, p.visit)
 	}
 	return p.finish(), nil
 }

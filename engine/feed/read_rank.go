@@ -93,7 +93,7 @@ func (s *Session) score(q *RankQuery) []candidate {
 		s.boosts = new([2]boosts)
 	}
 	engagement, affinity := s.boosts[0].weighted(q.Engagement), s.boosts[1].weighted(q.Affinity)
-	s.walkHome(top, descending, func(e *entry) bool {
+	s.walkHome(top, bottom, descending, func(e *entry) bool {
 		sum, score := s.merit(e)
 		if len(ranked) > 0 {
 			score -= float64(ranked[0].time-e.time) * perMs

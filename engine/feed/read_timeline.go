@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"fmt"
 	"slices"
 
 	"feedline/engine/feed/idset"
@@ -16,12 +17,9 @@ func (sv *Service) Unread(s *Session, now int64, user []byte) (n int64, err erro
 	a := s.standing(s.viewer.life.id)
 	lowest := a.seen
 	if s.state.lastBackdated > a.seenArrival { // only a backdated post can have arrived below the mark
-		lowest = position{time: a.seen.time - lateWindowMs}
+		lowest = position{time: max(0, a.seen.time-lateWindowMs)}
 	}
-	s.walkHome(top, descending, func(e *entry) bool {
-		if e.below(lowest) {
-			return false
-		}
+	s.walkHome(top, lowest, descending, func(e *entry) bool {
 		if e.below(a.seen) && e.seq <= a.seenArrival {
 			return s.skip(e.position)
 		}
@@ -43,7 +41,7 @@ var (
 		verdictRepostsMuted: {"muted", "The reader has muted this account's reposts."},
 		verdictUnfollowed:   {"unfollowed", "The reader follows no feed that holds the post."},
 		verdictReply:        {"reply", "It is a reply to someone who is not among the reader's sources."},
-		verdictDuplicate:    {"duplicate", "The reader has another copy of this post within the 24 hours before it."},
+		verdictDuplicate:    {"duplicate", "The reader is shown one copy of a post a day, and this day's is %q."},
 		verdictShown:        {"shown", "The post is in the reader's timeline."},
 	}
 )
@@ -71,6 +69,13 @@ func (sv *Service) Explain(s *Session, now int64, user, id []byte) (_ Explanatio
 		return explainBlocked, nil
 	case behind(&v.filters.hidden):
 		return explainMuted, nil
+	case verdict == verdictDuplicate:
+		var shown item
+		why, id := explanationOfRule[verdict], id // if the copy has just gone, this one shows
+		if c := s.load(s.shownCopy(it), 0, &shown); c != nil {
+			id = c.bareID()
+		}
+		return Explanation{why.Word, fmt.Sprintf(why.Sentence, id)}, nil
 	}
 	return explanationOfRule[verdict], nil
 }

@@ -27,6 +27,7 @@ type reader struct {
 	slot         uint32
 	follows      idset.Set
 	added        []uint32 // feeds followed since the last read
+	refiltered   []uint32 // accounts whose mutes or blocks, either way, have changed since
 
 	// These are guarded by mu.
 	inbox

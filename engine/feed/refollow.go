@@ -65,20 +65,28 @@ func (s *Session) refollow(r *reader, added []uint32) {
 			s.addFeed(feed)
 		}
 	}
+	s.admitMerged(r)
+}
+
+// admitMerged adds to an inbox what the merge has above its floor.
+func (s *Session) admitMerged(r *reader) {
 	s.pull(func(it *item) bool {
-		switch e := s.entry(); {
-		case it.below(r.floor):
-			return false
-		case !s.shows(it) || !s.open(it.seq, it.handle, e):
-			if !s.skip(it.position) {
-				r.forget()
-			}
-		case e.handle == 0:
-			r.forget()
-		default:
-			s.insert(r, &e.item)
-		}
-		return true
+		s.admit(r, it)
+		return !it.below(r.floor)
 	})
 	s.skipped = 0
+}
+
+// admit adds a pulled post to an inbox, if it belongs there.
+func (s *Session) admit(r *reader, it *item) {
+	switch e := s.entry(); {
+	case it.below(r.floor):
+	case !s.shows(it) || !s.open(it.seq, it.handle, e):
+		s.skip(it.position)
+		s.passOver(r, 1)
+	case e.handle == 0:
+		r.forget()
+	default:
+		s.insert(r, &e.item)
+	}
 }

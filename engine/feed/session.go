@@ -28,6 +28,8 @@ type Session struct {
 	sendsEntries bool
 
 	skipped     int
+	maxSkipped  int // 0 for a read that cannot come back short
+	pauses      int
 	lastSkipped position
 	snapshot    kv.Snapshot
 
@@ -36,7 +38,7 @@ type Session struct {
 	handles  []handle
 	arrivals []item
 	audience []uint32
-	copies   copies
+	few      fewCopies
 	merge    merge
 	ranked   []candidate
 	boosts   *[2]boosts
@@ -58,13 +60,13 @@ func (s *Session) begin(service *Service, now int64) {
 	s.state = s.memory().state
 	s.viewer = viewer{filters: noFilters}
 	s.keeps, s.grew, s.sendsEntries = false, false, false
-	s.skipped, s.pacer = 0, pace.Pacer{}
+	s.skipped, s.maxSkipped, s.few.below, s.pacer = 0, 0, 0, pace.Pacer{}
 }
 
 // attach gives the session its part of a service's memory lock.
 func (s *Session) attach(service *Service) {
 	if s.onPause == nil {
-		s.onPause, s.serial = s.unlock, service.sessions.Add(1)
+		s.onPause, s.serial = s.makeWay, service.sessions.Add(1)
 	}
 	s.service, s.m = service, service.memory.Load()
 	s.shard = &s.m.shards[s.serial%uint32(len(s.m.shards))]
@@ -142,6 +144,18 @@ func (s *Session) unlock() {
 	}
 }
 
+// pausesPerTurn keeps a cold read's turn to a few milliseconds.
+const pausesPerTurn = 1024
+
+// makeWay lets a write in and, now and then, the cold reads that wait for a turn.
+func (s *Session) makeWay() {
+	s.unlock()
+	if s.pauses++; s.cold && s.pauses%pausesPerTurn == 0 {
+		<-s.service.coldReads
+		s.service.coldReads <- struct{}{}
+	}
+}
+
 func (s *Session) exclusive(change func(*memory)) {
 	s.unlock()
 	s.grew = true
@@ -179,4 +193,4 @@ func (s *Session) skip(at position) bool {
 }
 
 // cut reports whether the read stopped for having skipped too many posts.
-func (s *Session) cut() bool { return s.skipped >= MaxSkipped }
+func (s *Session) cut() bool { return s.maxSkipped > 0 && s.skipped >= s.maxSkipped }

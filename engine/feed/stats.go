@@ -19,6 +19,8 @@ type Stats struct {
 	QueueLag                              time.Duration
 	SweepBacklog                          int64 // unfinished sweeps and purges
 	Subscriptions                         int64
+	LiveBacklog                           int64 // events that subscribers have yet to be sent
+	LiveLag                               time.Duration
 	// Memory by use, in bytes.
 	InboxBytes, FeedBytes, AccountBytes, PostBytes, BodyBytes, RankBytes, SubscriberBytes int64
 }
@@ -30,8 +32,10 @@ func (sv *Service) Stats(now int64) Stats {
 		PostsPushed: c.delivered[Push].Load(), PostsQueued: c.delivered[Queue].Load(), PostsPulled: c.delivered[Pull].Load(),
 		Subscriptions: sv.watchers.count.Load(), SubscriberBytes: sv.watchers.bytes.Load(),
 		InboxBytes: m.bytes[useInboxes].Load(), FeedBytes: m.bytes[useFeeds].Load(), AccountBytes: m.bytes[useAccounts].Load(),
-		PostBytes: m.bytes[usePosts].Load(), BodyBytes: m.bytes[useBodies].Load(), RankBytes: sv.rankings.bytes.Load(),
+		PostBytes: m.bytes[usePosts].Load() + m.bytes[useReposters].Load(), BodyBytes: m.bytes[useBodies].Load(), RankBytes: sv.rankings.bytes.Load(),
 	}
+	backlog, lagMs := sv.watchers.backlog.measure(now)
+	stats.LiveBacklog, stats.LiveLag = backlog, time.Duration(lagMs)*time.Millisecond
 	for i := range m.shards {
 		stats.InboxHits += m.shards[i].hits.Load()
 		stats.InboxMisses += m.shards[i].misses.Load()

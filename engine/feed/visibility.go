@@ -80,9 +80,40 @@ func (s *Session) loadFilters(a standing) *filters {
 	return f
 }
 
-// viewAs makes a user the viewer, without their sources and without making them active.
+// maxReloadedFilters is how many mutes and blocks are cheap enough to load for one read, or after one change.
+const maxReloadedFilters = 64
+
+// refreshFilters returns a user's filters after their mutes or blocks of some others, or by them, have changed.
+func (s *Session) refreshFilters(old *filters, a standing, others []uint32) *filters {
+	if len(others) == 0 || old.hidden.Len()+old.repostsMuted.Len() <= maxReloadedFilters*len(others) {
+		return s.loadFilters(a)
+	}
+	f := *old
+	f.hidden, f.repostsMuted, f.blocked = old.hidden.Clone(), old.repostsMuted.Clone(), old.blocked.Clone()
+	for _, id := range others {
+		other := s.standing(id)
+		m, muted := s.storedMute(a.life, id)
+		if muted && m.until != 0 && !m.holds(s.now) {
+			return s.loadFilters(a)
+		}
+		if m.until != 0 {
+			f.expires = min(f.expires, m.until)
+		}
+		blocked := s.has(a.key(ownBlocks).u32(id)) || s.has(other.key(ownBlocks).u32(a.id))
+		f.blocked.Put(id, blocked)
+		f.hidden.Put(id, blocked || muted && !m.repostsOnly)
+		f.repostsMuted.Put(id, muted && m.repostsOnly)
+	}
+	return &f
+}
+
+// viewAs makes a user the viewer of something other than their timeline. Only
+// one with many mutes and blocks becomes active, so that memory keeps those.
 func (s *Session) viewAs(user []byte) standing {
 	a := s.find(user)
+	if s.held != nil || a.mutes+a.blocks+a.blockers > maxReloadedFilters && s.home(user) {
+		return s.standing(a.id)
+	}
 	s.viewer = viewer{life: a.life, filters: s.loadFilters(a), asked: true}
 	return a
 }
@@ -142,7 +173,7 @@ func (s *Session) judge(it *item, to []uint32, delivered bool) verdict {
 
 // shows judges a post that came by one of the viewer's sources.
 func (s *Session) shows(it *item) bool {
-	return s.judge(it, s.toOf(it), true) == verdictShown
+	return !s.viewer.hides(it) && s.judge(it, s.toOf(it), true) == verdictShown // the first spares loading TO feeds
 }
 
 // toOf returns a post's TO feeds, valid until the next call.

@@ -16,6 +16,8 @@ const (
 	warmLimitMs = 5000
 	// inboxesPerCommit bounds the memory that saving takes.
 	inboxesPerCommit = 1024
+	// ruleVersion changes with the visibility rule, since inboxes that another rule judged are of no use.
+	ruleVersion = "\x02"
 )
 
 // savedInbox is an inbox by sequence numbers, which outlive the process as handles do not.
@@ -58,7 +60,7 @@ func (sv *Service) SaveInboxes(now func() int64) error {
 			break
 		}
 		err := sv.commitLocal(func(batch kv.Batch) error {
-			batch.Set(key(spaceSaved), record{}.uint(m.state.seq).int(start))
+			batch.Set(key(spaceSaved), record{}.uint(m.state.seq).int(start).raw([]byte(ruleVersion)))
 			for _, r := range group {
 				saved, err := sv.inboxOf(&s, start, r)
 				if err != nil {
@@ -109,13 +111,14 @@ func (sv *Service) Warm(now func() int64) error {
 	f, m, start := facts{reader: sv.store}, sv.memory.Load(), now()
 	var seq uint64
 	var savedAt int64
-	if !f.read(key(spaceSaved), func(d *decoder) { seq, savedAt = d.uint(), d.int() }) {
+	var rule string
+	if !f.read(key(spaceSaved), func(d *decoder) { seq, savedAt, rule = d.uint(), d.int(), string(d.raw()) }) {
 		return f.err
 	}
 	var s Session
 	f.each(key(spaceSaved).u32(0), key(spaceSaved+1), ascending, func(_ []byte, d *decoder) bool {
 		saved := d.savedInbox()
-		if !d.ok() || seq != m.state.seq || saved.lastRead < sv.idleBefore(start) || m.room() < sv.budget.Load()/16 {
+		if !d.ok() || rule != ruleVersion || seq != m.state.seq || saved.lastRead < sv.idleBefore(start) || m.room() < sv.budget.Load()/16 {
 			return false
 		}
 		f.fail(sv.restoreInbox(&s, start, savedAt, &saved))

@@ -93,7 +93,7 @@ func (c *Mirror) compare(m *Model) error {
 	timeline := home.timeline()
 	for _, p := range timeline {
 		_, held := c.entries[p.id]
-		if !held && !slices.ContainsFunc(m.posts, func(q post) bool { return q.shadows(p) && m.deleted[q.id] }) {
+		if !held && !slices.ContainsFunc(m.posts, func(q post) bool { return m.shadows(&q, p) && m.deleted[q.id] }) {
 			return fmt.Errorf("FCHANGES never gave %q the post %v", c.Reader, m.entry(p))
 		}
 	}
@@ -106,7 +106,7 @@ func (c *Mirror) compare(m *Model) error {
 			if diff := m.entry(p).diff(entry); diff != "" {
 				return fmt.Errorf("FCHANGES left %q with a stale entry: it%s", c.Reader, diff)
 			}
-		} else if !slices.ContainsFunc(m.posts, func(q post) bool { return q.shadows(p) && q.order > p.order }) {
+		} else if !slices.ContainsFunc(m.posts, func(q post) bool { return m.shadows(&q, p) && q.order > p.order }) {
 			return fmt.Errorf("FCHANGES gave %q the duplicate %v", c.Reader, entry)
 		}
 	}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"math"
 	"slices"
 	"strings"
 )
@@ -52,9 +53,14 @@ func (v view) obstacle(p *post) string {
 }
 
 // shadows reports whether p, if it passes rules 1 to 4, hides repost under rule 5.
-func (p *post) shadows(repost *post) bool {
-	return repost.original != "" && p.below(repost.position) && repost.time-p.time <= dayMs &&
-		(p.id == repost.original || p.original == repost.original)
+func (m *Model) shadows(p, repost *post) bool {
+	if repost.original == "" || !p.below(repost.position) || p.id != repost.original && p.original != repost.original {
+		return false
+	}
+	period := func(copied *post) float64 {
+		return math.Floor(float64(copied.time-m.find(repost.original).time) / float64(dayMs))
+	}
+	return period(p) == period(repost)
 }
 
 // timeline is the query itself.
@@ -62,7 +68,7 @@ func (v view) timeline() []*post {
 	passing := v.livePosts(func(p *post) bool { return v.obstacle(p) == "" })
 	var shown []*post
 	for i, p := range passing {
-		if p.original == "" || !slices.ContainsFunc(passing[i:], func(q *post) bool { return q.shadows(p) }) {
+		if p.original == "" || !slices.ContainsFunc(passing[i:], func(q *post) bool { return v.shadows(q, p) }) {
 			shown = append(shown, p)
 		}
 	}

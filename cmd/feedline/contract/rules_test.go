@@ -98,15 +98,17 @@ func TestASubscriberIsToldWhenAMuteRunsOut(t *testing.T) {
 
 func TestTheLowestRepostShowsAsCopiesComeAndGo(t *testing.T) {
 	s := startReading(t, "a b c")
-	s.run("FPUBLISH stranger text ID p", "FREPOST a p ID first", "FREPOST b p ID second")
+	s.do("FPUBLISH stranger text ID p")
+	s.advance(2*day - time.Millisecond)
+	s.run("FREPOST a p ID first", "FREPOST b p ID second")
 	s.lists("first", "FTIMELINE r")
 	s.do("FUNREPOST a p")
 	s.lists("second", "FTIMELINE r")
-	s.do("FREPOST c p ID outside AT %d", s.ms(-day-time.Millisecond))
+	s.do("FREPOST c p ID outside AT %d", s.ms(-day))
 	s.lists("second outside", "FTIMELINE r")
 	s.do("FUNREPOST c p")
 	s.lists("second", "FTIMELINE r")
-	s.do("FREPOST c p ID inside AT %d", s.ms(-day))
+	s.do("FREPOST c p ID inside AT %d", s.ms(-day+time.Millisecond))
 	s.lists("inside", "FTIMELINE r")
 }
 

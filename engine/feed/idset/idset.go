@@ -175,3 +175,20 @@ func (s *Set) Runs(first uint32) iter.Seq2[uint32, []uint16] {
 		}
 	}
 }
+
+// Rotated yields the members from the one with this many below it, and then those.
+func (s *Set) Rotated(rank int) iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		for _, part := range [2][2]int{{rank, s.n}, {0, rank}} {
+			from, to := part[0], part[1]
+			for high, lows := range s.Runs(0) {
+				for i := max(from, 0); i < min(to, len(lows)); i++ {
+					if !yield(high | uint32(lows[i])) {
+						return
+					}
+				}
+				from, to = from-len(lows), to-len(lows)
+			}
+		}
+	}
+}

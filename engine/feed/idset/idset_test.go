@@ -50,3 +50,11 @@ func TestAFullGroup(t *testing.T) {
 	require.True(t, set.Has(1<<16))
 	require.False(t, set.Has(1<<16-1))
 }
+
+func TestRotatedStartsAtARankAndWrapsAround(t *testing.T) {
+	ids := []uint32{1, 2, 70_000, 70_001, 200_000}
+	set := Of(ids)
+	for rank := range ids {
+		require.Equal(t, slices.Concat(ids[rank:], ids[:rank]), slices.Collect(set.Rotated(rank)))
+	}
+}
