@@ -24,12 +24,12 @@ type blockCache struct {
 	changed       chan struct{}
 }
 
-func newBlockCache(memoryBytes int64) *blockCache {
+func newBlockCache(memoryBytes, memtableLimit int64) *blockCache {
 	// Up to three memtables are charged to the cache. The last quarter is for
 	// what is not: compaction buffers, open tables and the allocator's waste.
 	return &blockCache{
 		Cache:         pebble.NewCache(memoryBytes / 4 * 3),
-		memtableBytes: min(max(memoryBytes/8, 1<<20), maxMemtableBytes),
+		memtableBytes: max(min(memoryBytes/8, memtableLimit), 1<<20),
 		release:       func() {},
 		changed:       make(chan struct{}, 1),
 	}

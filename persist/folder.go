@@ -56,9 +56,6 @@ func (s *Store) openFolder() (err error) {
 }
 
 func lockFolder(files vfs.FS, dir string) (*pebble.Lock, error) {
-	if err := makeFolder(files, dir); err != nil {
-		return nil, err
-	}
 	lock, err := pebble.LockDirectory(dir, files)
 	if unopened := new(fs.PathError); err != nil && !errors.As(err, &unopened) {
 		return nil, fmt.Errorf("it is locked by another process; stop that server or choose another --dir (%w)", err)

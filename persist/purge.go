@@ -38,6 +38,42 @@ func (s *Store) Purge(spans []kv.Span) error {
 	if err := s.await(func() (bool, error) { return !s.snapshots.anyBefore(start), nil }); err != nil {
 		return err
 	}
+	rounds, err := s.planRounds(spans)
+	if err != nil {
+		return err
+	}
+	for _, round := range rounds {
+		if err := s.rewrite(round); err != nil {
+			return err
+		}
+	}
+	return s.awaitReplacedTables()
+}
+
+// planRounds takes all spans at once, or on a nearly full disk one table of the
+// last level at a time, since a compaction frees its input only when it ends.
+func (s *Store) planRounds(spans []kv.Span) (rounds [][]kv.Span, _ error) {
+	if s.Writable() == nil {
+		return [][]kv.Span{spans}, nil
+	}
+	for _, rest := range spans {
+		levels, err := s.db.SSTables(pebble.WithKeyRangeFilter(rest.Lower, rest.Upper))
+		if err != nil {
+			return nil, err
+		}
+		for _, table := range levels[len(levels)-1] {
+			if start := table.Smallest.UserKey; bytes.Compare(rest.Lower, start) < 0 && bytes.Compare(start, rest.Upper) < 0 {
+				rounds = append(rounds, []kv.Span{{Lower: rest.Lower, Upper: start}})
+				rest.Lower = start
+			}
+		}
+		rounds = append(rounds, []kv.Span{rest})
+	}
+	return rounds, nil
+}
+
+// rewrite replaces the logs and tables that hold keys of the spans.
+func (s *Store) rewrite(spans []kv.Span) error {
 	mark, err := s.markSpans(spans)
 	if err != nil {
 		return err
@@ -50,7 +86,7 @@ func (s *Store) Purge(spans []kv.Span) error {
 			return err
 		}
 	}
-	return s.awaitReplacedTables()
+	return nil
 }
 
 // aboveAllKeys stands for no upper bound. No key starts with two such bytes.

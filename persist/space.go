@@ -25,6 +25,8 @@ const (
 	spaceInterval = 100 * time.Millisecond
 	// spaceStrideBytes is how much may be committed between two looks at the disk.
 	spaceStrideBytes = 4 << 20
+	// compactionPause spaces the attempts of a compaction that does not fit. Each fills the disk to the floor.
+	compactionPause = time.Second
 )
 
 // space watches how much of the disk is free.
@@ -36,6 +38,8 @@ type space struct {
 	checking       sync.Mutex
 	committed      atomic.Int64 // bytes since the last look at the disk
 	reserve, floor threshold
+
+	compactionFailed atomic.Bool
 }
 
 // threshold is an amount of free space, below which some writes are refused.
@@ -113,10 +117,25 @@ func thresholds(usage vfs.DiskUsage) (reserve, floor uint64) {
 // admitCompaction fails a compaction that has reached the floor. Pebble deletes
 // its output and tries again, whereas a log that finds no space ends the process.
 func (s *space) admitCompaction() error {
+	if s.compactionFailed.Swap(false) {
+		time.Sleep(compactionPause)
+	}
 	if usage, err := s.fs.GetDiskUsage(s.dir); err == nil {
 		if _, floor := thresholds(usage); usage.AvailBytes < floor {
+			s.compactionFailed.Store(true)
 			return fmt.Errorf("a compaction may not use the last %s: %w", humanize.IBytes(floor), syscall.ENOSPC)
 		}
 	}
 	return nil
+}
+
+// memtableLimit shrinks memtables in step with a small disk's floor. Their logs,
+// and the level 0 that they are flushed to, would otherwise take all of its reserve.
+func (s *space) memtableLimit() int64 {
+	usage, err := s.fs.GetDiskUsage(s.dir)
+	if err != nil {
+		return maxMemtableBytes
+	}
+	_, floor := thresholds(usage)
+	return int64(floor) / (floorBytes / maxMemtableBytes)
 }

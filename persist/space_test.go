@@ -1,6 +1,7 @@
 package persist
 
 import (
+	"bytes"
 	"path/filepath"
 	"sync/atomic"
 	"syscall"
@@ -61,6 +62,14 @@ func TestAStoreOpensOnAFullDisk(t *testing.T) {
 	require.NoError(t, s.Close())
 }
 
+func TestASmallDiskGetsSmallMemtables(t *testing.T) {
+	for total, want := range map[uint64]int64{256 << 20: 4 << 20, 1 << 30: maxMemtableBytes, 1 << 40: maxMemtableBytes} {
+		files := vfs.NewMem()
+		files.TestingSetDiskUsage(vfs.DiskUsage{AvailBytes: total, TotalBytes: total})
+		require.Equal(t, want, (&space{fs: files}).memtableLimit())
+	}
+}
+
 func TestCompactionsStopAtTheFloor(t *testing.T) {
 	s, setFree := openCrowded(t, vfs.NewMem(), "data")
 	for range 2 {
@@ -72,6 +81,34 @@ func TestCompactionsStopAtTheFloor(t *testing.T) {
 	setFree(floorBytes)
 	require.NoError(t, s.db.Compact(t.Context(), key(0), key(100), false))
 	requireHolds(t, s, 0, 100)
+}
+
+func TestAPurgeOnANearlyFullDiskGoesTableByTable(t *testing.T) {
+	files := vfs.NewMem()
+	s, setFree := openCrowded(t, files, "data")
+	for from := 0; from < 300; from += 100 {
+		fill(t, s, from, from+100)
+		require.NoError(t, s.db.Compact(t.Context(), key(from), key(from+100), false))
+	}
+	setFree(floorBytes)
+	erased := []int{50, 150, 250}
+	for _, i := range erased {
+		require.NoError(t, write(s, func(b kv.Batch) { b.Delete(key(i)) }))
+	}
+	spans := []kv.Span{{Lower: key(0), Upper: key(300)}}
+	rounds, err := s.planRounds(spans)
+	require.NoError(t, err)
+	require.Len(t, rounds, 3)
+
+	require.NoError(t, s.Purge(spans))
+	names, err := files.List("data")
+	require.NoError(t, err)
+	for _, name := range names {
+		for _, i := range erased {
+			require.False(t, bytes.Contains(readFile(files, "data/"+name), value(i)), "%s holds value %d", name, i)
+		}
+	}
+	requireHolds(t, s, 51, 150)
 }
 
 func TestDeletesFreeSpaceOnANearlyFullDiskUnlessABackupHoldsIt(t *testing.T) {

@@ -77,9 +77,13 @@ func Open(options Options) (*Store, error) {
 	if options.FS == nil {
 		options.FS = Disk
 	}
-	s := &Store{dir: options.Dir, faults: newFaults(options), cache: newBlockCache(options.MemoryBytes)}
+	// The disk can be measured only at a folder that exists.
+	if err := makeFolder(options.FS, options.Dir); err != nil {
+		return nil, fmt.Errorf("data folder %s: %w", options.Dir, err)
+	}
+	s := &Store{dir: options.Dir, faults: newFaults(options), space: &space{fs: options.FS, dir: options.Dir, logger: options.Logger}}
+	s.cache = newBlockCache(options.MemoryBytes, s.space.memtableLimit())
 	defer s.cache.Unref() // the database holds a reference of its own
-	s.space = &space{fs: options.FS, dir: options.Dir, logger: options.Logger}
 	s.fs = &logFS{FS: options.FS, faults: s.faults, space: s.space}
 	if err := s.openFolder(); err != nil {
 		return nil, fmt.Errorf("data folder %s: %w", options.Dir, err)
