@@ -31,7 +31,7 @@ type serveCommand struct {
 	Dir         string        `group:"Storage" default:"./data" help:"Data folder, made if it is missing."`
 	Appendfsync string        `group:"Storage" default:"always" enum:"always,everysec" help:"Sync writes before each reply (always), or once a second (everysec)."`
 	BackupDir   string        `group:"Storage" placeholder:"DIR" help:"Where SAVE writes backups. By default, backups/ in the data folder."`
-	BackupKeep  int           `group:"Storage" default:"2" help:"Backups to keep; SAVE deletes older ones."`
+	BackupKeep  int           `group:"Storage" default:"2" help:"Backups to keep; SAVE deletes the older ones that this store made."`
 	Retention   time.Duration `group:"Storage" placeholder:"DURATION" help:"Drop posts older than this, such as 365d. By default they are kept for good."`
 	Maxmemory   *node.Size    `group:"Storage" placeholder:"SIZE" help:"Bound on the process's memory, such as 2gb. By default, half of the machine or container."`
 
