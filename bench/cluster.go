@@ -53,7 +53,7 @@ func (s *clusterScenario) Run(r *rig.Rig) error {
 	return t.failovers(s.Failovers)
 }
 
-func startTrio(r *rig.Rig) (*trio, error) {
+func startTrio(r *rig.Rig, flags ...string) (*trio, error) {
 	var members []string
 	for i := range 3 {
 		port, err := rig.FreePort()
@@ -64,7 +64,7 @@ func startTrio(r *rig.Rig) (*trio, error) {
 	}
 	t := &trio{Rig: r}
 	for i := range members {
-		node, err := r.NewFeedline("--node", strconv.Itoa(i), "--cluster", strings.Join(members, ","))
+		node, err := r.NewFeedline(append([]string{"--node", strconv.Itoa(i), "--cluster", strings.Join(members, ",")}, flags...)...)
 		if err != nil {
 			return nil, err
 		}
@@ -177,16 +177,20 @@ func (t *trio) failovers(count int) error {
 	return nil
 }
 
+func (t *trio) leaderAndFollower() (leader, follower *rig.Server, err error) {
+	index, err := t.nodes[0].Info("cluster_leader")
+	return t.nodes[int(index)], t.nodes[(int(index)+1)%len(t.nodes)], err
+}
+
 // failover kills the leader, times one write through another node, and brings the cluster back to three.
 func (t *trio) failover() (time.Duration, error) {
 	if err := t.awaitLive(); err != nil {
 		return 0, err
 	}
-	index, err := t.nodes[0].Info("cluster_leader")
+	leader, other, err := t.leaderAndFollower()
 	if err != nil {
 		return 0, err
 	}
-	leader, other := t.nodes[int(index)], t.nodes[(int(index)+1)%len(t.nodes)]
 	start := time.Now()
 	leader.Kill()
 	if err := other.Client.Do(t.Ctx, "FPUBLISH", "author", "after a failover").Err(); err != nil {

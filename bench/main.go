@@ -27,6 +27,7 @@ type commandLine struct {
 	Bounded  boundedScenario  `cmd:"" help:"Ten times more data than memory: the bound, restarts and cold readers."`
 	Sizing   sizingScenario   `cmd:"" help:"Bytes of disk and memory per user, follow and post."`
 	Giants   giantsScenario   `cmd:"" help:"An author with millions of followers, and a reader of 100,000 feeds."`
+	Hazards  hazardsScenario  `cmd:"" help:"What one client's heaviest work costs the others, and the memory bound."`
 	Import   importScenario   `cmd:"" help:"The rates of feedline import."`
 	Wide     wideScenario     `cmd:"" help:"Readers of many celebrities, long histories and a million users."`
 	Delivery deliveryScenario `cmd:"" help:"Push, pull and several hybrids, from few readers active to all."`

@@ -18,6 +18,7 @@ func TestBadFlagsAreRefusedBeforeAnythingStarts(t *testing.T) {
 		"compare --rounds 0":       "must be above 0",
 		"features --users 10":      "needs 100 users",
 		"wide --large-users 0":     "needs 2 users",
+		"hazards --shrink 0":       "--shrink",
 		"soak --churn 0":           "--churn",
 	} {
 		_, err := newParser(&commandLine{}).Parse(strings.Fields(line))
