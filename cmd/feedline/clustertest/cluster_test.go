@@ -48,12 +48,29 @@ func newCluster(t *testing.T, flags ...string) *cluster {
 // startCluster forms a cluster of three.
 func startCluster(t *testing.T, flags ...string) *cluster {
 	c := newCluster(t, flags...)
+	c.form()
+	return c
+}
+
+func (c *cluster) form() {
 	first := []*member{c.plan("a"), c.plan("b"), c.plan("c")}
 	for _, m := range first {
 		c.spawn(m, "--cluster", memberList(first...))
 	}
 	c.awaitLive()
-	return c
+}
+
+// staleness is the bound that the nodes were given.
+func (c *cluster) staleness() time.Duration {
+	bound := "3s"
+	for _, flag := range c.flags {
+		if value, found := strings.CutPrefix(flag, "--max-staleness="); found {
+			bound = value
+		}
+	}
+	staleness, err := time.ParseDuration(bound)
+	require.NoError(c.t, err)
+	return staleness
 }
 
 // plan gives a node its peer address.

@@ -58,7 +58,7 @@ func TestTheLeaderIsCutOff(t *testing.T) {
 	c := startCluster(t)
 	leader, follower, _ := c.roles()
 	l := c.startLoad(4, follower)
-	c.network.cut.Store(leader.name)
+	heal := c.network.isolate(leader.name)
 	leader.down = true
 
 	conn := leader.Dial()
@@ -71,7 +71,7 @@ func TestTheLeaderIsCutOff(t *testing.T) {
 	c.awaitLive()
 	l.awaitProgress()
 
-	c.network.cut.Store("")
+	heal()
 	leader.down = false
 	l.check()
 }

@@ -1,20 +1,18 @@
 package clustertest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"net"
-	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/anishathalye/porcupine"
 	"github.com/redis/go-redis/v9"
-	"github.com/stretchr/testify/require"
 
 	"feedline/server/model"
 )
@@ -46,40 +44,66 @@ func fateOf(err error) fate {
 	return unknown
 }
 
-// load is clients that write through every node while faults happen. None of
-// its counts and posts is safe to repeat, so one applied twice shows.
+// load is clients that write and read through every node while faults happen.
+// None of its counts and posts is safe to repeat, so one applied twice shows.
 type load struct {
 	cluster  *cluster
 	stop     atomic.Bool
 	workers  sync.WaitGroup
 	progress atomic.Int64 // rounds in which all writes were acknowledged
 	started  time.Time
+	authors  []string                  // one for each node; each has one follower, named by fan
+	readers  map[*member]*redis.Client // share no connection with the writers
 
 	model    *model.Model
 	modelErr error
 
-	lock          sync.Mutex
-	counts        []porcupine.Operation // the acknowledged ones
-	unknownCounts []int64               // when each was sent
-	posts         map[string][]fate     // by author; a post's body is its index
+	lock    sync.Mutex
+	writes  map[string][]write     // by countKey or author
+	reads   map[string][]operation // likewise; a read of an author gives the newest post
+	readErr error
+}
+
+const countKey = "count"
+
+func fan(author string) string { return "fan-of-" + author }
+
+// write is an increment with its reply, or a post with its body, which counts from 1.
+type write struct {
+	operation
+	fate fate
 }
 
 // startLoad also sends a random history of every feed command through one node, to hold against the model.
 func (c *cluster) startLoad(seed uint64, through *member) *load {
-	l := &load{cluster: c, started: time.Now(), model: model.New(), posts: map[string][]fate{}}
+	l := &load{
+		cluster: c, started: time.Now(), readers: map[*member]*redis.Client{}, model: model.New(),
+		writes: map[string][]write{}, reads: map[string][]operation{},
+	}
 	c.t.Cleanup(l.finish)
+	failFast := func(o *redis.Options) { o.DialerRetries = 1 }
 	for _, m := range c.nodes {
-		client := m.Client(func(o *redis.Options) { o.DialerRetries = 1 })
-		for range 2 {
-			l.repeat(func() { l.count(client) })
-		}
-		l.repeat(func() { l.publish(client, "load-"+m.name) })
+		author := "load-" + m.name
+		l.authors, l.readers[m] = append(l.authors, author), m.Client(failFast)
+		eventually(c.t, author+" has a follower", func() bool { return m.do("FFOLLOW", fan(author), author).Kind == ':' })
+	}
+	for _, m := range c.nodes {
+		m.catchUp()
+	}
+	for i, m := range c.nodes {
+		client := m.Client(failFast)
+		l.repeat(func() { l.count(m, client) })
+		l.repeat(func() { l.count(m, client); l.read(m) })
+		l.repeat(func() { l.publish(m, client, l.authors[i]); l.read(m) })
+		l.repeat(func() { l.read(m) }) // goes on while the node's writes hang
 	}
 	client := through.Client()
 	l.workers.Go(func() { l.modelErr = l.replay(client, model.History(seed, historyLength)) })
 	l.awaitProgress()
 	return l
 }
+
+func (l *load) now() time.Duration { return time.Since(l.started) }
 
 func (l *load) repeat(step func()) {
 	l.workers.Go(func() {
@@ -100,68 +124,73 @@ func (l *load) awaitProgress() {
 	eventually(l.cluster.t, "writes are acknowledged", func() bool { return l.progress.Load() >= goal })
 }
 
-func (l *load) count(client *redis.Client) fate {
-	op := porcupine.Operation{Call: int64(time.Since(l.started))}
-	value, err := client.Incr(context.Background(), "count").Result()
-	op.Output, op.Return = value, int64(time.Since(l.started))
-	outcome := fateOf(err)
+func (l *load) record(key string, w write) {
+	if w.fate != acknowledged {
+		w.returned = never
+	}
 	l.lock.Lock()
 	defer l.lock.Unlock()
-	switch outcome {
-	case acknowledged:
-		l.counts = append(l.counts, op)
-	case unknown:
-		l.unknownCounts = append(l.unknownCounts, op.Call)
-	}
-	return outcome
+	l.writes[key] = append(l.writes[key], w)
 }
 
-// countHistory gives the values that no client was told to the unknown counts,
-// the lowest to the earliest, which fits if any choice does. Left to the checker,
-// that choice takes time exponential in their number.
-func (l *load) countHistory() []porcupine.Operation {
-	history, told, highest := slices.Clone(l.counts), map[int64]bool{}, int64(0)
-	for _, op := range history {
-		told[op.Output.(int64)], highest = true, max(highest, op.Output.(int64))
-	}
-	calls := slices.Sorted(slices.Values(l.unknownCounts))
-	for value := int64(1); value < highest && len(calls) > 0; value++ {
-		if !told[value] {
-			history = append(history, porcupine.Operation{Call: calls[0], Output: value, Return: math.MaxInt64})
-			calls = calls[1:]
-		}
-	}
-	return history
+func (l *load) count(m *member, client *redis.Client) fate {
+	sent := l.now()
+	value, err := client.Incr(context.Background(), countKey).Result()
+	l.record(countKey, write{operation{m.name, value, sent, l.now()}, fateOf(err)})
+	return fateOf(err)
 }
 
-var counter = porcupine.Model{
-	Init: func() any { return int64(0) },
-	Step: func(state, _, output any) (bool, any) {
-		next := state.(int64) + 1
-		return output == next, next
-	},
-}
-
-func (l *load) publish(client *redis.Client, author string) {
+func (l *load) publish(m *member, client *redis.Client, author string) {
 	l.lock.Lock()
-	first := len(l.posts[author])
+	first := int64(len(l.writes[author]) + 1)
 	l.lock.Unlock()
-	pipe := client.Pipeline()
-	for i := range pipelineDepth {
+	pipe, sent := client.Pipeline(), l.now()
+	for i := range int64(pipelineDepth) {
 		pipe.Do(context.Background(), "FPUBLISH", author, first+i)
 	}
 	commands, err := pipe.Exec(context.Background())
+	returned := l.now()
 	if err == nil {
 		l.progress.Add(1)
 	}
-	l.lock.Lock()
-	defer l.lock.Unlock()
-	for _, command := range commands {
+	for i, command := range commands {
 		outcome := fateOf(command.Err())
 		if outcome == acknowledged && command.(*redis.Cmd).Val() == nil {
 			outcome = fateOf(err) // the pipeline failed before this reply
 		}
-		l.posts[author] = append(l.posts[author], outcome)
+		l.record(author, write{operation{m.name, first + int64(i), sent, returned}, outcome})
+	}
+}
+
+// readOnce reads a node in the background.
+func (l *load) readOnce(m *member) { l.workers.Go(func() { l.read(m) }) }
+
+// read notes the count, and the top of each fan's timeline.
+func (l *load) read(m *member) {
+	keys, commands := append([]string{countKey}, l.authors...), []model.Command{{"GET", countKey}}
+	for _, author := range l.authors {
+		commands = append(commands, model.Command{"FTIMELINE", fan(author), "COUNT", "1"})
+	}
+	sent := l.now()
+	replies := model.SendAll(context.Background(), l.readers[m].Pipeline(), commands)
+	returned := l.now()
+	if replies[len(replies)-1].Kind == model.Nil {
+		return // the pipeline failed before this reply
+	}
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	for i, reply := range replies {
+		switch {
+		case reply.Kind == model.Lost, reply.Kind == model.Refusal && isRetryable(reply.Text):
+			continue
+		case reply.Kind == model.Array:
+			reply = reply.At(2, 0, 3)
+		}
+		value, err := strconv.ParseInt(cmp.Or(reply.Text, "0"), 10, 64)
+		if err != nil {
+			l.readErr = fmt.Errorf("%v on node %s gave %v", commands[i], m.name, replies[i])
+		}
+		l.reads[keys[i]] = append(l.reads[keys[i]], operation{m.name, value, sent, returned})
 	}
 }
 
@@ -189,44 +218,4 @@ func (l *load) replay(client *redis.Client, history []model.Command) error {
 		}
 	}
 	return nil
-}
-
-// check stops the load, and holds every node to what the clients were told.
-func (l *load) check() {
-	t := l.cluster.t
-	l.cluster.awaitLive()
-	l.awaitProgress()
-	l.finish()
-	require.NoError(t, l.modelErr)
-	for _, m := range l.cluster.up() {
-		m.requireModel(l.model)
-		eventually(t, m.name+" takes a last count", func() bool { return l.count(m.client) == acknowledged })
-		for author, fates := range l.posts {
-			l.checkPosts(m, author, fates)
-		}
-	}
-	require.True(t, porcupine.CheckOperations(counter, l.countHistory()), "the history of %d counts is not linearizable", len(l.counts))
-	l.cluster.requireSameData()
-}
-
-func (l *load) checkPosts(m *member, author string, fates []fate) {
-	t := l.cluster.t
-	var stored []int
-	for read := []string{"FPOSTS", author, "COUNT", "1000"}; read != nil; {
-		page := m.do(read...)
-		for _, entry := range page.Items[2].Items {
-			stored = append(stored, int(entry.Items[3].Int()))
-		}
-		if read = append(read[:4], "BEFORE", page.Items[0].Text); page.Items[0].Null {
-			read = nil
-		}
-	}
-	slices.Reverse(stored)
-	where := fmt.Sprintf("%s on node %s", author, m.name)
-	require.IsIncreasing(t, stored, "%s: posts are doubled or out of order", where)
-	for i, fate := range fates {
-		if _, found := slices.BinarySearch(stored, i); fate != unknown {
-			require.Equal(t, fate == acknowledged, found, "%s: is post %d stored?", where, i)
-		}
-	}
 }

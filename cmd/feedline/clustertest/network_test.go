@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"regexp"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -16,14 +17,50 @@ import (
 // network is a proxy in front of each node's peer port. A cut holds bytes back
 // in silence, as a real one does, and healing it delivers them late.
 type network struct {
-	t   *testing.T
-	cut atomic.Value // the name of the node that is cut off, or ""
+	t     *testing.T
+	delay time.Duration // of each link, each way; set it before any node starts
+
+	lock    sync.Mutex
+	cuts    map[link]int // how many cuts hold each link
+	proxies map[string]*proxy
 }
 
+// link is one direction between two nodes. An empty name stands for every node.
+type link struct{ from, to string }
+
 func newNetwork(t *testing.T) *network {
-	n := &network{t: t}
-	n.cut.Store("")
-	return n
+	return &network{t: t, cuts: map[link]int{}, proxies: map[string]*proxy{}}
+}
+
+// isolate cuts a node off from all others.
+func (n *network) isolate(name string) (heal func()) { return n.cut(link{from: name}, link{to: name}) }
+
+func (n *network) cut(links ...link) (heal func()) {
+	add := func(cuts int) {
+		n.lock.Lock()
+		defer n.lock.Unlock()
+		for _, l := range links {
+			n.cuts[l] += cuts
+		}
+	}
+	add(1)
+	return func() { add(-1) }
+}
+
+func (n *network) isCut(l link) bool {
+	n.lock.Lock()
+	defer n.lock.Unlock()
+	return n.cuts[l]+n.cuts[link{from: l.from}]+n.cuts[link{to: l.to}] > 0
+}
+
+// process identifies a node's present start. It is nil while the node is down.
+func (n *network) process(name string) *string {
+	n.lock.Lock()
+	defer n.lock.Unlock()
+	if p := n.proxies[name]; p != nil {
+		return p.target.Load()
+	}
+	return nil
 }
 
 type proxy struct {
@@ -38,6 +75,9 @@ func (n *network) listen(name string) *proxy {
 	require.NoError(n.t, err)
 	n.t.Cleanup(func() { _ = listener.Close() })
 	p := &proxy{network: n, name: name, listener: listener}
+	n.lock.Lock()
+	defer n.lock.Unlock()
+	n.proxies[name] = p
 	go func() {
 		for {
 			conn, err := listener.Accept()
@@ -52,7 +92,7 @@ func (n *network) listen(name string) *proxy {
 
 func (p *proxy) address() string { return p.listener.Addr().String() }
 
-// retarget takes a new port behind the proxy for each start, as the last one may have been taken meanwhile.
+// retarget takes a new port behind the proxy for each start.
 func (p *proxy) retarget() string {
 	address := fmt.Sprintf("127.0.0.1:%d", nodetest.FreePort(p.network.t))
 	p.target.Store(&address)
@@ -78,24 +118,26 @@ func (p *proxy) serve(in net.Conn) {
 	if err != nil {
 		return
 	}
-	go p.relay(from, out, in, make([]byte, len(buffer)), 0)
-	p.relay(from, in, out, buffer, n)
+	go p.network.relay(link{p.name, from}, out, in, make([]byte, len(buffer)), 0)
+	p.network.relay(link{from, p.name}, in, out, buffer, n)
 }
 
-// relay copies from source to sink, starting with the n bytes in buffer.
-func (p *proxy) relay(from string, source, sink net.Conn, buffer []byte, n int) {
+// relay copies from source to sink, starting with the first size bytes of buffer.
+// What a cut holds back is lost if its sender is killed, as when a machine fails.
+func (n *network) relay(l link, source, sink net.Conn, buffer []byte, size int) {
 	defer sink.Close()
-	for err := error(nil); err == nil; n, err = source.Read(buffer) {
-		for p.isCut(from) && p.network.t.Context().Err() == nil {
+	process := n.process(l.from)
+	for err := error(nil); err == nil; size, err = source.Read(buffer) {
+		held := false
+		for ; n.isCut(l) && n.t.Context().Err() == nil; held = true {
 			time.Sleep(10 * time.Millisecond)
 		}
-		if _, err := sink.Write(buffer[:n]); err != nil {
+		if held && n.process(l.from) != process {
+			return
+		}
+		time.Sleep(n.delay)
+		if _, err := sink.Write(buffer[:size]); err != nil {
 			return
 		}
 	}
-}
-
-func (p *proxy) isCut(from string) bool {
-	cut := p.network.cut.Load()
-	return cut == p.name || cut == from
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"feedline/cmd/feedline/nodetest"
 	"feedline/server/model"
 )
 
@@ -30,16 +31,7 @@ var settings = []setting{
 	{name: "watched", inbox: 8, queue: 2, celebrity: 5, activeWindow: time.Hour, starved: true, watched: true},
 }
 
-// eachSeed runs a test as one subtest for each seed of FEEDLINE_SEEDS, or for seed 1.
-func eachSeed(t *testing.T, test func(t *testing.T, seed uint64)) {
-	first, last, isRange := strings.Cut(cmp.Or(os.Getenv("FEEDLINE_SEEDS"), "1"), "-")
-	if !isRange {
-		last = first
-	}
-	for seed := number(t, first); seed <= number(t, last); seed++ {
-		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) { test(t, uint64(seed)) })
-	}
-}
+var eachSeed = nodetest.EachSeed
 
 func steps(t *testing.T, otherwise int) int {
 	return number(t, cmp.Or(os.Getenv("FEEDLINE_STEPS"), strconv.Itoa(otherwise/slowdown)))
