@@ -1,10 +1,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -14,6 +16,10 @@ import (
 
 const (
 	smallBodyBytes, largeBodyBytes = 200, 100_000
+	// crowdRounds keeps many connections reading for long enough that garbage builds up.
+	crowdRounds = 3
+	// Each of many connections reads a timeline of crowdFollows among crowdAuthors.
+	crowdFollows, crowdAuthors = 50, 1000
 	// crowdReaders bounds the goroutines that read a crowd's replies. More would delay the bystanders in this process.
 	crowdReaders = 500
 )
@@ -27,16 +33,31 @@ func (t *trial) fillPosts(count, bodyBytes int) error {
 	})
 }
 
-func largePages(t *trial) ([]action, error) { return t.crowdReadsPage(largeBodyBytes) }
+func largePages(t *trial) ([]action, error) {
+	profile := func(b *resp.Buffer, _ int) { b.Begin("FPOSTS").Str("author").End() }
+	return t.crowdReads(profile, largeBodyBytes, 1), t.fillPosts(pageSize, largeBodyBytes)
+}
 
-func manyConnections(t *trial) ([]action, error) { return t.crowdReadsPage(smallBodyBytes) }
+// manyConnections gives each connection a user of its own, whose first page is a cold one.
+func manyConnections(t *trial) ([]action, error) {
+	home := func(b *resp.Buffer, client int) { b.Begin("FTIMELINE").Name("reader", client).End() }
+	body := strings.Repeat("x", smallBodyBytes)
+	return t.crowdReads(home, smallBodyBytes, crowdRounds), errors.Join(
+		t.fill("posts", pageSize*crowdAuthors, func(b *resp.Buffer, i int) { b.Begin("FPUBLISH").Int(i % crowdAuthors).Str(body).End() }),
+		t.fill("follows", t.size, func(b *resp.Buffer, client int) {
+			b.Begin("FFOLLOW").Name("reader", client)
+			for i := range crowdFollows {
+				b.Int((client + i*crowdAuthors/crowdFollows) % crowdAuthors)
+			}
+			b.End()
+		}),
+	)
+}
 
-// crowdReadsPage has every client ask for a page before any reads its reply.
-func (t *trial) crowdReadsPage(bodyBytes int) ([]action, error) {
-	var request resp.Buffer
-	request.Begin("FPOSTS").Str("author").End()
+// crowdReads has every client ask for a page before any reads its reply, in each round.
+func (t *trial) crowdReads(page func(b *resp.Buffer, client int), bodyBytes, rounds int) []action {
 	deadline, _ := t.ctx.Deadline()
-	return []action{{name: "connect and read a page each", run: func() error {
+	return []action{{name: "connect and read pages", run: func() error {
 		var crowd []net.Conn
 		for range t.size {
 			socket, err := net.Dial("tcp", t.s.Addr)
@@ -48,18 +69,30 @@ func (t *trial) crowdReadsPage(bodyBytes int) ([]action, error) {
 				return err
 			}
 		}
-		for _, socket := range crowd {
-			if _, err := socket.Write(request.Data); err != nil {
+		for range rounds {
+			if err := readRound(crowd, page, bodyBytes); err != nil {
 				return err
 			}
 		}
-		var readers errgroup.Group
-		readers.SetLimit(crowdReaders)
-		for _, socket := range crowd {
-			readers.Go(func() error { return skipPage(socket, bodyBytes) })
+		return nil
+	}}}
+}
+
+func readRound(crowd []net.Conn, page func(b *resp.Buffer, client int), bodyBytes int) error {
+	var request resp.Buffer
+	for client, socket := range crowd {
+		request.Reset()
+		page(&request, client)
+		if _, err := socket.Write(request.Data); err != nil {
+			return err
 		}
-		return readers.Wait()
-	}}}, t.fillPosts(pageSize, bodyBytes)
+	}
+	var readers errgroup.Group
+	readers.SetLimit(crowdReaders)
+	for _, socket := range crowd {
+		readers.Go(func() error { return skipPage(socket, bodyBytes) })
+	}
+	return readers.Wait()
 }
 
 // skipPage checks that a reply is well formed and has the length of a page with whole bodies.

@@ -39,7 +39,8 @@ func heads(reply any, n int) (cut [][]any) {
 	return cut
 }
 
-// listOfReposts lists the last reposter, each of whose reposts has all the others below it.
+// listOfReposts lists the last reposter, whose reposts have all the others below them, among many
+// members who posted nothing. Neither the reposts nor the members are then quick to search for a duplicate.
 func listOfReposts(t *trial) ([]action, error) {
 	page := func() error {
 		return t.expectLast(newestIDs(pageSize*t.size, pageSize), "FTIMELINE", "reader", "LIST", "list", "IDS")
@@ -49,6 +50,7 @@ func listOfReposts(t *trial) ([]action, error) {
 		t.fill("reposts", pageSize*t.size, func(b *resp.Buffer, i int) {
 			b.Begin("FREPOST").Int(i/pageSize).Name("post", i%pageSize).Str("ID").Int(i).End()
 		}),
+		t.fill("members", t.size/10, func(b *resp.Buffer, i int) { b.Begin("FLISTADD").Str("reader", "list").Name("quiet", i).End() }),
 		t.expect(1, "FLISTADD", "reader", "list", t.size-1),
 	)
 }

@@ -13,6 +13,8 @@ import (
 const (
 	// pageSize is the COUNT of a page that gives none.
 	pageSize = 20
+	// postsPerFeed is the history of each feed that the transaction's reader follows.
+	postsPerFeed = 20
 	// keysCalls is how many KEYS the transaction holds.
 	keysCalls = 450
 )
@@ -64,7 +66,7 @@ func keysInTransaction(t *trial) ([]action, error) {
 }
 
 func pageInTransaction(t *trial) ([]action, error) {
-	want := newestIDs(t.size, pageSize)
+	want := newestIDs(postsPerFeed*t.size, pageSize)
 	seeAndRead := func(pipeline func() redis.Pipeliner) func() error {
 		return func() error {
 			pipe := pipeline()
@@ -78,10 +80,10 @@ func pageInTransaction(t *trial) ([]action, error) {
 		{name: "FSEEN and a page", run: seeAndRead(t.s.Client.Pipeline), repeated: true},
 		{name: "the same in MULTI", run: seeAndRead(t.s.Client.TxPipeline), repeated: true},
 	}
-	return actions, t.fill("feeds", t.size, func(b *resp.Buffer, i int) {
-		b.Begin("FPUBLISH").Int(i).Str("hello", "ID").Int(i).End()
-		b.Begin("FFOLLOW").Str("reader").Int(i).End()
-	})
+	return actions, errors.Join(
+		t.fill("posts", postsPerFeed*t.size, func(b *resp.Buffer, i int) { b.Begin("FPUBLISH").Int(i%t.size).Str("hello", "ID").Int(i).End() }),
+		t.fill("follows", t.size, func(b *resp.Buffer, i int) { b.Begin("FFOLLOW").Str("reader").Int(i).End() }),
+	)
 }
 
 func notifyAndRetract(t *trial) ([]action, error) {
