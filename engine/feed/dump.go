@@ -93,7 +93,9 @@ func (x *exporter) posts() {
 		}
 		r.Body, r.Only, r.Edited, r.Score = p.body, p.is(isOnly), p.edited, x.storedCounts(p.seq).prediction
 		if p.is(isReply) {
-			r.ReplyTo, r.ReplyToAuthor = p.targetID, x.name(p.other)
+			if r.ReplyTo = p.targetID; p.other != 0 {
+				r.ReplyToAuthor = x.name(p.other)
+			}
 			if string(p.detail) != string(p.targetID) {
 				r.Via = p.detail
 			}

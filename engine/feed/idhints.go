@@ -22,7 +22,7 @@ func (s *Session) openID(id []byte) (live, used bool) {
 		}
 	}
 	if use, used := s.idUse(id); !used || use.deleted || !s.open(use.seq, 0, e) {
-		return false, used
+		return false, used && !use.absent
 	}
 	hint.Store(hash>>32<<32 | uint64(e.handle))
 	return true, true

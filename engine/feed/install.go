@@ -15,6 +15,8 @@ type postEffect struct {
 	logged bool
 	// rejudge is set when a repost has come or gone below another copy, which it hid or now hides.
 	rejudge bool
+	// relinked is set when a reply has been moved to a parent that was absent.
+	relinked bool
 }
 
 type userEffectKind byte
@@ -122,6 +124,9 @@ func (m *memory) installUser(e *userEffect) {
 
 func (tx *Tx) installPost(m *memory, e *postEffect) {
 	p, seq := e.post, m.state.seq
+	if e.relinked {
+		m.relink(p)
+	}
 	var r *row
 	if e.kind != changePost {
 		m.stamps.set(stampPost, p.seq, seq)

@@ -16,6 +16,10 @@ func (op *Delete) decide(tx *Tx) error {
 			op.result.N++
 		case !used: // the delete overtook its post, and must still win
 			tx.useID(id, idUse{deleted: true})
+		default:
+			if seq := tx.absentSeq(id); seq != 0 {
+				tx.useID(id, idUse{seq: seq, deleted: true})
+			}
 		}
 	}
 	return nil

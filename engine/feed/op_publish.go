@@ -21,7 +21,8 @@ func (op *Publish) decide(tx *Tx) error {
 	if err := tx.checkTime(op.At); err != nil {
 		return err
 	}
-	if earlier, err := tx.postUsing(op.ID); err != nil {
+	earlier, absent, err := tx.postUsing(op.ID)
+	if err != nil {
 		return err
 	} else if earlier != nil {
 		op.result.ID = op.ID
@@ -43,6 +44,7 @@ func (op *Publish) decide(tx *Tx) error {
 		p.flags |= isOnly
 	}
 	tx.addPost(p, op.Author, op.At)
+	tx.adopt(absent)
 	op.result.ID = p.id
 	return nil
 }
@@ -86,7 +88,8 @@ func (op *Repost) decide(tx *Tx) error {
 	if err := tx.checkEngagement(op.User, original); err != nil {
 		return err
 	}
-	if earlier, err := tx.postUsing(op.ID); err != nil {
+	earlier, absent, err := tx.postUsing(op.ID)
+	if err != nil {
 		return err
 	} else if earlier != nil {
 		return errExists(op.ID)
@@ -96,6 +99,7 @@ func (op *Repost) decide(tx *Tx) error {
 		id:   op.ID, targetID: original.id, detail: original.authorName,
 	}
 	tx.addPost(p, op.User, op.At)
+	tx.adopt(absent)
 	op.result.ID = p.id
 	return nil
 }
@@ -112,15 +116,18 @@ func (tx *Tx) checkTime(at int64) error {
 }
 
 // postUsing returns the live post that has an id, or nil if the id is empty or free.
-func (tx *Tx) postUsing(id []byte) (*post, error) {
+// A post that takes a free id must adopt absent.
+func (tx *Tx) postUsing(id []byte) (_ *post, absent uint64, _ error) {
 	if len(id) == 0 {
-		return nil, nil
+		return nil, 0, nil
 	}
 	p, used := tx.lookUp(id)
 	if p == nil && used {
-		return nil, refusal.Errorf("DELETED ID %q was deleted, and an id is used once", id)
+		if absent = tx.absentSeq(id); absent == 0 {
+			return nil, 0, refusal.Errorf("DELETED ID %q was deleted, and an id is used once", id)
+		}
 	}
-	return p, nil
+	return p, absent, nil
 }
 
 // lookUp returns the live post that has an id, or nil, and whether the id has been used.

@@ -24,6 +24,7 @@ const (
 	jobEdit                  // log an edit under each repost
 	jobErase                 // remove what an ended life owned
 	jobGroup                 // remove a dropped notification group's actors
+	jobAdopt                 // move an absent post's replies to the post
 )
 
 // job is the stored remainder of a write of unbounded size, whose visible effect has already happened.
@@ -41,7 +42,7 @@ func (r record) job(j *job) record {
 
 func (d *decoder) job() job {
 	j := job{kind: jobKind(d.byte()), user: d.life(), post: d.uint(), erasedAt: d.uint(), next: slices.Clone(d.raw())}
-	if j.kind > jobGroup {
+	if j.kind > jobAdopt {
 		d.fail()
 	}
 	return j
@@ -54,6 +55,8 @@ func (j *job) prefixes() []record {
 		return []record{repostsOf(j.post).prefix(), key(spaceReactors).u64(j.post)}
 	case jobEdit:
 		return []record{repostsOf(j.post).prefix()}
+	case jobAdopt:
+		return []record{repliesTo(j.post).prefix()}
 	case jobErase:
 		return []record{key(spaceLives).life(j.user), feedTimeline(j.user.id).prefix()}
 	default:
@@ -114,6 +117,8 @@ func (tx *Tx) sweepKey(j *job, key []byte, value *decoder) {
 		rest := decode(key[ownerKeyBytes:])
 		kind := rest.text()
 		tx.removeReaction(rest.life(), j.post, kind)
+	case j.kind == jobAdopt:
+		tx.relink(decodeItemAt(key, value).seq)
 	case j.kind == jobEdit:
 		if p := tx.storedPost(decodeItemAt(key, value).seq); p != nil {
 			tx.record(changeEdit, p)

@@ -38,13 +38,13 @@ const (
 	isDeleted // in the post table
 )
 
-// item is what never changes about a post, and is enough to place it and, but
+// item is what never changes about a post, unless its parent was absent. It is enough to place it and, but
 // for its TO feeds, to tell who sees it. Timelines hold items.
 type item struct {
 	position
 	target uint64 // the parent of a reply or the original of a repost
 	author uint32
-	other  uint32 // the target's author
+	other  uint32 // the target's author; 0 if an import did not know it
 	handle handle // where the post table held it when last seen, if anywhere
 	flags  itemFlags
 }
@@ -135,16 +135,23 @@ func (f *facts) storedPost(seq uint64) (p *post) {
 type idUse struct {
 	seq     uint64 // 0 if the delete came before any post
 	deleted bool
+	absent  bool // no post has had the id, but imported replies name it
 }
 
 func (r record) idUse(use idUse) record {
-	if use.deleted {
+	switch {
+	case use.deleted:
 		return r.uint(use.seq).byte(1)
+	case use.absent:
+		return r.uint(use.seq).byte(2)
 	}
 	return r.uint(use.seq).byte(0)
 }
 
-func (d *decoder) idUse() idUse { return idUse{d.uint(), d.byte() != 0} }
+func (d *decoder) idUse() idUse {
+	seq, state := d.uint(), d.byte()
+	return idUse{seq: seq, deleted: state == 1, absent: state == 2}
+}
 
 func (f *facts) idUse(id []byte) (use idUse, used bool) {
 	used = f.read(idKey(id), func(d *decoder) { use = d.idUse() })

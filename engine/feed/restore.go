@@ -13,7 +13,8 @@ const maxRestoredSequence = 1 << 62
 
 // Restore adds one record of a dump. A fact that is there already is left as
 // it is, so repeating one changes nothing. Unlike the commands, it accepts what
-// was allowed when it happened, such as a reply to a post since deleted.
+// was allowed when it happened, such as a reply to a post since deleted,
+// and a reply whose parent is absent.
 type Restore struct {
 	outcome
 	Record dump.Record
@@ -32,7 +33,7 @@ func (op *Restore) decide(tx *Tx) error {
 		tx.ensure(r.User)
 		return nil
 	case dump.TypeDeleted:
-		return tx.restoreDeleted(r.ID)
+		return tx.restoreDeleted(r.ID, r.Author)
 	case dump.TypeFollows:
 		return (&Follow{User: r.User, Feeds: plainNames(r.Feeds)}).decide(tx)
 	case dump.TypeList:
@@ -76,7 +77,7 @@ func requiredNames(r *dump.Record) (_ []dump.Text, known bool) {
 	case dump.TypeNotification:
 		return []dump.Text{r.User, r.Actor, r.Verb, r.Object}, true
 	case dump.TypePost:
-		if len(r.ReplyTo) > 0 {
+		if len(r.ReplyToAuthor) > 0 {
 			return []dump.Text{r.ID, r.Author, r.ReplyTo, r.ReplyToAuthor}, true
 		}
 		return []dump.Text{r.ID, r.Author}, true
@@ -93,7 +94,7 @@ func checkRecord(r *dump.Record) error {
 		return refusal.Errorf("ERR the record type %.40q is not one of feeds", r.Type)
 	case r.Type == dump.TypeStart && r.Version != dump.Version:
 		return refusal.Errorf("ERR dump version %d is unknown; this release reads version %d", r.Version, dump.Version)
-	case slices.ContainsFunc(slices.Concat(required, r.Feeds, r.To), badName) || len(r.Via) > MaxNameBytes:
+	case slices.ContainsFunc(slices.Concat(required, r.Feeds, r.To), badName) || max(len(r.Via), len(r.ReplyTo)) > MaxNameBytes:
 		return refusal.Errorf("ERR the %s record lacks a name or an id, or has one of more than %d bytes", r.Type, MaxNameBytes)
 	case len(r.Body) > MaxBodyBytes || len(r.To) > MaxTo || len(r.Feeds) > MaxSetSize:
 		return refusal.Errorf("ERR a record has at most %d bytes of body, %d feeds in to and %d in feeds", MaxBodyBytes, MaxTo, MaxSetSize)
@@ -115,17 +116,23 @@ func plainNames(names []dump.Text) [][]byte {
 	return plain
 }
 
-func (tx *Tx) restoreDeleted(id []byte) error {
-	if p, _ := tx.lookUp(id); p != nil {
-		return refusal.Errorf("EXISTS ID %q is deleted in the dump, but is a live post here", id)
+// restoreDeleted removes a live post only if the record names its author, since the id may mean another post here.
+func (tx *Tx) restoreDeleted(id, author []byte) error {
+	if p, _ := tx.lookUp(id); p != nil && !bytes.Equal(p.authorName, author) {
+		return refusal.Errorf("EXISTS ID %q is deleted in the file, but is a live post here", id)
 	}
 	return (&Delete{IDs: [][]byte{id}}).decide(tx)
 }
 
 func (tx *Tx) restorePost(r *dump.Record) error {
-	if earlier, err := tx.postUsing(r.ID); err != nil {
+	earlier, absent, err := tx.postUsing(r.ID)
+	if err != nil {
 		return err
 	} else if earlier != nil {
+		if len(r.ReplyTo) > 0 && r.Edited == 0 {
+			retry := Publish{Author: r.Author, Body: r.Body, ID: r.ID, ReplyTo: replyArgument(r), To: plainNames(r.To), Only: r.Only}
+			return retry.checkRepeats(tx, earlier)
+		}
 		if earlier.time != r.Time || !bytes.Equal(earlier.authorName, r.Author) ||
 			earlier.edited == 0 && r.Edited == 0 && !bytes.Equal(earlier.body, r.Body) {
 			return errExists(r.ID)
@@ -139,7 +146,6 @@ func (tx *Tx) restorePost(r *dump.Record) error {
 	p := &post{id: r.ID, body: r.Body, edited: r.Edited}
 	orphan := false
 	if len(r.ReplyTo) > 0 {
-		var err error
 		if orphan, err = tx.restoreParent(p, r); err != nil {
 			return err
 		}
@@ -157,27 +163,8 @@ func (tx *Tx) restorePost(r *dump.Record) error {
 	if r.Score > 0 {
 		tx.counts(p.seq).prediction = r.Score
 	}
+	tx.adopt(absent)
 	return nil
-}
-
-// restoreParent makes p a reply, and reports whether its parent is deleted.
-func (tx *Tx) restoreParent(p *post, r *dump.Record) (deleted bool, _ error) {
-	use, used := tx.idUse(r.ReplyTo)
-	parent, _ := tx.lookUp(r.ReplyTo)
-	if !used || parent != nil && (parent.is(isRepost) || !bytes.Equal(parent.authorName, r.ReplyToAuthor)) {
-		return false, refusal.Errorf("NOPOST there is no post %q by %q to reply to", r.ReplyTo, r.ReplyToAuthor)
-	}
-	if use.seq == 0 { // a deleted parent needs a number for its replies to be listed under
-		use.seq = tx.state.seq
-		tx.next()
-		tx.useID(r.ReplyTo, use)
-	}
-	p.flags, p.target, p.other = isReply, use.seq, tx.ensure(r.ReplyToAuthor).id
-	p.targetID, p.detail = r.ReplyTo, r.ReplyTo
-	if len(r.Via) > 0 {
-		p.detail = r.Via
-	}
-	return parent == nil, nil
 }
 
 func (tx *Tx) restoreMute(r *dump.Record) error {
@@ -191,7 +178,7 @@ func (tx *Tx) restoreMute(r *dump.Record) error {
 }
 
 func (tx *Tx) restoreReaction(r *dump.Record) error {
-	if _, err := tx.postUsing(r.ID); err != nil {
+	if _, _, err := tx.postUsing(r.ID); err != nil {
 		return err
 	}
 	p, err := tx.original(r.ID)
