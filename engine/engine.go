@@ -44,7 +44,10 @@ type Engine struct {
 	wasRead atomic.Bool
 
 	// writer covers deciding, the unsynced commit and installing, but never a sync.
-	writer sync.Mutex
+	// A transaction that only reads feeds shares it, for at most readPatience.
+	writer sync.RWMutex
+	// feedVersion changes, under writer, before any change to feeds can be seen.
+	feedVersion atomic.Uint64
 	// evicting lets one waiting writer evict for all.
 	evicting sync.Mutex
 
@@ -121,6 +124,7 @@ func (e *Engine) lendMemory() {
 func (e *Engine) Replace(swap func() error) error {
 	e.writer.Lock()
 	defer e.writer.Unlock()
+	e.feedVersion.Add(1)
 	if err := swap(); err != nil {
 		return err
 	}

@@ -34,12 +34,18 @@ const (
 // syncs once for them, while the next group gathers. A caller that needs its
 // write applied sooner, because a read follows it, drains the queue itself and
 // so never waits for a sync in progress.
+//
+// A transaction that reads feeds gets a commit of its own, so that no other
+// write keeps its reads from running on ordinary memory.
 type LocalLog struct {
 	engine *Engine
 	policy SyncPolicy
 
 	queueLock sync.Mutex
 	queue     []*localFuture
+
+	// soloTurn lets one such transaction at a time compete with the queue.
+	soloTurn sync.Mutex
 
 	unsynced atomic.Int64 // proposals that no finished sync covers, under SyncAlways
 	// These belong to the syncing goroutine.
@@ -59,6 +65,7 @@ type LocalLog struct {
 type localFuture struct {
 	log      *LocalLog
 	proposal *Proposal
+	solo     bool // it is not in the queue, and is committed by whoever waits for it
 	applied  atomic.Bool
 	applyErr error
 	synced   sync.WaitGroup
@@ -86,9 +93,12 @@ func NewLocalLog(e *Engine, policy SyncPolicy) (*LocalLog, error) {
 
 // Propose queues a proposal.
 func (l *LocalLog) Propose(proposal *Proposal) Future {
-	f := &localFuture{log: l, proposal: proposal}
+	f := &localFuture{log: l, proposal: proposal, solo: proposal.feedReads() != nil}
 	f.synced.Add(1)
 	l.unsynced.Add(1)
+	if f.solo {
+		return f
+	}
 	l.queueLock.Lock()
 	l.queue = append(l.queue, f)
 	l.queueLock.Unlock()
@@ -108,13 +118,20 @@ func (l *LocalLog) Close() error {
 }
 
 func (f *localFuture) Applied() error {
-	if !f.applied.Load() {
+	switch {
+	case f.applied.Load():
+	case f.solo:
+		f.log.commitSolo(f)
+	default:
 		f.log.drain()
 	}
 	return f.applyErr
 }
 
 func (f *localFuture) Durable() error {
+	if f.solo {
+		_ = f.Applied() // its failure is returned below
+	}
 	if f.log.policy == SyncEverySecond {
 		runtime.Gosched() // connections that are ready to run join this commit
 		return f.Applied()
@@ -185,6 +202,15 @@ func (l *LocalLog) drain() {
 		l.commit(queue[:n])
 		queue = queue[n:]
 	}
+}
+
+func (l *LocalLog) commitSolo(f *localFuture) {
+	l.soloTurn.Lock()
+	defer l.soloTurn.Unlock()
+	l.drain()
+	l.drainLock.Lock()
+	defer l.drainLock.Unlock()
+	l.commit([]*localFuture{f})
 }
 
 func (l *LocalLog) commit(futures []*localFuture) {

@@ -7,22 +7,15 @@ type Multi struct {
 	Watches []cache.Watch
 	Ops     []Op // none is itself a Multi
 
-	between func(applied int, tx Tx)
+	reads   *Reads // nil except on the node that took it
 	aborted bool
 }
-
-// Interleave has between called, on this node only, before the first operation
-// and after each. It runs inside the commit, so it may read but must not wait.
-func (m *Multi) Interleave(between func(applied int, tx Tx)) { m.between = between }
-
-// Aborted reports, once the transaction is applied, that a watched key had changed and nothing ran.
-func (m *Multi) Aborted() bool { return m.aborted }
 
 func (m *Multi) apply(tx Tx, now int64) {
 	if m.aborted = !tx.Cache.Unchanged(m.Watches, now); m.aborted {
 		return
 	}
-	m.interleave(0, tx)
+	m.reads.reach(0, tx)
 	returned := 0
 	for i, op := range m.Ops {
 		if op.Cache != nil {
@@ -32,21 +25,27 @@ func (m *Multi) apply(tx Tx, now int64) {
 			result, _ := op.Cache.Result()
 			returned += len(result.Text)
 		}
-		m.interleave(i+1, tx)
+		m.reads.reach(i+1, tx)
 	}
 }
 
-func (m *Multi) interleave(applied int, tx Tx) {
-	if m.between != nil {
-		m.between(applied, tx)
+// Transact runs a transaction and its reads, and reports false if a watched key had changed.
+// If there are writes, commit must submit the operation that it is given and wait until that is applied.
+func (e *Engine) Transact(m *Multi, reads *Reads, commit func(Op) error) (ran bool, err error) {
+	if len(reads.List) > 0 || len(m.Watches) > 0 {
+		if err := e.BeginRead(); err != nil {
+			return false, err
+		}
 	}
-}
-
-// Still calls read while no write is applied, for reads of feeds that must agree with each other. It must not wait.
-func (e *Engine) Still(read func()) {
-	e.writer.Lock()
-	defer e.writer.Unlock()
-	read()
+	reads.prepare(e)
+	if len(m.Ops) == 0 {
+		return reads.runAlone(m.Watches)
+	}
+	m.reads = reads
+	err = commit(Op{Multi: m})
+	ran = err == nil && !m.aborted
+	reads.finish(ran)
+	return ran, err
 }
 
 // MakeRoom holds a writer back until cache keys are within their limit, or none

@@ -63,6 +63,7 @@ func (e *Engine) Submit(ops ...Op) Future {
 type Tx struct {
 	Feeds *feed.Tx
 	Cache *cache.Tx
+	batch kv.Batch
 }
 
 func (tx Tx) apply(op Op, now int64) {
@@ -83,10 +84,20 @@ func (tx Tx) apply(op Op, now int64) {
 func (e *Engine) Apply(proposals []*Proposal, alongside func(kv.Batch)) (feed.Events, error) {
 	e.writer.Lock()
 	defer e.writer.Unlock()
+	warm := placeReads(proposals)
+	warm.run(e, beforeCommit)
+	events, err := e.commit(proposals, alongside)
+	if err == nil {
+		warm.run(e, afterCommit)
+	}
+	return events, err
+}
+
+func (e *Engine) commit(proposals []*Proposal, alongside func(kv.Batch)) (feed.Events, error) {
 	batch := e.store.NewBatch()
 	defer batch.Close()
 
-	tx := Tx{Feeds: e.Feeds.Begin(batch), Cache: e.Cache.Begin(batch)}
+	tx := Tx{Feeds: e.Feeds.Begin(batch), Cache: e.Cache.Begin(batch), batch: batch}
 	for _, proposal := range proposals {
 		for _, op := range proposal.Ops {
 			tx.Cache.Expect(op.Cache)
@@ -106,6 +117,9 @@ func (e *Engine) Apply(proposals []*Proposal, alongside func(kv.Batch)) (feed.Ev
 	}
 	if alongside != nil {
 		alongside(batch)
+	}
+	if tx.Feeds.Changed() {
+		e.feedVersion.Add(1)
 	}
 	if err := batch.Commit(); err != nil {
 		return nil, err

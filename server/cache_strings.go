@@ -76,11 +76,11 @@ func init() {
 			summary: "Stores strings if all the keys are missing.", cost: "O(keys)",
 		},
 		{
-			name: "APPEND", syntax: "key value", arity: 3, flags: flagGrows, keys: firstKey, write: appendToString,
+			name: "APPEND", syntax: "key value", arity: 3, flags: flagGrows | flagSplices, keys: firstKey, write: appendToString,
 			summary: "Adds to the end of a string, and replies with its length.", cost: "O(1)",
 		},
 		{
-			name: "SETRANGE", syntax: "key offset value", arity: 4, flags: flagGrows, keys: firstKey, write: setRange,
+			name: "SETRANGE", syntax: "key offset value", arity: 4, flags: flagGrows | flagSplices, keys: firstKey, write: setRange,
 			summary: "Overwrites part of a string, and replies with its length.", cost: "O(1)",
 		},
 		{

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"feedline/engine"
+	"feedline/engine/feed"
 	"feedline/engine/refusal"
 )
 
@@ -20,6 +21,9 @@ type command struct {
 	arity int
 	flags commandFlags
 	keys  keyRange
+	// sees is what a read of feeds depends on: these aspects of the user whom it names first, and reactions
+	// if it has WITHCOUNTS. None stands for all, of anyone. In a transaction, the fewer the faster.
+	sees feed.Aspects
 	// preload is set for a read so small that, in a pipeline, looking ahead at the next keys pays.
 	preload func(c *conn, keys [][]byte)
 
@@ -79,6 +83,10 @@ const (
 	flagNeverQueued
 	// flagNoTransaction refuses a command after MULTI, because it would break up the reply to EXEC.
 	flagNoTransaction
+	// flagSplices marks a write that adds a whole chunk of a string to the commit, however little it changes.
+	flagSplices
+	// flagSelects marks a command that changes the database of those after it.
+	flagSelects
 )
 
 // maxNameBytes is longer than the name of any command or subcommand.

@@ -32,7 +32,7 @@ func init() {
 			summary: "Gives the server's password. The only username is `default`.", cost: "O(1)",
 		},
 		{
-			name: "SELECT", syntax: "index", arity: 2, flags: flagFast, read: selectDatabase,
+			name: "SELECT", syntax: "index", arity: 2, flags: flagFast | flagSelects, read: selectDatabase,
 			summary: "Chooses one of 16 databases of cache keys. Feeds are the same in all.", cost: "O(1)",
 		},
 		{

@@ -15,6 +15,7 @@ func init() {
 		{
 			name: "FNOTIFICATIONS", syntax: "user [COUNT n] [BEFORE cursor]", summary: "Replies with a page of a user's groups, latest activity first.",
 			cost: "O(COUNT); with mutes or blocks, up to 1,000 actors a group", arity: -2, flags: flagData, keys: firstKey, read: fnotifications,
+			sees: timelineAspects | feed.Notifications,
 		},
 		{
 			name: "FMARKREAD", syntax: "user verb object", summary: "Marks a group as read until it has a new actor. Replies 1 or 0.",

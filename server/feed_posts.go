@@ -32,10 +32,12 @@ func init() {
 		{
 			name: "FGET", syntax: "id [id ...]", summary: "Replies with an entry for each id, or nil.",
 			cost: "O(N) for N ids", arity: -2, flags: flagData, keys: firstKey, read: fget,
+			sees: feed.Posts,
 		},
 		{
 			name: "FCOUNTS", syntax: "id [id ...]", summary: "Replies with the counts of each post, or nil.",
 			cost: "O(N) for N ids", arity: -2, flags: flagData, keys: firstKey, read: fcounts,
+			sees: feed.Posts | feed.Reactions,
 		},
 		{
 			name: "FPOSTS", syntax: "feed [COUNT n] [BEFORE cursor | AFTER cursor] [AS user] [IDS] [WITHCOUNTS] [NOREPLIES] [NOREPOSTS]",

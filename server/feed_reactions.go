@@ -42,6 +42,7 @@ func init() {
 			syntax:  "user" + namesSyntax + " [WINDOW n] [HALFLIFE seconds] [AFFINITY weight] [ENGAGEMENT weight] [PERAUTHOR n] [IDS] [WITHCOUNTS]",
 			summary: "Replies with the next cursor and a timeline's newest entries, best first.",
 			cost:    "O(WINDOW) for the first page, then O(COUNT log WINDOW)", arity: -2, flags: flagData, keys: firstKey, read: frank,
+			sees: timelineAspects | feed.Reactions,
 		},
 	})
 }

@@ -4,12 +4,16 @@ import "feedline/engine/feed"
 
 const timelineCost = "O(COUNT) from an inbox; O(S + COUNT log S) for S sources when it must pull"
 
+// timelineAspects is what decides which posts a timeline has.
+const timelineAspects = feed.Posts | feed.Sources
+
 func init() {
 	register("timelines", []command{
 		{
 			name: "FTIMELINE", syntax: "user [COUNT n] [BEFORE cursor | AFTER cursor] [LIST name] [IDS] [WITHCOUNTS] [NOREPLIES] [NOREPOSTS]",
 			summary: "Replies with a page of a user's home timeline, or of one of their lists.",
 			cost:    timelineCost, arity: -2, flags: flagData, keys: firstKey, preload: preloadReaders, read: ftimeline,
+			sees: timelineAspects,
 		},
 		{
 			name: "FSEEN", syntax: "user [NOTIFICATIONS] [cursor]", summary: "Moves a user's seen mark up to a cursor, or to now.",
@@ -18,14 +22,17 @@ func init() {
 		{
 			name: "FUNREAD", syntax: "user [NOTIFICATIONS]", summary: "Counts the entries or groups above the seen mark, up to 1,000.",
 			cost: "O(N) for N unread", arity: -2, flags: flagData, keys: firstKey, preload: preloadReaders, read: funread,
+			sees: timelineAspects | feed.SeenMark | feed.Notifications,
 		},
 		{
 			name: "FEXPLAIN", syntax: "user id", summary: "Replies with a word and a sentence on why a post is or is not in a timeline.",
 			cost: "O(1)", arity: 3, flags: flagData, keys: firstKey, read: fexplain,
+			sees: timelineAspects,
 		},
 		{
 			name: "FCHANGES", syntax: "user cursor [COUNT n]", summary: "Replies with the next cursor and the posts, edits and deletes since a cursor.",
 			cost: "O(S + COUNT log S) for S sources", arity: -3, flags: flagData, keys: firstKey, read: fchanges,
+			sees: timelineAspects,
 		},
 	})
 }

@@ -16,7 +16,7 @@ const (
 	// Queued things are charged for their bookkeeping too, which bounds how many one commit has.
 	queuedCommandBytes  = 256
 	queuedArgumentBytes = 24
-	// queuedSpliceBytes is for APPEND and SETRANGE, which add a whole chunk to the commit however little they change.
+	// queuedSpliceBytes is for a command with flagSplices.
 	queuedSpliceBytes = 16 << 10
 )
 
@@ -142,7 +142,7 @@ func (c *conn) enqueue(cmd *command, args [][]byte) {
 	for _, arg := range args {
 		size += queuedArgumentBytes + len(arg)
 	}
-	if cmd.label == "append" || cmd.label == "setrange" {
+	if cmd.flags&flagSplices != 0 {
 		size += queuedSpliceBytes
 	}
 	written := c.transaction.written + writeSize(cmd, args)

@@ -1,8 +1,13 @@
 package server
 
 import (
+	"bytes"
+	"cmp"
+	"slices"
+	"sync/atomic"
+
 	"feedline/engine"
-	"feedline/engine/cache"
+	"feedline/engine/feed"
 	"feedline/engine/refusal"
 )
 
@@ -11,36 +16,30 @@ const (
 	maxDetachedBytes = 64 << 20
 	// maxOverruns is how many reads may pass that before no more are run. Each copies its value in vain.
 	maxOverruns = 2
-	// maxScannedWriteBytes bounds the changed values that SCAN and KEYS have a commit write out ahead of its end.
-	maxScannedWriteBytes = 16 << 20
 )
 
-var (
-	errRepliesTooLarge = refusal.Errorf("ERR the reads of a transaction may return at most %d bytes", maxDetachedBytes)
-	errScansTooCostly  = refusal.Errorf("ERR SCAN and KEYS in a transaction may follow at most %d bytes of its writes", maxScannedWriteBytes)
-)
+var errRepliesTooLarge = refusal.Errorf("ERR the reads of a transaction may return at most %d bytes", maxDetachedBytes)
 
-// execution is one EXEC. Writes become one operation. Reads of data run between
-// them, inside the commit. Any other command, such as PUBLISH, runs after it.
+// execution is one EXEC. Writes become one operation, and the engine fits the reads
+// of data in between them. Any other command, such as PUBLISH, runs afterwards.
 type execution struct {
-	stand *conn // parses the writes and runs the reads, on whichever goroutine commits
+	stand *conn // parses the writes, and is the pattern for those that run the reads
 	steps []step
 	multi engine.Multi
+	reads engine.Reads
+	// readSteps has the index in steps of each read.
+	readSteps []int
 
-	reads, feedReads int
-	next             int // the first step that readUpTo has not passed
-
-	overruns, scannedWriteBytes int
+	replyBytes, overruns atomic.Int64
 }
 
 // step is one queued command.
 type step struct {
 	queued
-	db         int
-	opsBefore  int
-	write      write
-	err        error
-	start, end int // a read's reply, in the stand-in's output
+	db    int
+	write write
+	reply []byte // of a read
+	err   error
 }
 
 func (s *step) readsData() bool { return s.cmd.write == nil && s.cmd.flags&flagData != 0 }
@@ -54,6 +53,7 @@ func runTransaction(c *conn, _ [][]byte) error {
 		return refusal.Error("EXECABORT Transaction discarded because of previous errors.")
 	}
 	x := &execution{stand: c.detached(), multi: engine.Multi{Watches: t.watches}}
+	x.reads.Now, x.reads.Run = c.now, x.read
 	for _, q := range t.queue {
 		if err := c.admitQueued(q.cmd); err != nil {
 			return execAborted(err)
@@ -61,7 +61,8 @@ func runTransaction(c *conn, _ [][]byte) error {
 		c.trackRead(q.cmd, q.args) // before the moment that the reads will see
 		x.plan(q)
 	}
-	ran, err := x.run(c)
+	e := c.server.engine
+	ran, err := e.Transact(&x.multi, &x.reads, func(op engine.Op) error { return c.awaitApplied(e.Submit(op)) })
 	switch {
 	case err != nil:
 	case ran:
@@ -73,112 +74,81 @@ func runTransaction(c *conn, _ [][]byte) error {
 }
 
 func (x *execution) plan(q queued) {
-	s := step{queued: q, db: x.stand.db, opsBefore: len(x.multi.Ops)}
+	s := step{queued: q, db: x.stand.db}
 	switch {
 	case q.cmd.write != nil:
 		if s.write, s.err = x.stand.callWrite(q.cmd, q.args); s.err == nil {
 			x.multi.Ops = append(x.multi.Ops, s.write.op)
 		}
 	case s.readsData():
-		if x.reads++; q.cmd.flags&flagCache == 0 {
-			x.feedReads++
-		}
-	case q.cmd.label == "select":
+		read := describeRead(q.cmd, q.args)
+		read.Follows = len(x.multi.Ops)
+		x.reads.List, x.readSteps = append(x.reads.List, read), append(x.readSteps, len(x.steps))
+	case q.cmd.flags&flagSelects != 0:
 		_ = x.stand.callRead(q.cmd, q.args) // it runs again, for its reply, on the connection itself
 	}
 	x.steps = append(x.steps, s)
 }
 
-// run reports false if a watched key had changed.
-func (x *execution) run(c *conn) (ran bool, err error) {
-	e := c.server.engine
-	if x.reads > 0 || len(x.multi.Watches) > 0 {
-		if err := e.BeginRead(); err != nil {
-			return false, err
-		}
-	}
+func describeRead(cmd *command, args [][]byte) engine.Read {
 	switch {
-	case len(x.multi.Ops) > 0:
-		x.multi.Interleave(func(applied int, tx engine.Tx) { x.readUpTo(applied, &tx) })
-		if err := c.awaitApplied(e.Submit(engine.Op{Multi: &x.multi})); err != nil {
-			return false, err
-		}
-		return !x.multi.Aborted(), nil
-	case x.feedReads > 0 && x.reads > 1:
-		e.Still(func() {
-			x.stand.feeds = e.Feeds.Urgent()
-			ran, err = x.runReads()
-		})
-		return ran, err
+	case cmd.flags&flagCache != 0 && cmd.flags&flagFast != 0:
+		return engine.Read{Keys: max(1, len(args)-1)}
+	case cmd.flags&flagCache != 0:
+		return engine.Read{}
+	case cmd.sees == 0:
+		return engine.Read{Feeds: feed.Scope{Aspects: feed.AllAspects}}
 	}
-	return x.runReads()
+	scope := feed.Scope{Aspects: cmd.sees, User: args[1]}
+	if slices.ContainsFunc(args, func(arg []byte) bool { return isWord(arg, "WITHCOUNTS") }) {
+		scope.Aspects |= feed.Reactions
+	}
+	return engine.Read{Feeds: scope}
 }
 
-// runReads runs a transaction that writes nothing, without the log.
-func (x *execution) runReads() (ran bool, err error) {
-	err = x.stand.cache.Frozen(func(frozen cache.Reader) (err error) {
-		if ran, err = frozen.Unchanged(x.multi.Watches, x.stand.now); ran && err == nil {
-			x.stand.cache = frozen
-			x.readUpTo(0, nil)
-		}
-		return err
-	})
-	return ran, err
-}
-
-// readUpTo runs the reads that come before the next operation, against tx if there is one.
-func (x *execution) readUpTo(applied int, tx *engine.Tx) {
-	stand := x.stand
-	for ; x.next < len(x.steps) && x.steps[x.next].opsBefore == applied; x.next++ {
-		s := &x.steps[x.next]
-		switch {
-		case !s.readsData():
-			continue
-		case tx != nil && s.cmd.flags&flagCache != 0:
-			stand.cache = tx.Cache.View()
-		case tx != nil:
-			stand.feeds = tx.Feeds.View()
-		}
-		stand.db, s.start = s.db, len(stand.out)
-		if s.err = x.read(s, tx); s.err != nil {
-			stand.out = stand.out[:s.start]
-		}
-		s.end = len(stand.out)
+// read is engine.Reads.Run.
+func (x *execution) read(index int, from engine.Source) (size int) {
+	s := &x.steps[x.readSteps[index]]
+	x.replyBytes.Add(-int64(len(s.reply)))
+	if s.reply, s.err = nil, errRepliesTooLarge; x.overruns.Load() >= maxOverruns {
+		return 0
 	}
-}
-
-// read runs one read, within the limits that keep a commit short and small.
-func (x *execution) read(s *step, tx *engine.Tx) error {
-	if x.overruns == maxOverruns {
-		return errRepliesTooLarge
+	stand := x.stand.detached()
+	stand.feeds, stand.cache, stand.db = from.Feeds, from.Cache, s.db
+	stand.acquire()
+	defer stand.release()
+	s.err = stand.callRead(s.cmd, s.args)
+	size = len(stand.out)
+	switch {
+	case s.err != nil, from.MaxBytes > 0 && size > from.MaxBytes:
+	case x.replyBytes.Load()+int64(size) > maxDetachedBytes:
+		x.overruns.Add(1)
+		s.err = errRepliesTooLarge
+	default:
+		x.replyBytes.Add(int64(size))
+		s.reply = bytes.Clone(stand.out)
 	}
-	if tx != nil && (s.cmd.label == "scan" || s.cmd.label == "keys") {
-		if x.scannedWriteBytes <= maxScannedWriteBytes {
-			x.scannedWriteBytes += tx.Cache.UnwrittenBytes()
-		}
-		if x.scannedWriteBytes > maxScannedWriteBytes {
-			return errScansTooCostly
-		}
+	if stand.out = stand.out[:0]; cap(stand.out) > 2*flushBytes {
+		stand.out = nil
 	}
-	err := x.stand.callRead(s.cmd, s.args)
-	if len(x.stand.out) > maxDetachedBytes {
-		x.overruns++
-		return errRepliesTooLarge
-	}
-	return err
+	return size
 }
 
 func (x *execution) answer(c *conn) {
-	held := cap(x.stand.out)
+	held := int(x.replyBytes.Load())
 	c.hold(held)
 	defer c.hold(-held)
+	for i, read := range x.reads.List {
+		s := &x.steps[x.readSteps[i]]
+		s.err = cmp.Or(read.Err, s.err)
+	}
 	c.array(len(x.steps))
 	for i := 0; i < len(x.steps) && c.spill(); i++ {
 		switch s := &x.steps[i]; {
 		case s.err != nil, s.cmd.write != nil:
 			c.answerOne(&gathered{write: s.write, call: newCall(s.cmd, s.args), started: c.clock}, s.err)
 		case s.readsData():
-			c.out = append(c.out, x.stand.out[s.start:s.end]...)
+			c.out = append(c.out, s.reply...)
 			c.record(newCall(s.cmd, s.args), 0, nil)
 		default:
 			c.runRead(s.cmd, s.args)

@@ -216,7 +216,7 @@ func TestATransactionStopsCopyingALargeValue(t *testing.T) {
 		{"DEL nothing; GET chunked", "the reads of a transaction may return", "DBSIZE", ":2"},
 		{"RENAME whole other; RENAME other whole", "OK", "STRLEN whole", ":1048576"},
 		{"EXPIRE whole 100; EXISTS whole; STRLEN chunked", "1048577", "TTL whole", ":100"},
-		{"EXPIRE whole 100; KEYS none", "SCAN and KEYS in a transaction may follow", "TTL whole", ":100"},
+		{"EXPIRE whole 100; KEYS none", "may change and read the same values again", "TTL whole", ":100"},
 	} {
 		t.Run(test.round, func(t *testing.T) {
 			c := nodetest.Start(t).Dial()

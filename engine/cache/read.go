@@ -30,14 +30,6 @@ type moment interface {
 
 func (tx *Tx) direct() kv.Reader { return tx.batch }
 
-// UnwrittenBytes is what the commit would have to write out for a Scan of its View.
-func (tx *Tx) UnwrittenBytes() (sum int) {
-	for _, e := range tx.unwritten {
-		sum += len(e.Key) + len(e.value)
-	}
-	return sum
-}
-
 // Reader reads the latest state.
 func (s *Service) Reader() Reader { return Reader{service: s} }
 
@@ -52,11 +44,11 @@ func (r Reader) Frozen(read func(Reader) error) (err error) {
 	if r.moment != nil {
 		return read(r)
 	}
-	snapshot, err := r.service.freeze()
+	snapshot, stored, err := r.service.freeze()
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, snapshot.Close()) }()
+	defer func() { err = errors.Join(err, stored.Close()) }()
 	r.moment = snapshot
 	return read(r)
 }

@@ -2,35 +2,47 @@ package cache
 
 import (
 	"errors"
+	"io"
 	"runtime"
 
 	"feedline/engine/kv"
 )
 
-// snapshot is a moment of the store. It uses memory for whatever has not changed since.
-type snapshot struct {
-	kv.Snapshot
-	service  *Service
-	floor    uint64 // no later than the snapshot's version
+// Moment is cache keys at one point in the order of writes, apart from what the store has.
+type Moment struct {
+	floor    uint64 // no later than the store's version at that point
 	removals uint64
 }
 
-func (s *Service) freeze() (*snapshot, error) {
-	f := &snapshot{service: s, removals: s.removals.Load(), floor: s.installedVersion()}
-	f.Snapshot = s.store.Snapshot()
+// snapshot is a moment of the store. It uses memory for whatever has not changed since.
+type snapshot struct {
+	Moment
+	kv.Reader
+	service *Service
+}
+
+// At reads cache keys as they were at a moment of a commit, which has been installed since.
+func (s *Service) At(moment Moment, stored kv.Reader) Reader {
+	return Reader{service: s, moment: &snapshot{moment, stored, s}}
+}
+
+func (s *Service) freeze() (*snapshot, io.Closer, error) {
+	f := &snapshot{service: s, Moment: Moment{removals: s.removals.Load(), floor: s.installedVersion()}}
+	stored := s.store.Snapshot()
+	f.Reader = stored
 	if s.decided.Load() == s.installedVersion() {
-		return f, nil
+		return f, stored, nil
 	}
 	// The snapshot may have a commit that memory lacks, and a client that saw it here
 	// could then miss it there. Such a commit is past its I/O, so the wait is short.
 	t, err := f.readTotals()
 	if err != nil {
-		return nil, errors.Join(err, f.Close())
+		return nil, nil, errors.Join(err, stored.Close())
 	}
 	for f.floor = t.version; s.installedVersion() < min(t.version, s.decided.Load()); {
 		runtime.Gosched()
 	}
-	return f, nil
+	return f, stored, nil
 }
 
 func (f *snapshot) lookup(db int, key []byte, touch bool) (Value, error) {

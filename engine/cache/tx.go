@@ -31,6 +31,8 @@ type Tx struct {
 	entries          [Databases]map[string]*entry
 	changed          []*entry
 	unwritten        []*entry // a key that changes often is written once
+	rewrittenBytes   int      // of those that the batch has had before
+	finished         uint64   // the version at the latest Finish
 	flushed          bool
 	expired, evicted int64
 	scratch          []byte
@@ -44,6 +46,7 @@ type entry struct {
 	version   uint64 // of its last change in this commit, or 0
 	origin    int64
 	unwritten bool
+	written   bool  // the batch has had an earlier value from this commit
 	indexedAt int64 // its expiry in the batch's index, or 0
 }
 
@@ -75,6 +78,7 @@ func (tx *Tx) reset() {
 func (tx *Tx) activate() {
 	if !tx.active {
 		tx.active, tx.totals = true, tx.service.totals
+		tx.finished, tx.rewrittenBytes = tx.totals.version, 0
 	}
 }
 
@@ -107,7 +111,8 @@ func (tx *Tx) entry(name Name) *entry {
 		var known bool
 		if e.value, known, _ = tx.service.recall(name.DB, hashOf(name.Key), name.Key, true); !known {
 			var err error
-			e.value, err = loadValue(tx.batch, name.DB, name.Key)
+			// The batch has only keys that have an entry, and reading through it would make it build an index.
+			e.value, err = loadValue(tx.service.store, name.DB, name.Key)
 			tx.note(err)
 		}
 	}
@@ -157,6 +162,9 @@ func (tx *Tx) assign(e *entry, value Value) {
 	}
 	if !e.unwritten {
 		tx.unwritten, e.unwritten = append(tx.unwritten, e), true
+		if e.written {
+			tx.rewrittenBytes += len(e.Key) + len(value)
+		}
 	}
 	e.version = tx.nextVersion()
 	d := &tx.totals.databases[e.DB]
@@ -200,12 +208,12 @@ func (tx *Tx) key(built []byte) []byte {
 // write brings the batch up to date.
 func (tx *Tx) write() {
 	for _, e := range tx.unwritten {
-		if e.unwritten = false; !tx.superseded(e) {
+		if e.unwritten, e.written = false, true; !tx.superseded(e) {
 			tx.writeEntry(e)
 		}
 	}
 	clear(tx.unwritten)
-	tx.unwritten = tx.unwritten[:0]
+	tx.unwritten, tx.rewrittenBytes = tx.unwritten[:0], 0
 }
 
 func (tx *Tx) writeEntry(e *entry) {
@@ -226,9 +234,10 @@ func (tx *Tx) writeEntry(e *entry) {
 
 // Finish writes what was gathered, and reports any storage failure.
 func (tx *Tx) Finish() error {
-	if !tx.active || tx.err != nil || tx.totals.version == tx.service.totals.version {
+	if !tx.active || tx.err != nil || tx.totals.version == tx.finished {
 		return tx.err
 	}
+	tx.finished = tx.totals.version
 	tx.write()
 	tx.batch.Set(totalsKey, tx.key(tx.totals.append(tx.scratch)))
 	tx.service.decided.Store(tx.totals.version)
@@ -287,6 +296,16 @@ func (tx *Tx) View() Reader {
 	tx.activate()
 	return Reader{service: tx.service, moment: tx}
 }
+
+// Moment writes all that has been decided into the batch, and returns the moment that goes with that.
+func (tx *Tx) Moment() Moment {
+	tx.activate()
+	_ = tx.Finish() // a failure is kept, and fails the commit
+	return Moment{floor: tx.totals.version, removals: tx.service.removals.Load()}
+}
+
+// RewrittenBytes is how much Moment would write of keys that it has written before.
+func (tx *Tx) RewrittenBytes() int { return tx.rewrittenBytes }
 
 func (tx *Tx) lookup(db int, key []byte, _ bool) (Value, error) {
 	return tx.entry(Name{db, key}).value, tx.err

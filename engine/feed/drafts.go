@@ -8,6 +8,7 @@ import (
 // draft is an account as this commit has it.
 type draft struct {
 	account
+	all    *drafts
 	cached bool // memory had it
 	dirty  bool // it differs from the batch
 	edited bool // it differs from memory
@@ -15,6 +16,9 @@ type draft struct {
 
 // edit returns the account for changing.
 func (d *draft) edit() *account {
+	if !d.dirty {
+		d.all.dirty = append(d.all.dirty, dirtyDraft{d.id, d})
+	}
 	d.dirty, d.edited = true, true
 	return &d.account
 }
@@ -25,19 +29,26 @@ func (d *draft) edit() *account {
 type drafts struct {
 	commit uint64 // counts up, so that the notes of earlier commits need no clearing
 	all    []*draft
+	dirty  []dirtyDraft
 	byID   map[uint32]*draft
 	byName map[string]*draft
+}
+
+// dirtyDraft repeats the id, so that sorting stays within one array.
+type dirtyDraft struct {
+	id    uint32
+	draft *draft
 }
 
 // maxReusedDrafts is how many are kept from one commit for the next.
 const maxReusedDrafts = 1 << 16
 
 func (ds *drafts) next() drafts {
-	all := ds.all[:0]
+	all, dirty := ds.all[:0], ds.dirty[:0]
 	if cap(all) > maxReusedDrafts {
-		all = nil
+		all, dirty = nil, nil
 	}
-	return drafts{ds.commit + 1, all, reuse(ds.byID), reuse(ds.byName)}
+	return drafts{ds.commit + 1, all, dirty, reuse(ds.byID), reuse(ds.byName)}
 }
 
 func (ds *drafts) add(a account, cached bool) *draft {
@@ -47,7 +58,7 @@ func (ds *drafts) add(a account, cached bool) *draft {
 		ds.all[n] = new(draft)
 	}
 	d := ds.all[n]
-	*d = draft{account: a, cached: cached}
+	*d = draft{account: a, all: ds, cached: cached}
 	if !cached {
 		ds.byID[d.id], ds.byName[d.name] = d, d
 	}
@@ -117,15 +128,11 @@ func (tx *Tx) living(l life) *draft {
 
 // writeDrafts writes in key order, which the store takes far faster than any other.
 func (tx *Tx) writeDrafts() {
-	type place struct{ id, index uint32 }
-	dirty := make([]place, 0, 64)
-	for i, d := range tx.drafts.all {
-		if d.dirty {
-			dirty, d.dirty = append(dirty, place{d.id, uint32(i)}), false
-		}
+	dirty := tx.drafts.dirty
+	slices.SortFunc(dirty, func(a, b dirtyDraft) int { return cmp.Compare(a.id, b.id) })
+	for _, d := range dirty {
+		d.draft.dirty = false
+		tx.set(accountKey(d.id), tx.value().account(&d.draft.account))
 	}
-	slices.SortFunc(dirty, func(a, b place) int { return cmp.Compare(a.id, b.id) })
-	for _, p := range dirty {
-		tx.set(accountKey(p.id), tx.value().account(&tx.drafts.all[p.index].account))
-	}
+	tx.drafts.dirty = dirty[:0]
 }

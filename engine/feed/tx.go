@@ -16,6 +16,8 @@ type Tx struct {
 	batch   kv.Batch
 	state   state
 	now     int64
+	// finished is the sequence number at the latest Finish.
+	finished uint64
 	// work is how many more keys this operation may sweep.
 	work    int
 	buf     record
@@ -67,11 +69,15 @@ func (tx *Tx) Apply(op Op, now int64) {
 // idle reports whether no operation has been applied.
 func (tx *Tx) idle() bool { return tx.state.seq == tx.memory.state.seq }
 
+// Changed reports whether the commit can change any read of feeds.
+func (tx *Tx) Changed() bool { return !tx.idle() }
+
 // Finish writes the drafts, and reports any storage failure.
 func (tx *Tx) Finish() error {
 	if tx.idle() {
 		return nil
 	}
+	tx.finished = tx.state.seq
 	tx.writeDrafts()
 	tx.writeFollowers()
 	for post, c := range tx.recounted {
@@ -85,14 +91,6 @@ func (tx *Tx) Finish() error {
 	tx.set(key(spaceState), tx.value().state(&tx.state))
 	tx.service.decided.Store(tx.state.seq)
 	return tx.err
-}
-
-// View returns feeds as this unfinished commit has left them, for reads inside
-// a transaction. It is valid until the next Apply.
-func (tx *Tx) View() *Service {
-	_ = tx.Finish() // a failure is kept, and fails the commit
-	state := tx.state
-	return tx.service.over(tx.batch, &state)
 }
 
 // value starts a value in a buffer that the next call reuses.

@@ -43,8 +43,23 @@ type Batch interface {
 	DeleteRange(lower, upper []byte)
 	// Commit makes the changes readable. They are durable after the next Store.Sync.
 	Commit() error
+	// Journal starts one for this batch. No other batch may commit between NewBatch and this call.
+	Journal() Journal
 	Close()
 }
+
+// Journal shows the store as a batch had it at points of its making, whatever has been committed since.
+type Journal interface {
+	Reader
+	// Mark notes the batch as it is now, which must be before its commit.
+	Mark() Mark
+	// Seek makes reads see the batch as of a mark. It goes only forwards.
+	Seek(Mark)
+	Close() error
+}
+
+// Mark is a point in a Journal.
+type Mark int
 
 // Snapshot is a view that later commits do not change.
 type Snapshot interface {

@@ -1,0 +1,174 @@
+package engine
+
+import (
+	"sync"
+	"time"
+
+	"feedline/engine/cache"
+	"feedline/engine/feed"
+	"feedline/engine/kv"
+	"feedline/engine/refusal"
+)
+
+const (
+	// Small reads of cache keys run inside the commit, which is cheapest, until they pass either limit.
+	maxInlineKeys  = 5000
+	maxInlineBytes = 1 << 20
+	// maxRewrittenBytes bounds the values that a commit writes out more than once, for reads to see them.
+	maxRewrittenBytes = 16 << 20
+)
+
+// ErrReadsTooCostly is the outcome of a read past maxRewrittenBytes.
+var ErrReadsTooCostly = refusal.Errorf("ERR a transaction may change and read the same values again for at most %d bytes", maxRewrittenBytes)
+
+// Reads is the reads of a transaction. Each sees the writes before it, and no
+// other client's write comes in between. Yet none can keep writers waiting for long:
+//
+//   - A read of feeds runs on ordinary memory, just before the commit or just after
+//     it, if the writes that it then misses or sees too soon cannot alter its answer.
+//     Writers wait a short time for that, and no longer.
+//   - A small read of cache keys runs inside the commit.
+//   - Any other, or one that a writer overtook, runs afterwards on a journal of the commit.
+type Reads struct {
+	List []Read
+	Now  int64
+	// Run answers a read and returns the size of the answer. It is called again if that
+	// answer is void. Calls for different reads may overlap, on any goroutine.
+	Run func(index int, from Source) (bytes int)
+
+	engine    *Engine
+	feedReads int
+	warm      sync.WaitGroup
+	journal   kv.Journal
+
+	// These belong to the committing goroutine.
+	reached                 int // how many of List
+	inlineKeys, inlineBytes int
+	rewrittenBytes          int
+}
+
+// Read is one read of a transaction.
+type Read struct {
+	Follows int        // how many of the transaction's operations come before it
+	Feeds   feed.Scope // has no aspects for a read of cache keys
+	Keys    int        // for a read of cache keys, how many look-ups it takes, or 0 if that is not known
+	Err     error      // set if it could not be run
+
+	place    place
+	answered bool
+	mark     kv.Mark
+	moment   feed.Moment
+	keys     cache.Moment
+}
+
+// Source is what a read is answered from.
+type Source struct {
+	Feeds *feed.Service
+	Cache cache.Reader
+	// MaxBytes, if not 0, is the size past which the answer is void, and need not be finished.
+	MaxBytes int
+}
+
+func (r *Read) ofFeeds() bool { return r.Feeds.Aspects != 0 }
+
+func (rs *Reads) prepare(e *Engine) {
+	rs.engine = e
+	for i := range rs.List {
+		if rs.List[i].ofFeeds() {
+			rs.feedReads++
+		}
+	}
+}
+
+// reach is called inside the commit, before the transaction's first operation and after each.
+func (rs *Reads) reach(applied int, tx Tx) {
+	if rs == nil {
+		return
+	}
+	var moment feed.Moment
+	for ; rs.reached < len(rs.List) && rs.List[rs.reached].Follows == applied; rs.reached++ {
+		switch r := &rs.List[rs.reached]; {
+		case r.ofFeeds():
+			if moment == (feed.Moment{}) {
+				moment = tx.Feeds.Moment()
+			}
+			r.moment, r.mark = moment, rs.mark(tx)
+		case rs.runInline(rs.reached, tx):
+			r.answered = true
+		default:
+			if rs.rewrittenBytes += tx.Cache.RewrittenBytes(); rs.rewrittenBytes > maxRewrittenBytes {
+				r.Err = ErrReadsTooCostly
+			} else {
+				r.keys = tx.Cache.Moment()
+				r.mark = rs.mark(tx)
+			}
+		}
+	}
+}
+
+func (rs *Reads) mark(tx Tx) kv.Mark {
+	if rs.journal == nil {
+		rs.journal = tx.batch.Journal()
+	}
+	return rs.journal.Mark()
+}
+
+func (rs *Reads) runInline(i int, tx Tx) (answered bool) {
+	keys, room := rs.List[i].Keys, maxInlineBytes-rs.inlineBytes
+	if keys == 0 || rs.inlineKeys+keys > maxInlineKeys || room <= 0 {
+		return false
+	}
+	size := rs.Run(i, Source{Cache: tx.Cache.View(), MaxBytes: room})
+	rs.inlineKeys, rs.inlineBytes = rs.inlineKeys+keys, rs.inlineBytes+size
+	return size <= room
+}
+
+// finish follows the commit, and runs the reads that are left if they are wanted.
+func (rs *Reads) finish(wanted bool) {
+	rs.warm.Wait()
+	if rs.journal == nil {
+		return
+	}
+	defer func() { _ = rs.journal.Close() }() // all has been read, and closing only frees it
+	for i := range rs.List {
+		switch r := &rs.List[i]; {
+		case !wanted, r.answered, r.Err != nil:
+		case r.ofFeeds():
+			rs.journal.Seek(r.mark)
+			rs.Run(i, Source{Feeds: rs.engine.Feeds.At(r.moment, rs.journal)})
+		default:
+			rs.journal.Seek(r.mark)
+			rs.Run(i, Source{Cache: rs.engine.Cache.At(r.keys, rs.journal)})
+		}
+	}
+}
+
+// runAlone runs a transaction that writes nothing, without the log.
+func (rs *Reads) runAlone(watches []cache.Watch) (ran bool, err error) {
+	e, feeds := rs.engine, rs.engine.Feeds
+	runWarm := func() {}
+	if rs.feedReads > 0 && len(rs.List) > 1 { // one read agrees with itself
+		e.writer.RLock()
+		release := sync.OnceFunc(e.writer.RUnlock)
+		defer release()
+		snapshot, version := e.store.Snapshot(), e.feedVersion.Load()
+		defer func() { _ = snapshot.Close() }() // all has been read, and closing only frees it
+		feeds = e.Feeds.At(e.Feeds.Moment(), snapshot)
+		runWarm = func() {
+			defer release()
+			defer time.AfterFunc(readPatience, release).Stop()
+			rs.runWarm(unplaced, version)
+		}
+	}
+	err = e.Cache.Reader().Frozen(func(frozen cache.Reader) (err error) {
+		runWarm()
+		ran, err = frozen.Unchanged(watches, rs.Now)
+		for i := 0; ran && err == nil && i < len(rs.List); i++ {
+			if !rs.List[i].answered {
+				rs.Run(i, Source{Feeds: feeds, Cache: frozen})
+			}
+		}
+		return err
+	})
+	return ran, err
+}
