@@ -9,6 +9,7 @@ type Member struct {
 	Leader        bool
 	Running       bool   // it has reported lately
 	Live          bool   // it is running, and answers reads
+	Lagging       bool   // this node's acknowledgements do not wait for it
 	Applied       uint64 // the log index that it had applied when it last reported
 }
 

@@ -47,6 +47,13 @@ func reportCluster(s *Server, r *report) {
 	members := cluster.Members()
 	r.gauge("cluster_members", int64(len(members)))
 	r.gauge("cluster_members_live", int64(len(s.liveShards())))
+	var lagging int64
+	for _, m := range members {
+		if m.Lagging {
+			lagging++
+		}
+	}
+	r.gauge("cluster_members_lagging", lagging)
 	for _, m := range members {
 		if m.Leader {
 			r.text("cluster_leader", "%s", m.Name)

@@ -82,7 +82,7 @@ func oldest(candidates []candidate, wanted int64) (victims []Name) {
 // wait, and aims lower still, so that one sample serves many victims.
 func (s *Service) nextEviction() Op {
 	start, target := s.limit()-s.limit()/64, s.limit()-s.limit()/32
-	if !s.evicts.Load() || s.usedBytes.Load() <= start {
+	if s.Quota().Strict || s.usedBytes.Load() <= start {
 		return nil
 	}
 	var cold []int

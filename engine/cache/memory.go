@@ -48,13 +48,25 @@ type Quota struct {
 }
 
 // Quota is what this node puts in a write that can make keys grow.
-func (s *Service) Quota() Quota { return Quota{Bytes: s.limit(), Strict: !s.evicts.Load()} }
+func (s *Service) Quota() Quota {
+	if shared := s.shared.Load(); shared != nil {
+		return *shared
+	}
+	return s.OwnQuota()
+}
+
+// OwnQuota is what this node's budget and policy call for. It leaves a quarter of the budget for dead items that await compaction.
+func (s *Service) OwnQuota() Quota {
+	return Quota{Bytes: s.budget.Load() / 4 * 3, Strict: !s.evicts.Load()}
+}
+
+// SetQuota puts a cluster's quota in place of this node's own. Keys beyond this node's budget stay on disk.
+func (s *Service) SetQuota(quota Quota) { s.shared.Store(&quota) }
 
 // Full reports whether keys use more than their limit.
 func (s *Service) Full() bool { return s.usedBytes.Load() > s.limit() }
 
-// limit leaves a quarter of the budget for dead items that await compaction.
-func (s *Service) limit() int64 { return s.budget.Load() / 4 * 3 }
+func (s *Service) limit() int64 { return s.Quota().Bytes }
 
 // SetBudget sets the cache keys' share of memory.
 func (s *Service) SetBudget(bytes int64) {

@@ -48,6 +48,7 @@ type Service struct {
 
 	budget, usedBytes atomic.Int64
 	evicts            atomic.Bool
+	shared            atomic.Pointer[Quota] // nil on a single node
 	expired, evicted  atomic.Int64
 	observer          atomic.Pointer[func(Change)]
 

@@ -52,6 +52,9 @@ func (sv *Service) Run(stop <-chan struct{}, now func() int64, logger zerolog.Lo
 	workers.Wait()
 }
 
+// AnnounceReload stands in for events that were not announced: it has every subscriber told to reload.
+func (sv *Service) AnnounceReload() { sv.watchers.lose() }
+
 // pruning is the leading node's place in its passes over old entries.
 type pruning struct {
 	last    *Prune
@@ -82,8 +85,14 @@ func (sv *Service) Chore(now int64) Op {
 	return nil
 }
 
+// Retention is the age past which this node, while it leads, has posts dropped. 0 keeps them for good.
+func (sv *Service) Retention() time.Duration { return time.Duration(sv.retention.Load()) }
+
+// SetRetention changes it.
+func (sv *Service) SetRetention(age time.Duration) { sv.retention.Store(int64(age)) }
+
 func (sv *Service) nextPrune(now int64) *Prune {
-	p, retentionMs := &sv.pruning, sv.config.Retention.Milliseconds()
+	p, retentionMs := &sv.pruning, sv.Retention().Milliseconds()
 	next := &Prune{}
 	if p.last != nil {
 		next.From, p.last = p.last.result.ID, nil

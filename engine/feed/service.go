@@ -46,6 +46,7 @@ type node struct {
 	config Config
 
 	budget             atomic.Int64
+	retention          atomic.Int64 // a time.Duration
 	queueThreshold     atomic.Int64
 	celebrityThreshold atomic.Int64
 	// decided is the highest sequence number that a read can have seen.
@@ -70,6 +71,7 @@ func Open(store kv.Store, config Config) (*Service, error) {
 	}
 	s.main = s
 	s.watchers.init()
+	s.SetRetention(config.Retention)
 	s.SetThresholds(config.QueueThreshold, config.CelebrityThreshold)
 	return s, s.Reload()
 }

@@ -39,7 +39,7 @@ func CheckSingle(dir string) error {
 	if _, err := os.Stat(folder(dir).root()); err != nil {
 		return nil
 	}
-	return fmt.Errorf("%s belongs to a cluster member: start it with --node and --cluster, or delete %s to leave the cluster for good",
+	return fmt.Errorf("%s belongs to a cluster member: start it with --node and --cluster, or move %s aside to leave the cluster for good",
 		dir, folder(dir).root())
 }
 
@@ -68,45 +68,65 @@ func holdsData(store kv.Reader) (bool, error) {
 	return it.First(), it.Close()
 }
 
-// establish makes the folder a member's, the first time. Storing the name comes
-// last, so that a crash before it repeats the whole.
+// startAfresh is the cure for a folder that cannot be a member's. The folder may hold backups, and writes that the cluster lacks.
+const startAfresh = "move the folder aside, start the node on an empty one, and add it again with 'feedline cluster add'"
+
+// retire ends the process, and keeps the folder from being started again.
+func (n *Node) retire(cause error) {
+	err := n.log.Set(retiredKey, []byte(cause.Error()))
+	n.logger.Fatal().Err(errors.Join(cause, err)).Msg("this folder cannot be a member's: " + startAfresh)
+}
+
+// checkOwner refuses another node's folder, and a retired one.
+func (n *Node) checkOwner() error {
+	name, nameErr := n.log.text(nameKey)
+	cause, causeErr := n.log.text(retiredKey)
+	switch {
+	case name != "" && name != n.config.Name:
+		return fmt.Errorf("%s belongs to the node %s, not %s", n.config.Dir, name, n.config.Name)
+	case cause != "":
+		return fmt.Errorf("%s: %s: %s", n.config.Dir, cause, startAfresh)
+	}
+	return errors.Join(nameErr, causeErr)
+}
+
+// establish names the folder, the first time, and begins a cluster that has one
+// first member. Several form theirs in runIntroductions. A crash repeats the unfinished step.
 func (n *Node) establish(e *engine.Engine) error {
 	name, err := n.log.text(nameKey)
+	if err == nil && name == "" {
+		err = n.takeFolder(e)
+	}
+	if err != nil || n.isMember() || n.config.Join || len(n.config.Members) > 1 {
+		return err
+	}
+	if claimed, err := n.isClaimed(); err != nil || claimed {
+		return err
+	}
+	return n.seed(e)
+}
+
+func (n *Node) takeFolder(e *engine.Engine) error {
+	used, err := holdsData(n.store)
+	if err := errors.Join(err, checkSeed(n.store, n.config)); err != nil {
+		return err
+	}
+	if used {
+		err = n.seed(e)
+	} else {
+		err = n.log.Set(beganEmptyKey, []byte("yes"))
+	}
 	if err != nil {
 		return err
 	}
-	if name == "" {
-		if err := n.bootstrap(e); err != nil {
-			return err
-		}
-		return n.log.Set(nameKey, []byte(n.config.Name))
-	}
-	if name != n.config.Name {
-		return fmt.Errorf("%s belongs to the node %s, not %s", n.config.Dir, name, n.config.Name)
-	}
-	return nil
+	return n.log.Set(nameKey, []byte(n.config.Name))
 }
 
-func (n *Node) bootstrap(e *engine.Engine) error {
-	if err := checkSeed(n.store, n.config); err != nil || n.config.Join {
-		return err
+func (c Config) firstMembers() (first raft.Configuration) {
+	for _, name := range slices.Sorted(maps.Keys(c.Members)) {
+		first.Servers = append(first.Servers, raft.Server{ID: raft.ServerID(name), Address: raft.ServerAddress(c.Members[name])})
 	}
-	var first raft.Configuration
-	for _, name := range slices.Sorted(maps.Keys(n.config.Members)) {
-		first.Servers = append(first.Servers, raft.Server{ID: raft.ServerID(name), Address: raft.ServerAddress(n.config.Members[name])})
-	}
-	if err := n.log.Set(clusterKey, []byte(clusterID(first))); err != nil {
-		return err
-	}
-	if len(first.Servers) == 1 {
-		return n.seed(e, first)
-	}
-	_, transport := raft.NewInmemTransport("") // only older protocol versions use it
-	err := raft.BootstrapCluster(n.raftConfig(), n.log, n.log, n.snapshots, transport, first)
-	if errors.Is(err, raft.ErrCantBootstrap) {
-		return nil
-	}
-	return err
+	return first
 }
 
 // clusterID keeps apart nodes whose logs have different beginnings. First members
@@ -119,7 +139,13 @@ func clusterID(first raft.Configuration) string {
 }
 
 // seed declares whatever the store holds to be the cluster's first snapshot.
-func (n *Node) seed(e *engine.Engine, first raft.Configuration) error {
+func (n *Node) seed(e *engine.Engine) error {
+	n.peers.joinLock.Lock()
+	defer n.peers.joinLock.Unlock()
+	if n.isMember() { // it was added meanwhile
+		return nil
+	}
+	first := n.config.firstMembers()
 	boot := &engine.Proposal{Now: e.Now(), Ops: []engine.Op{{Feed: &feed.Boot{}}}}
 	_, err := e.Apply([]*engine.Proposal{boot}, func(b kv.Batch) {
 		b.DeleteRange([]byte{kv.SpaceLog}, []byte{kv.SpaceLog + 1}) // a member's backup brings its old cluster's
@@ -131,7 +157,11 @@ func (n *Node) seed(e *engine.Engine, first raft.Configuration) error {
 	if err := n.log.SetUint64([]byte("CurrentTerm"), 1); err != nil {
 		return err
 	}
-	return n.snapshots.record(raft.SnapshotMeta{
+	err = n.snapshots.record(raft.SnapshotMeta{
 		Version: raft.SnapshotVersionMax, Index: seedIndex, Term: 1, Configuration: first, ConfigurationIndex: 1,
 	})
+	if err != nil {
+		return err
+	}
+	return n.log.Set(clusterKey, []byte(clusterID(first)))
 }

@@ -21,7 +21,7 @@ const liveWindow = 1500 * time.Millisecond
 const serviceName = "Leader"
 
 var (
-	appendCall = call[[]byte, Position]{"Append", (*leaderService).Append}
+	appendCall = call[[]byte, Receipt]{"Append", (*leaderService).Append}
 	reportCall = call[Report, Roster]{"Report", (*leaderService).Report}
 	changeCall = call[Change, bool]{"Change", (*leaderService).Change}
 )
@@ -43,18 +43,10 @@ type heard struct {
 	at time.Time
 }
 
-// Report is what each node tells the leader, several times a second.
-type Report struct {
-	Name, ClientAddress string
-	Applied             uint64
-	Readable            bool
-}
-
-// Roster is the leader's answer to a Report.
-type Roster struct {
-	// Committed covers every write that was acknowledged before the report was sent.
-	Committed uint64
-	Members   []engine.Member
+// Receipt is where an entry was committed, and by whom. That leader has applied it.
+type Receipt struct {
+	Index, Term uint64
+	Leader      string
 }
 
 // begin opens a term. A new leader knows what was committed only once it has
@@ -72,7 +64,7 @@ func (l *leaderService) inherit(members []engine.Member) {
 	defer l.lock.Unlock()
 	l.heard = map[string]heard{}
 	for _, m := range members {
-		last := heard{Report: Report{m.Name, m.ClientAddress, m.Applied, m.Live}}
+		last := heard{Report: Report{Name: m.Name, ClientAddress: m.ClientAddress, Applied: m.Applied, Readable: m.Live}}
 		if m.Running && !m.Leader {
 			last.at = time.Now()
 		}
@@ -100,39 +92,74 @@ func (o *Outcome[Reply]) settle(err error) error {
 	return nil
 }
 
-// Append commits an entry.
-func (l *leaderService) Append(data []byte, out *Outcome[Position]) error {
-	if err := l.node.store.Writable(); err != nil && len(data) > 0 {
+// Append commits an entry. A disk that takes only removals is left to Node.checkRoom.
+func (l *leaderService) Append(data []byte, out *Outcome[Receipt]) error {
+	if disk, err := l.node.disk(); disk == takesNothing && len(data) > 0 {
+		if _, found := l.successor(disk); found {
+			err = raft.ErrLeadershipTransferInProgress
+		}
 		return out.settle(err)
 	}
 	future := l.node.raft.Apply(data, writeTimeout)
 	if err := future.Error(); err != nil {
 		return out.settle(err)
 	}
-	out.Reply = future.Response().(Position)
+	position := future.Response().(Position)
+	out.Reply = Receipt{position.Index, position.Term, l.node.config.Name}
 	return nil
 }
 
-// Report notes a node's state. The commit index counts only if a majority still
-// follows this leader after it was read.
+// Report notes a node's state. The commit index counts only if a majority has
+// followed this leader since the report arrived.
 func (l *leaderService) Report(report Report, out *Outcome[Roster]) error {
+	n, arrived := l.node, time.Now()
+	ctx, cancel := context.WithTimeout(n.route.Load().ctx, reportTimeout)
+	defer cancel()
 	term, leads := l.term()
-	committed := l.node.raft.CommitIndex()
-	if !leads || l.node.raft.VerifyLeader().Error() != nil || l.node.raft.CurrentTerm() != term {
+	if !leads || !n.quorum.await(ctx, raft.ServerID(n.config.Name), n.servers(), term, arrived) {
 		return out.settle(raft.ErrNotLeader)
 	}
-	l.lock.Lock()
-	l.heard[report.Name] = heard{report, time.Now()}
-	l.lock.Unlock()
-	out.Reply = Roster{committed, l.members()}
+	roster := Roster{Term: term, Committed: n.raft.CommitIndex(), History: n.machine.history.latest(), LastIndex: n.raft.LastIndex()}
+	if current, leads := l.term(); !leads || current != term {
+		return out.settle(raft.ErrNotLeader)
+	}
+	l.hear(report)
+	if l.mostFind(differs, term) {
+		n.retire(errDiverged(n.config.Name))
+	}
+	roster.Members, roster.Records = l.members(), n.registry.all()
+	roster.Full, roster.Upheld = l.fullRefusal(), l.mostFind(agrees, term)
+	for _, m := range roster.Members {
+		roster.Contested = roster.Contested || !roster.Upheld && m.Running && l.lastReport(m.Name).History == comparison{term, differs}
+		roster.Limits = roster.Limits.Merge(roster.Records[m.Name].Limits)
+	}
+	out.Reply = roster
 	return nil
+}
+
+func (l *leaderService) hear(report Report) {
+	l.node.registry.learn(report.Name, report.Record)
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	l.heard[report.Name] = heard{report, time.Now()}
+}
+
+func (l *leaderService) lastReport(name string) Report {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	return l.heard[name].Report
+}
+
+// mostFind reports whether a majority of voters has found this of the leader's history.
+func (l *leaderService) mostFind(result agreement, term uint64) bool {
+	return isMajority(l.node.servers(), func(id raft.ServerID) bool { return l.lastReport(string(id)).History == comparison{term, result} })
 }
 
 func (l *leaderService) members() []engine.Member {
 	l.lock.Lock()
 	defer l.lock.Unlock()
 	var members []engine.Member
-	for _, server := range l.node.raft.GetConfiguration().Configuration().Servers {
+	for _, server := range l.node.servers() {
 		last := l.heard[string(server.ID)]
 		running := time.Since(last.at) < liveWindow
 		members = append(members, engine.Member{

@@ -1,19 +1,11 @@
 package cluster
 
 import (
-	"context"
-	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"feedline/engine/refusal"
-)
-
-const (
-	// reportInterval is how often a node that is in step renews its lease.
-	reportInterval = 200 * time.Millisecond
-	// reportTimeout gives up on a connection that has gone silent.
-	reportTimeout = time.Second
 )
 
 const (
@@ -29,69 +21,66 @@ var epoch = time.Now()
 type lease struct {
 	until  atomic.Int64
 	reason atomic.Value // the refusal.Error to give after that
+	// These say more than reason: the other members refuse this folder, or its history is not the leader's.
+	excluded, disputed atomic.Pointer[error]
+
+	lock     sync.Mutex
+	resuming bool   // the lease is about to be granted again
+	excused  uint64 // writes up to here were acknowledged without waiting for this node
 }
+
+func (l *lease) holds() bool { return int64(time.Since(epoch)) < l.until.Load() }
 
 func (l *lease) revoke() {
 	l.reason.Store(errBehind)
 	l.until.Store(0)
 }
 
+// excuse reports whether this node is not serving, and if so keeps it from serving without index.
+func (l *lease) excuse(index uint64) bool {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	if l.resuming || l.holds() {
+		return false
+	}
+	l.excused = max(l.excused, index)
+	return true
+}
+
+// grant extends the lease if the node reaches the last index that it was excused. Meanwhile it is excused no more.
+func (l *lease) grant(until time.Duration, reach func(index uint64) bool) {
+	l.lock.Lock()
+	l.resuming = true
+	excused := l.excused
+	l.lock.Unlock()
+	reached := reach(excused)
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	if l.resuming = false; reached {
+		l.until.Store(int64(until))
+	}
+}
+
 // Readable returns why this node must not answer reads now, or nil.
 func (n *Node) Readable() error {
-	if int64(time.Since(epoch)) < n.lease.until.Load() {
+	if n.lease.holds() {
 		return nil
+	}
+	for _, obstacle := range []*error{n.lease.disputed.Load(), n.lease.excluded.Load()} {
+		if obstacle != nil {
+			return *obstacle
+		}
 	}
 	return n.lease.reason.Load().(error)
 }
 
-// claim says that every write acknowledged before a time is at or below an index.
-type claim struct {
-	index uint64
-	asOf  time.Duration
-}
-
-// runReports renews the lease. Once this node has applied a claim's index, it
-// is no staler than the claim, and may serve until the claim is too old.
-func (n *Node) runReports() {
-	var claims []claim
-	for {
-		asOf, wasReadable := time.Since(epoch), n.Readable() == nil
-		committed, err := n.report()
-		if err == nil {
-			claims = append(claims, claim{committed, asOf})
-		}
-		claims = slices.DeleteFunc(claims, func(c claim) bool {
-			until := c.asOf + n.config.MaxStaleness
-			if n.machine.applied.Load() < c.index {
-				return until < asOf
-			}
-			n.lease.until.Store(int64(until))
-			return true
-		})
-		n.explain(err, wasReadable)
-		rest := reportInterval
-		if !wasReadable || err != nil {
-			rest = retryPause
-		}
-		if !pause(n.ctx, rest) {
-			return
-		}
+// setObstacle sets or clears one of the lease's fuller reasons, and logs a new one.
+func (n *Node) setObstacle(slot *atomic.Pointer[error], obstacle error) {
+	if obstacle == nil {
+		slot.Store(nil)
+	} else if last := slot.Swap(&obstacle); last == nil || (*last).Error() != obstacle.Error() {
+		n.obstacleLogger.Warn().Err(obstacle).Msg("not serving")
 	}
-}
-
-// report tells the leader of this node, and returns its commit index.
-func (n *Node) report() (committed uint64, err error) {
-	ctx, cancel := context.WithTimeout(n.ctx, reportTimeout)
-	defer cancel()
-	roster, err := ask(ctx, n, reportCall, Report{n.config.Name, n.advertise, n.machine.applied.Load(), n.Readable() == nil})
-	if err != nil {
-		return 0, errCutOff
-	}
-	n.setRoster(roster.Members)
-	if _, err := find(roster.Members, n.config.Name); err != nil {
-		return 0, errCutOff
-	}
-	return roster.Committed, nil
 }
 
 // explain sets what clients are told when the lease is over. A node that has

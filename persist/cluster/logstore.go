@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"sync"
+	"sync/atomic"
+	"time"
 	"weak"
 
 	"github.com/hashicorp/raft"
@@ -31,7 +33,16 @@ var (
 	snapshotKey = []byte("Snapshot")
 	receivedKey = []byte("Received") // the index of the last snapshot from a leader
 	purgedKey   = []byte("Purged")   // the same, once what it replaced is purged
+
+	runningKey    = []byte("Running")    // the latest Run
+	recordsKey    = []byte("Records")    // each member's Record
+	beganEmptyKey = []byte("BeganEmpty") // set if the folder held no data at its first start
+	claimantKey   = []byte("Claimant")   // a member that expected data in this empty folder
+	retiredKey    = []byte("Retired")    // why the folder must not be used again
 )
+
+// stuckWrite is how long a write of the log may take, plus slowByte for each byte, before the disk counts as hung.
+const stuckWrite = 2 * time.Second
 
 // errNotFound has the exact text that Raft looks for.
 var errNotFound = errors.New("not found")
@@ -39,7 +50,8 @@ var errNotFound = errors.New("not found")
 // logStore is Raft's LogStore and StableStore. Every change is synced.
 type logStore struct {
 	store    *persist.Store
-	appended chan struct{} // signalled after entries are stored
+	progress beacon       // entries were stored or applied
+	stuckAt  atomic.Int64 // on the lease's clock, for the entries being stored; otherwise 0
 
 	// Raft reads an entry back for each follower and for the machine. While the latest
 	// large one is still in memory, they share it.
@@ -49,7 +61,7 @@ type logStore struct {
 
 func openLog(config Config) (*logStore, error) {
 	store, err := persist.Open(persist.Options{Dir: folder(config.Dir).log(), Logger: config.Logger, MemoryBytes: config.MemoryBytes})
-	return &logStore{store: store, appended: make(chan struct{}, 1)}, err
+	return &logStore{store: store}, err
 }
 
 func (l *logStore) close() error { return l.store.Close() }
@@ -114,7 +126,13 @@ func (l *logStore) GetLog(index uint64, log *raft.Log) error {
 func (l *logStore) StoreLog(log *raft.Log) error { return l.StoreLogs([]*raft.Log{log}) }
 
 func (l *logStore) StoreLogs(logs []*raft.Log) error {
-	defer signal(l.appended)
+	defer l.progress.broadcast()
+	patience := stuckWrite
+	for _, log := range logs {
+		patience += time.Duration(len(log.Data)) * slowByte
+	}
+	l.stuckAt.Store(int64(time.Since(epoch) + patience))
+	defer l.stuckAt.Store(0)
 	l.forgetLarge(logs[0].Index, logs[len(logs)-1].Index)
 	err := l.commit(func(b kv.Batch) {
 		for _, log := range logs {
@@ -129,6 +147,11 @@ func (l *logStore) StoreLogs(logs []*raft.Log) error {
 		}
 	}
 	return err
+}
+
+func (l *logStore) isStuck() bool {
+	at := l.stuckAt.Load()
+	return at != 0 && int64(time.Since(epoch)) > at
 }
 
 // forgetLarge must come before the entries from first to last are replaced or deleted.

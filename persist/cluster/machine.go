@@ -23,11 +23,18 @@ type machine struct {
 	snapshots *snapshotStore
 	outbox    *outbox
 	lease     *lease
+	progress  *beacon
 	deliver   func(engine.Message)
 	logger    zerolog.Logger
 
-	lock    sync.Mutex // orders Raft's calls and applyThrough, and guards origins
-	origins origins
+	lock     sync.Mutex // orders Raft's calls and applyThrough, and guards the next two fields
+	origins  origins
+	withheld bool // subscribers were not told of something during the replay
+	history  history
+
+	// live is false until this node first catches up. What it applies until then is
+	// old news, and may have been delivered before a restart.
+	live atomic.Bool
 
 	applied   atomic.Uint64 // the last entry whose effects reads can see
 	delivered atomic.Uint64 // the last entry that Raft has passed in, which may be lower
@@ -38,9 +45,25 @@ func (m *machine) load() error {
 	if err != nil {
 		return err
 	}
+	if m.origins, err = loadOrigins(m.store); err != nil {
+		return err
+	}
+	m.history.reset(applied, m.origins)
 	m.applied.Store(applied)
-	m.origins, err = loadOrigins(m.store)
-	return err
+	m.progress.broadcast()
+	return nil
+}
+
+// endReplay lets subscribers hear of entries from here on.
+func (m *machine) endReplay() {
+	if m.live.Load() {
+		return
+	}
+	m.lock.Lock()
+	defer m.lock.Unlock()
+	if m.live.Store(true); m.withheld {
+		m.engine.Feeds.AnnounceReload()
+	}
 }
 
 // Apply is required by Raft, which calls ApplyBatch instead.
@@ -109,6 +132,7 @@ func (m *machine) apply(log *raft.Log) error {
 		if err := m.commit(log.Index, &t, own.proposals); err != nil {
 			return err
 		}
+		own.applied = Position{log.Index, log.Term}
 		own.finish(nil)
 		return nil
 	}
@@ -119,7 +143,7 @@ func (m *machine) apply(log *raft.Log) error {
 	if err := m.commit(log.Index, &t, proposals); err != nil {
 		return err
 	}
-	if t.origin != m.outbox.origin {
+	if t.origin != m.outbox.origin && m.live.Load() {
 		for _, message := range messages {
 			m.deliver(message)
 		}
@@ -128,17 +152,24 @@ func (m *machine) apply(log *raft.Log) error {
 }
 
 func (m *machine) commit(index uint64, t *tag, proposals []*engine.Proposal) error {
+	var change uint64
 	events, err := m.engine.Apply(proposals, func(b kv.Batch) {
 		putApplied(b, index)
 		if t != nil {
-			m.origins.note(b, *t, index)
+			change = m.origins.note(b, *t, index)
 		}
 	})
 	if err != nil {
 		return err
 	}
+	m.history.extend(index, change)
 	m.applied.Store(index)
-	m.engine.Feeds.Announce(events)
+	m.progress.broadcast()
+	if m.live.Load() {
+		m.engine.Feeds.Announce(events)
+	} else if len(events) > 0 {
+		m.withheld = true
+	}
 	return nil
 }
 

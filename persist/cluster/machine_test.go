@@ -38,7 +38,7 @@ func (r *rig) open() {
 	require.NoError(r.t, err)
 	r.log, err = openLog(Config{Dir: r.dir, Logger: logger, MemoryBytes: 8 << 20})
 	require.NoError(r.t, err)
-	r.machine = &machine{store: r.store, outbox: newOutbox(), lease: &lease{}, logger: logger}
+	r.machine = &machine{store: r.store, outbox: newOutbox(), lease: &lease{}, progress: &r.log.progress, logger: logger}
 	r.snapshots, err = openSnapshots(folder(r.dir), r.store, r.log, logger)
 	require.NoError(r.t, err)
 	r.engine, err = engine.Open(r.store, engine.Config{

@@ -47,7 +47,7 @@ func (n *Node) change(c Change) error {
 		return err
 	}
 	// The next command on this node should see the change. If this report fails, a regular one will do.
-	_, _ = n.report()
+	_, _ = n.report(comparison{})
 	return nil
 }
 
@@ -78,15 +78,35 @@ func (l *leaderService) add(name, address string) error {
 		}
 	}
 	server := raft.Server{ID: raft.ServerID(name), Address: raft.ServerAddress(address)}
-	ctx, cancel := context.WithTimeout(l.node.ctx, writeTimeout/2)
-	defer cancel()
-	conn, err := l.node.peers.dial(ctx, server, forCalls)
-	if err != nil {
-		return refusal.Errorf("ERR cannot add %s at %s: %v", name, address, err)
+	if err := l.admit(server); err != nil {
+		return err
 	}
-	_ = conn.Close()
 	// For a member, this keeps its vote and only updates its address.
 	return l.node.raft.AddNonvoter(server.ID, server.Address, 0, writeTimeout).Error()
+}
+
+// admit checks the node at an address, and makes its folder a member's if it is empty.
+// A member that comes back empty is removed first: its vote belonged to the lost folder.
+func (l *leaderService) admit(server raft.Server) error {
+	n, name := l.node, string(server.ID)
+	hail := func(admit uint64) (greetingReply, error) {
+		reply, err := n.peers.hail(n.ctx, server, greeting{Purpose: forAdmission, Admit: admit})
+		if err != nil {
+			err = refusal.Errorf("ERR cannot add %s at %s: %v", name, server.Address, err)
+		}
+		return reply, err
+	}
+	if reply, err := hail(0); err != nil || !reply.Waiting {
+		return err
+	}
+	if _, err := find(l.members(), name); err == nil {
+		if err := l.remove(name); err != nil {
+			return err
+		}
+	}
+	l.hear(Report{Name: name}) // the lost folder's last report must not pass for this one's
+	_, err := hail(max(n.raft.LastIndex(), n.registry.get(name).Run.Admitted+1))
+	return err
 }
 
 func (l *leaderService) promote(name string) error {

@@ -13,6 +13,9 @@
 // Only the log is synced for each write. The store holds the index that it has
 // applied, in the same commit as the data, and is itself the snapshot: see
 // snapshotStore.
+//
+// Raft assumes that no disk is lost or swapped. The registry and Fingerprint
+// check that. Reads are kept fresh by the lease, and by each notifier.
 package cluster
 
 import (
@@ -37,7 +40,7 @@ const (
 	// electionTimeout lets a new leader take over 0.5 to 1.5 s after the last was lost.
 	electionTimeout = 500 * time.Millisecond
 	// commitNotice is how soon, give or take as much again, an idle leader tells
-	// followers of a commit. An entry's origin does not wait for it.
+	// followers of a commit. No acknowledgement waits for it.
 	commitNotice = 10 * time.Millisecond
 	// maxAppendEntries bounds what the leader holds for each follower: about 8 MiB, unless entries are large.
 	maxAppendEntries = 16
@@ -45,11 +48,24 @@ const (
 	retryPause = 25 * time.Millisecond
 )
 
+// Host is the rest of a node, as its member sees it.
+type Host interface {
+	// Deliver is given each message that another node broadcasts.
+	Deliver(engine.Message)
+	// Limits are those that this node's own settings call for.
+	Limits() engine.Limits
+	// SetLimits is given the cluster's, before the node takes a write and several times a second.
+	SetLimits(engine.Limits)
+}
+
 // Node is one member of a cluster, and the engine.Log of its engine.
 type Node struct {
 	config Config
 	logger zerolog.Logger
 	store  *persist.Store
+	host   Host
+
+	obstacleLogger zerolog.Logger // sampled: an obstacle can quote errors that keep changing
 
 	log       *logStore
 	snapshots *snapshotStore
@@ -59,8 +75,11 @@ type Node struct {
 	raft      *raft.Raft
 	leader    *leaderService
 	lease     lease
+	registry  *registry
+	quorum    quorum
 
 	route     atomic.Pointer[route]
+	roster    atomic.Pointer[Roster] // the latest
 	presence  presence
 	advertise string
 
@@ -80,9 +99,10 @@ func Open(store *persist.Store, config Config) (_ *Node, err error) {
 	if err := checkFolder(store, config); err != nil {
 		return nil, err
 	}
-	n := &Node{config: config, logger: config.Logger, store: store, outbox: newOutbox()}
+	n := &Node{config: config, logger: config.Logger, obstacleLogger: sampled(config.Logger), store: store, outbox: newOutbox()}
 	n.ctx, n.stop = context.WithCancel(context.Background())
 	n.lease.revoke()
+	n.roster.Store(&Roster{})
 	listener, err := net.Listen("tcp", config.bindAddress())
 	if err != nil {
 		return nil, fmt.Errorf("listen for other nodes: %w", err)
@@ -90,38 +110,53 @@ func Open(store *persist.Store, config Config) (_ *Node, err error) {
 	if n.log, err = openLog(config); err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	n.peers = newPeers(listener, config, n.log)
-	if n.snapshots, err = openSnapshots(folder(config.Dir), store, n.log, config.Logger); err != nil {
-		return nil, errors.Join(err, n.Close())
+	if err := n.openFolder(); err != nil {
+		return nil, errors.Join(err, listener.Close(), n.log.close())
 	}
+	n.peers = newPeers(listener, n)
 	return n, nil
+}
+
+func (n *Node) openFolder() (err error) {
+	if err := n.checkOwner(); err != nil {
+		return err
+	}
+	if n.snapshots, err = openSnapshots(folder(n.config.Dir), n.store, n.log, n.logger); err != nil {
+		return err
+	}
+	applied, err := readUint64(n.store, appliedKey)
+	if err == nil {
+		n.registry, err = openRegistry(n.log, applied)
+	}
+	return err
 }
 
 // Store is the store for the engine. Its Purge covers the log too.
 func (n *Node) Store() kv.Store { return memberStore{n.store, n} }
 
-// Start joins the cluster. Clients are sent to advertise for this node's slots,
-// and deliver is given each message that another node broadcasts.
-func (n *Node) Start(e *engine.Engine, advertise string, deliver func(engine.Message)) (err error) {
-	n.advertise = advertise
+// Start joins the cluster. Clients are sent to advertise for this node's slots.
+func (n *Node) Start(e *engine.Engine, advertise string, host Host) (err error) {
+	n.advertise, n.host, n.leader = advertise, host, &leaderService{node: n}
+	n.workers.Go(func() { n.peers.serve(n.leader, memberService{n}) })
 	if err := n.establish(e); err != nil {
 		return err
 	}
 	n.machine = &machine{
 		engine: e, store: n.store, snapshots: n.snapshots, outbox: n.outbox,
-		lease: &n.lease, deliver: deliver, logger: n.logger,
+		lease: &n.lease, progress: &n.log.progress, deliver: host.Deliver, logger: n.logger,
 	}
 	if err := n.machine.load(); err != nil {
 		return err
 	}
-	transport := newTransport(n.peers, n.machine, raftLogger(n.logger))
+	transport := newTransport(n.peers, n.machine, &n.quorum, raftLogger(n.logger))
 	if n.raft, err = raft.NewRaft(n.raftConfig(), n.machine, n.log, n.log, n.snapshots, transport); err != nil {
 		return errors.Join(fmt.Errorf("start Raft: %w", err), transport.Close())
 	}
 	transport.raft.Store(n.raft)
-	n.leader = &leaderService{node: n}
 	n.watchLeader()
-	n.workers.Go(func() { n.peers.serve(n.leader) })
+	n.workers.Go(n.runIntroductions)
+	n.workers.Go(n.runClaims)
+	n.workers.Go(n.runHandover)
 	n.workers.Go(n.runOutbox)
 	n.workers.Go(n.runReports)
 	n.workers.Go(n.runTrim)
@@ -144,6 +179,12 @@ func (n *Node) raftConfig() *raft.Config {
 	return c
 }
 
+// self is this node's own Record, less what it has stored.
+func (n *Node) self() Record { return Record{Run: n.registry.current(), Limits: n.host.Limits()} }
+
+// servers is the latest membership in this node's log.
+func (n *Node) servers() []raft.Server { return n.raft.GetConfiguration().Configuration().Servers }
+
 // Name is this node's name.
 func (n *Node) Name() string { return n.config.Name }
 
@@ -154,9 +195,10 @@ func (n *Node) Term() uint64 { return n.raft.CurrentTerm() }
 func (n *Node) Applied() uint64 { return n.machine.applied.Load() }
 
 // Leads reports whether this node leads and has applied all that earlier leaders committed.
+// It must be serving too, which is when it has the cluster's limits.
 func (n *Node) Leads() bool {
 	_, leads := n.leader.term()
-	return leads
+	return leads && n.lease.holds()
 }
 
 // Close hands over leadership, if it has it, and leaves the node a member.
@@ -175,7 +217,7 @@ func (n *Node) Close() error {
 	n.workers.Wait()
 	n.trimLock.Lock() // the engine does not wait for a purge that it started
 	defer n.trimLock.Unlock()
-	return errors.Join(err, n.log.close())
+	return errors.Join(err, n.registry.save(), n.log.close())
 }
 
 // pause waits for d, and reports whether ctx is still live.

@@ -56,11 +56,13 @@ func loadOrigins(store kv.Reader) (origins, error) {
 
 func (o origins) isNew(t tag) bool { return t.number > o[t.origin].number }
 
-func (o origins) note(b kv.Batch, t tag, index uint64) {
+// note returns what it adds to the Fingerprint.
+func (o origins) note(b kv.Batch, t tag, index uint64) (change uint64) {
+	change = lastEntry{t.number, index}.hash(t.origin) - o[t.origin].hash(t.origin)
 	o[t.origin] = lastEntry{t.number, index}
 	b.Set(originKey(t.origin), binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, t.number), index))
 	if len(o) <= maxOrigins {
-		return
+		return change
 	}
 	oldest := t.origin
 	for origin, last := range o {
@@ -68,6 +70,8 @@ func (o origins) note(b kv.Batch, t tag, index uint64) {
 			oldest = origin
 		}
 	}
+	change -= o[oldest].hash(oldest)
 	delete(o, oldest)
 	b.Delete(originKey(oldest))
+	return change
 }

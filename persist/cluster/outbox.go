@@ -30,17 +30,24 @@ const (
 
 // future is a proposal, or else a message, on its way into the log.
 type future struct {
-	proposal *engine.Proposal
-	message  engine.Message
-	done     sync.WaitGroup
-	err      error
+	proposal   *engine.Proposal
+	message    engine.Message
+	done       sync.WaitGroup
+	err        error
+	propagated func() // its flight's
 }
 
-// Applied is the same as Durable: an entry is applied only once a majority has it on disk.
-func (f *future) Applied() error { return f.Durable() }
-
-func (f *future) Durable() error {
+// Applied waits for this node, which applies an entry only once a majority has it on disk.
+func (f *future) Applied() error {
 	f.done.Wait()
+	return f.err
+}
+
+// Durable also waits for the other members, so that the client can read its write from any.
+func (f *future) Durable() error {
+	if f.done.Wait(); f.err == nil {
+		f.propagated()
+	}
 	return f.err
 }
 
@@ -50,11 +57,14 @@ type flight struct {
 	futures   []*future
 	proposals []*engine.Proposal
 	landed    chan struct{}
+
+	applied    Position // set by the machine
+	propagated func()
 }
 
 func (f *flight) finish(err error) {
 	for _, future := range f.futures {
-		future.err = err
+		future.err, future.propagated = err, f.propagated
 		future.done.Done()
 	}
 	close(f.landed)
@@ -79,10 +89,17 @@ type outbox struct {
 func newOutbox() *outbox { return &outbox{origin: rand.Uint64(), wake: make(chan struct{}, 1)} }
 
 // Propose queues a proposal for the next entry.
-func (n *Node) Propose(p *engine.Proposal) engine.Future { return n.outbox.add(&future{proposal: p}) }
+func (n *Node) Propose(p *engine.Proposal) engine.Future { return n.submit(&future{proposal: p}) }
 
 // Broadcast has every other node deliver a message, in order with this node's writes.
-func (n *Node) Broadcast(m engine.Message) engine.Future { return n.outbox.add(&future{message: m}) }
+func (n *Node) Broadcast(m engine.Message) engine.Future { return n.submit(&future{message: m}) }
+
+func (n *Node) submit(f *future) engine.Future {
+	if err := n.checkRoom(f); err != nil {
+		return engine.Failed{Err: err}
+	}
+	return n.outbox.add(f)
+}
 
 func (o *outbox) add(f *future) engine.Future {
 	o.lock.Lock()
@@ -126,6 +143,7 @@ func (n *Node) runOutbox() {
 			continue
 		}
 		f := &flight{tag: tag{n.outbox.origin, number}, landed: make(chan struct{})}
+		f.propagated = sync.OnceFunc(func() { n.awaitMembers(f.applied) })
 		data, err := f.fill(waiting)
 		waiting, number = append([]*future(nil), waiting[len(f.futures):]...), number+1
 		if err == nil {
@@ -162,30 +180,18 @@ func (n *Node) fly(f *flight, data []byte) {
 	ctx, cancel := context.WithTimeout(n.ctx, writeTimeout+time.Duration(len(data))*slowByte)
 	defer cancel()
 	n.outbox.current.Store(f)
-	position, err := ask(ctx, n, appendCall, data)
+	receipt, err := ask(ctx, n, appendCall, data)
 	if len(data) > largeEntryBytes {
 		n.peers.closeIdle() // both ends of a connection keep a buffer as large as its largest call
 	}
 	if err == nil {
-		n.awaitEntry(ctx, f, position)
+		position := Position{receipt.Index, receipt.Term}
+		n.propagate(position, receipt.Leader)
+		n.awaitEntry(ctx, position)
 		err = errUnknown // still unclaimed: this node lags, or a snapshot took it past the entry
 	}
 	if n.outbox.claim(f.tag) != nil {
 		f.finish(err)
 	}
 	<-f.landed
-}
-
-// awaitEntry applies a committed entry as soon as this node's log has it.
-func (n *Node) awaitEntry(ctx context.Context, f *flight, position Position) {
-	for n.machine.applied.Load() < position.Index {
-		n.machine.applyThrough(n.log, position)
-		select {
-		case <-n.log.appended:
-		case <-f.landed:
-			return
-		case <-ctx.Done():
-			return
-		}
-	}
 }

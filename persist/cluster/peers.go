@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -24,11 +25,14 @@ const (
 )
 
 // peers is the one port that Raft and calls to the leader share, so that both
-// pass the same checks. It is Raft's StreamLayer.
+// pass the same checks.
 type peers struct {
 	listener net.Listener
 	config   Config
 	log      *logStore
+	registry *registry
+	self     func() Record
+	retire   func(error)
 	logger   zerolog.Logger // sampled: a misconfigured peer retries many times a second
 
 	forRaft  chan net.Conn
@@ -37,14 +41,20 @@ type peers struct {
 	present  context.Context // ends earlier, at Withdraw
 	withdraw context.CancelFunc
 	joinLock sync.Mutex
+	// introduced is closed once Raft runs and this node has compared folders with the members that answer.
+	introduced chan struct{}
+	claims     chan string // see claimedBy
 
 	lock   sync.Mutex
 	idleTo raft.Server
 	idle   []*rpc.Client
 }
 
-func newPeers(listener net.Listener, config Config, log *logStore) *peers {
-	p := &peers{listener: listener, config: config, log: log, logger: sampled(config.Logger), forRaft: make(chan net.Conn)}
+func newPeers(listener net.Listener, n *Node) *peers {
+	p := &peers{
+		listener: listener, config: n.config, log: n.log, registry: n.registry, self: n.self, retire: n.retire, logger: sampled(n.logger),
+		forRaft: make(chan net.Conn), introduced: make(chan struct{}), claims: make(chan string, 1),
+	}
 	p.ctx, p.stop = context.WithCancel(context.Background())
 	p.present, p.withdraw = context.WithCancel(p.ctx)
 	context.AfterFunc(p.ctx, func() { _ = listener.Close() })
@@ -52,9 +62,9 @@ func newPeers(listener net.Listener, config Config, log *logStore) *peers {
 }
 
 // serve accepts connections until Close.
-func (p *peers) serve(leader *leaderService) {
+func (p *peers) serve(leader *leaderService, member memberService) {
 	calls := rpc.NewServer()
-	if err := calls.RegisterName(serviceName, leader); err != nil {
+	if err := errors.Join(calls.RegisterName(serviceName, leader), calls.RegisterName(memberServiceName, member)); err != nil {
 		panic(err) // a method's signature is wrong
 	}
 	var greeters sync.WaitGroup
@@ -87,6 +97,8 @@ func (p *peers) admit(conn net.Conn, calls *rpc.Server) {
 		_ = conn.Close()
 	case use == forPresence:
 		go hold(p.present, conn)
+	case use != forCalls && use != forRaft, !p.awaitIntroduced():
+		_ = conn.Close()
 	case use == forCalls:
 		go calls.ServeConn(conn)
 	default:
@@ -97,17 +109,40 @@ func (p *peers) admit(conn net.Conn, calls *rpc.Server) {
 	}
 }
 
+func (p *peers) awaitIntroduced() bool {
+	select {
+	case <-p.introduced:
+		return true
+	case <-p.ctx.Done():
+		return false
+	}
+}
+
 // dial connects to a node. An empty ID accepts whichever member is there.
 func (p *peers) dial(ctx context.Context, server raft.Server, use purpose) (net.Conn, error) {
+	conn, _, err := p.connect(ctx, server, greeting{Purpose: use})
+	return conn, err
+}
+
+// hail only exchanges greetings.
+func (p *peers) hail(ctx context.Context, server raft.Server, g greeting) (greetingReply, error) {
+	conn, reply, err := p.connect(ctx, server, g)
+	if err == nil {
+		_ = conn.Close()
+	}
+	return reply, err
+}
+
+func (p *peers) connect(ctx context.Context, server raft.Server, g greeting) (_ net.Conn, reply greetingReply, _ error) {
 	address := string(server.Address)
 	if err := p.config.checkPrivate(address); err != nil {
-		return nil, err
+		return nil, reply, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, greetTimeout)
 	defer cancel()
 	raw, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err != nil {
-		return nil, err
+		return nil, reply, err
 	}
 	tracked := p.track(raw)
 	conn := tracked
@@ -117,11 +152,12 @@ func (p *peers) dial(ctx context.Context, server raft.Server, use purpose) (net.
 		conn = tls.Client(conn, settings)
 	}
 	keep := context.AfterFunc(ctx, func() { _ = tracked.Close() })
-	if err := p.greet(conn, string(server.ID), use); !keep() || err != nil {
+	g.To = string(server.ID)
+	if reply, err = p.greet(conn, g); !keep() || err != nil {
 		_ = tracked.Close()
-		return nil, errors.Join(err, ctx.Err())
+		return nil, reply, cmp.Or(err, ctx.Err())
 	}
-	return conn, nil
+	return conn, reply, nil
 }
 
 // trackedConn is closed by Close, which ends whatever waits on it.
@@ -177,10 +213,6 @@ func (p *peers) giveBack(leader raft.Server, client *rpc.Client, err error) {
 		return
 	}
 	p.idle = append(p.idle, client)
-}
-
-func (p *peers) Dial(address raft.ServerAddress, _ time.Duration) (net.Conn, error) {
-	return p.dial(p.ctx, raft.Server{Address: address}, forRaft)
 }
 
 func (p *peers) Accept() (net.Conn, error) {

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"io"
+	"maps"
 	"net"
 	"slices"
 	"sync"
@@ -19,13 +20,19 @@ import (
 // that node. The leader's roster would take a second or more.
 type presence struct {
 	lock    sync.Mutex
-	roster  []engine.Member
-	watches map[raft.Server]*watch
+	watches map[raft.Server]*watch // replaced, never changed
+}
+
+func (p *presence) current() map[raft.Server]*watch {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	return p.watches
 }
 
 type watch struct {
-	gone atomic.Bool
-	end  context.CancelFunc
+	gone     atomic.Bool
+	notifier *notifier
+	end      context.CancelFunc
 }
 
 func serverOf(m engine.Member) raft.Server {
@@ -34,25 +41,26 @@ func serverOf(m engine.Member) raft.Server {
 
 // Members lists the cluster's nodes by name: the leader's last roster, with what this node has noticed since.
 func (n *Node) Members() []engine.Member {
-	n.presence.lock.Lock()
-	defer n.presence.lock.Unlock()
-	members := slices.Clone(n.presence.roster)
+	members, watches := slices.Clone(n.roster.Load().Members), n.presence.current()
 	for i, m := range members {
-		if w := n.presence.watches[serverOf(m)]; w != nil && w.gone.Load() {
+		w := watches[serverOf(m)]
+		if w != nil && w.gone.Load() {
 			members[i].Running, members[i].Live = false, false
 		}
+		members[i].Lagging = w != nil && w.notifier.isLagging()
 	}
 	return members
 }
 
 // setRoster also starts and ends watches to match.
-func (n *Node) setRoster(roster []engine.Member) {
+func (n *Node) setRoster(roster *Roster) {
 	p := &n.presence
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	earlier := p.watches
-	p.roster, p.watches = roster, map[raft.Server]*watch{}
-	for _, m := range roster {
+	earlier := maps.Clone(p.watches)
+	n.roster.Store(roster)
+	p.watches = map[raft.Server]*watch{}
+	for _, m := range roster.Members {
 		if server := serverOf(m); earlier[server] != nil {
 			p.watches[server] = earlier[server]
 			delete(earlier, server)
@@ -67,7 +75,8 @@ func (n *Node) setRoster(roster []engine.Member) {
 
 func (n *Node) startWatch(server raft.Server) *watch {
 	ctx, end := context.WithCancel(n.ctx)
-	w := &watch{end: end}
+	w := &watch{end: end, notifier: newNotifier()}
+	n.workers.Go(func() { n.runNotifier(ctx, server, w.notifier) })
 	n.workers.Go(func() {
 		for more := true; more; more = pause(ctx, reconnectPause) {
 			if conn, err := n.peers.dial(ctx, server, forPresence); err == nil {

@@ -44,10 +44,7 @@ type snapshotStore struct {
 
 func openSnapshots(f folder, store *persist.Store, log *logStore, logger zerolog.Logger) (*snapshotStore, error) {
 	s := &snapshotStore{folder: f, store: store, log: log, logger: logger}
-	record, err := log.text(snapshotKey)
-	if err == nil && record != "" {
-		err = json.Unmarshal([]byte(record), &s.latest)
-	}
+	err := log.getJSON(snapshotKey, &s.latest)
 	if err := errors.Join(err, os.RemoveAll(f.scratch()), os.MkdirAll(f.scratch(), 0o700)); err != nil {
 		return nil, err
 	}
@@ -59,7 +56,7 @@ func openSnapshots(f folder, store *persist.Store, log *logStore, logger zerolog
 		return s, os.RemoveAll(f.received())
 	}
 	if _, err := os.Stat(f.received()); err != nil {
-		return nil, fmt.Errorf("the data in %s is older than its log: empty the folder and add the node again", f)
+		return nil, fmt.Errorf("the data in %s is older than its log: %s", f, startAfresh)
 	}
 	return s, s.restore()
 }

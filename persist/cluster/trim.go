@@ -22,7 +22,7 @@ const (
 
 func (n *Node) runTrim() {
 	for pause(n.ctx, trimInterval) {
-		if err := errors.Join(n.trim(), n.snapshots.purgeReplaced()); err != nil && n.ctx.Err() == nil {
+		if err := errors.Join(n.trim(), n.snapshots.purgeReplaced(), n.registry.save()); err != nil && n.ctx.Err() == nil {
 			n.logger.Warn().Err(err).Msg("the log was not trimmed")
 		}
 	}

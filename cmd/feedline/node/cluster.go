@@ -1,7 +1,8 @@
 package node
 
 import (
-	"errors"
+	"cmp"
+"errors"
 	"net"
 
 	"feedline/engine"
@@ -47,12 +48,31 @@ func (n *Node) startLog() error {
 		}
 		return err
 	}
-	deliver := func(m engine.Message) { n.Server.Deliver(m.Channel, m.Payload) }
-	if err := n.member.Start(n.Engine, n.advertised(), deliver); err != nil {
+	h := host{n}
+	h.SetLimits(h.Limits()) // until the cluster's are known
+	if err := n.member.Start(n.Engine, n.advertised(), h); err != nil {
 		return err
 	}
 	n.Engine.Start(n.member)
 	return nil
+}
+
+// host is the node as its cluster member sees it.
+type host struct{ *Node }
+
+func (h host) Deliver(m engine.Message) { h.Server.Deliver(m.Channel, m.Payload) }
+
+func (h host) Limits() engine.Limits {
+	return engine.Limits{
+		Cache: h.Engine.Cache.OwnQuota(), Retention: h.options.Feeds.Retention,
+		WriteBytes: h.splitMemory(cmp.Or(h.maxMemory.Load(), h.options.MaxMemory)).write,
+	}
+}
+
+func (h host) SetLimits(limits engine.Limits) {
+	h.Engine.Cache.SetQuota(limits.Cache)
+	h.Engine.Feeds.SetRetention(limits.Retention)
+	h.Server.SetWriteBytes(limits.WriteBytes)
 }
 
 // closeStores undoes a start that failed.

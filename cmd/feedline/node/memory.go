@@ -64,7 +64,9 @@ func (n *Node) setMaxMemory(total int64) {
 	n.maxMemory.Store(total)
 	n.Engine.SetMemory(shares.engine)
 	n.Server.SetBufferBytes(shares.buffers)
-	n.Server.SetWriteBytes(shares.write)
+	if n.member == nil { // a member takes the cluster's
+		n.Server.SetWriteBytes(shares.write)
+	}
 	n.limitCollector(shares)
 }
 
