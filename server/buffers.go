@@ -2,13 +2,10 @@ package server
 
 import "sync/atomic"
 
-// bufferBudget bounds what all clients together make the server hold beyond
-// their ordinary buffers: large requests, and whatever waits for a client that
-// is not reading. Each client has limits of its own, but there can be thousands.
+// bufferBudget bounds what clients make the server hold from one command to the next:
+// transactions, subscriptions, pushes, and requests sent ahead of a reply that is
+// not being read. Each client has limits of its own, but there can be thousands.
 type bufferBudget struct{ held, limit atomic.Int64 }
-
-// SetBufferBytes sets the budget for clients' large buffers.
-func (s *Server) SetBufferBytes(limit int64) { s.buffers.limit.Store(limit) }
 
 // hold charges bytes to the connection, or gives them back if negative. Any goroutine may call it.
 func (c *conn) hold(bytes int) {
@@ -23,7 +20,7 @@ func (c *conn) hold(bytes int) {
 }
 
 // dropLargestClient makes the client that holds most pay for an overrun. Its own
-// bytes are not counted, so one request of the largest size fits any budget.
+// bytes are not counted, so one transaction of the largest size fits any budget.
 func (s *Server) dropLargestClient() {
 	var largest *conn
 	var most, total int64
@@ -37,9 +34,6 @@ func (s *Server) dropLargestClient() {
 	}
 	s.lock.Unlock()
 	if total-most > s.buffers.limit.Load() {
-		s.stats.dropped.Add(1)
-		s.logger.Warn().Stringer("client", largest.socket.RemoteAddr()).Int64("bytes", most).
-			Msg("client buffers are over their share of maxmemory; dropped the largest client")
-		largest.kill()
+		largest.drop("client buffers are over their share of maxmemory; dropped the largest client")
 	}
 }

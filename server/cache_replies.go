@@ -3,6 +3,7 @@ package server
 import (
 	"feedline/engine"
 	"feedline/engine/cache"
+	"feedline/server/resp"
 )
 
 // readsKeys marks a read of cache keys.
@@ -79,12 +80,13 @@ func (c *conn) wholeText(t cache.Text) (more bool, err error) {
 
 // textRange sends a long string as it is read, so that many clients who ask for one hold no copy of it.
 func (c *conn) textRange(t cache.Text, from, to int) (more bool, err error) {
-	for c.header('$', to-from); from < to; from += flushBytes {
+	c.pinned = t.HeldBytes()
+	for c.out = resp.AppendBulkStart(c.out, to-from); from < to; from += flushBytes {
 		part, err := t.Slice(from, min(from+flushBytes, to))
 		if c.out = append(c.out, part...); err != nil || !c.spill() {
 			return false, err
 		}
 	}
-	c.out = append(c.out, "\r\n"...)
+	c.out = resp.AppendBulkEnd(c.out)
 	return true, nil
 }

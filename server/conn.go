@@ -13,6 +13,7 @@ import (
 	"feedline/engine/cache"
 	"feedline/engine/feed"
 	"feedline/engine/refusal"
+	"feedline/server/resp"
 )
 
 // handshakeTimeout frees the place of a client that never completes TLS.
@@ -22,7 +23,7 @@ const errProtected = refusal.Error("DENIED Feedline is in protected mode: it has
 	"loopback clients only. Restart it with --requirepass (or FEEDLINE_REQUIREPASS) and have clients send AUTH, " +
 	"or require client certificates with --tls-ca-cert-file.")
 
-// conn is one client. Its own goroutine alone uses it, except where a field says otherwise.
+// conn is one client. The goroutine that runs it alone uses it, except where a field says otherwise.
 type conn struct {
 	reply // handlers write here
 
@@ -37,14 +38,26 @@ type conn struct {
 	socket    *socket
 	transport transport  // the courier writes to it too, under lock, while asleep is set and killed is not
 	work      *workspace // nil while the client is idle
-	guard     guard
 	pipeline  pipeline
+
+	parser    resp.Parser
+	in        []byte // input that has not run. During a turn it lies in the workspace, unless ownsInput is set.
+	ownsInput bool
+
+	transfer     transfer // under the lock of the server's transfers
+	needs        int      // bytes of transfer that the next request waits for
+	pinned       int      // bytes that the current reply is written from
+	transferring bool     // transfer may be in use
+	admitted     bool     // the next request has waited for its memory
+	repeatable   bool     // the current command only reads, and none of its reply has left
+	room         int      // the most output that a detached connection may gather
+	hasTurn      bool
 
 	transaction transaction
 	tracking    tracking
 	export      *export
 
-	touched       byte // see lookAhead
+	touched       byte // see parseBatch
 	authenticated bool
 	closing       bool          // no further command runs
 	committing    bool          // the goroutine may be applying other clients' writes too
@@ -60,6 +73,7 @@ type conn struct {
 	attention   atomic.Bool // another goroutine has left something to do
 	pushed      atomic.Bool // pushes are queued
 	asleep      atomic.Bool // the goroutine has sent all its output and waits for input
+	parked      atomic.Bool // no goroutine runs the connection, or is due to
 	killed      atomic.Bool
 	heldBytes   atomic.Int64 // charged to the server's buffer budget
 	lastActive  atomic.Int64 // the server's uptime
@@ -72,15 +86,19 @@ type profile struct {
 	connected                         time.Duration // the server's uptime
 }
 
-func newConn(s *Server, tcp *net.TCPConn) *conn {
+func newConn(s *Server, tcp *net.TCPConn) (*conn, error) {
+	raw, err := tcp.SyscallConn()
+	if err != nil {
+		return nil, errors.Join(err, tcp.Close())
+	}
 	c := &conn{
 		server: s, feeds: s.engine.Feeds, cache: s.engine.Cache.Reader(),
 		id: s.stats.connections.Add(1), authenticated: s.config.Password == "",
 		profile: profile{connected: s.uptime()},
 	}
 	c.lastActive.Store(int64(c.profile.connected))
-	c.socket = &socket{TCPConn: tcp, owner: c}
-	return c
+	c.socket = &socket{TCPConn: tcp, raw: raw, owner: c}
+	return c, nil
 }
 
 // detached returns a stand-in for c on which handlers can run in another
@@ -88,39 +106,66 @@ func newConn(s *Server, tcp *net.TCPConn) *conn {
 func (c *conn) detached() *conn {
 	return &conn{
 		reply: reply{resp3: c.resp3}, feeds: c.feeds, cache: c.cache, now: c.now, db: c.db,
-		server: c.server, id: c.id, authenticated: c.authenticated,
+		server: c.server, id: c.id, authenticated: c.authenticated, room: maxDetachedBytes,
 	}
 }
 
 func (c *conn) isDetached() bool { return c.transport == nil }
 
-func (c *conn) serve() {
-	defer c.close()
-	refused := c.server.admit(c)
-	if err := c.open(); err != nil {
-		c.server.logger.Debug().Err(err).Stringer("client", c.socket.RemoteAddr()).Msg("cannot open a connection")
-		return
+// start has an admitted connection served. It waits only for a TLS handshake.
+func (c *conn) start() {
+	if c.opened() {
+		c.parked.Store(true)
+		c.wake()
 	}
-	if refused == nil && !c.server.config.trusts(c.socket.RemoteAddr().(*net.TCPAddr).IP) {
-		refused = errProtected
-	}
-	if refused != nil {
+}
+
+// turnAway tells a new client why it is not served.
+func (c *conn) turnAway(why error) {
+	if c.opened() {
 		c.server.stats.rejected.Add(1)
-		c.acquire()
-		c.hangUp(refused)
-		c.flush()
+		c.fail(why)
+		if _, err := c.transport.Write(c.out); err == nil {
+			c.socket.linger()
+		}
+		c.close()
 	}
+}
+
+// opened chooses the transport, or else closes the connection.
+func (c *conn) opened() bool {
+	err := c.open()
+	if err != nil {
+		c.server.logger.Debug().Err(err).Stringer("client", c.socket.RemoteAddr()).Msg("cannot open a connection")
+		c.close()
+	}
+	return err == nil
+}
+
+// run serves the connection until it parks or ends. It starts with a turn.
+func (c *conn) run() {
+	c.server.goroutines.Add(1)
+	defer c.server.goroutines.Add(-1)
+	c.asleep.Store(false)
 	for c.attend() {
-		if err := c.transport.receive(c); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+		if c.needs == 0 {
+			if err := c.transport.receive(c); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+				c.close()
+				return
+			}
+		}
+		if !c.closing && (c.needs > 0 || c.server.shouldPark()) {
+			c.park()
 			return
 		}
 	}
 	if !c.killed.Load() {
+		c.release()
 		c.socket.linger()
 	}
+	c.close()
 }
 
-// open chooses the transport.
 func (c *conn) open() (err error) {
 	if c.server.config.TLS == nil {
 		c.transport, err = plainTransport(c.socket)
@@ -129,7 +174,7 @@ func (c *conn) open() (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), handshakeTimeout)
 	defer cancel()
 	secure := tls.Server(c.socket, c.server.config.TLS)
-	c.transport = &stream{Conn: secure}
+	c.transport = &stream{Conn: secure, socket: c.socket}
 	return secure.HandshakeContext(ctx)
 }
 
@@ -147,15 +192,26 @@ func (c *conn) interrupt() {
 	if !c.attention.Swap(true) {
 		_ = c.socket.SetReadDeadline(longAgo) // fails only on a closed socket
 	}
+	c.wake()
 }
 
 // kill drops the client and whatever it has not been sent. Any goroutine may call it.
 func (c *conn) kill() {
 	c.killed.Store(true)
+	_ = c.socket.SetWriteDeadline(longAgo) // fails only on a closed socket
 	c.interrupt()
 }
 
-// attend does what interrupt was called for, and reports whether to go on reading.
+// drop kills a client for holding too much, or for too long. Any goroutine may call it.
+func (c *conn) drop(why string) {
+	if !c.killed.Swap(true) {
+		c.server.stats.dropped.Add(1)
+		c.server.logger.Warn().Stringer("client", c.socket.RemoteAddr()).Msg(why)
+	}
+	c.kill()
+}
+
+// attend does what interrupt was called for, and reports whether to go on. It keeps the turn.
 // The deadline is cleared before the flag, and the flag before the work, so no call is missed.
 func (c *conn) attend() bool {
 	if c.closing || c.socket.SetReadDeadline(time.Time{}) != nil {
@@ -165,7 +221,11 @@ func (c *conn) attend() bool {
 	c.acquire()
 	c.deliverPushes()
 	c.flush()
-	c.release()
+	if c.needs > 0 && c.server.transfers.granted(c) {
+		c.needs, c.admitted = 0, true
+		c.serveInput()
+		c.release()
+	}
 	return !c.closing && !c.server.draining.Load()
 }
 
@@ -181,7 +241,11 @@ func (c *conn) close() {
 	c.stopTracking()
 	c.endExport()
 	c.change(c.emptyPushes)
+	c.in, c.out, c.needs = nil, c.out[:0], 0
+	c.release()
+	c.server.transfers.finish(c)
 	c.server.forget(c)
 	c.hold(-int(c.heldBytes.Load()))
 	_ = c.socket.Close() // the client is gone either way
+	c.server.running.Done()
 }

@@ -11,9 +11,9 @@ const (
 	errPanic  = refusal.Error("ERR internal error; the server's log has the details")
 )
 
-// execute runs or gathers one request, and returns its command if it has one.
-func (c *conn) execute(args [][]byte) *command {
-	cmd, err := resolve(args)
+// execute runs or gathers one request. If it sets needs, the request has had no effect and must run again.
+func (c *conn) execute(r *request) {
+	cmd, args, err := r.cmd, r.args, r.err
 	if err == nil {
 		err = c.permit(cmd)
 	}
@@ -25,10 +25,13 @@ func (c *conn) execute(args [][]byte) *command {
 	case cmd.write != nil:
 		c.gather(cmd, args)
 	default:
+		c.repeatable = cmd.flags&(flagData|flagAdmin|flagNeverQueued) == flagData
 		c.runRead(cmd, args)
+		c.repeatable, c.pinned = false, 0
 	}
-	c.endChoice(cmd)
-	return cmd
+	if c.needs == 0 {
+		c.endChoice(cmd)
+	}
 }
 
 // permit returns why the connection may not run cmd in its present state.
@@ -55,6 +58,13 @@ func (c *conn) runRead(cmd *command, args [][]byte) {
 	}
 	if err == nil {
 		err = c.callRead(cmd, args)
+	}
+	if err == nil && len(c.out) >= flushBytes {
+		c.admitReply(replyCopies * len(c.out))
+	}
+	if c.needs > 0 {
+		c.out = c.out[:c.replyStart]
+		return
 	}
 	if err != nil {
 		c.replaceReply(err)

@@ -5,12 +5,13 @@ import (
 
 	"feedline/engine"
 	"feedline/engine/feed"
+	"feedline/server/resp"
 )
 
 // Limits that the wire tests go up to and past.
 const (
 	MaxRequestBytes = maxRequestBytes
-	MaxInlineBytes  = maxInlineBytes
+	MaxInlineBytes  = resp.MaxInlineBytes
 	MaxRunOps       = maxRunOps
 )
 

@@ -7,7 +7,7 @@ import (
 
 // session is the state that feed reads reuse.
 func (c *conn) session() *feed.Session {
-	if c.isDetached() {
+	if c.work == nil {
 		return new(feed.Session)
 	}
 	return &c.work.session
@@ -47,10 +47,23 @@ func (c *conn) cursor(cursor []byte) {
 func (c *conn) entry(page *feed.Page, i int) (more bool, err error) {
 	if page.Missing(i) {
 		c.null()
+	} else if page.IsLarge(i) && !c.isDetached() {
+		c.pin(page)
+		return c.sendLarge(page.Size(i), func(dst []byte) ([]byte, error) { return page.Append(dst, i) })
 	} else if c.out, err = page.Append(c.out, i); err != nil {
 		return false, err
 	}
+	if len(c.out) >= flushBytes {
+		c.pin(page)
+	}
 	return c.spill(), nil
+}
+
+// pin counts the page as memory that the reply holds.
+func (c *conn) pin(page *feed.Page) {
+	if c.pinned == 0 {
+		c.pinned = page.HeldBytes()
+	}
 }
 
 // entries writes all of a page's entries, without an array header, and releases the page.

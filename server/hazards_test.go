@@ -51,7 +51,7 @@ func TestEmptyRequestsAreSkipped(t *testing.T) {
 }
 
 func TestLargestRequest(t *testing.T) {
-	c := nodetest.Start(t).Dial()
+	c := nodetest.Start(t, func(o *node.Options) { o.MaxMemory = 1 << 30 }).Dial()
 	framing := len("*2\r\n$4\r\nECHO\r\n$67108864\r\n\r\n")
 	text := strings.Repeat("x", server.MaxRequestBytes-framing)
 	require.True(t, c.Do("ECHO", text).Text == text)
@@ -151,20 +151,6 @@ func TestClientThatNeverReadsIsDropped(t *testing.T) {
 	n.Dial().Send("TEST", "KIBIBYTES", "1000000")
 	bystander := n.Dial()
 	eventually(t, func() bool { return infoNumber(t, bystander, "evicted_clients") == 1 })
-}
-
-func TestUnfinishedRequestsShareOneBudget(t *testing.T) {
-	n := nodetest.Start(t)
-	const budget, each = 4 << 20, 2 << 20
-	n.Server.SetBufferBytes(budget)
-	bystander := n.Dial()
-	for range 12 {
-		// The write fails if this is the client that is dropped.
-		_, _ = io.WriteString(n.Dial(), "*1\r\n$60000000\r\n"+strings.Repeat("x", each-100))
-	}
-	eventually(t, func() bool {
-		return infoNumber(t, bystander, "evicted_clients") >= 8 && infoNumber(t, bystander, "mem_clients_normal") <= budget+each
-	})
 }
 
 func TestIdleClientsHoldNoBuffers(t *testing.T) {

@@ -45,7 +45,8 @@ func reportClients(s *Server, r *report) {
 	connected := len(s.conns)
 	s.lock.Unlock()
 	r.gauge("connected_clients", int64(connected))
-	r.gauge("maxclients", int64(s.config.MaxClients))
+	r.gauge("maxclients", min(int64(s.config.MaxClients), s.connectionLimit()))
+	r.gauge("clients_waiting_for_memory", s.transfers.waiting())
 	r.text("blocked_clients", "0") // no command blocks
 }
 
@@ -62,7 +63,7 @@ func reportMemory(s *Server, r *report) {
 	metrics.Read(heap)
 	r.gauge("used_memory_heap", int64(heap[0].Value.Uint64()))
 	r.gauge("used_memory_cache", s.engine.Cache.MemoryBytes())
-	r.gauge("mem_clients_normal", s.buffers.held.Load())
+	r.gauge("mem_clients_normal", s.heldBytes())
 	if limit, err := strconv.ParseInt(s.settings.value("maxmemory"), 10, 64); err == nil {
 		r.gauge("maxmemory", limit)
 		r.text("maxmemory_human", "%s", humanize.IBytes(uint64(limit)))

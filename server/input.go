@@ -1,136 +1,111 @@
 package server
 
-import "feedline/engine/feed"
+import (
+	"errors"
 
-const (
-	// firstInputBytes holds an ordinary request or a short pipeline.
-	firstInputBytes = 16 << 10
-	// busyInputBytes is how far the input grows for a long pipeline, whose
-	// writes are synced once for each buffer. Only a single request grows it further.
-	busyInputBytes = 256 << 10
-	// flushBytes is how much output gathers before it is sent, even in mid-reply.
-	flushBytes = 256 << 10
-	// keptArguments is the longest argument list whose memory is used again.
-	keptArguments = 4096
+	"feedline/server/resp"
 )
 
-// workspace is the memory that a connection needs only while it has input.
-// Connections borrow one from a pool, so that idle clients hold none and busy
-// ones find it in the processor's cache.
-type workspace struct {
-	session feed.Session
-	in, out []byte
-	args    [][]byte
-	ahead   aheadKeys
-	writes  writeBuffers
-	stats   *statsShard
-}
+// largeRequestCopies is how many times a large request is charged, since running it copies it.
+const largeRequestCopies = 2
 
-func newWorkspace(stats *statsShard) *workspace {
-	return &workspace{in: make([]byte, 0, firstInputBytes), stats: stats}
-}
-
-func (c *conn) acquire() {
-	if c.work == nil {
-		c.work = c.server.workspaces.Get().(*workspace)
-		c.out = c.work.out
-	}
-}
-
-// release gives the workspace back, unless it holds part of a request.
-func (c *conn) release() {
-	if len(c.work.in) == 0 {
-		c.work.out, c.out = c.out, nil
-		c.server.workspaces.Put(c.work)
-		c.work = nil
-	}
-}
-
-// space returns where the transport puts the next input. consume must follow.
+// space returns where the transport puts the next input, at least leastInputBytes. consume must follow.
 func (c *conn) space() []byte {
 	c.acquire()
-	in := c.work.in
-	return in[len(in):cap(in)]
+	free, s := c.in[len(c.in):cap(c.in)], c.server
+	switch {
+	case c.ownsInput:
+	case s.transfers.used.Load() > s.transfers.limit.Load():
+		return free[:leastInputBytes]
+	case len(free) > firstInputBytes && s.turns.crowded():
+		return free[:firstInputBytes]
+	}
+	return free
 }
 
-// consume runs the commands that n more bytes complete, and sends their replies.
-// It reports whether the transport should carry on.
+// consume runs the commands that n more bytes complete, sends their replies and
+// ends the turn. It reports whether the transport should carry on.
 func (c *conn) consume(n int) bool {
 	if n > 0 {
-		work := c.work
-		work.in = work.in[:len(work.in)+n]
-		work.stats.bytesIn.Add(int64(n))
+		c.in = c.in[:len(c.in)+n]
+		c.work.stats.bytesIn.Add(int64(n))
 		if c.pushed.Load() {
 			c.deliverPushes() // they came before these commands did
 		}
-		rest := c.executeAll(work.in)
-		c.flush()
-		c.keep(rest)
+		c.serveInput()
 	}
 	c.release()
-	return !c.closing && !c.attention.Load()
+	return !c.closing && c.needs == 0 && !c.attention.Load()
 }
 
-// executeAll runs each whole request of input and returns what is left.
+func (c *conn) serveInput() {
+	rest := c.executeAll(c.in)
+	c.flush()
+	c.keep(rest)
+	c.admitted = false
+}
+
+// executeAll runs each whole request of input, up to one that has to wait for memory, and returns what is left.
 func (c *conn) executeAll(input []byte) []byte {
 	c.readClocks()
 	c.lastActive.Store(int64(c.clock))
-	var last *command
-	for seen := 0; len(input) > 0 && !c.closing; seen-- {
-		if seen <= 0 && last != nil && last.preload != nil && c.authenticated {
-			seen = c.lookAhead(last, input)
-		}
-		args, size, err := c.guard.next(input, c.work.args, c.limits())
-		if err != nil {
-			c.hangUp(err)
-		}
-		if size == 0 {
-			break
-		}
-		input = input[size:]
-		if len(args) > 0 {
-			last = c.execute(args)
-			c.spill()
-		}
-		if cap(args) <= keptArguments {
-			c.work.args = args
+	b, last := &c.work.batch, c.lastCommand.Load()
+	for len(input) > 0 && c.needs == 0 && !c.closing && c.parseBatch(input) {
+		for i := 0; i < b.count && !c.closing; i++ {
+			r := &b.requests[i]
+			if c.executeParsed(r); c.needs > 0 {
+				c.parser = resp.Parser{} // it may have gone on to a later request
+				break
+			}
+			if input = input[r.size:]; r.cmd != nil {
+				last = r.cmd
+			}
 		}
 	}
-	if last != c.lastCommand.Load() {
+	if b.reset(); last != c.lastCommand.Load() {
 		c.lastCommand.Store(last)
 	}
 	return input
+}
+
+func (c *conn) executeParsed(r *request) {
+	if len(r.args) > 0 {
+		c.execute(r)
+	} else if skipped, ok := errors.AsType[*resp.SkippedError](r.err); ok {
+		c.reject(nil, c.server.refuseSkipped(skipped.Outline))
+		c.endChoice(nil)
+	} else if r.err != nil {
+		c.hangUp(r.err)
+	}
+	c.admitted = false
+	c.spill()
 }
 
 func (c *conn) readClocks() {
 	c.now, c.clock = c.server.engine.Now(), c.server.uptime()
 }
 
-func (c *conn) limits() requestLimits {
-	if c.authenticated {
-		return clientLimits
-	}
-	return strangerLimits
-}
-
-// keep moves an unfinished request to the front of the input, and leaves room after it.
-// The buffer grows with what has arrived, never with what a request announces.
+// keep makes rest, which has not run yet, the whole of the input. A request that
+// takes many reads gets a buffer of its own, once there is room for what it has announced.
 func (c *conn) keep(rest []byte) {
-	in := c.work.in
-	size := cap(in)
-	switch {
-	case c.closing:
-		rest, size = nil, min(size, busyInputBytes)
-	case len(rest) == size, len(in) == size && size < busyInputBytes:
-		size *= 2
-	case len(rest) < busyInputBytes:
-		size = min(size, busyInputBytes)
+	work, unmoved := c.work, len(rest) == len(c.in)
+	if len(c.in) == cap(work.in) && cap(work.in) < busyInputBytes && !c.server.turns.crowded() {
+		work.in = make([]byte, 0, 2*cap(work.in))
 	}
-	if size != cap(in) {
-		c.hold(max(size, busyInputBytes) - max(cap(in), busyInputBytes))
-		c.work.in = append(make([]byte, 0, size), rest...)
-		c.work.args = nil // they point into the old buffer
-	} else if len(rest) < len(in) {
-		c.work.in = in[:copy(in, rest)]
+	switch size := max(c.parser.Announced(), len(rest)) + leastInputBytes; {
+	case c.closing:
+		c.in, c.ownsInput, c.needs = nil, false, 0
+	case !unmoved:
+		c.in, c.ownsInput = append(work.in, rest...), false
+	case c.needs > 0, size <= firstInputBytes && !c.ownsInput, size <= cap(c.in) && c.ownsInput:
+	default:
+		if c.ownsInput {
+			size = max(size, 2*cap(c.in)) // a request of many arguments announces itself in small steps
+		}
+		if c.reserve(largeRequestCopies * size) {
+			c.in, c.ownsInput = append(make([]byte, 0, size), rest...), true
+		} else {
+			c.needs = largeRequestCopies * size
+		}
 	}
 }

@@ -2,28 +2,61 @@ package server
 
 import "feedline/engine/preload"
 
-// lookAheadBytes bounds the input that is parsed twice.
-const lookAheadBytes = 2 << 10
+// request is one parsed piece of input. It has no arguments if it is empty, malformed or skipped.
+type request struct {
+	args [][]byte
+	cmd  *command // nil if there is no such command
+	err  error    // from parsing it or finding its command
+	size int
+}
 
-// aheadKeys holds the keys of the requests that are next.
-type aheadKeys [preload.Max][]byte
+// batch holds the requests that are parsed and have not run.
+type batch struct {
+	requests [preload.Max]request
+	count    int
+	args     [][]byte // of them all
+	keys     [preload.Max][]byte
+	used     int // the most requests that it has held since reset
+}
 
-// lookAhead takes the next requests to be like the last, and has their keys brought into the
-// processor's cache together, since a pipeline of small reads otherwise spends a third of its time
-// waiting for memory. It returns how many requests it has seen.
-func (c *conn) lookAhead(like *command, input []byte) (seen int) {
-	keys := &c.work.ahead
-	defer clear(keys[:])
-	input = input[:min(len(input), lookAheadBytes)]
-	for ; seen < len(keys) && len(input) > 0; seen++ {
-		args, size, _ := new(guard).next(input, c.work.args, clientLimits)
-		if size == 0 || len(args) < 2 {
-			break // the request's own turn reports any fault
+// parseBatch parses the next request, and reports false if none is whole.
+//
+// While the requests are small reads of one kind it parses on, and has their keys brought into
+// the processor's cache together, since such a pipeline otherwise spends a third of its time
+// waiting for memory. Those reads change nothing that decides how a later request is parsed.
+func (c *conn) parseBatch(input []byte) bool {
+	b, limits, alike := &c.work.batch, c.limits(), 0
+	clear(b.args)
+	for b.args, b.count = b.args[:0], 0; b.count == alike && b.count < len(b.requests); {
+		args, size, err := c.parser.Next(input, b.args, limits)
+		if size == 0 && err == nil {
+			break
 		}
-		keys[seen], input = args[1], input[size:]
+		r := &b.requests[b.count]
+		*r = request{args: args[len(b.args):len(args):len(args)], err: err, size: size}
+		b.args, b.count, input = args, b.count+1, input[size:]
+		if len(r.args) == 0 {
+			break
+		}
+		if r.cmd, r.err = resolve(r.args); r.err == nil && r.cmd.preload != nil && r.cmd == b.requests[0].cmd {
+			b.keys[alike] = r.args[1]
+			alike++
+		}
 	}
-	like.preload(c, keys[:seen])
-	return seen
+	if b.used = max(b.used, b.count); alike > 1 && c.authenticated && !c.transaction.open {
+		b.requests[0].cmd.preload(c, b.keys[:alike])
+	}
+	return b.count > 0
+}
+
+// reset lets go of the input, which may be a large request's own buffer.
+func (b *batch) reset() {
+	clear(b.requests[:b.used])
+	clear(b.keys[:b.used])
+	if clear(b.args); cap(b.args) > keptArguments {
+		b.args = nil
+	}
+	b.used = 0
 }
 
 func preloadKeys(c *conn, keys [][]byte) { c.touched = c.server.engine.Cache.Preload(c.db, keys) }

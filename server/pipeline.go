@@ -47,6 +47,9 @@ func (p pipeline) waiting() bool { return p.gathered > 0 }
 // gather adds a write to the current run.
 func (c *conn) gather(cmd *command, args [][]byte) {
 	w, err := c.callWrite(cmd, args)
+	if err == nil && w.unbounded && !c.admitUnbounded() {
+		return
+	}
 	if err == nil { // here, so that a removal is not refused for the other writes of its run
 		err = c.server.engine.CheckDisk(w.op)
 	}
@@ -64,6 +67,15 @@ func (c *conn) gather(cmd *command, args [][]byte) {
 	} else if len(writes.ops)-c.pipeline.submitted == maxRunOps {
 		c.submit()
 	}
+}
+
+// admitUnbounded has a write that replies with a stored value wait for the transfers
+// ahead of it. The size of that value is not known yet, and the write cannot be repeated.
+func (c *conn) admitUnbounded() bool {
+	if bytes := c.footprint() + flushBytes; c.server.transfers.used.Load() > c.server.transfers.limit.Load()/2 && !c.reserve(bytes) {
+		c.needs = bytes
+	}
+	return c.needs == 0
 }
 
 // refuse answers with an error, in turn, without waiting for earlier writes.
@@ -140,70 +152,4 @@ func (c *conn) answerOne(g *gathered, err error) {
 func emptied[T any](s []T) []T {
 	clear(s)
 	return s[:0]
-}
-
-// spill sends the output if much has gathered. A read handler calls it between
-// the parts of a reply that may be huge, holding no lock, since it waits for the
-// client. After false, the client is gone and the rest need not be written.
-func (c *conn) spill() bool { return len(c.out) < flushBytes || c.spillNow() }
-
-func (c *conn) spillNow() bool {
-	if c.pipeline.waiting() {
-		return true
-	}
-	if c.isDetached() {
-		return len(c.out) <= maxDetachedBytes
-	}
-	ran := c.server.uptime() - c.clock
-	c.sendDurable()
-	c.readClocks()
-	c.replyStart, c.clock = replySent, c.clock-ran // waiting for the client is no part of a command's time
-	return !c.killed.Load()
-}
-
-// flush sends the output, once every write so far is durable. With no read
-// behind them it waits only for that, so that the log can commit the writes
-// of all connections together.
-func (c *conn) flush() {
-	if c.pipeline.waiting() {
-		c.answer(engine.Future.Durable)
-	}
-	c.sendDurable()
-}
-
-// sendDurable sends the output, once the writes that it answers are durable.
-func (c *conn) sendDurable() {
-	if writes := &c.work.writes; len(writes.unsynced) > 0 {
-		for _, future := range writes.unsynced {
-			if err := future.Durable(); err != nil && !c.killed.Load() {
-				c.server.logger.Warn().Err(err).Msg("dropped a client whose writes did not become durable")
-				c.abandon()
-			}
-		}
-		writes.unsynced = emptied(writes.unsynced)
-	}
-	c.send()
-}
-
-func (c *conn) send() {
-	if c.killed.Load() {
-		c.abandon()
-	}
-	if len(c.out) == 0 {
-		return
-	}
-	n, err := c.transport.Write(c.out)
-	c.work.stats.bytesOut.Add(int64(n))
-	if c.out = c.out[:0]; cap(c.out) > 2*flushBytes {
-		c.out = nil
-	}
-	if err != nil {
-		c.abandon()
-	}
-}
-
-// abandon ends the connection without sending anything more.
-func (c *conn) abandon() {
-	c.killed.Store(true)
-	c.out, c.closing = c.out[:0], true
 }

@@ -22,9 +22,7 @@ func (c *conn) push(render func(r *reply)) {
 	}
 	queue := &c.pushes
 	if len(queue.out) >= maxPushBytes {
-		c.server.stats.dropped.Add(1)
-		c.server.logger.Warn().Stringer("client", c.socket.RemoteAddr()).Msg("dropped a subscriber that fell behind")
-		c.kill()
+		c.drop("dropped a subscriber that fell behind")
 		return
 	}
 	queue.resp3 = c.resp3

@@ -1,15 +1,16 @@
 // Package server speaks the Redis protocol, RESP2 and RESP3, over an engine.
 //
-// One goroutine owns each connection: it reads, runs commands and writes, so a
-// read command takes no lock and allocates nothing. Others reach a connection
+// One goroutine at a time owns each connection: it reads, runs commands and writes,
+// so a read command takes no lock and allocates nothing. Others reach a connection
 // only by queueing a push or setting a flag, and then interrupting its wait or,
 // while it sleeps, sending the push for it.
 //
 // Consecutive writes of a pipeline go to the engine as one proposal. No byte
 // leaves a connection until every write before it is durable.
 //
-// redcon is the codec, but not the loop: its reader has no size limits, panics
-// on some lengths and allocates for each command.
+// The clients' memory is bounded however many there are. Only a connection that has
+// a turn holds a workspace (turns.go), what waits on a client's speed is budgeted
+// (transfers.go), and idle connections give up their goroutines (parking.go).
 package server
 
 import (
@@ -26,7 +27,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"feedline/engine"
-	"feedline/engine/refusal"
+	"feedline/server/resp"
 )
 
 const (
@@ -34,8 +35,6 @@ const (
 	redisVersion = "7.2.0"
 	// drainTimeout is how long a shutdown waits for clients to take their replies.
 	drainTimeout = 5 * time.Second
-	// acceptPause keeps a lack of file descriptors from spinning a core.
-	acceptPause = 50 * time.Millisecond
 )
 
 // Config is what a server is given at start.
@@ -72,11 +71,20 @@ type Server struct {
 	slowlog    slowlog
 	tracker    tracker
 	buffers    bufferBudget
+	turns      turns
+	transfers  transfers
 	writeLimit atomic.Int64
 	hub        hub
 	couriers   couriers
 	settings   settings
 	workspaces sync.Pool
+
+	clientLimits resp.Limits
+	largeBuffers chan []byte // see sendLarge
+
+	poller                     *poller // nil where connections cannot park
+	polling                    sync.WaitGroup
+	goroutines, goroutineLimit atomic.Int64 // of connections
 
 	lock     sync.Mutex // guards conns
 	conns    map[int64]*conn
@@ -90,6 +98,12 @@ func New(listener *net.TCPListener, config Config) *Server {
 		config: config, engine: config.Engine, logger: config.Logger,
 		listener: listener, started: time.Now(), conns: map[int64]*conn{},
 	}
+	s.clientLimits, s.transfers.patience = s.newClientLimits(), longestPatience
+	s.largeBuffers = make(chan []byte, min(processors, maxLargeBuffers))
+	for range cap(s.largeBuffers) {
+		s.largeBuffers <- nil
+	}
+	s.SetBufferBytes(defaultShareBytes)
 	s.stats.init()
 	s.slowlog.init()
 	s.tracker.init(s.engine.Cache)
@@ -99,7 +113,17 @@ func New(listener *net.TCPListener, config Config) *Server {
 }
 
 // Start accepts clients in the background.
-func (s *Server) Start() { s.running.Go(s.accept) }
+func (s *Server) Start() {
+	if s.config.TLS == nil { // TLS buffers input where no poller sees it
+		if poller, err := newPoller(); err == nil {
+			s.poller = poller
+			s.polling.Go(func() { poller.run(s.wakeForInput) })
+		} else if !errors.Is(err, errors.ErrUnsupported) {
+			s.logger.Warn().Err(err).Msg("cannot park idle connections, so fewer will fit in maxmemory")
+		}
+	}
+	s.running.Go(s.accept)
+}
 
 // Close stops accepting, lets each client finish the commands already read from
 // it, and returns when no command is running.
@@ -108,6 +132,10 @@ func (s *Server) Close() {
 	timer := time.AfterFunc(drainTimeout, s.Abort)
 	defer timer.Stop()
 	s.running.Wait()
+	if s.poller != nil {
+		s.poller.close()
+		s.polling.Wait()
+	}
 }
 
 // Abort drops every client without waiting. No write that becomes durable
@@ -120,42 +148,6 @@ func (s *Server) stop(tell func(*conn)) {
 	for _, c := range s.clients() {
 		tell(c)
 	}
-}
-
-func (s *Server) accept() {
-	for {
-		tcp, err := s.listener.AcceptTCP()
-		switch {
-		case errors.Is(err, net.ErrClosed):
-			return
-		case err != nil:
-			s.logger.Warn().Err(err).Msg("cannot accept a client")
-			time.Sleep(acceptPause)
-		default:
-			c := newConn(s, tcp)
-			s.running.Go(c.serve)
-		}
-	}
-}
-
-// admit lists a connection, unless the server is full or stopping.
-func (s *Server) admit(c *conn) error {
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	if s.draining.Load() {
-		return refusal.Error("ERR the server is shutting down")
-	}
-	if len(s.conns) >= s.config.MaxClients {
-		return refusal.Error("ERR max number of clients reached")
-	}
-	s.conns[c.id] = c
-	return nil
-}
-
-func (s *Server) forget(c *conn) {
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	delete(s.conns, c.id)
 }
 
 // clients returns the open connections, oldest first.

@@ -4,25 +4,26 @@ import (
 	"errors"
 	"net"
 	"os"
+	"syscall"
 	"time"
 )
 
 const (
 	// maxAheadBytes is how far a client can send ahead of the replies that it has read.
 	maxAheadBytes = 64 << 20
+	// aheadPerWriteByte lowers that to a quarter of a small maxmemory.
+	aheadPerWriteByte = 8
 	// aheadChunkBytes is the unit in which such input is stored.
 	aheadChunkBytes = 64 << 10
 	// A blocked write looks up this often, less so while nothing happens.
 	firstWriteWait, lastWriteWait = 2 * time.Millisecond, 250 * time.Millisecond
 	// A closing connection discards input until it pauses, within a limit.
 	lingerPause, lingerLimit = 20 * time.Millisecond, 2 * time.Second
-	// idleReadBytes is the buffer that a stream waits with.
-	idleReadBytes = 2 << 10
 )
 
 // transport moves one connection's bytes.
 type transport interface {
-	// receive reads into c.space and calls c.consume, until that returns false or reading fails.
+	// receive reads into c.space and calls c.consume, until that returns false, reading fails or c should park.
 	receive(c *conn) error
 	// Write sends all of p or fails.
 	Write(p []byte) (int, error)
@@ -33,26 +34,36 @@ type transport interface {
 // stream is the transport over any net.Conn.
 type stream struct {
 	net.Conn
-	idle [idleReadBytes]byte // so that waiting ties up no workspace
+	socket *socket
+	idle   [leastInputBytes]byte // so that waiting ties up no workspace
 }
 
 // writeNow sends nothing, since a net.Conn cannot be asked not to wait.
 func (*stream) writeNow([]byte) int { return 0 }
 
 func (s *stream) receive(c *conn) error {
-	for {
-		var n int
-		var err error
-		if c.work == nil {
-			n, err = s.Read(s.idle[:])
-			copy(c.space(), s.idle[:n])
-		} else {
-			n, err = s.Read(c.space())
+	for c.release(); ; {
+		n, err := s.Read(s.idle[:])
+		space := c.space()
+		if copy(space, s.idle[:n]); n == len(s.idle) && err == nil {
+			n += s.readArrived(space[n:])
 		}
 		if !c.consume(n) || err != nil {
 			return err
 		}
 	}
+}
+
+// readArrived fills p as far as it can without waiting. An error is left for the next read to find.
+func (s *stream) readArrived(p []byte) (filled int) {
+	s.socket.impatient = true
+	for err := error(nil); err == nil && filled < len(p); {
+		var n int
+		n, err = s.Read(p[filled:])
+		filled += n
+	}
+	s.socket.impatient = false
+	return filled
 }
 
 // socket is a TCP connection whose writes cannot deadlock with a client that
@@ -61,12 +72,20 @@ func (s *stream) receive(c *conn) error {
 // It lies below TLS, which would not survive a write's timeout.
 type socket struct {
 	*net.TCPConn
-	owner *conn
-	ahead [][]byte
+	owner     *conn
+	raw       syscall.RawConn
+	ahead     [][]byte
+	impatient bool // a read that would wait times out at once, which TLS survives
 }
 
 // Read returns stored input first.
 func (s *socket) Read(p []byte) (int, error) {
+	if len(s.ahead) == 0 && s.impatient {
+		if n := s.readNow(p); n > 0 {
+			return n, nil
+		}
+		return 0, os.ErrDeadlineExceeded
+	}
 	if len(s.ahead) == 0 {
 		return s.TCPConn.Read(p)
 	}
@@ -85,8 +104,9 @@ func (s *socket) Write(p []byte) (int, error) {
 		return written, err
 	}
 	c := s.owner
-	c.hold(len(p))
-	defer c.hold(-len(p))
+	held := max(cap(p), cap(c.out))
+	c.stall(held)
+	defer c.unstall()
 	wait, progressed := firstWriteWait, time.Now()
 	for errors.Is(err, os.ErrDeadlineExceeded) && !c.killed.Load() {
 		var n int
@@ -94,9 +114,9 @@ func (s *socket) Write(p []byte) (int, error) {
 		switch written += n; {
 		case n > 0 || err == nil:
 			progressed = time.Now()
+			c.stall(held)
 		case time.Since(progressed) > c.server.config.WriteTimeout:
-			c.server.stats.dropped.Add(1)
-			c.server.logger.Warn().Stringer("client", s.RemoteAddr()).Msg("dropped a client that does not read its replies")
+			c.drop("dropped a client that does not read its replies")
 			return written, err
 		case c.authenticated && s.readAhead():
 			wait = firstWriteWait
@@ -119,7 +139,7 @@ func (s *socket) readAhead() (found bool) {
 	for {
 		last := len(s.ahead) - 1
 		if last < 0 || len(s.ahead[last]) == cap(s.ahead[last]) {
-			if len(s.ahead) >= maxAheadBytes/aheadChunkBytes {
+			if int64(len(s.ahead)) >= min(maxAheadBytes, aheadPerWriteByte*s.owner.server.writeBytes())/aheadChunkBytes {
 				return found
 			}
 			var first [1]byte // a chunk is never empty
@@ -139,10 +159,17 @@ func (s *socket) readAhead() (found bool) {
 	}
 }
 
+// readNow reads what has arrived, even from inside RawConn.Read. An error is
+// left for the next read or write to find.
+func (s *socket) readNow(p []byte) (n int) {
+	_ = s.raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), p) })
+	return max(n, 0)
+}
+
 // linger lets the last replies arrive: closing a socket that has unread input
 // resets it, and the client then loses what it had not read.
 func (s *socket) linger() {
-	discard := make([]byte, firstInputBytes)
+	discard := make([]byte, leastInputBytes)
 	err := s.CloseWrite()
 	for start := time.Now(); err == nil && time.Since(start) < lingerLimit; {
 		if err = s.SetReadDeadline(time.Now().Add(lingerPause)); err == nil {

@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"io"
-	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -16,7 +15,6 @@ import (
 // the poller saw input. The calls never block, so they skip the scheduler too.
 type direct struct {
 	*socket
-	raw     syscall.RawConn
 	fd      uintptr // valid until the connection's goroutine has set killed, taken the lock and closed it
 	replied bool    // a write has succeeded since the last read
 
@@ -31,14 +29,10 @@ type direct struct {
 }
 
 func plainTransport(s *socket) (transport, error) {
-	raw, err := s.SyscallConn()
-	if err != nil {
-		return nil, err
-	}
-	d := &direct{socket: s, raw: raw}
+	d := &direct{socket: s}
 	d.message.Iov, d.message.Iovlen = &d.vector, 1
 	d.message.Control = (*byte)(unsafe.Pointer(&d.control))
-	return d, raw.Control(func(fd uintptr) {
+	return d, s.raw.Control(func(fd uintptr) {
 		d.fd = fd
 		_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_INQ, 1) // without it, every read reports more
 	})
@@ -60,10 +54,11 @@ func (d *direct) drain(c *conn) (done bool, _ error) {
 	for {
 		n, more, err := d.read(c.space())
 		d.replied = false
-		switch carryOn := c.consume(n); {
-		case err != nil && err != unix.EAGAIN && err != unix.EINTR: //nolint:errorlint // bare errnos, on the hot path
+		if err != nil && err != unix.EAGAIN && err != unix.EINTR { //nolint:errorlint // bare errnos, on the hot path
 			return true, err
-		case !carryOn:
+		}
+		switch {
+		case !c.consume(n), c.server.shouldPark():
 			return true, nil
 		case err == unix.EAGAIN: //nolint:errorlint // as above
 			return false, nil
@@ -111,13 +106,4 @@ func (d *direct) Write(p []byte) (int, error) {
 	}
 	n, err := d.socket.Write(p[sent:])
 	return sent + n, err
-}
-
-// readNow reads what has arrived, even from inside RawConn.Read. An error is
-// left for the next read or write to find.
-func (s *socket) readNow(p []byte) (n int) {
-	if raw, err := s.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { n, _ = unix.Read(int(fd), p) })
-	}
-	return max(n, 0)
 }

@@ -2,18 +2,15 @@
 
 package server
 
-import "time"
+import "errors"
 
-func plainTransport(s *socket) (transport, error) { return &stream{Conn: s}, nil }
+func plainTransport(s *socket) (transport, error) { return &stream{Conn: s, socket: s}, nil }
 
-// readNow reads what has arrived. An error is left for the next ordinary read to
-// find, and an interrupt keeps its deadline.
-func (s *socket) readNow(p []byte) int {
-	_ = s.SetReadDeadline(time.Now().Add(time.Millisecond))
-	n, _ := s.TCPConn.Read(p)
-	_ = s.SetReadDeadline(time.Time{})
-	if s.owner.attention.Load() {
-		_ = s.SetReadDeadline(longAgo)
-	}
-	return n
-}
+// poller exists only on Linux. Elsewhere each connection keeps its goroutine.
+type poller struct{}
+
+func newPoller() (*poller, error) { return nil, errors.ErrUnsupported }
+
+func (*poller) watch(*conn) error { return errors.ErrUnsupported }
+func (*poller) run(func(int64))   {}
+func (*poller) close()            {}

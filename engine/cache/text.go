@@ -45,6 +45,9 @@ func (t Text) Len() int {
 	return len(t.value.payload())
 }
 
+// HeldBytes is how much of the string is in memory. A long one is read from the store as it is asked for.
+func (t Text) HeldBytes() int { return len(t.value) }
+
 // Bytes returns the whole string, which is nil only for a missing key. It must not be changed.
 func (t Text) Bytes() ([]byte, error) { return t.Slice(0, t.Len()) }
 

@@ -27,6 +27,10 @@ const (
 const maxInlineBodyBytes = maxCachedBytes - 2<<10
 
 func appendContent(dst []byte, p *post) []byte {
+	return appendContentOf(dst, p, len(p.body) <= maxInlineBodyBytes)
+}
+
+func appendContentOf(dst []byte, p *post, withBody bool) []byte {
 	start, leftOut := len(dst), 0
 	var header [contentHeaderBytes]byte
 	dst = append(dst, header[:]...)
@@ -34,7 +38,7 @@ func appendContent(dst []byte, p *post) []byte {
 	binary.LittleEndian.PutUint16(header[0:], uint16(len(dst)-start))
 	dst = redcon.AppendInt(redcon.AppendBulk(dst, p.authorName), p.time)
 	binary.LittleEndian.PutUint16(header[2:], uint16(len(dst)-start))
-	if len(p.body) <= maxInlineBodyBytes {
+	if withBody {
 		dst = redcon.AppendBulk(dst, p.body)
 	} else {
 		leftOut = len(p.body)
@@ -161,8 +165,18 @@ func (s *Session) loadStored(seq uint64, it *item) content {
 			}
 		})
 	}
+	if s.page.loadedBytes += len(c); s.page.loadedBytes > maxLoadedBytes && len(c.body()) > minLeftOutBytes {
+		return appendContentOf(nil, p, false)
+	}
 	return c
 }
+
+const (
+	// maxLoadedBytes is how much a page loads from the store before it leaves bodies out, as it does large ones.
+	maxLoadedBytes = 256 << 10
+	// minLeftOutBytes is about the size of an entry without its body, below which leaving one out gains little.
+	minLeftOutBytes = 256
+)
 
 // contentOverhead is about what encoding adds to a post's names and body.
 const contentOverhead = 128

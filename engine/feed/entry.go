@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"unsafe"
 
 	"github.com/tidwall/redcon"
 )
@@ -96,16 +97,18 @@ type Page struct {
 	Older, Newer []byte
 	Next         []byte
 
-	session *Session
-	style   Style
-	scored  bool
-	entries []entry
-	cursors [2][maxCursorBytes]byte
+	session     *Session
+	style       Style
+	scored      bool
+	entries     []entry
+	loadedBytes int // of contents that the read has loaded from the store
+	cursors     [2][maxCursorBytes]byte
 }
 
 func (s *Session) newPage(style Style) *Page {
 	p := &s.page
 	p.Older, p.Newer, p.Next, p.session, p.style, p.scored = nil, nil, nil, s, style, false
+	p.loadedBytes = 0
 	return p
 }
 
@@ -152,6 +155,20 @@ func (p *Page) Size(i int) int {
 	return e.shown.bytes() + len(e.counts) + len(e.mine)
 }
 
+// IsLarge reports whether an entry's body is one that memory never holds. Append can be repeated for it.
+func (p *Page) IsLarge(i int) bool {
+	return !p.style.IDs && p.entries[i].shown.lacksBody() && p.Size(i) > maxInlineBodyBytes
+}
+
+// HeldBytes is about how much memory the page keeps in use until it is released.
+func (p *Page) HeldBytes() int {
+	bytes := cap(p.entries) * int(unsafe.Sizeof(entry{}))
+	for i := range p.entries {
+		bytes += len(p.entries[i].shown) + len(p.entries[i].counts)
+	}
+	return bytes
+}
+
 // Append appends an entry in RESP. It fails only if a large body cannot be read.
 func (p *Page) Append(dst []byte, i int) ([]byte, error) {
 	e := &p.entries[i]
@@ -171,7 +188,7 @@ func (p *Page) appendLarge(dst []byte, e entry) ([]byte, error) {
 	if subject == nil {
 		return dst, fmt.Errorf("read the body of post %d: %w", e.subject(), p.session.err)
 	}
-	e.shown = contentOf(subject) // an edit may have come before the snapshot
+	e.shown = appendContentOf(nil, subject, false) // an edit may have come before the snapshot
 	return p.appendDetails(redcon.AppendBulk(append(dst, e.own.head()...), subject.body), &e), nil
 }
 

@@ -1,0 +1,139 @@
+package server
+
+import (
+	"bytes"
+
+	"feedline/engine"
+)
+
+const (
+	// replyCopies is how many times gathered output is charged, since its source is often still held.
+	replyCopies = 2
+	// maxLargeBuffers bounds the large parts that are being produced at once, each a megabyte at most.
+	maxLargeBuffers = 4
+	// probeBytes is what a stalled client keeps of a large part, to see when it reads again.
+	probeBytes = 2 << 10
+)
+
+// spill sends the output if much has gathered. A read handler calls it between
+// the parts of a reply that may be huge, holding no lock, since it waits for the
+// client. After false, the rest need not be written: the client is gone, or the
+// command will run again when there is memory for its reply.
+func (c *conn) spill() bool { return c.needs == 0 && (len(c.out) < flushBytes || c.spillNow()) }
+
+func (c *conn) spillNow() bool {
+	if c.pipeline.waiting() {
+		return true
+	}
+	if c.isDetached() {
+		return len(c.out) <= c.room
+	}
+	if !c.admitReply(replyCopies * len(c.out)) {
+		return false
+	}
+	c.sendPart(c.sendDurable)
+	return !c.killed.Load()
+}
+
+// admitReply reserves memory for a large reply before its first byte leaves. If there is
+// none and the command can be repeated, it reports false, and the connection queues for it.
+func (c *conn) admitReply(outputBytes int) bool {
+	if !c.repeatable {
+		return true
+	}
+	if bytes := c.footprint() + outputBytes; !c.reserve(bytes) {
+		c.needs = bytes
+	}
+	c.repeatable = false
+	return c.needs == 0
+}
+
+// sendPart runs send in mid-reply. Waiting for the client is no part of a command's time.
+func (c *conn) sendPart(send func()) {
+	ran := c.server.uptime() - c.clock
+	send()
+	c.readClocks()
+	c.replyStart, c.clock = replySent, c.clock-ran
+}
+
+// sendLarge sends a part of a reply that render can produce again, of about this size.
+//
+// It is produced in one of a few shared buffers. When memory is short, a slow client
+// keeps none of it, and it is produced again each time that the client takes more.
+func (c *conn) sendLarge(size int, render func(dst []byte) ([]byte, error)) (more bool, err error) {
+	_, keepsRest := c.transport.(*stream) // which cannot write without waiting
+	if !keepsRest {
+		size = 0
+	}
+	if !c.admitReply(replyCopies * (len(c.out) + size)) {
+		return false, nil
+	}
+	c.sendPart(c.sendDurable)
+	for sent, whole := 0, false; !whole && err == nil && !c.killed.Load(); {
+		buffer := <-c.server.largeBuffers
+		if buffer, err = render(buffer[:0]); err == nil {
+			n := c.transport.writeNow(buffer[sent:])
+			c.work.stats.bytesOut.Add(int64(n))
+			rest := buffer[sent+n:]
+			if t := &c.server.transfers; !keepsRest && len(rest) > probeBytes &&
+				(t.used.Load() > t.limit.Load()/8 || !c.reserve(c.footprint()+len(rest))) {
+				rest = rest[:probeBytes]
+			}
+			if sent += n + len(rest); len(rest) > 0 {
+				c.out = bytes.Clone(rest)
+			}
+			whole = sent == len(buffer)
+		}
+		c.server.largeBuffers <- buffer
+		c.sendPart(c.send)
+	}
+	return err == nil && !c.killed.Load(), err
+}
+
+// flush sends the output, once every write so far is durable. With no read
+// behind them it waits only for that, so that the log can commit the writes
+// of all connections together.
+func (c *conn) flush() {
+	if c.pipeline.waiting() {
+		c.answer(engine.Future.Durable)
+	}
+	c.sendDurable()
+}
+
+// sendDurable sends the output, once the writes that it answers are durable.
+func (c *conn) sendDurable() {
+	if writes := &c.work.writes; len(writes.unsynced) > 0 {
+		for _, future := range writes.unsynced {
+			if err := future.Durable(); err != nil && !c.killed.Load() {
+				c.server.logger.Warn().Err(err).Msg("dropped a client whose writes did not become durable")
+				c.abandon()
+			}
+		}
+		writes.unsynced = emptied(writes.unsynced)
+	}
+	c.send()
+}
+
+func (c *conn) send() {
+	if c.killed.Load() {
+		c.abandon()
+	}
+	var err error
+	if len(c.out) > 0 {
+		var n int
+		n, err = c.transport.Write(c.out)
+		c.work.stats.bytesOut.Add(int64(n))
+	}
+	if c.out = c.out[:0]; cap(c.out) > 2*flushBytes {
+		c.out = nil
+	}
+	if err != nil {
+		c.abandon()
+	}
+}
+
+// abandon ends the connection without sending anything more.
+func (c *conn) abandon() {
+	c.killed.Store(true)
+	c.out, c.closing = c.out[:0], true
+}

@@ -1,0 +1,47 @@
+package server
+
+// A parked connection has no goroutine, and so no stack, which would be nine tenths
+// of its memory. A connection parks to wait for room among the transfers and, once
+// there are more goroutines than memory allows, to wait for input. An interrupt wakes it.
+
+// shouldPark reports whether there are too many goroutines for one more to wait for input.
+func (s *Server) shouldPark() bool {
+	return s.poller != nil && s.goroutines.Load() > s.goroutineLimit.Load()
+}
+
+// park is the last thing that a connection's goroutine does with it.
+func (c *conn) park() {
+	c.release()
+	forInput, stored := c.needs == 0, len(c.socket.ahead) > 0
+	c.asleep.Store(true)
+	c.parked.Store(true)
+	switch {
+	case c.attention.Load(), forInput && stored:
+		c.wake()
+	case forInput:
+		if err := c.server.poller.watch(c); err != nil {
+			c.kill()
+		}
+	}
+}
+
+// wake has a parked connection run again when its turn comes. Any goroutine may call it.
+func (c *conn) wake() {
+	if c.parked.Swap(false) {
+		c.server.turns.request(func() {
+			c.hasTurn = true
+			go c.run()
+		})
+	}
+}
+
+// wakeForInput is the poller's call. The connection may have closed meanwhile.
+func (s *Server) wakeForInput(id int64) {
+	s.lock.Lock()
+	c := s.conns[id]
+	s.lock.Unlock()
+	if c != nil && c.parked.Load() {
+		s.transfers.resume(c) // waiting for a turn is not the client's fault
+		c.wake()
+	}
+}
