@@ -5,6 +5,7 @@ import (
 	"cmp"
 
 	"feedline/engine"
+	"feedline/engine/cache"
 )
 
 // Cluster is the group of nodes that a server belongs to.
@@ -47,6 +48,14 @@ func reportCluster(s *Server, r *report) {
 	members := cluster.Members()
 	r.gauge("cluster_members", int64(len(members)))
 	r.gauge("cluster_members_live", int64(len(s.liveShards())))
+	quota, policy := s.engine.Cache.Quota(), cache.AllKeysLRU
+	if quota.Strict {
+		policy = cache.NoEviction
+	}
+	r.text("cluster_maxmemory_policy", "%s", policy)
+	r.gauge("cluster_cache_limit_bytes", quota.Bytes)
+	r.gauge("cluster_write_limit_bytes", s.writeBytes())
+	r.gauge("cluster_retention_ms", s.engine.Feeds.Retention().Milliseconds())
 	var lagging int64
 	for _, m := range members {
 		if m.Lagging {

@@ -1,0 +1,38 @@
+package clustertest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// The small node founds the cluster, so it leads, and would choose what is evicted and pruned.
+func TestASmallNodeDoesNotDecideWhatTheClusterKeeps(t *testing.T) {
+	const keys, valueBytes = 40, 1 << 20 // the small node alone would keep 13
+	c := newCluster(t, patient, "--maxmemory-policy=allkeys-lru", "--maxmemory=1gb")
+	small := c.plan("small")
+	c.spawn(small, "--cluster", memberList(small), "--maxmemory=96mb", "--retention=1d")
+	large := c.join("large", "--replica")
+	info := func(m *member) string { return m.do("INFO").Text }
+	eventually(t, "the small node has the cluster's limits", func() bool { return strings.Contains(info(small), "cluster_retention_ms:0\r") })
+
+	value := strings.Repeat("v", valueBytes)
+	for i := range keys {
+		small.insist("+OK", "SET", fmt.Sprint("key", i), value)
+	}
+	require.Contains(t, large.do("SET", "key", value+value).Text, "OOM a write or transaction may carry at most 2097152 bytes")
+
+	c.kill(large) // its limits count while it is down, and across a restart
+	small.Stop()
+	c.restart(small)
+	small.insist("+OK", "SET", "last", value)
+	require.EqualValues(t, keys+1, small.do("DBSIZE").Int())
+	require.Len(t, small.do("GET", "key0").Text, valueBytes)
+	require.Contains(t, info(small), "cluster_retention_ms:0\r")
+
+	small.administer("remove", "large")
+	eventually(t, "its own limits apply", func() bool { return small.do("DBSIZE").Int() < keys/2 })
+	require.Contains(t, info(small), "cluster_retention_ms:86400000\r")
+}

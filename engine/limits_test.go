@@ -1,0 +1,23 @@
+package engine_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"feedline/engine"
+	"feedline/engine/cache"
+)
+
+func TestMergedLimitsRemoveNothingThatAMemberWouldKeep(t *testing.T) {
+	small := engine.Limits{Cache: cache.Quota{Bytes: 1}, Retention: time.Hour, WriteBytes: 1}
+	large := engine.Limits{Cache: cache.Quota{Bytes: 9, Strict: true}, Retention: 9 * time.Hour, WriteBytes: 9}
+	want := engine.Limits{Cache: large.Cache, Retention: large.Retention, WriteBytes: 1}
+	require.Equal(t, want, small.Merge(large))
+	require.Equal(t, want, large.Merge(small))
+	require.Equal(t, small, small.Merge(engine.Limits{}))
+	require.Equal(t, small, engine.Limits{}.Merge(small))
+	large.Retention = 0
+	require.Zero(t, small.Merge(large).Retention)
+}

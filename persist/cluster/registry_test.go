@@ -1,0 +1,51 @@
+package cluster
+
+import (
+	"testing"
+
+	"github.com/hashicorp/raft"
+	"github.com/stretchr/testify/require"
+)
+
+func TestAFolderKnowsWhatItHasForgotten(t *testing.T) {
+	r := newRig(t)
+	start := func() *registry {
+		started, err := openRegistry(r.log, 0)
+		require.NoError(t, err)
+		return started
+	}
+	first := start().current()
+	require.NoError(t, r.log.StoreLog(&raft.Log{Index: 7, Term: 1}))
+	second := start()
+	require.NoError(t, second.admit(5))
+	for name, c := range map[string]struct {
+		remembered Record
+		want       verdict
+	}{
+		"never met":                 {Record{}, unrecorded},
+		"this run":                  {Record{Run: second.current(), Stored: 99}, recognized},
+		"an earlier run":            {Record{Run: Run{5, 1, first.Token}, Stored: 7}, recognized},
+		"a copy made while it ran":  {Record{Run: Run{5, 1, first.Token}, Stored: 8}, forgotten},
+		"a copy made before a run":  {Record{Run: Run{5, 2, "other"}}, forgotten},
+		"the folder it replaced":    {Record{Run: Run{4, 9, "other"}}, unrecorded},
+		"a folder that replaced it": {Record{Run: Run{6, 1, "other"}}, forgotten},
+	} {
+		got, err := second.judge(c.remembered)
+		require.NoError(t, err)
+		require.Equal(t, c.want, got, name)
+	}
+}
+
+func TestRecordsOnlyMoveForward(t *testing.T) {
+	r := newRig(t)
+	records, err := openRegistry(r.log, 0)
+	require.NoError(t, err)
+	latest := Record{Run: Run{3, 2, "latest"}, Stored: 10}
+	for _, news := range []Record{{Run: Run{0, 9, "replaced"}}, latest, {Run: latest.Run, Stored: 9}, {Run: Run{3, 1, "earlier"}}, {}} {
+		records.learn("b", news)
+	}
+	require.NoError(t, records.save())
+	records, err = openRegistry(r.log, 0)
+	require.NoError(t, err)
+	require.Equal(t, latest, records.get("b"))
+}
