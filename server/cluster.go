@@ -82,6 +82,9 @@ func (c *conn) broadcast(channel, message []byte) error {
 		return err
 	}
 	sent := cluster.Broadcast(engine.Message{Channel: bytes.Clone(channel), Payload: bytes.Clone(message)})
+	if refused, ok := sent.(engine.Failed); ok {
+		return refused.Err
+	}
 	c.work.writes.unsynced = append(c.work.writes.unsynced, sent)
 	return nil
 }

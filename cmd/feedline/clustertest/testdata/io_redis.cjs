@@ -1,4 +1,5 @@
-// For each id on standard input: publishes it, and prints it once every reader's node shows it.
+// For each id on standard input: publishes it, reads it once for each reader, and prints it.
+const assert = require("node:assert");
 const readline = require("node:readline");
 const { Cluster } = require("ioredis");
 
@@ -10,10 +11,10 @@ async function main() {
   for await (const id of readline.createInterface({ input: process.stdin })) {
     await redis.call("FPUBLISH", "ann", "hello", "ID", id);
     for (const reader of readers) {
-      while ((await redis.call("FTIMELINE", reader, "IDS"))[2][0] !== id);
+      assert.equal((await redis.call("FTIMELINE", reader, "IDS"))[2][0], id);
     }
     await redis.set(`key:${id}`, id);
-    while ((await redis.get(`key:${id}`)) !== id);
+    assert.equal(await redis.get(`key:${id}`), id);
     console.log(id);
   }
   redis.disconnect();

@@ -1,4 +1,4 @@
-"""For each id on standard input: publishes it, and prints it once every reader's node shows it."""
+"""For each id on standard input: publishes it, reads it once for each reader, and prints it."""
 
 import sys
 
@@ -13,9 +13,7 @@ for line in sys.stdin:
     post = line.strip()
     redis.execute_command("FPUBLISH", "ann", "hello", "ID", post)
     for reader in readers:
-        while redis.execute_command("FTIMELINE", reader, "IDS")[2][:1] != [post]:
-            pass
+        assert redis.execute_command("FTIMELINE", reader, "IDS")[2][:1] == [post]
     redis.set("key:" + post, post)
-    while redis.get("key:" + post) != post:
-        pass
+    assert redis.get("key:" + post) == post
     print(post, flush=True)
