@@ -50,6 +50,7 @@ type Engine struct {
 	feedVersion atomic.Uint64
 	// evicting lets one waiting writer evict for all.
 	evicting sync.Mutex
+	large    largeWrites
 
 	stop    chan struct{}
 	workers sync.WaitGroup

@@ -56,6 +56,7 @@ func (e *Engine) Submit(ops ...Op) Future {
 	if err := e.CheckDisk(ops...); err != nil {
 		return Failed{err}
 	}
+	e.large.noteWrite()
 	return e.log.Propose(&Proposal{Now: e.Now(), Ops: ops})
 }
 

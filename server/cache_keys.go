@@ -14,7 +14,7 @@ func init() {
 	register("generic", []command{
 		{
 			name: "DEL", syntax: "key [key ...]", arity: -2, keys: everyKey, write: deleteKeys,
-			summary: "Deletes keys, and replies with how many there were.", cost: "O(keys)",
+			summary: "Deletes up to 20,000 keys, and replies with how many there were.", cost: "O(keys)",
 		},
 		{
 			name: "UNLINK", syntax: "key [key ...]", arity: -2, flags: flagFast, keys: everyKey, write: deleteKeys,

@@ -68,12 +68,12 @@ func init() {
 		{
 			name: "MSET", syntax: "key value [key value ...]", arity: -3, flags: flagGrows, keys: everyOtherKey,
 			write:   manySetter("mset", false, resultAsOK),
-			summary: "Stores strings, all at once.", cost: "O(keys)",
+			summary: "Stores up to 20,000 strings, all at once.", cost: "O(keys)",
 		},
 		{
 			name: "MSETNX", syntax: "key value [key value ...]", arity: -3, flags: flagGrows, keys: everyOtherKey,
 			write:   manySetter("msetnx", true, resultAsCount),
-			summary: "Stores strings if all the keys are missing.", cost: "O(keys)",
+			summary: "Stores up to 20,000 strings if all the keys are missing.", cost: "O(keys)",
 		},
 		{
 			name: "APPEND", syntax: "key value", arity: 3, flags: flagGrows | flagSplices, keys: firstKey, write: appendToString,

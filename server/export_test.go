@@ -12,6 +12,7 @@ import (
 const (
 	MaxRequestBytes = maxRequestBytes
 	MaxInlineBytes  = resp.MaxInlineBytes
+	MaxRelayedBytes = maxRelayedBytes
 	MaxRunOps       = maxRunOps
 )
 
@@ -49,3 +50,14 @@ func writeKibibytes(c *conn, args [][]byte) error {
 
 // Draining reports whether Close has begun.
 func (s *Server) Draining() bool { return s.draining.Load() }
+
+// PauseRelay stands for a delivery of other nodes' messages that takes long.
+func (s *Server) PauseRelay() (resume func()) {
+	r, slow := &s.hub.relay, &relayBatch{}
+	r.wait()
+	slow.done.Add(1)
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	r.latest = slow
+	return slow.done.Done
+}

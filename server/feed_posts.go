@@ -26,7 +26,7 @@ func init() {
 			cost: "O(1)", arity: -3, keys: firstKey, write: fedit,
 		},
 		{
-			name: "FDEL", syntax: "id [id ...]", summary: "Deletes posts, with their reposts, and replies with how many were live.",
+			name: "FDEL", syntax: "id [id ...]", summary: "Deletes up to 2,000 posts, with their reposts, and replies with how many were live.",
 			cost: "O(N) for N ids", arity: -2, keys: firstKey, write: fdel,
 		},
 		{

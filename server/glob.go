@@ -1,5 +1,15 @@
 package server
 
+import "strings"
+
+// literalPrefix returns bytes that every match of a pattern starts with.
+func literalPrefix(pattern string) string {
+	if i := strings.IndexAny(pattern, `*?[\`); i >= 0 {
+		return pattern[:i]
+	}
+	return pattern
+}
+
 // matchGlob matches bytes by Redis's rules: *, ?, [a-z], [^abc], and \ before a
 // byte that means itself. Only the latest * is ever retried, so no pattern takes exponential time.
 func matchGlob[Text string | []byte](pattern, name Text) bool {

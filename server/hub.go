@@ -1,6 +1,10 @@
 package server
 
-import "sync"
+import (
+	"maps"
+	"slices"
+	"sync"
+)
 
 // topicKind tells channels from patterns.
 type topicKind int
@@ -15,6 +19,9 @@ const (
 type hub struct {
 	lock   sync.RWMutex
 	topics [topicKinds]map[string]map[*conn]struct{}
+	// patterns files each under the bytes that it must start with.
+	patterns prefixIndex[string]
+	relay    relay
 }
 
 func (h *hub) add(kind topicKind, name string, c *conn) {
@@ -25,6 +32,9 @@ func (h *hub) add(kind topicKind, name string, c *conn) {
 	}
 	if h.topics[kind][name] == nil {
 		h.topics[kind][name] = map[*conn]struct{}{}
+		if kind == patternTopic {
+			h.patterns.add(literalPrefix(name), name)
+		}
 	}
 	h.topics[kind][name][c] = struct{}{}
 }
@@ -35,6 +45,9 @@ func (h *hub) remove(kind topicKind, name string, c *conn) {
 	defer h.lock.Unlock()
 	if delete(h.topics[kind][name], c); len(h.topics[kind][name]) == 0 {
 		delete(h.topics[kind], name)
+		if kind == patternTopic {
+			h.patterns.remove(literalPrefix(name), name)
+		}
 	}
 }
 
@@ -44,20 +57,26 @@ func (h *hub) count(kind topicKind) int64 {
 	return int64(len(h.topics[kind]))
 }
 
-// Deliver queues a message for this node's subscribers, and returns how many there were.
-func (s *Server) Deliver(channel, message []byte) (receivers int) {
-	h, name := &s.hub, string(channel)
+func (h *hub) channels() []string {
+	h.lock.RLock()
+	defer h.lock.RUnlock()
+	return slices.Collect(maps.Keys(h.topics[channelTopic]))
+}
+
+// publish queues a message for this node's subscribers, and returns how many there were.
+func (h *hub) publish(channel, message []byte) (receivers int) {
+	name := string(channel)
 	h.lock.RLock()
 	defer h.lock.RUnlock()
 	for c := range h.topics[channelTopic][name] {
 		c.push(func(r *reply) { r.message(name, message) })
 		receivers++
 	}
-	for pattern, conns := range h.topics[patternTopic] {
+	for pattern := range h.patterns.matching(channel) {
 		if !matchGlob(pattern, name) {
 			continue
 		}
-		for c := range conns {
+		for c := range h.topics[patternTopic][pattern] {
 			c.push(func(r *reply) { r.patternMessage(pattern, name, message) })
 			receivers++
 		}

@@ -18,6 +18,7 @@ const (
 type pipeline struct {
 	gathered  int // commands that have no reply yet
 	submitted int // how many of the gathered operations are in runs
+	work      int // of the gathered operations, by Engine.Weigh
 }
 
 // writeBuffers is the memory of a pipeline.
@@ -53,16 +54,24 @@ func (c *conn) gather(cmd *command, args [][]byte) {
 	if err == nil { // here, so that a removal is not refused for the other writes of its run
 		err = c.server.engine.CheckDisk(w.op)
 	}
+	var work int
+	if err == nil {
+		work, err = c.server.engine.Weigh(w.op, writeSize(cmd, args))
+	}
 	if err != nil {
 		c.refuse(err)
 		c.record(newCall(cmd, args), 0, err)
 		return
 	}
+	if c.pipeline.waiting() && c.pipeline.work+work > engine.MaxSharedWork {
+		c.settle() // so that others' writes get in between
+	}
+	c.pipeline.work += work
 	writes := &c.work.writes
 	writes.commands = append(writes.commands, gathered{write: w, call: newCall(cmd, args), started: c.clock})
 	writes.ops = append(writes.ops, w.op)
 	c.pipeline.gathered++
-	if w.unbounded {
+	if w.unbounded || work > engine.MaxSharedWork {
 		c.settle()
 	} else if len(writes.ops)-c.pipeline.submitted == maxRunOps {
 		c.submit()
@@ -93,7 +102,7 @@ func (c *conn) refuse(err error) {
 func (c *conn) submit() {
 	writes := &c.work.writes
 	if ops := writes.ops[c.pipeline.submitted:]; len(ops) > 0 {
-		writes.runs = append(writes.runs, run{future: c.server.engine.Submit(ops[:len(ops):len(ops)]...)})
+		writes.runs = append(writes.runs, run{future: c.propose(c.pipeline.work, ops[:len(ops):len(ops)]...)})
 		c.pipeline.submitted = len(writes.ops)
 	}
 	writes.runs[len(writes.runs)-1].end = len(writes.commands)

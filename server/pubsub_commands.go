@@ -19,7 +19,7 @@ func init() {
 		{
 			name: "PSUBSCRIBE", syntax: "pattern [pattern ...]", arity: -2, flags: listening,
 			read:    subscriber(patternTopic, "psubscribe"),
-			summary: "Listens to PUBLISH on channels that match. Patterns do not receive feed updates.", cost: "O(patterns)",
+			summary: "Listens to PUBLISH on channels that match. A pattern has at most 1,024 bytes, and receives no feed updates.", cost: "O(patterns)",
 		},
 		{
 			name: "PUNSUBSCRIBE", syntax: "[pattern ...]", arity: -1, flags: listening,
@@ -29,7 +29,7 @@ func init() {
 		{
 			name: "PUBLISH", syntax: "channel message", arity: 3, flags: flagPubSub | flagFast, read: publishMessage,
 			summary: "Sends a message, and replies with how many of this node's subscribers it went to.",
-			cost:    "O(subscribers + patterns)",
+			cost:    "O(subscribers + patterns that start as the channel does)",
 		},
 		{
 			name: "PUBSUB CHANNELS", syntax: "[pattern]", arity: -2, flags: flagPubSub, read: listChannels,
@@ -48,6 +48,7 @@ func init() {
 
 func subscriber(kind topicKind, word string) readHandler {
 	return func(c *conn, args [][]byte) error {
+		c.server.hub.relay.wait()
 		var added []string
 		for _, arg := range args[1:] {
 			name := string(arg)
@@ -69,6 +70,7 @@ func subscriber(kind topicKind, word string) readHandler {
 
 func unsubscriber(kind topicKind, word string) readHandler {
 	return func(c *conn, args [][]byte) error {
+		c.server.hub.relay.wait()
 		var names []string
 		for _, arg := range args[1:] {
 			names = append(names, string(arg))
@@ -103,7 +105,7 @@ func publishMessage(c *conn, args [][]byte) error {
 	if err := c.broadcast(args[1], args[2]); err != nil {
 		return err
 	}
-	c.integer(int64(c.server.Deliver(args[1], args[2])))
+	c.integer(int64(c.server.hub.publish(args[1], args[2])))
 	return nil
 }
 
@@ -115,15 +117,7 @@ func listChannels(c *conn, args [][]byte) error {
 	if len(args) == 3 {
 		pattern = string(args[2])
 	}
-	hub := &c.server.hub
-	hub.lock.RLock()
-	defer hub.lock.RUnlock()
-	var names []string
-	for name := range hub.topics[channelTopic] {
-		if matchGlob(pattern, name) {
-			names = append(names, name)
-		}
-	}
+	names := slices.DeleteFunc(c.server.hub.channels(), func(name string) bool { return !matchGlob(pattern, name) })
 	slices.Sort(names)
 	c.bulkStrings(names...)
 	return nil

@@ -14,6 +14,8 @@ const (
 	subscriptionBytes = 512
 	// maxSubscribedBytes lets a gateway watch about half a million timelines on one connection.
 	maxSubscribedBytes = 256 << 20
+	// maxPatternBytes bounds what a pattern can make another client's PUBLISH cost for each byte of its channel.
+	maxPatternBytes = 1024
 )
 
 // feedChannels are the prefixes of the channels on which feeds announce a user's updates.
@@ -43,6 +45,9 @@ func (c *conn) subscribe(kind topicKind, name string) (added bool, err error) {
 	if all.topics[kind][name] != nil {
 		return false, nil
 	}
+	if kind == patternTopic && len(name) > maxPatternBytes {
+		return false, refusal.Errorf("ERR a pattern is at most %d bytes, and this one has %d", maxPatternBytes, len(name))
+	}
 	size := subscriptionBytes + len(name)
 	if all.bytes+size > maxSubscribedBytes {
 		return false, refusal.Errorf("ERR a connection's subscriptions may take at most %d bytes", maxSubscribedBytes)
@@ -66,13 +71,20 @@ func (c *conn) subscribe(kind topicKind, name string) (added bool, err error) {
 	return true, nil
 }
 
-func (c *conn) watchFeeds(name string, sub *subscription) (err error) {
+// feedChannel reports whether a channel carries a user's updates.
+func feedChannel(name string) (channel feed.Channel, user string, ok bool) {
 	prefix, user, _ := strings.Cut(name, ":")
-	channel, ok := feedChannels[prefix]
-	if !ok || user == "" {
+	channel, ok = feedChannels[prefix]
+	return channel, user, ok && user != ""
+}
+
+func (c *conn) watchFeeds(name string, sub *subscription) (err error) {
+	channel, user, ok := feedChannel(name)
+	if !ok {
 		return nil
 	}
 	if len(user) > feed.MaxNameBytes {
+		prefix := strings.TrimSuffix(name, ":"+user)
 		return refusal.Errorf("ERR the user of a %s channel must be 1 to %d bytes, not %d", prefix, feed.MaxNameBytes, len(user))
 	}
 	sub.unwatch, err = c.server.engine.Feeds.Watch(channel, user, c.now, func(message []byte) {

@@ -2,7 +2,6 @@ package server
 
 import (
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -14,6 +13,11 @@ const (
 	trackedKeyBytes, trackedReadBytes = 96, 16
 	// trackerShareDivisor gives the table up to half as much as clients' buffers.
 	trackerShareDivisor = 2
+	// maxInvalidations bounds the messages about single keys that one commit sends, since writes wait
+	// for that. Past it, one message has each client drop all that it holds.
+	maxInvalidations = 100_000
+	// rememberedPerLock bounds how long a read of many keys keeps a commit waiting.
+	rememberedPerLock = 256
 
 	invalidationChannel = "__redis__:invalidate"
 )
@@ -31,20 +35,17 @@ type tracker struct {
 
 	lock     sync.Mutex
 	clients  map[int64]*trackingMode
-	prefixes map[string][]int64 // sorted ids of broadcast clients
-	readers  map[string][]int64 // sorted ids, some of clients that have left
-	bytes    int64              // of readers
+	prefixes prefixIndex[*trackingMode] // of broadcast clients
+	readers  map[string][]int64         // sorted ids, some of clients that have left
+	bytes    int64                      // of readers
+
+	commit uint64 // that of the latest change
+	sent   int    // invalidations for it
 }
 
 func (t *tracker) init(keys *cache.Service) {
-	t.clients, t.prefixes, t.readers = map[int64]*trackingMode{}, map[string][]int64{}, map[string][]int64{}
+	t.clients, t.readers = map[int64]*trackingMode{}, map[string][]int64{}
 	keys.Observe(t.changed)
-}
-
-// addID needs id to be new to the list.
-func addID(lists map[string][]int64, name string, id int64) {
-	i, _ := slices.BinarySearch(lists[name], id)
-	lists[name] = slices.Insert(lists[name], i, id)
 }
 
 // setMode starts or changes a client's tracking, or ends it if mode is nil.
@@ -53,17 +54,14 @@ func (t *tracker) setMode(id int64, mode *trackingMode) {
 	defer t.lock.Unlock()
 	if old := t.clients[id]; old != nil {
 		for _, prefix := range old.prefixes {
-			t.prefixes[prefix] = slices.DeleteFunc(t.prefixes[prefix], func(other int64) bool { return other == id })
-			if len(t.prefixes[prefix]) == 0 {
-				delete(t.prefixes, prefix)
-			}
+			t.prefixes.remove(prefix, old)
 		}
 		delete(t.clients, id)
 	}
 	if mode != nil {
 		t.clients[id] = mode
 		for _, prefix := range mode.prefixes {
-			addID(t.prefixes, prefix, id)
+			t.prefixes.add(prefix, mode)
 		}
 	}
 	if t.active.Store(len(t.clients) > 0); len(t.clients) == 0 {
@@ -76,16 +74,23 @@ func (t *tracker) forgetAll() { t.readers, t.bytes = map[string][]int64{}, 0 }
 // remember comes before the read, so that no change can fall between the two.
 // Past limit it forgets other keys, and tells their readers to do the same.
 func (t *tracker) remember(id int64, keys [][]byte, limit int64) {
+	for some := range slices.Chunk(keys, rememberedPerLock) {
+		t.rememberSome(id, some, limit)
+	}
+}
+
+func (t *tracker) rememberSome(id int64, keys [][]byte, limit int64) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
 	for _, key := range keys {
-		if _, found := slices.BinarySearch(t.readers[string(key)], id); found {
+		i, found := slices.BinarySearch(t.readers[string(key)], id)
+		if found {
 			continue
 		}
 		if t.readers[string(key)] == nil {
 			t.bytes += trackedKeyBytes + int64(len(key))
 		}
-		addID(t.readers, string(key), id)
+		t.readers[string(key)] = slices.Insert(t.readers[string(key)], i, id)
 		t.bytes += trackedReadBytes
 		for victim := range t.readers {
 			if t.bytes <= limit {
@@ -124,23 +129,33 @@ func (t *tracker) changed(change cache.Change) {
 	}
 	t.lock.Lock()
 	defer t.lock.Unlock()
+	if change.Commit != t.commit {
+		t.commit, t.sent = change.Commit, 0
+	}
 	if change.Flushed {
-		for _, mode := range t.clients {
+		t.invalidateAll()
+	} else if t.sent <= maxInvalidations {
+		t.invalidateKey(change)
+	}
+}
+
+func (t *tracker) invalidateAll() {
+	for _, mode := range t.clients {
+		mode.invalidate(cache.Change{Flushed: true})
+	}
+	t.forgetAll()
+}
+
+func (t *tracker) invalidateKey(change cache.Change) {
+	t.sent += len(t.readers[string(change.Key)])
+	t.forget(change)
+	for mode := range t.prefixes.matching(change.Key) {
+		if t.sent++; !mode.ignores(change) {
 			mode.invalidate(change)
 		}
-		t.forgetAll()
-		return
 	}
-	t.forget(change)
-	for prefix, ids := range t.prefixes {
-		if !strings.HasPrefix(string(change.Key), prefix) {
-			continue
-		}
-		for _, id := range ids {
-			if mode := t.clients[id]; !mode.ignores(change) {
-				mode.invalidate(change)
-			}
-		}
+	if t.sent > maxInvalidations {
+		t.invalidateAll() // reads reflect the whole commit already, so this covers the rest of its changes
 	}
 }
 
@@ -149,7 +164,7 @@ func (t *tracker) report(r *report) {
 	defer t.lock.Unlock()
 	r.gauge("tracking_clients", int64(len(t.clients)))
 	r.gauge("tracking_total_keys", int64(len(t.readers)))
-	r.gauge("tracking_total_prefixes", int64(len(t.prefixes)))
+	r.gauge("tracking_total_prefixes", int64(len(t.prefixes.members)))
 }
 
 func (m *trackingMode) ignores(change cache.Change) bool {

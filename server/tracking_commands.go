@@ -7,7 +7,7 @@ import (
 	"feedline/engine/refusal"
 )
 
-// maxPrefixes bounds a client's BCAST prefixes, which every write is compared with.
+// maxPrefixes bounds a client's BCAST prefixes, which are compared with each other.
 const maxPrefixes = 256
 
 func init() {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 
+	"feedline/engine"
 	"feedline/engine/cache"
 	"feedline/engine/refusal"
 )
@@ -31,7 +32,7 @@ func init() {
 		},
 		{
 			name: "EXEC", arity: 1, flags: flagNeverQueued, read: runTransaction,
-			summary: "Runs the queued commands as one commit, or replies nil if a watched key has changed.",
+			summary: "Runs the queued commands as one commit, or replies nil if a watched key has changed. Its writes may do 20,000 units of work.",
 			cost:    "that of the commands",
 		},
 		{
@@ -40,7 +41,7 @@ func init() {
 		},
 		{
 			name: "WATCH", syntax: "key [key ...]", arity: -2, flags: control | flagData, keys: everyKey, read: watchKeys,
-			summary: "Makes the next EXEC depend on these cache keys staying as they are.", cost: "O(keys)",
+			summary: "Makes the next EXEC depend on up to 20,000 cache keys staying as they are.", cost: "O(keys)",
 		},
 		{
 			name: "UNWATCH", arity: 1, flags: flagFast, read: unwatchKeys,
@@ -116,6 +117,9 @@ func watchKeys(c *conn, args [][]byte) error {
 	for _, key := range args[1:] {
 		if t.watched[watchedKey{c.db, string(key)}] {
 			continue
+		}
+		if len(t.watches) == engine.MaxWork {
+			return errTooManyWatches
 		}
 		watch, err := c.server.engine.Cache.Watch(c.keyName(bytes.Clone(key)), c.now)
 		if err == nil {

@@ -62,7 +62,11 @@ func runTransaction(c *conn, _ [][]byte) error {
 		x.plan(q)
 	}
 	e := c.server.engine
-	ran, err := e.Transact(&x.multi, &x.reads, func(op engine.Op) error { return c.awaitApplied(e.Submit(op)) })
+	work, err := e.Weigh(engine.Op{Multi: &x.multi}, t.written)
+	if err != nil {
+		return execAborted(err)
+	}
+	ran, err := e.Transact(&x.multi, &x.reads, func(op engine.Op) error { return c.awaitApplied(c.propose(work, op)) })
 	switch {
 	case err != nil:
 	case ran:
@@ -115,6 +119,7 @@ func (x *execution) read(index int, from engine.Source) (size int) {
 	}
 	stand := x.stand.detached()
 	stand.feeds, stand.cache, stand.db = from.Feeds, from.Cache, s.db
+	stand.room = cmp.Or(from.MaxBytes, stand.room)
 	stand.acquire()
 	defer stand.release()
 	s.err = stand.callRead(s.cmd, s.args)

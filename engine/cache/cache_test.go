@@ -18,17 +18,18 @@ import (
 type node struct {
 	*cache.Service
 	t     testing.TB
-	store kv.Store
+	store *faultyStore
 }
 
 func newNode(t testing.TB, budget int64) node {
 	store, err := persist.Open(persist.Options{Dir: "data", FS: vfs.NewMem(), MemoryBytes: 32 << 20})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, store.Close()) })
-	service, err := cache.Open(store, cache.Config{})
+	faulty := &faultyStore{Store: store}
+	service, err := cache.Open(faulty, cache.Config{})
 	require.NoError(t, err)
 	service.SetBudget(budget)
-	return node{service, t, store}
+	return node{service, t, faulty}
 }
 
 // decide returns a commit that is ready to be written.
@@ -148,11 +149,19 @@ func TestDecisionsDependOnlyOnWhatIsStored(t *testing.T) {
 	}
 }
 
-type unreadableBatch struct{ kv.Batch }
+type faultyStore struct {
+	kv.Store
+	failing bool
+}
 
 var errDisk = errors.New("the disk failed")
 
-func (unreadableBatch) Get(_, _ []byte) ([]byte, bool, error) { return nil, false, errDisk }
+func (s *faultyStore) Get(key, dst []byte) ([]byte, bool, error) {
+	if s.failing {
+		return nil, false, errDisk
+	}
+	return s.Store.Get(key, dst)
+}
 
 func TestAFailedCommitChangesNothing(t *testing.T) {
 	n := newNode(t, 1<<30)
@@ -162,11 +171,10 @@ func TestAFailedCommitChangesNothing(t *testing.T) {
 	before := n.Stats().UsedBytes
 	for _, failing := range []bool{true, false} { // while deciding, and then while writing
 		batch := n.store.NewBatch()
-		if failing {
-			batch = unreadableBatch{batch}
-		}
+		n.store.failing = failing
 		_, err := n.decide(batch, 0, &cache.SetMany{Pairs: words("a", "newer", "b", "new")}, &cache.Flush{}, &cache.Set{Name: name("a")})
 		require.Equal(t, failing, errors.Is(err, errDisk))
+		n.store.failing = false
 		batch.Close()
 		require.Equal(t, []string{"old", ""}, n.texts("a", "b"))
 		require.Equal(t, before, n.Stats().UsedBytes)

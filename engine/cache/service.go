@@ -139,6 +139,7 @@ type Change struct {
 	Key     []byte // valid during the call
 	Origin  int64  // as given to the operation's SetOrigin, or 0
 	Flushed bool   // any key may have changed
+	Commit  uint64 // the same for the keys that changed together
 }
 
 // Observe has observer called for each change, once reads reflect it. It must not block.

@@ -261,7 +261,7 @@ func (tx *Tx) Install() {
 		s.announce(Change{Flushed: true})
 	}
 	for _, e := range tx.changed {
-		s.announce(Change{Key: e.Key, Origin: e.origin})
+		s.announce(Change{Key: e.Key, Origin: e.origin, Commit: tx.totals.version})
 	}
 	tx.reset()
 }

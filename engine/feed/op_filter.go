@@ -38,18 +38,10 @@ func (op *Mute) decide(tx *Tx) error {
 		user.edit().mutes++
 	}
 	tx.set(user.key(ownMutes).u32(other.id), tx.value().mute(next))
+	tx.noteMute(user.life, next)
 	tx.filtersChanged(user, other.id, tx.state.seq)
 	op.result.N = 1
 	return nil
-}
-
-func (tx *Tx) dropExpiredMutes(user *draft) {
-	tx.under(user.key(ownMutes), func(rest, d *decoder) bool {
-		if other := rest.u32(); !d.mute().holds(tx.now) {
-			tx.dropMute(user, other)
-		}
-		return true
-	})
 }
 
 func (tx *Tx) dropMute(user *draft, other uint32) {

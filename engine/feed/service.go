@@ -35,7 +35,7 @@ type Service struct {
 	reader kv.Reader
 	memory atomic.Pointer[memory]
 	// coldReads lets readers without an inbox use half of the processors, so that
-	// warm reads keep the rest. It is nil in a view, whose reads hold up all writes.
+	// warm reads keep the rest.
 	coldReads chan struct{}
 }
 
@@ -88,20 +88,6 @@ func (sv *Service) Reload() error {
 	sv.memory.Store(newMemory(sv.node, state))
 	sv.watchers.lose()
 	return nil
-}
-
-// over returns a view that reads through reader and caches nothing.
-func (sv *Service) over(reader kv.Reader, state *state) *Service {
-	view := &Service{node: sv.node, reader: reader}
-	view.memory.Store(newEmptyMemory(sv.node, state))
-	return view
-}
-
-// Urgent returns the service for reads that hold up all writes, and so must not queue behind cold readers.
-func (sv *Service) Urgent() *Service {
-	view := &Service{node: sv.node, reader: sv.reader}
-	view.memory.Store(sv.memory.Load())
-	return view
 }
 
 // Thresholds returns the fan-out thresholds.

@@ -31,6 +31,8 @@ type Tx struct {
 	effects   effects
 	// ownErasing is whether state.erasing is this commit's own copy.
 	ownErasing bool
+
+	muteExpiries muteExpiries // outlasts the commit
 }
 
 // Begin starts deciding a commit. There is one at a time.
@@ -40,7 +42,8 @@ func (sv *Service) Begin(batch kv.Batch) *Tx {
 	*tx = Tx{
 		facts: facts{reader: batch, keyBuf: tx.keyBuf}, service: sv, memory: m, batch: batch, state: *m.state,
 		buf: tx.buf, planned: tx.planned, posts: recycle(tx.posts), drafts: tx.drafts.next(), counted: reuse(tx.counted), recounted: reuse(tx.recounted),
-		effects: effects{posts: recycle(tx.effects.posts), users: recycle(tx.effects.users)},
+		muteExpiries: tx.muteExpiries,
+		effects:      effects{posts: recycle(tx.effects.posts), users: recycle(tx.effects.users)},
 	}
 	return tx
 }

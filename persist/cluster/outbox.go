@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -32,6 +33,7 @@ const (
 type future struct {
 	proposal   *engine.Proposal
 	message    engine.Message
+	turn       int // see Proposal.Turn
 	done       sync.WaitGroup
 	err        error
 	propagated func() // its flight's
@@ -89,7 +91,9 @@ type outbox struct {
 func newOutbox() *outbox { return &outbox{origin: rand.Uint64(), wake: make(chan struct{}, 1)} }
 
 // Propose queues a proposal for the next entry.
-func (n *Node) Propose(p *engine.Proposal) engine.Future { return n.submit(&future{proposal: p}) }
+func (n *Node) Propose(p *engine.Proposal) engine.Future {
+	return n.submit(&future{proposal: p, turn: p.Turn()})
+}
 
 // Broadcast has every other node deliver a message, in order with this node's writes.
 func (n *Node) Broadcast(m engine.Message) engine.Future { return n.submit(&future{message: m}) }
@@ -119,6 +123,7 @@ func (o *outbox) add(f *future) engine.Future {
 func (o *outbox) take(waiting []*future, closing bool) []*future {
 	o.lock.Lock()
 	defer o.lock.Unlock()
+	slices.SortStableFunc(o.queue, func(a, b *future) int { return a.turn - b.turn })
 	waiting = append(waiting, o.queue...)
 	o.queue, o.closed = nil, closing
 	return waiting

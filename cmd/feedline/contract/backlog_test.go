@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -9,16 +10,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/cmd/feedline/node"
+	"feedline/engine"
+	"feedline/engine/feed"
 )
 
 // burst publishes p1 to pN by one author in one commit, so that no background work runs in between.
+// It goes to the engine, since a client's transaction cannot hold as many as some tests need.
 func (s *site) burst(author string, n int) {
-	tx := s.client.TxPipeline()
-	for i := range n {
-		tx.Do(s.t.Context(), "FPUBLISH", author, "text", "ID", "p"+strconv.Itoa(i+1))
+	ops := make([]engine.Op, n)
+	for i := range ops {
+		ops[i].Feed = &feed.Publish{Author: []byte(author), Body: []byte("text"), ID: []byte("p" + strconv.Itoa(i+1))}
 	}
-	_, err := tx.Exec(s.t.Context())
-	require.NoError(s.t, err)
+	require.NoError(s.t, s.node.Engine.Submit(ops...).Durable())
 }
 
 func TestPostsThatFindThePushQueueFullAreMergedOnRead(t *testing.T) {
@@ -47,7 +50,9 @@ func TestSubscribersReloadWhenTheirEventsOverflow(t *testing.T) {
 func TestAListHasAtMost100000Members(t *testing.T) {
 	large(t)
 	s := start(t, setting{})
-	s.is("100000", "FLISTADD r l %s", strings.Join(numbered("f", 100_000), " "))
+	for feeds := range slices.Chunk(numbered("f", 100_000), 10_000) {
+		s.is("10000", "FLISTADD r l %s", strings.Join(feeds, " "))
+	}
 	s.refuses("ERR", "100000", line("FLISTADD r l extra"))
 	s.is("1", "FLISTREM r l f500")
 	s.is("1", "FLISTADD r l extra f1")

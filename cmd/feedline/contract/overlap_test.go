@@ -2,6 +2,7 @@ package contract
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -46,7 +47,9 @@ func TestAnIdleReaderMustReloadAfterTheirSourcesChange(t *testing.T) {
 func TestAFollowDuringAColdReadIsOnThePageOrForcesAReload(t *testing.T) {
 	const rounds, feeds = 8, 20_000 // enough feeds that loading them outlasts a write
 	s := start(t, setting{})
-	s.do("FFOLLOW r %s", strings.Join(numbered("f", feeds), " "))
+	for some := range slices.Chunk(numbered("f", feeds), 10_000) {
+		s.do("FFOLLOW r %s", strings.Join(some, " "))
+	}
 	for round := range rounds {
 		s.do("FPUBLISH new%[1]d text ID p%[1]d", round)
 		s.losePower()

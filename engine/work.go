@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"feedline/engine/cache"
+	"feedline/engine/feed"
+	"feedline/engine/refusal"
+)
+
+// Work measures how long a write keeps others waiting. A unit is one key, or one to five microseconds.
+const (
+	// MaxWork bounds a write or a transaction, which must apply whole. It is checked
+	// before one is proposed and never while it is applied, so any log replays.
+	MaxWork = 20_000
+	// MaxSharedWork is the most that a client may have waiting in the log without taking a turn with SubmitLarge.
+	MaxSharedWork = 4096
+
+	// bytesPerWork charges for copying arguments. Their size has a limit of its own, so it is no part of MaxWork.
+	bytesPerWork = 1 << 10
+	// maxUnweighedOps is the largest transaction that may look at posts without their size being found out first.
+	maxUnweighedOps = 64
+)
+
+// Weigh returns the work of a write whose arguments have this many bytes, or refuses one that is over MaxWork.
+func (e *Engine) Weigh(op Op, bytes int) (int, error) {
+	work := op.work()
+	if work > MaxWork {
+		return 0, refusal.Errorf("ERR this counts as %d units of work, and the limit for one write or transaction is %d "+
+			"(a key or field is 1, a feed %d, a deleted post %d); send it in parts", work, MaxWork, feed.FeedWork, feed.PostWork)
+	}
+	stored := e.storedWork(op)
+	if stored > MaxWork {
+		return 0, refusal.Errorf("ERR the posts, accounts or values that this changes are so large that it passes "+
+			"the limit of %d units of work for one write or transaction; send it in parts", MaxWork)
+	}
+	return max(work, stored) + bytes/bytesPerWork, nil
+}
+
+func (op Op) work() (work int) {
+	switch {
+	case op.Feed != nil:
+		return feed.Work(op.Feed)
+	case op.Cache != nil:
+		return cache.Work(op.Cache)
+	case op.Multi != nil:
+		for _, op := range op.Multi.Ops {
+			work += op.work()
+		}
+		return work + len(op.Multi.Watches)
+	}
+	return 0
+}
+
+func (e *Engine) storedWork(whole Op) (work int) {
+	if _, plain := whole.Cache.(*cache.Set); plain { // the commonest write has none, and need not pay for finding out
+		return 0
+	}
+	ops, scale := []Op{whole}, e.Cache.Scale()
+	if whole.Multi != nil {
+		ops = whole.Multi.Ops
+	}
+	for i := 0; i < len(ops) && work <= MaxWork; i++ {
+		if op := ops[i]; op.Feed != nil {
+			work += e.Feeds.StoredWork(op.Feed, len(ops) > maxUnweighedOps, MaxWork-work)
+		} else {
+			work += scale.StoredWork(op.Cache)
+		}
+	}
+	return work
+}
+
+// largeWrites lets one large write at a time into the log, so that others never queue behind several.
+type largeWrites struct {
+	turn      sync.Mutex
+	restUntil time.Time // guarded by turn
+
+	running, delayed atomic.Bool // one is in the log, and another write has come meanwhile
+}
+
+func (l *largeWrites) noteWrite() {
+	if l.running.Load() {
+		l.delayed.Store(true)
+	}
+}
+
+// SubmitLarge is Submit for a write of over MaxSharedWork. It waits for its turn, and then until the write is applied.
+func (e *Engine) SubmitLarge(ops ...Op) Future {
+	l := &e.large
+	l.turn.Lock()
+	defer l.turn.Unlock()
+	time.Sleep(time.Until(l.restUntil))
+	start, future := time.Now(), e.Submit(ops...)
+	l.running.Store(true)
+	err := future.Applied()
+	if l.running.Store(false); l.delayed.Swap(false) && err == nil {
+		l.restUntil = time.Now().Add(time.Since(start) / 2) // those who waited are synced and answered meanwhile
+	}
+	return future
+}

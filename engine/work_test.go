@@ -1,0 +1,45 @@
+package engine_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"feedline/engine"
+	"feedline/engine/cache"
+	"feedline/engine/feed"
+)
+
+// A log may hold writes from before there was a limit.
+func TestAWriteOverTheLimitStillApplies(t *testing.T) {
+	e, write := startOnDisk(t), &cache.SetMany{}
+	for i := range engine.MaxWork + 1 {
+		write.Pairs = append(write.Pairs, fmt.Append(nil, i), nil)
+	}
+	_, err := e.Weigh(engine.Op{Cache: write}, 0)
+	require.Error(t, err)
+	require.NoError(t, e.SubmitLarge(engine.Op{Cache: write}).Applied())
+	require.EqualValues(t, engine.MaxWork+1, e.Cache.Stats().Databases[0].Keys)
+}
+
+// A node that has noted when a user's mutes expire must drop the same ones as a node that has just started.
+func TestExpiredMutesGoWhetherOrNotTheirScanWasSpared(t *testing.T) {
+	e := startOnDisk(t)
+	now, user := e.Now(), []byte("u")
+	apply := func(op feed.Op) {
+		_, err := e.Apply([]*engine.Proposal{{Now: now, Ops: []engine.Op{{Feed: op}}}}, nil)
+		require.NoError(t, err)
+	}
+	for i := range 65 { // the last comes at a doubling, and scans
+		apply(&feed.Mute{User: user, Other: fmt.Append(nil, i)})
+	}
+	apply(&feed.Unmute{User: user, Other: []byte("64")})
+	apply(&feed.Mute{User: user, Other: []byte("0"), ForMs: 10})
+	now += 10
+	apply(&feed.Mute{User: user, Other: []byte("new")})
+	// Had the expired mute been kept, it would hold again at an earlier time.
+	words, err := e.Feeds.Relation(new(feed.Session), now-5, user, [][]byte{[]byte("0"), []byte("1")})
+	require.NoError(t, err)
+	require.Equal(t, [][]string{nil, {"muted"}}, words)
+}
