@@ -91,10 +91,10 @@ const (
 
 func (r *registry) judge(remembered Record) (verdict, error) {
 	run := r.current()
-	switch {
-	case remembered.Run.Token == run.Token:
+	switch remembered.Run.Token {
+	case run.Token:
 		return recognized, nil
-	case remembered.Run.Token == "":
+	case "":
 		return unrecorded, nil
 	}
 	end, err := r.log.GetUint64(runKey(remembered.Run.Token))

@@ -45,8 +45,8 @@ func TestAWriteIsReadAtOnceOnEveryNode(t *testing.T) {
 			return err
 		}
 		for _, m := range c.nodes {
-			if posts, err := m.client.Do(t.Context(), "FGET", id).Slice(); err != nil || posts[0] == nil {
-				return fmt.Errorf("node %s lacks the post (%v)", m.name, err)
+			if got := m.client.Do(t.Context(), "FGET", id); !strings.Contains(fmt.Sprint(got.Val()), "hello") {
+				return fmt.Errorf("node %s lacks the post: %v", m.name, got)
 			}
 		}
 		return nil

@@ -2,7 +2,7 @@ package node
 
 import (
 	"cmp"
-"errors"
+	"errors"
 	"net"
 
 	"feedline/engine"
