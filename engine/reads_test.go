@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -116,5 +117,36 @@ func TestASlowReadHoldsUpNoWriteAndSeesNone(t *testing.T) {
 			require.EqualValues(t, test.follows, posts)
 			require.EqualValues(t, test.follows, keys)
 		})
+	}
+}
+
+// In a cluster, a transaction shares its commit with other clients' writes.
+func TestReadsInASharedCommitSeeOnlyWhatCameBefore(t *testing.T) {
+	for name, test := range map[string]struct{ earlier, later int }{
+		"first": {0, 1}, "between": {1, 1}, "last": {1, 0},
+	} {
+		e := startOnDisk(t)
+		var posts [2]int64
+		everything := feed.Scope{Aspects: feed.AllAspects}
+		reads := &engine.Reads{
+			List: []engine.Read{{Follows: 0, Feeds: everything}, {Follows: 1, Feeds: everything}},
+			Run: func(index int, from engine.Source) int {
+				stats, err := from.Feeds.Account(new(feed.Session), e.Now(), []byte("a"))
+				assert.NoError(t, err)
+				posts[index] = stats.Posts
+				return 0
+			},
+		}
+		others := func(count int) *engine.Proposal {
+			return &engine.Proposal{Now: e.Now(), Ops: slices.Repeat([]engine.Op{publish("a")}, count)}
+		}
+		_, err := e.Transact(&engine.Multi{Ops: []engine.Op{publish("a")}}, reads, func(op engine.Op) error {
+			own := &engine.Proposal{Now: e.Now(), Ops: []engine.Op{op}}
+			require.Positive(t, own.Turn(), "a read follows a write that matters to it")
+			_, err := e.Apply([]*engine.Proposal{others(test.earlier), own, others(test.later)}, nil)
+			return err
+		})
+		require.NoError(t, err)
+		require.Equal(t, [2]int64{int64(test.earlier), int64(test.earlier + 1)}, posts, name)
 	}
 }

@@ -77,3 +77,22 @@ func TestReadsOfKeysPastThoseThatRunInsideTheCommit(t *testing.T) {
 		require.Equal(t, fmt.Sprint(i+1), replies[2*i+1].Text)
 	}
 }
+
+func TestNoOtherWriteComesBetweenATransactionsReads(t *testing.T) {
+	const clients, rounds = 4, 100
+	n := nodetest.Start(t)
+	n.Dial().Expect("FFOLLOW r a", ":1")
+	for range clients {
+		c := n.Dial()
+		t.Run("client", func(t *testing.T) {
+			t.Parallel()
+			for range rounds {
+				replies := inTransaction(t, c, "FUNREAD r", "FPUBLISH a text", "FUNREAD r", "FPUBLISH a text", "FUNREAD r").Items
+				first := replies[0].Int()
+				require.Equal(t, []int64{first + 1, first + 2}, []int64{replies[2].Int(), replies[4].Int()})
+				replies = inTransaction(t, c, "FUNREAD r", "FSTATS a").Items
+				require.Contains(t, replies[1].String(), fmt.Sprintf("posts :%d ", replies[0].Int()))
+			}
+		})
+	}
+}
