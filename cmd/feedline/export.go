@@ -22,7 +22,8 @@ func (c *exportCommand) Run() error {
 	if isStandardOutput(c.File) {
 		report, write = os.Stderr, func(_ string, fill func(io.Writer) error) error { return fill(os.Stdout) }
 	}
-	return c.Server.transfer(c.File, unknownSize, report, func(_ context.Context, job *transfer.Job, progress io.Writer) (string, error) {
+	job := &transfer.Job{}
+	return c.Server.transfer(job, c.File, unknownSize, report, func(_ context.Context, progress io.Writer) (string, error) {
 		summary := "exported nothing"
 		err := write(c.File, func(out io.Writer) (err error) {
 			if strings.EqualFold(filepath.Ext(c.File), ".gz") {

@@ -2,10 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 	_ "time/tzdata" // for --timezone in a container that has no zone files
@@ -26,31 +29,52 @@ type importCommand struct {
 // importFile is what every import is given.
 type importFile struct {
 	File   string      `arg:"" help:"The file, which may be gzipped, or - for standard input."`
+	DryRun bool        `help:"Check the file and show how its first rows are read. Store nothing, and need no server."`
 	Server clientFlags `embed:""`
 }
 
 // tableFlags describe a file that does not describe itself.
 type tableFlags struct {
-	NoHeader bool   `help:"Read the first row as data, whatever it looks like."`
-	Encoding string `placeholder:"NAME" help:"Character set of a file that is not Unicode, such as windows-1252."`
+	NoHeader     bool     `help:"Read the first row as data, whatever it looks like."`
+	Encoding     string   `placeholder:"NAME" help:"Character set of a file that is not Unicode, such as windows-1252."`
+	Escapes      string   `enum:",none,postgres,mysql,mysql-quoted" default:"" placeholder:"KIND" help:"What backslashes mean: none as in CSV, postgres for a text COPY, mysql for an OUTFILE, or mysql-quoted for one with ENCLOSED BY."`
+	Where        []string `sep:"none" placeholder:"COLUMN=VALUE" help:"Import only the rows that have this value. Repeat it for more values or columns."`
+	Ignore       []string `placeholder:"COLUMN" help:"Columns to leave out, though their names are known or speak of privacy or deletion."`
+	AllowBadRows bool     `help:"Import the good rows, however many are bad."`
+}
+
+// job describes the import of a table, with the options that are particular to its kind.
+func (f tableFlags) job(format datafile.Options) *transfer.Job {
+	format.NoHeader, format.Encoding, format.Escapes, format.Where, format.Ignore = f.NoHeader, f.Encoding, f.Escapes, f.Where, f.Ignore
+	return &transfer.Job{Format: format, AllowBadRows: f.AllowBadRows}
+}
+
+func (f tableFlags) Validate() error {
+	if slices.ContainsFunc(f.Where, func(condition string) bool { return !strings.Contains(condition, "=") }) {
+		return errors.New("--where takes COLUMN=VALUE")
+	}
+	return nil
 }
 
 type importFollowsCommand struct {
-	Input   importFile `embed:""`
-	Columns []string   `env:"FEEDLINE_FOLLOW_COLUMNS" placeholder:"FOLLOWER,FOLLOWED" help:"The two columns, by name or by number from 1."`
-	Table   tableFlags `embed:""`
+	Input    importFile `embed:""`
+	Columns  []string   `env:"FEEDLINE_FOLLOW_COLUMNS" placeholder:"FOLLOWER,FOLLOWED" help:"The two columns, by name or by number from 1."`
+	Follower string     `placeholder:"NAME" help:"Who follows, for a file that lists only the followed, such as Mastodon's following_accounts.csv."`
+	Table    tableFlags `embed:""`
 }
 
 func (c *importFollowsCommand) Run() error {
-	return c.Input.run((*transfer.Job).ImportFollows, datafile.Options{Columns: c.Columns, NoHeader: c.Table.NoHeader, Encoding: c.Table.Encoding})
+	return c.Input.run((*transfer.Job).ImportFollows, c.Table.job(datafile.Options{Columns: c.Columns, Follower: c.Follower}))
 }
 
 type importPostsCommand struct {
 	Input     importFile `embed:""`
-	Columns   []string   `env:"FEEDLINE_POST_COLUMNS" placeholder:"ID,AUTHOR,TIME,BODY,REPLY,REPOST" help:"The columns or keys, by name or by number from 1. Those left empty are found by their usual names."`
+	Columns   []string   `env:"FEEDLINE_POST_COLUMNS" placeholder:"ID,AUTHOR,TIME,BODY" help:"The columns or keys, by name or by number from 1, for id, author, time, body, reply, repost, to and only: in that order, or as author=owner. The rest are found by their usual names."`
 	Table     tableFlags `embed:""`
+	Null      *string    `placeholder:"VALUE" help:"What stands for no parent, such as 0."`
 	Timezone  string     `default:"UTC" help:"Zone of times that name none, such as Europe/Paris."`
 	DateOrder string     `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"Whether the day or the month comes first in dates such as 01/02/2024."`
+	TimeUnit  string     `enum:",s,ms,us,ns,date" default:"" placeholder:"s|ms|us|ns|date" help:"What a time that is a number counts since 1970, or date for 202403251200."`
 }
 
 func (c *importPostsCommand) Run() error {
@@ -58,9 +82,9 @@ func (c *importPostsCommand) Run() error {
 	if err != nil {
 		return fmt.Errorf("--timezone: %w", err)
 	}
-	return c.Input.run((*transfer.Job).ImportPosts, datafile.Options{
-		Columns: c.Columns, NoHeader: c.Table.NoHeader, Encoding: c.Table.Encoding, Zone: zone, DateOrder: c.DateOrder,
-	})
+	return c.Input.run((*transfer.Job).ImportPosts, c.Table.job(datafile.Options{
+		Columns: c.Columns, Null: c.Null, Timezone: zone, DateOrder: c.DateOrder, TimeUnit: c.TimeUnit,
+	}))
 }
 
 type importDumpCommand struct {
@@ -68,37 +92,33 @@ type importDumpCommand struct {
 }
 
 func (c *importDumpCommand) Run() error {
-	return c.Input.run((*transfer.Job).ImportDump, datafile.Options{})
+	return c.Input.run((*transfer.Job).ImportDump, &transfer.Job{})
 }
 
-func (f importFile) run(load transfer.Import, format datafile.Options) (err error) {
-	file, name := os.Stdin, "standard input"
+func (f importFile) run(load transfer.Import, job *transfer.Job) (err error) {
+	source, name := os.Stdin, "standard input"
 	if f.File != "-" {
-		if file, err = os.Open(f.File); err != nil {
+		if source, err = os.Open(f.File); err != nil {
 			return err
 		}
-		defer file.Close()
+		defer source.Close()
 		name = f.File
 	}
-	size := int64(unknownSize)
-	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		size = info.Size()
+	size, readings := int64(unknownSize), int64(2)
+	if f.DryRun {
+		job.DryRun, readings = os.Stdout, 1
 	}
-	return f.Server.transfer(name, size, os.Stdout, func(ctx context.Context, job *transfer.Job, progress io.Writer) (string, error) {
-		job.Format = format
-		return load(job, io.TeeReader(untilDone(ctx, file), progress))
+	if info, err := source.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		size = readings * info.Size()
+	}
+	return f.Server.transfer(job, name, size, os.Stdout, func(ctx context.Context, progress io.Writer) (string, error) {
+		file, err := transfer.NewFile(ctx, source, progress)
+		if err != nil {
+			return "nothing was stored", err
+		}
+		defer file.Close()
+		return load(job, file)
 	})
-}
-
-// untilDone returns a reader that fails once ctx ends, even while file has nothing to give.
-func untilDone(ctx context.Context, file io.Reader) io.Reader {
-	reader, writer := io.Pipe()
-	context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
-	go func() {
-		_, err := io.Copy(writer, file)
-		writer.CloseWithError(err)
-	}()
-	return reader
 }
 
 const (
@@ -110,17 +130,20 @@ const (
 )
 
 // transfer runs work under a progress bar, and writes its summary to report.
-func (f clientFlags) transfer(name string, size int64, report io.Writer, work func(context.Context, *transfer.Job, io.Writer) (string, error)) error {
+func (f clientFlags) transfer(job *transfer.Job, name string, size int64, report io.Writer, work func(context.Context, io.Writer) (string, error)) error {
 	// The first signal lets the work remove its temporary files; a second ends it at once.
 	ctx, restoreSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer restoreSignals()
 	context.AfterFunc(ctx, restoreSignals)
-	conn, err := f.connect(ctx)
-	if err != nil {
-		return err
+	if job.DryRun == nil {
+		conn, err := f.connect(ctx)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		context.AfterFunc(ctx, func() { _ = conn.Close() })
+		job.Conn = conn
 	}
-	defer conn.Close()
-	context.AfterFunc(ctx, func() { _ = conn.Close() })
 
 	interval := loggedProgress
 	if isatty.IsTerminal(os.Stderr.Fd()) {
@@ -129,13 +152,13 @@ func (f clientFlags) transfer(name string, size int64, report io.Writer, work fu
 	bar := progressbar.NewOptions64(size, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionThrottle(interval),
 		progressbar.OptionShowBytes(true), progressbar.OptionShowCount(), progressbar.OptionSetSpinnerChangeInterval(0),
 		progressbar.OptionClearOnFinish())
-	job := &transfer.Job{Conn: conn, Warn: func(warning string) {
+	job.Warn = func(warning string) {
 		_ = bar.Clear() // progress is not worth failing for
 		fmt.Fprintf(os.Stderr, "%s: %s\n", name, warning)
-	}}
+	}
 	start := time.Now()
 	bar.StartWithoutRender()
-	summary, err := work(ctx, job, &progress{bar: bar, start: start})
+	summary, err := work(ctx, &progress{bar: bar, start: start})
 	_ = bar.Clear()
 	fmt.Fprintf(report, "%s in %s\n", summary, time.Since(start).Round(time.Millisecond))
 	if err != nil && ctx.Err() != nil {

@@ -145,8 +145,8 @@ func TestImportPostsNamesBadRowsAndKeepsTheRest(t *testing.T) {
 	}
 	n := nodetest.Start(t)
 	runAgainst(t, n, file.String(), "import", "posts", "-").requireFailed(t,
-		"line 2: NOPOST", "line 3: EXISTS", "line 4: NOPOST", "line 5: NOPOST", "line 6: the id 5.7E+17", "5 bad rows")
-	require.Equal(t, "[6 1]", n.Dial().Do("FPOSTS", "ann", "IDS").Items[2].String())
+		"line 3: EXISTS", "line 4: the posts above", "line 5: the posts above", "line 6: the id 5.7E+17", "4 bad rows")
+	require.Equal(t, "[6 2 1]", n.Dial().Do("FPOSTS", "ann", "IDS").Items[2].String())
 }
 
 func TestImportOverTLSWithAClientCertificate(t *testing.T) {
@@ -165,7 +165,7 @@ func TestOneSignalEndsAnImportThatWaitsForInput(t *testing.T) {
 	defer source.Close()
 	process, wait := startAgainst(t, nodetest.Start(t), input, "import", "posts", "-")
 	require.NoError(t, input.Close())
-	// This is far more than a pipe holds, so once it is written, replies are waiting in temporary files.
+	// This is far more than a pipe holds, so once it is written, the file is being checked.
 	_, err = io.WriteString(source, "id,author,time,body,reply_to\n"+strings.Repeat("2,ann,1711368000,text,1\n", 50_000))
 	require.NoError(t, err)
 	require.NoError(t, process.Signal(os.Interrupt))

@@ -21,7 +21,7 @@ func (tx *Tx) restoreParent(p *post, r *dump.Record) (orphan bool, _ error) {
 	switch {
 	case bytes.Equal(r.ReplyTo, r.ID):
 		return false, refusal.Errorf("NOPOST post %q cannot reply to itself", r.ID)
-	case parent != nil && named && !(bytes.Equal(parent.id, r.ReplyTo) && bytes.Equal(parent.authorName, r.ReplyToAuthor)):
+	case parent != nil && named && (!bytes.Equal(parent.id, r.ReplyTo) || !bytes.Equal(parent.authorName, r.ReplyToAuthor)):
 		return false, refusal.Errorf("NOPOST there is no post %q by %q to reply to", r.ReplyTo, r.ReplyToAuthor)
 	case parent != nil:
 		p.target, p.other, p.targetID = parent.seq, parent.author, parent.id

@@ -1,9 +1,10 @@
 package datafile
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 )
 
@@ -13,60 +14,58 @@ type Edge struct {
 	User, Feed string
 }
 
+func (e Edge) String() string { return fmt.Sprintf("line %d: %q follows %q", e.Line, e.User, e.Feed) }
+
+const (
+	// nameEndings make "FromNodeId", "from_user" and "from" the same name.
+	nameEndings   = "(account)?(user)?(node)?(name)?(id)?"
+	followedNames = "followee|followed|following|feed|target"
+)
+
+var follows = &kind{
+	parts: []string{"follower", "followed"}, required: 2,
+	headers: [][]*regexp.Regexp{
+		header(nameEndings, "follower", followedNames+"|user"), header(nameEndings, "user", followedNames+"|follows"),
+		header(nameEndings, "source", "target|destination"), header(nameEndings, "from", "to"),
+		header(nameEndings, "src", "dst"), header(nameEndings, "account", "target"),
+	},
+	hint: "name or number the columns with --columns FOLLOWER,FOLLOWED or, if the file lists whom one user follows, name them with --follower",
+}
+
+// followsOfOne is a list of whom one user follows, such as Mastodon's following_accounts.csv.
+var followsOfOne = &kind{
+	parts: []string{"followed"}, required: 1,
+	headers: [][]*regexp.Regexp{header(nameEndings, followedNames+"|follows|accountaddress|account|acct|user")},
+	hint:    "name or number the column with --columns FOLLOWED",
+}
+
 // ReadEdges calls visit with each edge of an edge list, in the file's order.
 func ReadEdges(file io.Reader, options Options, visit func(Edge) error) error {
-	if n := len(options.Columns); n != 0 && n != 2 {
-		return errors.New("--columns takes two names or numbers: who follows, then who is followed")
+	t, k := &table{Options: options}, follows
+	if options.Follower != "" {
+		k = followsOfOne
 	}
-	text, err := NewText(file, options.Encoding)
-	if err != nil {
-		return err
-	}
-	if text.startsWith(`{"`) {
-		return errors.New("this is JSON, not an edge list; write its follows as CSV, or use `import posts` or `import dump`")
-	}
-	l, err := findEdgeLayout(text, options)
-	if err != nil {
-		return err
-	}
-	return text.eachRow(l.layout, func(line int, fields []string) error {
-		edge, err := l.edge(fields)
-		if err != nil {
-			return options.reject(line, err)
+	var checked *mapping
+	return t.read(file, k, func(r row) error {
+		if r.mapping != checked && options.Columns == nil && k == follows {
+			a, b := at(r.header, r.columns[0]), at(r.header, r.columns[1])
+			if checked = r.mapping; isIDBesideName(fold(a), fold(b)) || isIDBesideName(fold(b), fold(a)) {
+				return fmt.Errorf("the columns %q and %q pair an id with a name; if that is meant, name them with --columns", a, b)
+			}
 		}
-		if !options.NoHeader && l.isHeader(edge) {
-			return AtLine(line, fmt.Errorf("%q and %q look like another header, under which the columns may differ; "+
-				"import each file by itself or, if this is a follow, remove the real header and pass --no-header", edge.User, edge.Feed))
+		if r.deleted {
+			tell(t.Skip, "deleted")
+			return nil
 		}
-		edge.Line = line
-		return visit(edge)
+		user, userErr := readName("follower", cmp.Or(options.Follower, r.value(0)))
+		feed, feedErr := readName("followed feed", r.value(k.required-1))
+		if err := cmp.Or(r.lacks(k, k.required), userErr, feedErr); err != nil {
+			return badRow{err}
+		}
+		return visit(Edge{r.line, user, feed})
 	})
 }
 
-type edgeLayout struct {
-	layout
-	user, feed int // column indexes
-}
-
-func (l *edgeLayout) edge(fields []string) (edge Edge, err error) {
-	if need := max(l.user, l.feed) + 1; len(fields) < need {
-		return edge, fmt.Errorf("%.60q has %d of the %d columns needed", strings.Join(fields, string(l.separator)), len(fields), need)
-	}
-	if edge.User, err = readName("follower", fields[l.user]); err != nil {
-		return edge, err
-	}
-	edge.Feed, err = readName("followed feed", fields[l.feed])
-	return edge, err
-}
-
-// isHeader recognises the header of a second file that was joined onto the first.
-func (l *edgeLayout) isHeader(edge Edge) bool {
-	if max(l.user, l.feed) < len(l.header) && sameName(edge.User, l.header[l.feed]) && sameName(edge.Feed, l.header[l.user]) {
-		return true
-	}
-	if strings.ContainsFunc(edge.User, isDigit) { // the usual row, and in no known header
-		return false
-	}
-	_, _, known := knownEdgeColumns([]string{edge.User, edge.Feed})
-	return known
+func isIDBesideName(a, b string) bool {
+	return strings.HasSuffix(a, "id") && strings.HasSuffix(b, "name")
 }

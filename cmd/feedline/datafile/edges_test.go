@@ -58,6 +58,7 @@ var sameEdges = map[string]string{
 	"excel macintosh":    "from,to\r1,2\r3,4\r",
 	"python on windows":  "\"from\",\"to\"\r\r\n\"1\",\"2\"\r\r\n3,4\r\r\n",
 	"comment in spaces":  "# followee follower\n2\t1\n4\t3\n",
+	"json lines":         `{"to":2,"from":1}` + "\n" + `{"from":"3","to":"4"}`,
 	"networkx":           "1 2 {'weight': 3, 'year': 2020}\n3 4 {'weight': 1, 'year': 2021}\n",
 	"title":              "Follows from May to June\nExported,today\n\nFollower ID, Followee ID\n1, \"2\"\n   \n3 , 4\n",
 }
@@ -101,20 +102,20 @@ func TestEdgeOptions(t *testing.T) {
 
 func TestBadEdgeListsNameTheLine(t *testing.T) {
 	for file, want := range map[string]string{
-		"":                  "the file is empty",
-		withRowNames:        "line 2: the row has one column more than the header; pass --columns 2,3",
-		`{"from":1,"to":2}`: "this is JSON",
-		"from,to\n1,2\n\ufeffTarget,Source\n4,3\n":         "line 3: " + `"\ufeffTarget" and "Source" look like another header`,
-		strings.Repeat("1,2\n", maxHeadRows) + "to,from\n": "line 31: " + `"to" and "from" look like another header`,
+		"":                    "the file is empty",
+		withRowNames:          "line 2: the row has 3 columns, not 2",
+		`[{"from":1,"to":2}]`: "one JSON array",
+		"from,to\n1,2\n\ufeffTarget,Source\n4,3\n":         "line 3: " + `"\ufeffTarget,Source" looks like another header`,
+		strings.Repeat("1,2\n", maxHeadRows) + "to,from\n": "line 31: " + `"to,from" looks like another header`,
 		"BZh91AY&SY\x30\xe0":                               "a bzip2 file",
 		gzipped(tarred(t, "1,2\n")):                        "a tar archive",
 		"PK\x03\x04":                                       "Excel workbook",
 		"1,2\n#N/A,3\n":                                    `line 2: the follower is missing: the field is "#N/A"`,
 		"from,to\n1\u00a0234,5\n":                          "was reformatted",
-		"a,b\n1,2\n":                                       `line 1: "a,b" looks like a header`,
-		"u1,u2\n1,2\n":                                     `line 1: "u1,u2" looks like a header`,
-		"fan,idol\nann,bob\n":                              `line 1: "fan,idol" looks like a header`,
-		"left,right,n\nann,bob,1\n":                        "looks like a header",
+		"a,b\n1,2\n":                                       `line 1: "a,b" is no header that names`,
+		"u1,u2\n1,2\n":                                     `line 1: "u1,u2" is no header that names`,
+		"fan,idol\nann,bob\n":                              `line 1: "fan,idol" is no header that names`,
+		"left,right,n\nann,bob,1\n":                        "is no header that names",
 		"1,2\nfrom,to\n3,4\n":                              "line 2: a header follows the data on line 1",
 		"# c\n1,2\n\n3\n":                                  `line 4: "3" has 1 of the 2 columns`,
 		"1 2\n3":                                           `line 2: "3" has 1 of the 2 columns`,
@@ -131,9 +132,9 @@ func TestBadEdgeListsNameTheLine(t *testing.T) {
 		require.ErrorContains(t, err, want, "%.40q", file)
 	}
 	_, err := edgesOf("a,b\n1,2\n", Options{Columns: []string{"a", "c"}})
-	require.ErrorContains(t, err, `no header has the columns "a,c"`)
+	require.ErrorContains(t, err, "is no header that names c")
 	_, err = edgesOf("fan,idol\n1,2\nidol,fan\n4,3\n", Options{Columns: []string{"fan", "idol"}})
-	require.ErrorContains(t, err, `line 3: "idol" and "fan" look like another header`)
+	require.ErrorContains(t, err, `line 3: "idol,fan" looks like another header`)
 }
 
 func tarred(t *testing.T, text string) string {
@@ -148,7 +149,7 @@ func TestAssumptionsAreNotSilent(t *testing.T) {
 	var notes []string
 	_, err := edgesOf("ann,bob\nbob,cy\n", Options{Note: func(note string) { notes = append(notes, note) }})
 	require.NoError(t, err)
-	require.Equal(t, []string{`no header was found, so line 1 is read as: "ann" follows "bob"`}, notes)
+	require.Equal(t, []string{`no header was found, so line 1 is read as a row: "ann,bob"`}, notes)
 }
 
 func TestTruncatedGzipGivesNoPartialEdge(t *testing.T) {

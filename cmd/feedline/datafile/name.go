@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -44,6 +45,8 @@ func readName(what, field string) (string, error) {
 		return "", fmt.Errorf("the %s %q %w", what, name, errEncoding)
 	case strings.ContainsFunc(name, unicode.IsControl):
 		return "", fmt.Errorf("the %s %q holds a control character; are the separator and --encoding right?", what, name)
+	case (name[0] == '{' || name[0] == '[') && json.Valid([]byte(name)):
+		return "", fmt.Errorf("the %s is %.40s, not a string or a number", what, name)
 	case isDigit(rune(name[0])) && mangledNumber.MatchString(name):
 		return "", fmt.Errorf("the %s %s %w", what, name, errMangled)
 	}

@@ -76,20 +76,20 @@ func TestBadPostsNameTheLine(t *testing.T) {
 	const object = `{"id":1,"author":"a","time":1711368000,"body":""}` + "\n"
 	for file, want := range map[string]string{
 		start + "5.7E+17,ann,1711368000,x\n":                     "line 4: the id 5.7E+17 was reformatted",
-		start + "2,ann,01/02/2024,x\n":                           `line 4: the time "01/02/2024" is ambiguous`,
+		start + "2,ann,01/02/2024,x\n":                           `line 4: the date 01/02/2024 is ambiguous`,
 		start + "2,,1711368000,x\n":                              "line 4: the author is missing",
-		start + "2,ann,17113":                                    "line 4: the row has 3 of 4 columns",
+		start + "2,ann,17113":                                    `line 4: "2,ann,17113" has 3 of the 4 columns`,
 		start + "2,ann,1711368000,\"cut\nshort":                  "line 4: extraneous or missing",
 		start + "2,ann,1711368000,one, two\n":                    "line 4: the row has 5 columns",
 		start + "2,ann,1711368000,caf\xe9\n":                     "line 4: the body is not UTF-8",
 		start + "2,a,1711368000," + endless(feed.MaxBodyBytes+1): "line 4: the body is 1048577 bytes",
-		"Title\nid,author,body\n":                                `line 2: "id,author,body" is neither a JSON object nor a header with time`,
+		"Title\nid,author,body\n":                                `line 2: "id,author,body" is no header that names time`,
 		"1,ann,1711368000,x\n":                                   "--no-header",
 		"id,author,time,body,reply,repost\n1,a,1711368000,,2,3":  "line 2: a post cannot be both",
 		object + `{"id":2,"auth`:                                 "line 2: the line is not one whole JSON object",
 		object + `{"id":2,"author":"a","time":1711368000}`:       "line 2: the object has no body",
 		strings.Replace(object, "1", "5.7e+17", 1):               "line 1: the id 5.7e+17 was reformatted",
-		strings.Replace(object, `"a"`, "[]", 1):                  `line 1: "author" is []`,
+		strings.Replace(object, `"a"`, "[]", 1):                  "line 1: the author is []",
 		`{"type":"feedline","version":1}` + "\n" + object:        "`import dump`",
 		"[" + object + "]":                                       "one JSON array",
 	} {
@@ -106,8 +106,8 @@ func TestPostsAreNotCutShortOrTakenForAHeader(t *testing.T) {
 		want    string
 	}{
 		{"1,ann,1711368000,one\n2,ann,1711368000,one, two\n", Options{NoHeader: true}, "line 2: the row has 5 columns, not 4"},
-		{"1 ann 1711368000 one two\n", Options{NoHeader: true}, "line 1: the row has 1 of 4 columns"},
-		{"a1,ann,2024-03-25,one\na2,ann,2024-03-25,two\n", numbered, "pass --no-header"},
+		{"1 ann 1711368000 one two\n", Options{NoHeader: true}, "has 1 of the 4 columns"},
+		{"a1,ann,2024-03-25,one\na2,ann,2024-03-25,two\n", numbered, "only with --no-header"},
 		{`{"id":1}`, numbered, "give --columns their names"},
 	} {
 		_, err := postsOf(c.file, c.options)
@@ -135,16 +135,16 @@ func TestTimeSpellings(t *testing.T) {
 		"25.03.2024 12:00": 0, "3/25/2024 1:00:00 PM": 3600_000, "25-Mar-2024 12:00": 0, "March 25, 2024 12:00 pm": 0,
 		"Mon, 25 Mar 2024 12:00:00 GMT": 0, "Mon Mar 25 13:00:00 +0100 2024": 0,
 	} {
-		millis, err := Options{}.readTime(spelling)
+		millis, err := (&clock{}).read(1, spelling)
 		require.NoError(t, err, spelling)
 		require.Equal(t, noon+after, millis, spelling)
 	}
 	for spelling, want := range map[string]string{
-		"01/02/2024 10:00": "--date-order", "25/03/24": "four-digit year", "1.71137E+12": "spreadsheet",
-		"45376.5": "before March 1973", "20240325": "before March 1973", "20240325120000": "far in the future",
+		"25/03/24": "four-digit year", "1.71137E+12": "spreadsheet",
+		"45376.5": "before March 1973", "20240325": "before March 1973", "20240325120000": "--time-unit",
 		"0000-00-00 00:00:00": "not a real date", "2024-02-30": "not a real date", "2024-03-25 12:00 CST": "not understood",
 	} {
-		_, err := Options{}.readTime(spelling)
+		_, err := (&clock{}).read(1, spelling)
 		require.ErrorContains(t, err, want, spelling)
 	}
 }
@@ -152,19 +152,19 @@ func TestTimeSpellings(t *testing.T) {
 func TestTimeOptions(t *testing.T) {
 	york, err := time.LoadLocation("America/New_York")
 	require.NoError(t, err)
-	options := Options{Zone: york, DateOrder: "dmy"}
+	options := clock{zone: york, order: "dmy"}
 	for spelling, want := range map[string]string{
 		"01/02/2024 07:00": "2024-02-01T12:00:00Z", "2024-07-01 08:00:00": "2024-07-01T12:00:00Z",
 		"2024-07-01 08:00:00+00": "2024-07-01T08:00:00Z", "2024-11-03 02:30": "2024-11-03T07:30:00Z",
 	} {
-		millis, err := options.readTime(spelling)
+		millis, err := options.read(1, spelling)
 		require.NoError(t, err, spelling)
 		require.Equal(t, want, time.UnixMilli(millis).UTC().Format(time.RFC3339))
 	}
 	for spelling, want := range map[string]string{
 		"2024-11-03 01:30": "showed it twice", "2024-03-10 02:30": "was skipped", "03/25/2024": "not a real date",
 	} {
-		_, err := options.readTime(spelling)
+		_, err := options.read(1, spelling)
 		require.ErrorContains(t, err, want, spelling)
 	}
 }
@@ -173,13 +173,14 @@ func FuzzPosts(f *testing.F) {
 	for _, file := range samePosts {
 		f.Add(file, "", false)
 	}
+	f.Add("1\ta\t1711368000\ta\\nb\t{a,b}\tt\n", "1,2,3,4,to=5,only=6", true)
 	f.Add("x,1,ann,3/25/2024 1:00 PM\n", "2,3,4,1", true)
 	f.Fuzz(func(t *testing.T, file, columns string, noHeader bool) {
 		options := Options{BadRow: func(error) {}, Columns: strings.Split(columns, ","), NoHeader: noHeader}
 		posts, _ := postsOf(file, options)
 		for _, p := range posts {
 			require.True(t, p.ID != "" && p.Author != "" && utf8.ValidString(p.Body), "%+v", p)
-			require.True(t, feed.MinTimeMs <= p.Time && p.Time < maxMillis, "%+v", p)
+			require.True(t, feed.MinTimeMs <= p.Time, "%+v", p)
 			require.True(t, p.ReplyTo == "" || p.RepostOf == "", "%+v", p)
 		}
 	})

@@ -12,20 +12,53 @@ import (
 	"feedline/engine/feed"
 )
 
-// maxMillis, in 2286, is below any count of microseconds and any date written as 20240102150405.
-const maxMillis = 10_000_000_000_000
+var (
+	errTimeForm = errors.New("is not understood; use Unix seconds or milliseconds, 2024-03-25T10:00:00Z or 2024-03-25 10:00:00")
+	// zonedLayouts are the usual whole forms: RFC 3339, PostgreSQL's, and a Twitter archive's.
+	zonedLayouts = []string{time.RFC3339, "2006-01-02 15:04:05Z07", time.RubyDate}
+	// unitDigits is how many digits of each unit lie below a second.
+	unitDigits = map[string]int{"s": 0, "ms": 3, "us": 6, "ns": 9}
+)
 
-var errTimeForm = errors.New("is not understood; use Unix seconds or milliseconds, 2024-03-25T10:00:00Z or 2024-03-25 10:00:00")
+// DateOrderError says that some dates need an order, and that the file's others show it. Reading again with it succeeds.
+type DateOrderError struct {
+	error
+	Order string
+}
 
-// readTime returns Unix milliseconds.
-func (o Options) readTime(field string) (int64, error) {
-	field = strings.TrimSpace(field)
-	if isNull(field) {
+// clock reads a file's times, and notes what they show of its habits.
+type clock struct {
+	zone                 *time.Location
+	order, unit          string
+	line                 int
+	dayFirst, monthFirst bool // some date has been seen that can only be so
+	date, number         doubt
+}
+
+func (c *clock) unsettled() error {
+	switch {
+	case c.number.err != nil || c.date.err == nil || c.dayFirst == c.monthFirst:
+		return cmp.Or(c.number.err, c.date.err)
+	case c.dayFirst:
+		return DateOrderError{c.date.err, "dmy"}
+	}
+	return DateOrderError{c.date.err, "mdy"}
+}
+
+// isPastTime is for a time whose exact value does not matter.
+func (t *table) isPastTime(field string) bool {
+	_, err := (&clock{unit: t.TimeUnit}).read(0, field)
+	return err == nil
+}
+
+// read returns Unix milliseconds.
+func (c *clock) read(line int, field string) (int64, error) {
+	if c.line, field = line, strings.TrimSpace(field); isNull(field) {
 		return 0, errors.New("the time is missing")
 	}
-	millis, err := o.parseTime(field)
-	if err == nil && (millis < feed.MinTimeMs || millis >= maxMillis) {
-		err = errors.New("is before March 1973 or far in the future; numbers are read as Unix seconds or milliseconds")
+	millis, err := c.parse(field)
+	if err == nil && (millis < feed.MinTimeMs || millis > time.Now().UnixMilli()+feed.MaxAheadMs) {
+		err = errors.New("is before March 1973 or in the future; for a number, see --time-unit")
 	}
 	if err != nil {
 		return 0, fmt.Errorf("the time %.60q %w", field, err)
@@ -33,26 +66,44 @@ func (o Options) readTime(field string) (int64, error) {
 	return millis, nil
 }
 
-func (o Options) parseTime(field string) (int64, error) {
-	if whole, fraction, _ := strings.Cut(field, "."); isDigits(whole) && (fraction == "" || isDigits(fraction)) {
-		number, _ := strconv.ParseInt(whole, 10, 64) // too large a number becomes the largest
-		if number >= feed.MinTimeMs {                // a smaller one is seconds
-			return number, nil
+func (c *clock) parseNumber(whole, fraction string) (int64, error) {
+	const compact = "20060102150405"
+	if c.unit == "date" || c.unit == "" && len(whole) == len("200601021504") {
+		switch wall, err := time.Parse(compact[:min(len(whole), len(compact))], whole); {
+		case c.unit == "date" && (err != nil || len(whole) < len("20060102")):
+			return 0, errTimeForm
+		case c.unit == "date":
+			t, err := inZone(wall, cmp.Or(c.zone, time.UTC))
+			return t.UnixMilli(), err
+		case err == nil && wall.Year() < 2100:
+			c.number.raise(c.line, "the time %s is ambiguous: a date, or milliseconds in the 1970s; say which with --time-unit date or ms", whole)
 		}
-		millis, _ := strconv.ParseInt((fraction + "000")[:3], 10, 64)
-		return number*1000 + millis, nil
 	}
-	if t, err := time.Parse(time.RFC3339, field); err == nil {
-		return t.UnixMilli(), nil
+	digits := unitDigits[c.unit]
+	if c.unit == "" && len(whole) > len("99999999999") { // a smaller number, as milliseconds, is too early
+		digits = unitDigits["ms"]
+	}
+	millis, _ := strconv.ParseInt((whole + fraction + "000")[:max(0, len(whole)+3-digits)], 10, 64) // too large a number becomes the largest
+	return millis, nil
+}
+
+func (c *clock) parse(field string) (int64, error) {
+	if whole, fraction, _ := strings.Cut(field, "."); isDigits(whole) && (fraction == "" || isDigits(fraction)) {
+		return c.parseNumber(whole, fraction)
+	}
+	for _, layout := range zonedLayouts {
+		if t, err := time.Parse(layout, field); err == nil {
+			return t.UnixMilli(), nil
+		}
 	}
 	if mangledNumber.MatchString(field) {
 		return 0, errMangled
 	}
-	date, clock, err := o.splitDate(field)
+	date, rest, err := c.splitDate(field)
 	if err != nil {
 		return 0, err
 	}
-	t, err := o.onDate(date, clock)
+	t, err := c.onDate(date, rest)
 	return t.UnixMilli(), err
 }
 
@@ -66,13 +117,10 @@ var (
 )
 
 // splitDate returns the date as year-month-day, and the text after it.
-func (o Options) splitDate(field string) (date, clock string, err error) {
+func (c *clock) splitDate(field string) (date, rest string, err error) {
 	if m := numericDate.FindStringSubmatch(field); m != nil {
-		date, err = o.orderDate(m[1], m[2], m[3])
+		date, err = c.orderDate(m[1], m[2], m[3])
 		return date, field[len(m[0]):], err
-	}
-	if t, err := time.Parse(time.RubyDate, field); err == nil { // as in a Twitter archive
-		return t.Format(time.DateOnly), t.Format("15:04:05-07:00"), nil
 	}
 	if m := wordedDate.FindStringSubmatch(field); m != nil {
 		for _, layout := range wordedDates {
@@ -84,7 +132,7 @@ func (o Options) splitDate(field string) (date, clock string, err error) {
 	return "", "", errTimeForm
 }
 
-func (o Options) orderDate(first, second, third string) (string, error) {
+func (c *clock) orderDate(first, second, third string) (string, error) {
 	if len(first) == len("2006") {
 		return first + "-" + second + "-" + third, nil
 	}
@@ -93,18 +141,19 @@ func (o Options) orderDate(first, second, third string) (string, error) {
 	}
 	a, _ := strconv.Atoi(first)
 	b, _ := strconv.Atoi(second)
-	switch {
-	case o.DateOrder == "dmy", o.DateOrder == "" && (a > 12 || a == b):
-		return third + "-" + second + "-" + first, nil
-	case o.DateOrder == "mdy", b > 12:
-		return third + "-" + first + "-" + second, nil
+	c.dayFirst, c.monthFirst = c.dayFirst || a > 12 && b <= 12, c.monthFirst || b > 12 && a <= 12
+	if c.order == "" && a != b && max(a, b) <= 12 {
+		c.date.raise(c.line, "the date %s is ambiguous: the day or the month may come first; say which with --date-order dmy or mdy", first+"/"+second+"/"+third)
 	}
-	return "", errors.New("is ambiguous: the day or the month may come first; say which with --date-order dmy or mdy")
+	if c.order == "dmy" || c.order == "" && a > b {
+		first, second = second, first
+	}
+	return third + "-" + first + "-" + second, nil
 }
 
 // onDate joins a date with a time of day and a zone, either of which may be missing.
-func (o Options) onDate(date, clock string) (time.Time, error) {
-	m := clockAndZone.FindStringSubmatch(strings.ToUpper(clock))
+func (c *clock) onDate(date, rest string) (time.Time, error) {
+	m := clockAndZone.FindStringSubmatch(strings.ToUpper(rest))
 	if m == nil {
 		return time.Time{}, errTimeForm
 	}
@@ -112,7 +161,7 @@ func (o Options) onDate(date, clock string) (time.Time, error) {
 	if m[3] != "" {
 		layout = "2006-1-2 3:04:05PM"
 	}
-	zone := cmp.Or(o.Zone, time.UTC)
+	zone := cmp.Or(c.zone, time.UTC)
 	if m[4] != "" || m[5] != "" {
 		layout, text, zone = layout+"-0700", text+cmp.Or(m[5], "+00")+cmp.Or(m[6], "00"), time.UTC
 	}

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/gomodule/redigo/redis"
@@ -34,67 +36,81 @@ func (j *Job) Export(out io.Writer) (summary string, err error) {
 }
 
 // ImportDump is the Import of what Export wrote.
-func (j *Job) ImportDump(file io.Reader) (string, error) {
-	d := &dumpImport{job: j, pipeline: startPipeline(j.Conn)}
-	err := d.pipeline.finish(d.read(file))
-	return "imported " + counted(d.accepted, "record") + skippedAsDeleted(d.deleted), j.outcome(err)
+func (j *Job) ImportDump(file *File) (string, error) {
+	return importRows(j, file, readDump, func(records func(func(dumpLine) error) error) (string, error) {
+		d := &dumpImport{job: j, pipeline: startPipeline(j.Conn)}
+		err := d.pipeline.finish(records(d.add))
+		return "imported " + counted(d.accepted, "record") + skippedAsDeleted(d.deleted), err
+	})
 }
 
-type dumpImport struct {
-	job      *Job
-	pipeline *pipeline
-	records  int64 // read so far
-	ended    bool
-	db       int64
-
-	accepted, deleted int // belong to the sender's goroutine
+type dumpLine struct {
+	dump.Record
+	line int
+	text string
 }
 
-func (d *dumpImport) read(file io.Reader) error {
-	text, err := datafile.NewText(file, "")
-	if err != nil {
-		return err
-	}
-	text.MaxLineBytes = maxRecordBytes
+func (l dumpLine) String() string { return fmt.Sprintf("line %d: %.200s", l.line, l.text) }
+
+// readDump visits every record but the end. A dump has no bad rows: it is whole or it is refused.
+func readDump(file io.Reader, _ datafile.Options, visit func(dumpLine) error) error {
+	text, err := datafile.NewText(file, "", maxRecordBytes)
+	records, ended := int64(0), false
 	for err == nil {
-		var data []byte
-		var line int
-		switch data, line, err = text.NextLine(); {
-		case errors.Is(err, io.EOF) && d.ended:
+		var l dumpLine
+		switch l.text, l.line, err = text.NextLine(); {
+		case errors.Is(err, io.EOF) && ended:
 			return nil
 		case errors.Is(err, io.EOF):
-			return datafile.AtLine(line, errors.New("the dump is truncated: it has no end record, and only what came before was imported"))
-		case err == nil && len(bytes.TrimSpace(data)) > 0:
-			err = d.add(line, data)
+			return datafile.AtLine(l.line, errors.New("the dump is truncated: it has no end record"))
+		case err != nil || strings.TrimSpace(l.text) == "":
+			continue
+		}
+		if l.Record, err = parseRecord(l.text, records, ended); err != nil {
+			return datafile.AtLine(l.line, err)
+		}
+		if records, ended = records+1, l.Type == dump.TypeEnd; !ended {
+			err = visit(l)
 		}
 	}
 	return err
 }
 
-func (d *dumpImport) add(line int, data []byte) error {
-	r, err := dump.Parse(data)
+func parseRecord(text string, before int64, ended bool) (dump.Record, error) {
+	r, err := dump.Parse([]byte(text))
 	switch {
-	case d.records == 0 && r.Type != dump.TypeStart:
+	case before == 0 && r.Type != dump.TypeStart:
 		err = errors.New("this is not a dump from `feedline export`; for other files use `import posts` or `import follows`")
-	case d.records == 0 && r.Version != dump.Version:
+	case before == 0 && r.Version != dump.Version:
 		err = fmt.Errorf("dump version %d is unknown; this release reads version %d", r.Version, dump.Version)
-	case d.ended:
+	case ended:
 		err = errors.New("more follows the end record")
-	case r.Type == dump.TypeEnd && r.Records != d.records:
-		err = fmt.Errorf("the dump has %d records, but was written with %d", d.records, r.Records)
+	case r.Type == dump.TypeEnd && r.Records != before:
+		err = fmt.Errorf("the dump has %d records, but was written with %d", before, r.Records)
 	}
-	if err != nil {
-		return datafile.AtLine(line, err)
+	return r, err
+}
+
+type dumpImport struct {
+	job      *Job
+	pipeline *pipeline
+	db       int64
+
+	accepted, deleted int // belong to the sender's goroutine
+}
+
+func (d *dumpImport) add(l dumpLine) error {
+	switch {
+	case l.Type == dump.TypeString, l.Type == dump.TypeField:
+		return d.send(l.line, d.cacheCommands(l.Record)...)
+	case len(l.Feeds) <= maxNamesPerCommand:
+		return d.send(l.line, []string{"FRESTORE", l.text})
 	}
-	d.records++
-	switch r.Type {
-	case dump.TypeEnd:
-		d.ended = true
-		return nil
-	case dump.TypeString, dump.TypeField:
-		return d.send(line, d.cacheCommands(r)...)
+	var commands [][]string
+	for l.Feeds = range slices.Chunk(l.Feeds, maxNamesPerCommand) {
+		commands = append(commands, restore(l.Record))
 	}
-	return d.send(line, []string{"FRESTORE", string(data)})
+	return d.send(l.line, commands...)
 }
 
 func (d *dumpImport) cacheCommands(r dump.Record) (commands [][]string) {

@@ -2,29 +2,25 @@ package transfer
 
 import (
 	"fmt"
-	"io"
 	"slices"
-	"strings"
 
 	"feedline/cmd/feedline/datafile"
 )
 
-const (
-	// windowEdges is how many edges are held to be grouped by user, for files that are not sorted.
-	windowEdges = 1 << 20
-	// maxFeedsPerFollow keeps one command short.
-	maxFeedsPerFollow = 1000
-)
+// windowEdges is how many edges are held to be grouped by user, for files that are not sorted.
+const windowEdges = 1 << 20
 
 // ImportFollows is the Import of an edge list.
-func (j *Job) ImportFollows(file io.Reader) (string, error) {
-	f := &followImport{job: j, pipeline: startPipeline(j.Conn), places: map[string]int{}}
-	err := datafile.ReadEdges(file, j.format(), f.add)
-	if sendErr := f.send(); err == nil {
-		err = sendErr
-	}
-	err = f.pipeline.finish(err)
-	return fmt.Sprintf("imported %s (%s new)", counted(f.accepted, "follow"), count(f.added)), j.outcome(err)
+func (j *Job) ImportFollows(file *File) (string, error) {
+	return importRows(j, file, datafile.ReadEdges, func(rows func(func(datafile.Edge) error) error) (string, error) {
+		f := &followImport{job: j, pipeline: startPipeline(j.Conn), places: map[string]int{}}
+		err := rows(f.add)
+		if sendErr := f.send(); err == nil {
+			err = sendErr
+		}
+		err = f.pipeline.finish(err)
+		return fmt.Sprintf("imported %s (%s new)", counted(f.accepted, "follow"), count(f.added)), err
+	})
 }
 
 type followImport struct {
@@ -64,7 +60,7 @@ func (f *followImport) send() error {
 	f.groups, f.held, f.repeats = nil, 0, 0
 	clear(f.places)
 	for _, group := range groups {
-		for edges := range slices.Chunk(group, maxFeedsPerFollow) {
+		for edges := range slices.Chunk(group, maxNamesPerCommand) {
 			if err := f.pipeline.add(f.request(edges)); err != nil {
 				return err
 			}
@@ -84,7 +80,7 @@ func (f *followImport) request(edges []datafile.Edge) request {
 		case err == nil:
 			f.accepted, f.added = f.accepted+len(edges), f.added+r.number
 			return nil
-		case len(edges) > 1 && (refusedWith(err, "BLOCKED") || strings.HasSuffix(err.Error(), atLimit)):
+		case len(edges) > 1 && refusedWith(err, "BLOCKED", "ERR"):
 			// One row refuses the whole command. Halving finds its line.
 			half := len(edges) / 2
 			return exchange(f.job.Conn, []request{f.request(edges[:half]), f.request(edges[half:])})

@@ -1,6 +1,7 @@
 // Package transfer moves data between files and a live server, over the wire.
-// Every import is made of commands that change nothing when they are repeated,
-// so one that stopped halfway is finished by running it again.
+// An import checks the whole file before it writes anything. It is made of
+// commands that change nothing when they are repeated, so one that stopped
+// halfway is finished by running it again.
 package transfer
 
 import (
@@ -25,19 +26,17 @@ type Job struct {
 	Format datafile.Options
 	// Warn is told of bad rows, and of what was assumed about the file.
 	Warn func(string)
+	// AllowBadRows imports the good rows of a file, however many are bad.
+	AllowBadRows bool
+	// DryRun, if set, is shown the first rows. The file is only checked, and Conn is not used.
+	DryRun io.Writer
 
 	lock    sync.Mutex
 	badRows int
 }
 
 // Import reads a file into the server. The summary holds even if there is an error.
-type Import func(j *Job, file io.Reader) (summary string, err error)
-
-func (j *Job) format() datafile.Options {
-	format := j.Format
-	format.BadRow, format.Note = j.badRow, j.Warn
-	return format
-}
+type Import func(j *Job, file *File) (summary string, err error)
 
 // badRow names a row that was left out. The import goes on, and fails at its end.
 func (j *Job) badRow(err error) {

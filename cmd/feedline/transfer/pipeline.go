@@ -8,6 +8,7 @@ import (
 	"github.com/gomodule/redigo/redis"
 
 	"feedline/cmd/feedline/datafile"
+	"feedline/engine/dump"
 )
 
 // batchBytes is how much is sent before the replies are read. It spreads a sync
@@ -129,16 +130,30 @@ func refusedWith(err error, codes ...string) bool {
 	return slices.Contains(codes, code)
 }
 
-// atLimit ends the refusal of one thing too many.
-const atLimit = "which is the limit"
+// maxNamesPerCommand keeps a command well within what one write may do.
+const maxNamesPerCommand = 1000
+
+// restore is the command that states one fact.
+func restore(r dump.Record) []string {
+	var line strings.Builder
+	_ = dump.NewWriter(&line).Write(&r) // neither a record nor a Builder can fail
+	return []string{"FRESTORE", line.String()}
+}
 
 // failed deals with a command's error. One that is about the row leaves that
 // row out; any other, such as a full disk, would fail the rows after it too.
 func (j *Job) failed(line int, err error) error {
-	aboutRow := func(words string) bool { return refusedWith(err, "ERR") && strings.HasSuffix(err.Error(), words) }
-	if refusedWith(err, "BLOCKED", "EXISTS", "NOPOST", "WRONGTYPE") || aboutRow(atLimit) || aboutRow("cannot be reposted") {
+	if refusedWith(err, "BLOCKED", "EXISTS", "NOPOST", "WRONGTYPE") || refusedWith(err, "ERR") && j.takesWrites() {
 		j.badRow(datafile.AtLine(line, err))
 		return nil
 	}
 	return datafile.AtLine(line, err)
+}
+
+// takesWrites tries a write that changes nothing. The code ERR does not say whether a row or the server is at fault.
+func (j *Job) takesWrites() bool {
+	return exchange(j.Conn, []request{{
+		args: restore(dump.Record{Type: dump.TypeStart, Version: dump.Version}),
+		done: func(r reply) error { return r.err },
+	}}) == nil
 }

@@ -21,10 +21,11 @@ const (
 
 // The spool's keys. A name is its length and its bytes.
 const (
-	spoolRow   = 'r' // line -> the post
-	spoolID    = 'i' // name of a waiting post's id -> nothing
-	spoolChild = 'c' // name of the parent's id, line -> nothing
-	spoolStack = 's' // position -> line
+	spoolRow     = 'r' // line -> the post
+	spoolID      = 'i' // name of a waiting post's id -> nothing
+	spoolChild   = 'c' // name of the parent's id, line -> nothing
+	spoolDeleted = 'd' // name of a deleted row's id -> its author, if known
+	spoolStack   = 's' // position -> line
 )
 
 // spool holds replies and reposts in a temporary store, and gives them back with
@@ -35,6 +36,8 @@ type spool struct {
 	store *persist.Store
 	batch kv.Batch
 	bytes int
+	// hasDeleted spares most files a look-up for each row.
+	hasDeleted bool
 }
 
 func lineKey(kind byte, line int) []byte {
@@ -43,7 +46,11 @@ func lineKey(kind byte, line int) []byte {
 
 func nameKey(kind byte, name string) []byte { return append([]byte{kind, byte(len(name))}, name...) }
 
+// open does nothing the second time.
 func (s *spool) open() (err error) {
+	if s.store != nil {
+		return nil
+	}
 	if s.dir, err = os.MkdirTemp("", "feedline-import-"); err != nil {
 		return err
 	}
@@ -62,10 +69,8 @@ func (s *spool) close() (err error) {
 }
 
 func (s *spool) add(post datafile.Post) error {
-	if s.store == nil {
-		if err := s.open(); err != nil {
-			return err
-		}
+	if err := s.open(); err != nil {
+		return err
 	}
 	row := encodePost(post)
 	s.batch.Set(lineKey(spoolRow, post.Line), row)
@@ -75,6 +80,26 @@ func (s *spool) add(post datafile.Post) error {
 		return nil
 	}
 	return s.commit()
+}
+
+// addDeleted remembers who wrote a deleted post, which still decides who sees its replies.
+func (s *spool) addDeleted(post datafile.Post) error {
+	if err := s.open(); err != nil {
+		return err
+	}
+	if s.hasDeleted = true; post.RepostOf != "" {
+		post.Author = "" // a reply to it is to the original's author
+	}
+	s.batch.Set(nameKey(spoolDeleted, post.ID), []byte(post.Author))
+	return s.grew()
+}
+
+// deletedAuthor is for use while draining.
+func (s *spool) deletedAuthor(id string) (author []byte, deleted bool, _ error) {
+	if !s.hasDeleted {
+		return nil, false, nil
+	}
+	return s.store.Get(nameKey(spoolDeleted, id), nil)
 }
 
 func (s *spool) commit() error {
@@ -87,13 +112,13 @@ func (s *spool) commit() error {
 	return err
 }
 
-// drain calls send with every post, once.
-func (s *spool) drain(send func(datafile.Post) error) error {
+// drain calls send with every post, once, but for those that hang from a circle.
+func (s *spool) drain(send, inCircle func(datafile.Post) error) error {
 	if s.store == nil {
 		return nil
 	}
 	// First the threads that hang from a post that is not waiting. What is
-	// left then refers to itself in a circle, and is sent to be refused by line.
+	// left then refers to itself in a circle.
 	for _, circles := range []bool{false, true} {
 		if err := s.commit(); err != nil {
 			return err
@@ -105,7 +130,7 @@ func (s *spool) drain(send func(datafile.Post) error) error {
 			case err != nil, waits && !circles:
 				return err
 			case circles:
-				return send(post)
+				return inCircle(post)
 			}
 			return s.sendThread(post, send)
 		})
@@ -171,14 +196,16 @@ func (s *spool) grew() error {
 	return s.commit()
 }
 
-// encodePost separates fields with a zero byte, which only the last can hold.
+// encodePost separates fields with a zero byte, which only the last can hold, and feeds with a line break, which no name can.
 func encodePost(p datafile.Post) []byte {
-	return fmt.Appendf(nil, "%d\x00%d\x00%s\x00%s\x00%s\x00%s\x00%s", p.Line, p.Time, p.ID, p.Author, p.ReplyTo, p.RepostOf, p.Body)
+	return fmt.Appendf(nil, "%d\x00%d\x00%s\x00%s\x00%s\x00%s\x00%s\x00%t\x00%s",
+		p.Line, p.Time, p.ID, p.Author, p.ReplyTo, p.RepostOf, strings.Join(p.To, "\n"), p.Only, p.Body)
 }
 
 func decodePost(row []byte) datafile.Post {
-	f := strings.SplitN(string(row), "\x00", 7)
+	f := strings.SplitN(string(row), "\x00", 9)
 	line, _ := strconv.Atoi(f[0])
 	millis, _ := strconv.ParseInt(f[1], 10, 64)
-	return datafile.Post{Line: line, Time: millis, ID: f[2], Author: f[3], ReplyTo: f[4], RepostOf: f[5], Body: f[6]}
+	to := strings.FieldsFunc(f[6], func(r rune) bool { return r == '\n' })
+	return datafile.Post{Line: line, Time: millis, ID: f[2], Author: f[3], ReplyTo: f[4], RepostOf: f[5], To: to, Only: f[7] == "true", Body: f[8]}
 }
