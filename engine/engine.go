@@ -40,6 +40,7 @@ type Engine struct {
 	now    func() time.Time
 	logger zerolog.Logger
 	budget atomic.Int64
+	lent   atomic.Int64
 	// wasRead tells background work that there are clients to make way for.
 	wasRead atomic.Bool
 
@@ -112,12 +113,23 @@ func (e *Engine) SetMemory(bytes int64) {
 	e.lendMemory()
 }
 
+// SetLent has feeds cache this much less, for memory that is needed elsewhere for now. The room for cache keys stays.
+func (e *Engine) SetLent(bytes int64) {
+	if e.lent.Swap(bytes) != bytes {
+		e.lendMemory()
+	}
+}
+
+// leastFeedsDivisor leaves feeds a quarter of their memory, however much is lent.
+const leastFeedsDivisor = 4
+
 // cacheShareDivisor gives cache keys up to half of the budget.
 const cacheShareDivisor = 2
 
 // lendMemory lets feeds use whatever cache keys do not.
 func (e *Engine) lendMemory() {
-	e.Feeds.SetBudget(e.budget.Load() - e.Cache.MemoryBytes())
+	left := e.budget.Load() - e.Cache.MemoryBytes()
+	e.Feeds.SetBudget(max(left-e.lent.Load(), left/leastFeedsDivisor))
 }
 
 // Replace runs swap, which rewrites the store, while no write is applied, and

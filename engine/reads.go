@@ -33,7 +33,7 @@ type Reads struct {
 	List []Read
 	Now  int64
 	// Run answers a read and returns the size of the answer. It is called again if that
-	// answer is void. Calls for different reads may overlap, on any goroutine.
+	// answer is void, or if it returns Unanswered. Calls for different reads may overlap, on any goroutine.
 	Run func(index int, from Source) (bytes int)
 
 	engine    *Engine
@@ -67,7 +67,12 @@ type Source struct {
 	Cache cache.Reader
 	// MaxBytes, if not 0, is the size past which the answer is void, and need not be finished.
 	MaxBytes int
+	// Last is set if the read is not run again. It is then on Transact's goroutine and holds up nobody, so it may wait.
+	Last bool
 }
+
+// Unanswered is what Reads.Run returns for a read that has to wait for something, unless it is the Last try.
+const Unanswered = -1
 
 func (r *Read) ofFeeds() bool { return r.Feeds.Aspects != 0 }
 
@@ -119,8 +124,8 @@ func (rs *Reads) runInline(i int, tx Tx) (answered bool) {
 		return false
 	}
 	size := rs.Run(i, Source{Cache: tx.Cache.View(), MaxBytes: room})
-	rs.inlineKeys, rs.inlineBytes = rs.inlineKeys+keys, rs.inlineBytes+size
-	return size <= room
+	rs.inlineKeys, rs.inlineBytes = rs.inlineKeys+keys, rs.inlineBytes+max(size, 0)
+	return size != Unanswered && size <= room
 }
 
 // finish follows the commit, and runs the reads that are left if they are wanted.
@@ -135,10 +140,10 @@ func (rs *Reads) finish(wanted bool) {
 		case !wanted, r.answered, r.Err != nil:
 		case r.ofFeeds():
 			rs.journal.Seek(r.mark)
-			rs.Run(i, Source{Feeds: rs.engine.Feeds.At(r.moment, rs.journal)})
+			rs.Run(i, Source{Feeds: rs.engine.Feeds.At(r.moment, rs.journal), Last: true})
 		default:
 			rs.journal.Seek(r.mark)
-			rs.Run(i, Source{Cache: rs.engine.Cache.At(r.keys, rs.journal)})
+			rs.Run(i, Source{Cache: rs.engine.Cache.At(r.keys, rs.journal), Last: true})
 		}
 	}
 }
@@ -165,7 +170,7 @@ func (rs *Reads) runAlone(watches []cache.Watch) (ran bool, err error) {
 		ran, err = frozen.Unchanged(watches, rs.Now)
 		for i := 0; ran && err == nil && i < len(rs.List); i++ {
 			if !rs.List[i].answered {
-				rs.Run(i, Source{Feeds: feeds, Cache: frozen})
+				rs.Run(i, Source{Feeds: feeds, Cache: frozen, Last: true})
 			}
 		}
 		return err

@@ -155,8 +155,7 @@ func (rs *Reads) runWarm(side place, version uint64) {
 	e := rs.engine
 	for i := 0; i < len(rs.List) && e.feedVersion.Load() == version; i++ {
 		if r := &rs.List[i]; r.ofFeeds() && r.place == side {
-			rs.Run(i, Source{Feeds: e.Feeds})
-			r.answered = e.feedVersion.Load() == version
+			r.answered = rs.Run(i, Source{Feeds: e.Feeds}) != Unanswered && e.feedVersion.Load() == version
 		}
 	}
 }

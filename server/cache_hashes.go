@@ -90,7 +90,7 @@ func (r *reply) pair(field, value []byte) {
 
 func fieldReader(render func(r *reply, value []byte)) readHandler {
 	return func(c *conn, args [][]byte) error {
-		return c.cache.Hash(c.db, args[1], c.now, func(h cache.Hash) error {
+		return c.readFields(args[1], func(h cache.Hash) error {
 			value, err := h.Get(args[2])
 			render(&c.reply, value)
 			return err
@@ -99,7 +99,7 @@ func fieldReader(render func(r *reply, value []byte)) readHandler {
 }
 
 func getFields(c *conn, args [][]byte) error {
-	return c.cache.Hash(c.db, args[1], c.now, func(h cache.Hash) error {
+	return c.readFields(args[1], func(h cache.Hash) error {
 		c.array(len(args) - 2)
 		for _, field := range args[2:] {
 			value, err := h.Get(field)
@@ -120,7 +120,7 @@ func countFields(c *conn, args [][]byte) error {
 
 func hashLister(header func(r *reply, fields int), render func(r *reply, field, value []byte)) readHandler {
 	return func(c *conn, args [][]byte) error {
-		return c.cache.Hash(c.db, args[1], c.now, func(h cache.Hash) error {
+		return c.readFields(args[1], func(h cache.Hash) error {
 			header(&c.reply, h.Len())
 			_, err := h.Scan(0, func(field, value []byte) bool {
 				render(&c.reply, field, value)

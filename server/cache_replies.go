@@ -69,6 +69,16 @@ func unbounded(w write, err error) (write, error) {
 	return w, err
 }
 
+// readFields calls read with a key's hash, once there is memory for the fields that it may load.
+func (c *conn) readFields(key []byte, read func(cache.Hash) error) error {
+	return c.cache.Hash(c.db, key, c.now, func(h cache.Hash) error {
+		if !c.expect(h.FieldBytes()) {
+			return nil
+		}
+		return read(h)
+	})
+}
+
 // wholeText writes a key's string, or null.
 func (c *conn) wholeText(t cache.Text) (more bool, err error) {
 	if t.Missing() {

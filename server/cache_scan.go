@@ -11,7 +11,7 @@ import (
 const (
 	defaultScanCount = 10
 	// maxScanPageBytes ends a page whatever its COUNT. The cursor comes first, so a page cannot be sent in parts.
-	maxScanPageBytes = 4 << 20
+	maxScanPageBytes = 4 * flushBytes
 )
 
 // scanPage is one reply of SCAN or HSCAN, while its elements gather in the output.
@@ -98,7 +98,7 @@ func scanFields(c *conn, args [][]byte) error {
 	if err != nil {
 		return err
 	}
-	return c.cache.Hash(c.db, args[1], c.now, func(h cache.Hash) error {
+	return c.readFields(args[1], func(h cache.Hash) error {
 		page, err := c.startScanPage(args[3:], false)
 		if err != nil && h.Len() > 0 { // Redis reads the options only once it has found the hash
 			return err

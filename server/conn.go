@@ -44,13 +44,13 @@ type conn struct {
 	in        []byte // input that has not run. During a turn it lies in the workspace, unless ownsInput is set.
 	ownsInput bool
 
-	transfer     transfer // under the lock of the server's transfers
-	needs        int      // bytes of transfer that the next request waits for
-	pinned       int      // bytes that the current reply is written from
-	transferring bool     // transfer may be in use
-	admitted     bool     // the next request has waited for its memory
-	repeatable   bool     // the current command only reads, and none of its reply has left
-	room         int      // the most output that a detached connection may gather
+	transfer     transfer                   // under the lock of the server's transfers
+	needs        int                        // bytes of transfer that the next request waits for
+	pinned       int                        // bytes that the current reply is written from
+	transferring bool                       // transfer may be in use
+	admitted     bool                       // the next request has waited for its memory
+	repeatable   bool                       // the current command only reads, and none of its reply has left
+	affords      func(outputBytes int) bool // for a detached connection: whether it may gather so much
 	hasTurn      bool
 
 	transaction transaction
@@ -75,8 +75,9 @@ type conn struct {
 	asleep      atomic.Bool // the goroutine has sent all its output and waits for input
 	parked      atomic.Bool // no goroutine runs the connection, or is due to
 	killed      atomic.Bool
-	heldBytes   atomic.Int64 // charged to the server's buffer budget
-	lastActive  atomic.Int64 // the server's uptime
+	roused      atomic.Pointer[chan struct{}] // is told of an interrupt while a command waits for memory
+	heldBytes   atomic.Int64                  // charged to the server's buffer budget
+	lastActive  atomic.Int64                  // the server's uptime
 	lastCommand atomic.Pointer[command]
 }
 
@@ -106,7 +107,7 @@ func newConn(s *Server, tcp *net.TCPConn) (*conn, error) {
 func (c *conn) detached() *conn {
 	return &conn{
 		reply: reply{resp3: c.resp3}, feeds: c.feeds, cache: c.cache, now: c.now, db: c.db,
-		server: c.server, id: c.id, authenticated: c.authenticated, room: maxDetachedBytes,
+		server: c.server, id: c.id, authenticated: c.authenticated,
 	}
 }
 
@@ -191,6 +192,12 @@ var longAgo = time.Unix(1, 0)
 func (c *conn) interrupt() {
 	if !c.attention.Swap(true) {
 		_ = c.socket.SetReadDeadline(longAgo) // fails only on a closed socket
+	}
+	if roused := c.roused.Load(); roused != nil {
+		select {
+		case *roused <- struct{}{}:
+		default:
+		}
 	}
 	c.wake()
 }

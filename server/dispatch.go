@@ -13,6 +13,7 @@ const (
 
 // execute runs or gathers one request. If it sets needs, the request has had no effect and must run again.
 func (c *conn) execute(r *request) {
+	c.takeTurn() // a large reply before it has given it up
 	cmd, args, err := r.cmd, r.args, r.err
 	if err == nil {
 		err = c.permit(cmd)

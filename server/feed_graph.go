@@ -132,7 +132,15 @@ func flists(c *conn, args [][]byte) error {
 	if err := a.end(); err != nil {
 		return err
 	}
+	if list != nil {
+		if members, err := c.feeds.ListSize(c.session(), c.now, user, list); err != nil || !c.expect(int(members)*listedNameBytes) {
+			return err
+		}
+	}
 	names, err := c.feeds.Lists(c.session(), c.now, user, list)
-	c.bulkStrings(names...)
+	c.allNames(names)
 	return err
 }
+
+// listedNameBytes is about what a member takes while a list is sorted.
+const listedNameBytes = 64

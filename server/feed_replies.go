@@ -50,6 +50,8 @@ func (c *conn) entry(page *feed.Page, i int) (more bool, err error) {
 	} else if page.IsLarge(i) && !c.isDetached() {
 		c.pin(page)
 		return c.sendLarge(page.Size(i), func(dst []byte) ([]byte, error) { return page.Append(dst, i) })
+	} else if c.isDetached() && !c.expect(page.Size(i)) {
+		return false, nil
 	} else if c.out, err = page.Append(c.out, i); err != nil {
 		return false, err
 	}
@@ -100,10 +102,21 @@ func (c *conn) listing(page *feed.Page, err error) error {
 	return c.entries(page)
 }
 
+// allNames writes an array that may be too long to hold twice.
+func (c *conn) allNames(names []string) {
+	for _, name := range names {
+		c.pinned += argumentBytes + len(name)
+	}
+	c.array(len(names))
+	for i := 0; i < len(names) && c.spill(); i++ {
+		c.bulkString(names[i])
+	}
+}
+
 // names writes [next, names].
 func (c *conn) names(page feed.Names, err error) error {
 	c.array(2)
 	c.cursor(page.Next)
-	c.bulkStrings(page.Names...)
+	c.allNames(page.Names)
 	return err
 }

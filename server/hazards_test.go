@@ -135,11 +135,11 @@ func TestClientThatNeverReadsCostsLittle(t *testing.T) {
 
 func TestLargeRepliesToWritesAreNotPiledUp(t *testing.T) {
 	n := nodetest.Start(t)
-	stalled, bystander := n.Dial(), n.Dial()
+	stalled := n.Dial()
 	stalled.Do("SET", "big", strings.Repeat("x", 1<<20))
 	before := liveHeapBytes()
 	stalled.SendRaw(strings.Repeat("GETEX big EX 100\n", 200))
-	eventually(t, func() bool { return infoNumber(t, bystander, "mem_clients_normal") > 0 })
+	eventually(t, n.Server.HasStalledClient)
 	require.Less(t, liveHeapBytes()-before, int64(32<<20))
 	for range 200 {
 		require.Len(t, stalled.Receive().Text, 1<<20)

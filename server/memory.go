@@ -1,5 +1,7 @@
 package server
 
+import "feedline/engine/refusal"
+
 // What clients cost, measured as resident memory.
 const (
 	// parkedBytes is a connection without a goroutine.
@@ -19,6 +21,7 @@ const (
 	turnShares       = 1
 	transferShares   = 3
 	connectionShares = 3
+	indexShares      = 2 // the subscribers' index, which is part of the feeds' memory
 	// goroutinesPerTurn keeps the stacks of idle connections to half a share.
 	goroutinesPerTurn = 2
 	// minTurns lets a few slow commands leave a turn for others under any maxmemory.
@@ -48,6 +51,24 @@ func (s *Server) connectionBytes() int64 {
 
 func (s *Server) connectionLimit() int64 {
 	return connectionShares * s.buffers.limit.Load() / s.connectionBytes()
+}
+
+// checkSubscription returns why there is no memory for one more. Subscriptions
+// leave a quarter of their budget for the messages that they bring.
+func (s *Server) checkSubscription() error {
+	share := s.buffers.limit.Load()
+	if limit := share * 3 / 4; s.subscribedBytes.Load() >= limit {
+		return refusal.Errorf("OOM all clients' subscriptions may take at most %d bytes under this maxmemory", limit)
+	}
+	return nil
+}
+
+// checkIndex is checkSubscription for what a timeline's follows add.
+func (s *Server) checkIndex() error {
+	if limit := indexShares * s.buffers.limit.Load(); s.engine.Feeds.SubscriberBytes() >= limit {
+		return refusal.Errorf("OOM the follows of subscribed users may take at most %d bytes under this maxmemory", limit)
+	}
+	return nil
 }
 
 // heldBytes is what clients make the server hold between their turns.

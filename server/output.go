@@ -9,6 +9,8 @@ import (
 const (
 	// replyCopies is how many times gathered output is charged, since its source is often still held.
 	replyCopies = 2
+	// loadCopies is the same for a value on its way from the store: a block, the value and the output.
+	loadCopies = 3
 	// maxLargeBuffers bounds the large parts that are being produced at once, each a megabyte at most.
 	maxLargeBuffers = 4
 	// probeBytes is what a stalled client keeps of a large part, to see when it reads again.
@@ -26,7 +28,7 @@ func (c *conn) spillNow() bool {
 		return true
 	}
 	if c.isDetached() {
-		return len(c.out) <= c.room
+		return c.affords(len(c.out))
 	}
 	if !c.admitReply(replyCopies * len(c.out)) {
 		return false
@@ -41,10 +43,32 @@ func (c *conn) admitReply(outputBytes int) bool {
 	if !c.repeatable {
 		return true
 	}
-	if bytes := c.footprint() + outputBytes; !c.reserve(bytes) {
-		c.needs = bytes
+	if bytes := c.footprint() + outputBytes; c.reserveOrQueue(bytes) {
+		c.server.transfers.lower(c, bytes) // from what expect guessed
+		c.giveTurn()                       // the reservation covers it now, and small commands need not wait behind it
 	}
 	c.repeatable = false
+	return c.needs == 0
+}
+
+// expect is for a handler that is about to load this many bytes in one piece. After false,
+// which it must treat as spill's, there is no memory for them yet.
+func (c *conn) expect(bytes int) bool {
+	switch {
+	case bytes < flushBytes:
+	case c.isDetached():
+		return c.affords(len(c.out) + bytes)
+	case c.repeatable:
+		return c.reserveOrQueue(c.footprint() + loadCopies*bytes)
+	}
+	return true
+}
+
+// reserveOrQueue reports false if the current request, which must have had no effect, is to run again later.
+func (c *conn) reserveOrQueue(bytes int) bool {
+	if !c.reserve(bytes) {
+		c.needs = bytes
+	}
 	return c.needs == 0
 }
 

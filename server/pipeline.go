@@ -48,7 +48,7 @@ func (p pipeline) waiting() bool { return p.gathered > 0 }
 // gather adds a write to the current run.
 func (c *conn) gather(cmd *command, args [][]byte) {
 	w, err := c.callWrite(cmd, args)
-	if err == nil && w.unbounded && !c.admitUnbounded() {
+	if err == nil && w.unbounded && !c.admitUnbounded(args[1]) {
 		return
 	}
 	if err == nil { // here, so that a removal is not refused for the other writes of its run
@@ -78,13 +78,10 @@ func (c *conn) gather(cmd *command, args [][]byte) {
 	}
 }
 
-// admitUnbounded has a write that replies with a stored value wait for the transfers
-// ahead of it. The size of that value is not known yet, and the write cannot be repeated.
-func (c *conn) admitUnbounded() bool {
-	if bytes := c.footprint() + flushBytes; c.server.transfers.used.Load() > c.server.transfers.limit.Load()/2 && !c.reserve(bytes) {
-		c.needs = bytes
-	}
-	return c.needs == 0
+// admitUnbounded has a write that replies with a key's string wait for the memory first, since it cannot be repeated.
+func (c *conn) admitUnbounded(key []byte) bool {
+	size, _ := c.cache.TextBytes(c.db, key) // the write itself reports any failure
+	return size < flushBytes || c.reserveOrQueue(c.footprint()+loadCopies*size)
 }
 
 // refuse answers with an error, in turn, without waiting for earlier writes.

@@ -27,6 +27,15 @@ func (c *conn) push(render func(r *reply)) {
 	}
 	queue.resp3 = c.resp3
 	render(&queue.reply)
+	if budget := &c.server.buffers; len(queue.out) > len(queue.short) && budget.held.Load() > budget.limit.Load()*7/8 {
+		// Copies of a message for many subscribers must not pile up faster than the couriers send them.
+		c.pushed.Store(true)
+		sent := c.sendQueued()
+		c.server.stats.shards[0].bytesOut.Add(int64(sent))
+		if len(queue.out) == 0 {
+			return
+		}
+	}
 	if size := cap(queue.out); size > len(queue.short) {
 		c.hold(size - queue.heldBytes)
 		queue.heldBytes = size
@@ -46,6 +55,10 @@ func (c *conn) push(render func(r *reply)) {
 func (c *conn) sendPushesAsleep() (sent int) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
+	return c.sendQueued()
+}
+
+func (c *conn) sendQueued() (sent int) {
 	queue := &c.pushes
 	if len(queue.out) > 0 && c.asleep.Load() && !c.killed.Load() {
 		sent = c.transport.writeNow(queue.out)

@@ -79,8 +79,9 @@ type Server struct {
 	settings   settings
 	workspaces sync.Pool
 
-	clientLimits resp.Limits
-	largeBuffers chan []byte // see sendLarge
+	subscribedBytes atomic.Int64
+	clientLimits    resp.Limits
+	largeBuffers    chan []byte // see sendLarge
 
 	poller                     *poller // nil where connections cannot park
 	polling                    sync.WaitGroup
@@ -98,7 +99,8 @@ func New(listener *net.TCPListener, config Config) *Server {
 		config: config, engine: config.Engine, logger: config.Logger,
 		listener: listener, started: time.Now(), conns: map[int64]*conn{},
 	}
-	s.clientLimits, s.transfers.patience = s.newClientLimits(), longestPatience
+	s.clientLimits = s.newClientLimits()
+	s.transfers.patience, s.transfers.fullPatience = longestPatience, longestPatience
 	s.largeBuffers = make(chan []byte, min(processors, maxLargeBuffers))
 	for range cap(s.largeBuffers) {
 		s.largeBuffers <- nil

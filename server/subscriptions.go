@@ -52,6 +52,9 @@ func (c *conn) subscribe(kind topicKind, name string) (added bool, err error) {
 	if all.bytes+size > maxSubscribedBytes {
 		return false, refusal.Errorf("ERR a connection's subscriptions may take at most %d bytes", maxSubscribedBytes)
 	}
+	if err := c.server.checkSubscription(); err != nil {
+		return false, err
+	}
 	sub := &subscription{}
 	if kind == channelTopic {
 		if err := c.watchFeeds(name, sub); err != nil {
@@ -67,6 +70,7 @@ func (c *conn) subscribe(kind topicKind, name string) (added bool, err error) {
 		all.bytes += size
 	})
 	c.hold(size)
+	c.server.subscribedBytes.Add(int64(size))
 	c.server.hub.add(kind, name, c)
 	return true, nil
 }
@@ -86,6 +90,9 @@ func (c *conn) watchFeeds(name string, sub *subscription) (err error) {
 	if len(user) > feed.MaxNameBytes {
 		prefix := strings.TrimSuffix(name, ":"+user)
 		return refusal.Errorf("ERR the user of a %s channel must be 1 to %d bytes, not %d", prefix, feed.MaxNameBytes, len(user))
+	}
+	if err := c.server.checkIndex(); err != nil {
+		return err
 	}
 	sub.unwatch, err = c.server.engine.Feeds.Watch(channel, user, c.now, func(message []byte) {
 		c.push(func(r *reply) {
@@ -112,6 +119,7 @@ func (c *conn) unsubscribe(kind topicKind, name string) {
 		all.bytes -= size
 	})
 	c.hold(-size)
+	c.server.subscribedBytes.Add(-int64(size))
 	c.server.hub.remove(kind, name, c)
 	if sub.unwatch != nil {
 		sub.unwatch()

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"sync/atomic"
@@ -11,26 +10,21 @@ import (
 	"feedline/engine/refusal"
 )
 
-const (
-	// maxDetachedBytes bounds the replies to a transaction's reads, which are held until it is over.
-	maxDetachedBytes = 64 << 20
-	// maxOverruns is how many reads may pass that before no more are run. Each copies its value in vain.
-	maxOverruns = 2
-)
-
-var errRepliesTooLarge = refusal.Errorf("ERR the reads of a transaction may return at most %d bytes", maxDetachedBytes)
-
 // execution is one EXEC. Writes become one operation, and the engine fits the reads
 // of data in between them. Any other command, such as PUBLISH, runs afterwards.
 type execution struct {
-	stand *conn // parses the writes, and is the pattern for those that run the reads
-	steps []step
-	multi engine.Multi
-	reads engine.Reads
+	client *conn
+	stand  *conn // parses the writes, and is the pattern for those that run the reads
+	steps  []step
+	multi  engine.Multi
+	reads  engine.Reads
 	// readSteps has the index in steps of each read.
 	readSteps []int
 
 	replyBytes, overruns atomic.Int64
+	footprint            int         // the client's, without the replies
+	waited               bool        // for memory
+	reserves             atomic.Bool // a read has asked for memory
 }
 
 // step is one queued command.
@@ -48,11 +42,14 @@ func runTransaction(c *conn, _ [][]byte) error {
 	if !c.transaction.open {
 		return refusal.Error("ERR EXEC without MULTI")
 	}
+	if !c.admitTransaction() {
+		return nil
+	}
 	t := c.endTransaction()
 	if t.spoiled {
 		return refusal.Error("EXECABORT Transaction discarded because of previous errors.")
 	}
-	x := &execution{stand: c.detached(), multi: engine.Multi{Watches: t.watches}}
+	x := &execution{client: c, footprint: c.footprint(), stand: c.detached(), multi: engine.Multi{Watches: t.watches}}
 	x.reads.Now, x.reads.Run = c.now, x.read
 	for _, q := range t.queue {
 		if err := c.admitQueued(q.cmd); err != nil {
@@ -67,7 +64,7 @@ func runTransaction(c *conn, _ [][]byte) error {
 		return execAborted(err)
 	}
 	ran, err := e.Transact(&x.multi, &x.reads, func(op engine.Op) error { return c.awaitApplied(c.propose(work, op)) })
-	switch {
+	switch x.settleMemory(); {
 	case err != nil:
 	case ran:
 		x.answer(c)
@@ -110,39 +107,7 @@ func describeRead(cmd *command, args [][]byte) engine.Read {
 	return engine.Read{Feeds: scope}
 }
 
-// read is engine.Reads.Run.
-func (x *execution) read(index int, from engine.Source) (size int) {
-	s := &x.steps[x.readSteps[index]]
-	x.replyBytes.Add(-int64(len(s.reply)))
-	if s.reply, s.err = nil, errRepliesTooLarge; x.overruns.Load() >= maxOverruns {
-		return 0
-	}
-	stand := x.stand.detached()
-	stand.feeds, stand.cache, stand.db = from.Feeds, from.Cache, s.db
-	stand.room = cmp.Or(from.MaxBytes, stand.room)
-	stand.acquire()
-	defer stand.release()
-	s.err = stand.callRead(s.cmd, s.args)
-	size = len(stand.out)
-	switch {
-	case s.err != nil, from.MaxBytes > 0 && size > from.MaxBytes:
-	case x.replyBytes.Load()+int64(size) > maxDetachedBytes:
-		x.overruns.Add(1)
-		s.err = errRepliesTooLarge
-	default:
-		x.replyBytes.Add(int64(size))
-		s.reply = bytes.Clone(stand.out)
-	}
-	if stand.out = stand.out[:0]; cap(stand.out) > 2*flushBytes {
-		stand.out = nil
-	}
-	return size
-}
-
 func (x *execution) answer(c *conn) {
-	held := int(x.replyBytes.Load())
-	c.hold(held)
-	defer c.hold(-held)
 	for i, read := range x.reads.List {
 		s := &x.steps[x.readSteps[i]]
 		s.err = cmp.Or(read.Err, s.err)
@@ -153,7 +118,7 @@ func (x *execution) answer(c *conn) {
 		case s.err != nil, s.cmd.write != nil:
 			c.answerOne(&gathered{write: s.write, call: newCall(s.cmd, s.args), started: c.clock}, s.err)
 		case s.readsData():
-			c.out = append(c.out, s.reply...)
+			c.sendReply(s.reply)
 			c.record(newCall(s.cmd, s.args), 0, nil)
 		default:
 			c.runRead(s.cmd, s.args)

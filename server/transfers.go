@@ -21,13 +21,14 @@ const longestPatience, shortestPatience = 2 * time.Second, 50 * time.Millisecond
 type transfers struct {
 	limit, used atomic.Int64 // used changes under lock
 
-	lock     sync.Mutex
-	active   int64     // the part of used that belongs to connections not in the queue
-	queue    list.List // of *conn, in order of arrival
-	stalled  list.List // of *conn that wait for their client, longest first
-	timer    *time.Timer
-	moved    time.Time // when the queue last did
-	patience time.Duration
+	lock    sync.Mutex
+	active  int64     // the part of used that belongs to connections not in the queue
+	queue   list.List // of *conn, in order of arrival
+	stalled list.List // of *conn that wait for their client, longest first
+	timer   *time.Timer
+	moved   time.Time // when the queue last did
+
+	patience, fullPatience time.Duration
 }
 
 // transfer is one connection's part in the budget, under its lock.
@@ -69,6 +70,14 @@ func (t *transfers) reserve(c *conn, bytes int, underWay bool) bool {
 		t.set(c, charge)
 	}
 	return true
+}
+
+// lower cuts c's reservation to bytes, if it is more.
+func (t *transfers) lower(c *conn, bytes int) {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	t.set(c, min(t.charge(bytes), c.transfer.reserved))
+	t.advance()
 }
 
 // await has c interrupted once its reservation is wanted bytes. Until then it is held bytes.
@@ -177,7 +186,7 @@ func (t *transfers) advance() {
 		t.set(c, max(held, own.wanted))
 		c.interrupt()
 	}
-	t.patience = longestPatience
+	t.patience = t.fullPatience
 }
 
 // clearStalled makes room for a queue that has stopped moving.
@@ -195,6 +204,16 @@ func (t *transfers) clearStalled(now time.Time) {
 	}
 	t.timer = nil
 	t.advance()
+}
+
+// congested reports whether those in the queue hold so much that nobody should join it in mid-command.
+func (t *transfers) congested() bool {
+	if t.used.Load() <= t.limit.Load()/4 {
+		return false
+	}
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	return t.used.Load()-t.active > t.limit.Load()/4
 }
 
 // waiting counts the connections in the queue.

@@ -117,16 +117,24 @@ func (c *conn) reserve(bytes int) bool {
 	return c.server.transfers.reserve(c, bytes, c.ownsInput || c.admitted) || c.admitted
 }
 
-// stall ends the turn while the client is slow to take output, and keeps the workspace as a transfer.
+// awaitMemory is for a command that cannot run again. It waits, without a turn, until
+// the connection may hold wanted bytes, and reports false if it is killed first.
+func (c *conn) awaitMemory(held, wanted int) bool {
+	roused, transfers := make(chan struct{}, 1), &c.server.transfers
+	c.roused.Store(&roused)
+	defer c.roused.Store(nil)
+	c.transferring = true
+	c.giveTurn()
+	defer c.takeTurn()
+	for transfers.await(c, held, wanted); !c.killed.Load() && !transfers.granted(c); {
+		<-roused
+	}
+	return !c.killed.Load()
+}
+
+// stall ends the turn when the client is slow to take output, and keeps the workspace as a transfer.
 func (c *conn) stall(outputBytes int) {
 	c.transferring = true
 	c.giveTurn()
 	c.server.transfers.stall(c, c.footprint()+outputBytes, false)
-}
-
-// unstall follows stall.
-func (c *conn) unstall() {
-	if c.server.transfers.resume(c); c.work != nil {
-		c.takeTurn()
-	}
 }

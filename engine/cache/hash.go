@@ -50,6 +50,17 @@ func (h Hash) Len() int {
 	return count
 }
 
+// unusualFieldBytes is how far above the average a field is expected to be at most.
+const unusualFieldBytes = 1 << 20
+
+// FieldBytes estimates the largest field that a read would load from the store.
+func (h Hash) FieldBytes() int {
+	if !h.isLarge() {
+		return 0
+	}
+	return int(min(h.large.bytes, h.large.bytes/max(h.large.count, 1)+unusualFieldBytes))
+}
+
 // Get returns a field's value, which is nil only if the field is missing.
 func (h Hash) Get(field []byte) ([]byte, error) {
 	if !h.isLarge() {

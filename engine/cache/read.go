@@ -54,8 +54,22 @@ func (r Reader) Frozen(read func(Reader) error) (err error) {
 }
 
 // Get returns a key's value, for its type and expiry. It stays valid and must not be changed.
-func (r Reader) Get(db int, key []byte, now int64) (value Value, err error) {
+func (r Reader) Get(db int, key []byte, now int64) (Value, error) {
 	hash := hashOf(key)
+	value, err := r.find(db, hash, key)
+	return r.service.stripe(hash).count(value.at(now)), err
+}
+
+// TextBytes is the length of a key's string, or 0. It counts as neither a use nor a look-up.
+func (r Reader) TextBytes(db int, key []byte) (int, error) {
+	value, err := r.Peeking().find(db, hashOf(key), key)
+	if value.isHash() {
+		return 0, err
+	}
+	return Text{value: value}.Len(), err
+}
+
+func (r Reader) find(db int, hash uint64, key []byte) (value Value, err error) {
 	known := false
 	if r.moment == nil {
 		value, known, _ = r.service.recall(db, hash, key, !r.peek)
@@ -66,7 +80,7 @@ func (r Reader) Get(db int, key []byte, now int64) (value Value, err error) {
 			return err
 		})
 	}
-	return r.service.stripe(hash).count(value.at(now)), err
+	return value, err
 }
 
 func (s *stripe) count(value Value) Value {

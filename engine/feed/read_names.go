@@ -116,6 +116,17 @@ func (sv *Service) Reactors(s *Session, now int64, id, kind []byte, q NameQuery)
 	})
 }
 
+// ListSize counts the members of a user's list.
+func (sv *Service) ListSize(s *Session, now int64, user, list []byte) (members int64, err error) {
+	s.begin(sv, now)
+	defer s.end(&err)
+	s.read(s.find(user).key(ownListNames).digest(list), func(d *decoder) {
+		members = d.int()
+		d.raw()
+	})
+	return members, nil
+}
+
 // Lists returns, sorted, a user's list names or, given one, its members.
 func (sv *Service) Lists(s *Session, now int64, user, list []byte) (names []string, err error) {
 	s.begin(sv, now)

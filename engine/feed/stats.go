@@ -25,6 +25,9 @@ type Stats struct {
 	InboxBytes, FeedBytes, AccountBytes, PostBytes, BodyBytes, RankBytes, SubscriberBytes int64
 }
 
+// SubscriberBytes is the size of the subscribers' index, which cannot be evicted.
+func (sv *Service) SubscriberBytes() int64 { return sv.watchers.bytes.Load() }
+
 // Stats takes a reading.
 func (sv *Service) Stats(now int64) Stats {
 	m, c := sv.main.memory.Load(), &sv.counters

@@ -1,8 +1,10 @@
 package node
 
 import (
+	"context"
 	"fmt"
 	"runtime/debug"
+	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
@@ -24,13 +26,13 @@ const (
 	writeDivisor, memberWriteDivisor = 32, 64
 )
 
-// memoryShares divides maxmemory. What is left over is the collector's
-// headroom and the connections' ordinary memory.
+// memoryShares divides maxmemory. What is left over is the collector's headroom.
+// Clients may take several times their share, and feeds then cache less.
 type memoryShares struct {
 	store   int64 // Pebble's block cache and memtables, fixed at start
 	log     int64 // the same for a cluster member's log
 	engine  int64 // feeds and cache keys
-	buffers int64 // large requests, and replies that clients have not read
+	buffers int64 // the base of the server's budgets for clients
 	write   int64 // the largest write, whose copies come out of the headroom
 	runtime int64 // everything that the Go collector sees
 }
@@ -68,6 +70,21 @@ func (n *Node) setMaxMemory(total int64) {
 		n.Server.SetWriteBytes(shares.write)
 	}
 	n.limitCollector(shares)
+}
+
+// lendInterval is short enough that feeds give way before a crowd of clients has filled the headroom.
+const lendInterval = 50 * time.Millisecond
+
+// lendToClients has feeds make room for what clients take beyond their share, until ctx ends.
+func (n *Node) lendToClients(ctx context.Context) {
+	for ticks := time.Tick(lendInterval); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			n.Engine.SetLent(max(n.Server.ClientBytes()-n.splitMemory(n.maxMemory.Load()).buffers, 0))
+		}
+	}
 }
 
 func (o *Options) checkMaxMemory(total int64) error {

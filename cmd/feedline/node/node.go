@@ -99,6 +99,7 @@ func Start(options Options) (*Node, error) {
 	var tuning context.Context
 	if tuning, n.stopTuning = context.WithCancel(context.Background()); options.OwnsProcess {
 		go keepHeadroom(tuning)
+		go n.lendToClients(tuning)
 	}
 	n.metrics.serve(n.Server.MetricsHandler())
 	n.Server.Start()
