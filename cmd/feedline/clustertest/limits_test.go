@@ -36,3 +36,10 @@ func TestASmallNodeDoesNotDecideWhatTheClusterKeeps(t *testing.T) {
 	eventually(t, "its own limits apply", func() bool { return small.do("DBSIZE").Int() < keys/2 })
 	require.Contains(t, info(small), "cluster_retention_ms:86400000\r")
 }
+
+func TestANodeRemovesNothingUntilItKnowsTheClustersLimits(t *testing.T) {
+	c := newCluster(t, "--maxmemory-policy=allkeys-lru", "--retention=1d")
+	waiting := c.plan("a")
+	c.spawn(waiting, "--join", "--cluster", memberList(waiting))
+	require.Regexp(t, `(?s)cluster_maxmemory_policy:noeviction\r.*cluster_retention_ms:0\r`, waiting.do("INFO", "cluster").Text)
+}

@@ -3,9 +3,11 @@ package node
 import (
 	"cmp"
 	"errors"
+	"math"
 	"net"
 
 	"feedline/engine"
+	"feedline/engine/cache"
 	"feedline/engine/kv"
 	"feedline/persist/cluster"
 	"feedline/server"
@@ -49,7 +51,8 @@ func (n *Node) startLog() error {
 		return err
 	}
 	h := host{n}
-	h.SetLimits(h.Limits()) // until the cluster's are known
+	// A write that is prepared while the node loads can be sent once it serves. So nothing is removed until the cluster's limits are known.
+	h.SetLimits(engine.Limits{Cache: cache.Quota{Bytes: math.MaxInt64, Strict: true}, WriteBytes: h.Limits().WriteBytes})
 	if err := n.member.Start(n.Engine, n.advertised(), h); err != nil {
 		return err
 	}
