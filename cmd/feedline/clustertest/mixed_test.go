@@ -31,8 +31,9 @@ func TestMixedFaultsBreakNoPromise(t *testing.T) {
 	t.Parallel()
 	nodetest.EachSeed(t, func(t *testing.T, seed uint64) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		logSize := []string{"1kb", "512mb"}[random.IntN(2)] // with the first, absent nodes need snapshots
-		c := newCluster(t, "--max-staleness="+tightStaleness.String(), "--cluster-log-size="+logSize)
+		logSize := []string{"1kb", "512mb"}[random.IntN(2)] // with the first, an absent node may need a snapshot
+		// Not newCluster: a parallel subtest starts after all other tests, and this is the longest.
+		c := &cluster{t: t, network: newNetwork(t), flags: []string{"--max-staleness=" + tightStaleness.String(), "--cluster-log-size=" + logSize}}
 		c.network.delay = linkDelay * time.Duration(seed%2)
 		c.form()
 		n := &nemesis{cluster: c, load: c.startLoad(seed, c.nodes[0]), random: random}
