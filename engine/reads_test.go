@@ -34,8 +34,8 @@ func startOnDisk(t *testing.T) *engine.Engine {
 	return e
 }
 
-func publish(author string) engine.Op {
-	return engine.Op{Feed: &feed.Publish{Author: []byte(author)}}
+func publish() engine.Op {
+	return engine.Op{Feed: &feed.Publish{Author: []byte("a")}}
 }
 
 func see(user string) engine.Op { return engine.Op{Feed: &feed.See{User: []byte(user)}} }
@@ -59,13 +59,13 @@ func TestReadsOfFeedsUseOrdinaryMemoryWhereTheAnswerIsTheSame(t *testing.T) {
 		scope         feed.Scope
 		ordinary      bool
 	}{
-		"after a write":                {[]engine.Op{publish("a")}, nil, timeline, true},
-		"before a write":               {nil, []engine.Op{publish("a")}, timeline, true},
-		"before a key":                 {[]engine.Op{publish("a")}, []engine.Op{set("k")}, timeline, true},
+		"after a write":                {[]engine.Op{publish()}, nil, timeline, true},
+		"before a write":               {nil, []engine.Op{publish()}, timeline, true},
+		"before a key":                 {[]engine.Op{publish()}, []engine.Op{set("k")}, timeline, true},
 		"between marks":                {[]engine.Op{see("u")}, []engine.Op{see("u")}, timeline, true},
 		"a badge before another's":     {[]engine.Op{see("u")}, []engine.Op{see("v")}, unread, true},
 		"a badge between its own":      {[]engine.Op{see("u")}, []engine.Op{see("u")}, unread, false},
-		"a timeline between two posts": {[]engine.Op{publish("a")}, []engine.Op{publish("a")}, timeline, false},
+		"a timeline between two posts": {[]engine.Op{publish()}, []engine.Op{publish()}, timeline, false},
 	} {
 		// On a busy machine the commit may stop waiting before a read starts, so one use in many is asked for.
 		ordinary := false
@@ -92,7 +92,7 @@ func TestASlowReadHoldsUpNoWriteAndSeesNone(t *testing.T) {
 			e := startOnDisk(t)
 			var ops []engine.Op
 			for i := range test.writes {
-				ops = append(ops, publish("a"), set(string(rune('a'+i))))
+				ops = append(ops, publish(), set(string(rune('a'+i))))
 			}
 			var posts, keys int64
 			var others sync.Mutex
@@ -101,7 +101,7 @@ func TestASlowReadHoldsUpNoWriteAndSeesNone(t *testing.T) {
 				Run: func(index int, from engine.Source) int {
 					others.Lock()
 					defer others.Unlock()
-					assert.NoError(t, e.Submit(publish("a"), set("other")).Applied())
+					assert.NoError(t, e.Submit(publish(), set("other")).Applied())
 					var err error
 					if index == 0 {
 						var stats feed.AccountStats
@@ -138,9 +138,9 @@ func TestReadsInASharedCommitSeeOnlyWhatCameBefore(t *testing.T) {
 			},
 		}
 		others := func(count int) *engine.Proposal {
-			return &engine.Proposal{Now: e.Now(), Ops: slices.Repeat([]engine.Op{publish("a")}, count)}
+			return &engine.Proposal{Now: e.Now(), Ops: slices.Repeat([]engine.Op{publish()}, count)}
 		}
-		_, err := e.Transact(&engine.Multi{Ops: []engine.Op{publish("a")}}, reads, func(op engine.Op) error {
+		_, err := e.Transact(&engine.Multi{Ops: []engine.Op{publish()}}, reads, func(op engine.Op) error {
 			own := &engine.Proposal{Now: e.Now(), Ops: []engine.Op{op}}
 			require.Positive(t, own.Turn(), "a read follows a write that matters to it")
 			_, err := e.Apply([]*engine.Proposal{others(test.earlier), own, others(test.later)}, nil)

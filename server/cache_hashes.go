@@ -55,12 +55,12 @@ func init() {
 		{
 			name: "HSET", syntax: "key field value [field value ...]", arity: -4, flags: fastGrowth, keys: firstKey,
 			write:   fieldSetter("hset", false, resultAsCount),
-			summary: "Sets fields, and replies with how many are new.", cost: "O(fields given)",
+			summary: "Sets up to 20,000 fields, and replies with how many are new.", cost: "O(fields given)",
 		},
 		{
 			name: "HMSET", syntax: "key field value [field value ...]", arity: -4, flags: fastGrowth, keys: firstKey,
 			write:   fieldSetter("hmset", false, resultAsOK),
-			summary: "Sets fields, and replies OK.", cost: "O(fields given)",
+			summary: "Sets up to 20,000 fields, and replies OK.", cost: "O(fields given)",
 		},
 		{
 			name: "HSETNX", syntax: "key field value", arity: 4, flags: fastGrowth, keys: firstKey,
@@ -69,7 +69,7 @@ func init() {
 		},
 		{
 			name: "HDEL", syntax: "key field [field ...]", arity: -3, flags: flagFast, keys: firstKey, write: deleteFields,
-			summary: "Removes fields, and the key with the last of them.", cost: "O(fields given)",
+			summary: "Removes up to 20,000 fields, and the key with the last of them.", cost: "O(fields given)",
 		},
 		{
 			name: "HINCRBY", syntax: "key field increment", arity: 4, flags: fastGrowth, keys: firstKey, write: addToField,

@@ -7,11 +7,11 @@ const namesSyntax = " [COUNT n] [CURSOR cursor]"
 func init() {
 	register("follows", []command{
 		{
-			name: "FFOLLOW", syntax: "user feed [feed ...]", summary: "Follows feeds, whose whole history shows at once. Replies with how many are new.",
+			name: "FFOLLOW", syntax: "user feed [feed ...]", summary: "Follows up to 10,000 feeds, whose whole history shows at once. Replies with how many are new.",
 			cost: "O(N) for N feeds", arity: -3, keys: firstKey, write: ffollow,
 		},
 		{
-			name: "FUNFOLLOW", syntax: "user feed [feed ...]", summary: "Unfollows feeds, whose posts go at once. Replies with how many were removed.",
+			name: "FUNFOLLOW", syntax: "user feed [feed ...]", summary: "Unfollows up to 10,000 feeds, whose posts go at once. Replies with how many were removed.",
 			cost: "O(N) for N feeds", arity: -3, keys: firstKey, write: funfollow,
 		},
 		{
@@ -32,11 +32,11 @@ func init() {
 			cost: "O(1)", arity: 2, flags: flagData | flagFast, keys: firstKey, read: fstats,
 		},
 		{
-			name: "FLISTADD", syntax: "user list feed [feed ...]", summary: "Adds feeds to a user's list. Replies with how many are new.",
+			name: "FLISTADD", syntax: "user list feed [feed ...]", summary: "Adds up to 10,000 feeds to a user's list. Replies with how many are new.",
 			cost: "O(N) for N feeds", arity: -4, keys: firstKey, write: editList(true),
 		},
 		{
-			name: "FLISTREM", syntax: "user list feed [feed ...]", summary: "Removes feeds from a user's list. Replies with how many were removed.",
+			name: "FLISTREM", syntax: "user list feed [feed ...]", summary: "Removes up to 10,000 feeds from a user's list. Replies with how many were removed.",
 			cost: "O(N) for N feeds", arity: -4, keys: firstKey, write: editList(false),
 		},
 		{
@@ -52,27 +52,19 @@ func init() {
 
 func ffollow(_ *conn, args [][]byte) (write, error) {
 	a := argsOf(args)
-	return a.write(&feed.Follow{User: a.name("user"), Feeds: a.feeds()}, answerNumber)
+	return a.write(&feed.Follow{User: a.name("user"), Feeds: a.names("feed")}, answerNumber)
 }
 
 func funfollow(_ *conn, args [][]byte) (write, error) {
 	a := argsOf(args)
-	return a.write(&feed.Unfollow{User: a.name("user"), Feeds: a.feeds()}, answerNumber)
+	return a.write(&feed.Unfollow{User: a.name("user"), Feeds: a.names("feed")}, answerNumber)
 }
 
 func editList(add bool) writeHandler {
 	return func(_ *conn, args [][]byte) (write, error) {
 		a := argsOf(args)
-		return a.write(&feed.EditList{User: a.name("user"), List: a.name("list"), Feeds: a.feeds(), Add: add}, answerNumber)
+		return a.write(&feed.EditList{User: a.name("user"), List: a.name("list"), Feeds: a.names("feed"), Add: add}, answerNumber)
 	}
-}
-
-// feeds takes the remaining arguments, and refuses at once more than a set can hold.
-func (a *feedArgs) feeds() [][]byte {
-	if n := len(a.all) - a.next; n > feed.MaxSetSize {
-		a.failf("ERR %d feeds were given; the limit is %d", n, feed.MaxSetSize)
-	}
-	return a.names("feed")
 }
 
 func ferase(_ *conn, args [][]byte) (write, error) {

@@ -44,11 +44,11 @@ func TestReadsInATransactionAnswerAsTheyDoOutside(t *testing.T) {
 		commands := make([]string, 1+random.IntN(8))
 		for i := range commands {
 			commands[i] = placeholder.ReplaceAllStringFunc(forms[random.IntN(len(forms))], func(word string) string {
-				switch {
-				case word == "#":
+				switch word {
+				case "#":
 					posts = append(posts, fmt.Sprint("p", len(posts)))
 					return posts[len(posts)-1]
-				case word == "P":
+				case "P":
 					return fmt.Sprint("p", max(len(posts)-1-random.IntN(8), 0))
 				}
 				return fmt.Sprint(word, random.IntN(3))

@@ -135,3 +135,12 @@ func TestPatternsAreFoundByTheirStart(t *testing.T) {
 	c.Do("PUNSUBSCRIBE", "news")
 	publisher.Expect("PUBLISH news text", ":6")
 }
+
+func TestAFieldNamedTwiceIsRemovedOnceFromALargeHash(t *testing.T) {
+	c := nodetest.Start(t).Dial()
+	setFields(c, "h", 200)
+	script(t, c, `
+		HDEL h f7 missing f3 f7 -> :2
+		HLEN h -> :198
+		HMGET h f3 f4 f7 -> [nil v4 nil]`)
+}

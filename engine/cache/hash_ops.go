@@ -1,6 +1,9 @@
 package cache
 
-import "slices"
+import (
+	"bytes"
+	"slices"
+)
 
 // A hash is kept in one value, and rewritten by each change, until it passes either limit.
 const (
@@ -48,19 +51,39 @@ func (h *hashEdit) set(field, value []byte) bool {
 	return old == nil
 }
 
-// remove reports whether the field was there.
-func (h *hashEdit) remove(field []byte) bool {
-	if !h.isLarge() {
+// remove returns how many of the fields were there.
+func (h *hashEdit) remove(fields [][]byte) (count int64) {
+	if h.isLarge() {
+		return h.removeStored(fields)
+	}
+	for _, field := range fields {
 		old, start, end := h.findPair(field)
 		h.pairs = slices.Delete(h.pairs, start, end)
-		return old != nil
+		count += int64(oneIf(old != nil))
 	}
-	old := h.get(field)
-	if old != nil {
-		h.uncount(field, old)
-		h.tx.batch.Delete(h.fieldKey(field))
+	return count
+}
+
+// removeStored reads all before it deletes any, so that the batch need not index the deletions, and goes in the store's order.
+func (h *hashEdit) removeStored(fields [][]byte) int64 {
+	type storedField struct{ key, field []byte }
+	found := make([]storedField, len(fields))
+	for i, field := range fields {
+		found[i] = storedField{h.fieldKey(field), field}
 	}
-	return old != nil
+	slices.SortFunc(found, func(a, b storedField) int { return bytes.Compare(a.key, b.key) })
+	found = slices.CompactFunc(found, func(a, b storedField) bool { return bytes.Equal(a.key, b.key) })
+	found = slices.DeleteFunc(found, func(f storedField) bool {
+		old := h.get(f.field)
+		if old != nil {
+			h.uncount(f.field, old)
+		}
+		return old == nil
+	})
+	for _, f := range found {
+		h.tx.batch.Delete(f.key)
+	}
+	return int64(len(found))
 }
 
 func (h *hashEdit) store(field, value []byte) {
@@ -150,10 +173,7 @@ func (op *DeleteFields) decide(tx *Tx) error {
 	if err != nil {
 		return err
 	}
-	for _, field := range op.Fields {
-		op.result.Count += int64(oneIf(h.remove(field)))
-	}
-	if op.result.Count > 0 {
+	if op.result.Count = h.remove(op.Fields); op.result.Count > 0 {
 		h.save()
 	}
 	return nil

@@ -90,7 +90,17 @@ func (tx *Tx) account(id uint32) *draft {
 	if d := tx.cachedDraft(func(c *accountCache) *cachedAccount { return c.byID.get(id) }); d != nil {
 		return d
 	}
-	return tx.drafts.add(tx.storedAccount(id), false)
+	var a account
+	tx.withoutBatch(func() { a = tx.storedAccount(id) })
+	return tx.drafts.add(a, false)
+}
+
+// withoutBatch is for reading an account that has no draft, which the batch therefore lacks.
+// Reading through the batch would make it index all that the commit writes.
+func (tx *Tx) withoutBatch(read func()) {
+	tx.reader = tx.service.store
+	read()
+	tx.reader = tx.batch
 }
 
 // find returns the account with a name, or nil.
@@ -101,7 +111,8 @@ func (tx *Tx) find(name []byte) *draft {
 	if d := tx.cachedDraft(func(c *accountCache) *cachedAccount { return c.named(name) }); d != nil {
 		return d
 	}
-	if id := tx.storedID(name); id != 0 {
+	var id uint32
+	if tx.withoutBatch(func() { id = tx.storedID(name) }); id != 0 {
 		return tx.account(id)
 	}
 	return nil
