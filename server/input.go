@@ -96,7 +96,7 @@ func (c *conn) keep(rest []byte) {
 	case c.closing:
 		c.in, c.ownsInput, c.needs = nil, false, 0
 	case !unmoved:
-		c.in, c.ownsInput = append(work.in, rest...), false
+		c.in, c.ownsInput = append(work.in[:0], rest...), false
 	case c.needs > 0, size <= firstInputBytes && !c.ownsInput, size <= cap(c.in) && c.ownsInput:
 	default:
 		if c.ownsInput {

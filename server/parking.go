@@ -28,7 +28,7 @@ func (c *conn) park() {
 // wake has a parked connection run again when its turn comes. Any goroutine may call it.
 func (c *conn) wake() {
 	if c.parked.Swap(false) {
-		c.server.turns.request(func() {
+		c.server.turns.request(c.lane(), func() {
 			c.hasTurn = true
 			go c.run()
 		})

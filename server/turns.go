@@ -8,16 +8,37 @@ import (
 // turns is a semaphore on the connections that are being served at once, and so
 // bounds their workspaces and stacks. A connection gives its turn up whenever it
 // waits for its client, so no client can keep another waiting here.
+//
+// Two queues are served alternately, so that a crowd of new connections or of
+// feed readers does not hold up the clients that write or use cache keys.
 type turns struct {
 	limit, taken atomic.Int64
-	waiting      atomic.Int64 // the length of queue
+	waiting      atomic.Int64 // in both queues
 
-	lock  sync.Mutex
-	queue []func()
+	lock   sync.Mutex
+	queues [lanes][]func()
+	next   lane
+}
+
+// lane is one of the queues for turns.
+type lane int
+
+const (
+	crowdLane lane = iota
+	expressLane
+	lanes
+)
+
+// lane goes by the connection's last command. Any goroutine may call it.
+func (c *conn) lane() lane {
+	if last := c.lastCommand.Load(); last != nil && (last.write != nil || last.flags&flagCache != 0) {
+		return expressLane
+	}
+	return crowdLane
 }
 
 // take waits for a turn.
-func (t *turns) take() {
+func (t *turns) take(in lane) {
 	if t.waiting.Load() == 0 {
 		if t.taken.Add(1) <= t.limit.Load() {
 			return
@@ -25,14 +46,14 @@ func (t *turns) take() {
 		t.taken.Add(-1)
 	}
 	granted := make(chan struct{})
-	t.request(func() { close(granted) })
+	t.request(in, func() { close(granted) })
 	<-granted
 }
 
 // request calls granted, which must not block, once a turn is the caller's. No goroutine waits meanwhile.
-func (t *turns) request(granted func()) {
+func (t *turns) request(in lane, granted func()) {
 	t.lock.Lock()
-	t.queue = append(t.queue, granted)
+	t.queues[in] = append(t.queues[in], granted)
 	t.waiting.Add(1)
 	t.lock.Unlock()
 	t.grant()
@@ -47,11 +68,15 @@ func (t *turns) give() {
 func (t *turns) grant() {
 	t.lock.Lock()
 	defer t.lock.Unlock()
-	for len(t.queue) > 0 && t.taken.Load() < t.limit.Load() {
-		t.taken.Add(1)
-		t.waiting.Add(-1)
-		t.queue[0]()
-		t.queue[0], t.queue = nil, t.queue[1:]
+	for t.waiting.Load() > 0 && t.taken.Load() < t.limit.Load() {
+		queue := t.queues[t.next]
+		if len(queue) > 0 {
+			t.taken.Add(1)
+			t.waiting.Add(-1)
+			queue[0]()
+			queue[0], t.queues[t.next] = nil, queue[1:]
+		}
+		t.next = (t.next + 1) % lanes
 	}
 }
 

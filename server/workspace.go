@@ -87,7 +87,7 @@ func (c *conn) release() {
 // takeTurn does nothing for a detached connection, which runs within its client's turn.
 func (c *conn) takeTurn() {
 	if !c.hasTurn && !c.isDetached() {
-		c.server.turns.take()
+		c.server.turns.take(c.lane())
 		c.hasTurn = true
 	}
 }

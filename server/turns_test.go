@@ -1,0 +1,25 @@
+package server
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestTurnsAreLimitedAndAlternateBetweenLanes(t *testing.T) {
+	var all turns
+	all.setLimit(2)
+	var served string
+	for _, name := range "abcdeXY" {
+		in := crowdLane
+		if name < 'a' {
+			in = expressLane
+		}
+		all.request(in, func() { served += string(name) })
+	}
+	require.Equal(t, "ab", served)
+	for range 5 {
+		all.give()
+	}
+	require.Equal(t, "abXcYde", served)
+}
