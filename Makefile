@@ -35,8 +35,8 @@ lint:
 
 # Needs node, npm, python3 with redis and django, redis-cli, redis-benchmark and redis_exporter.
 test-clients: docs/examples/node_modules
-	go test -count=1 -tags clients ./cmd/feedline/clients
-	go test -count=1 -tags clients -run External ./cmd/feedline/clustertest
+	go test -count=1 -tags clients ./server/e2e/clients
+	go test -count=1 -tags clients -run External ./server/e2e/clustertest
 
 docs/examples/node_modules: docs/examples/package-lock.json
 	cd docs/examples && npm ci --no-audit --no-fund
@@ -53,7 +53,7 @@ cluster: build
 # Needs Redis 7.2: redis-server on PATH, or the program that REDIS_SERVER names.
 .PHONY: test-differential
 test-differential:
-	go test -count=1 -tags differential ./server/differential $(ARGS)
+	go test -count=1 -tags differential ./server/e2e/differential $(ARGS)
 
 # Static archives in dist/, with their checksums. For one platform: make dist PLATFORMS=linux-amd64
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64

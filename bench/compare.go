@@ -9,7 +9,7 @@ import (
 	"feedline/bench/report"
 	"feedline/bench/rig"
 	"feedline/bench/workload"
-	"feedline/cmd/feedline/datafile"
+	"feedline/persist/datafile"
 )
 
 type compareScenario struct {

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/bench/report"
-	"feedline/cmd/feedline/nodetest"
+	"feedline/server/nodetest"
 )
 
 // TestEveryScenarioRuns uses sizes at which the figures mean nothing, and judges none of them.

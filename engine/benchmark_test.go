@@ -13,6 +13,9 @@ import (
 
 	"feedline/engine"
 	"feedline/engine/feed"
+	"feedline/engine/feed/query"
+	"feedline/engine/feed/timeline"
+	"feedline/engine/feed/write"
 	"feedline/persist"
 )
 
@@ -54,8 +57,8 @@ func newSociety(b *testing.B) *society {
 		s.names = append(s.names, strconv.AppendInt(nil, int64(user), 10))
 	}
 	random := rand.New(rand.NewPCG(1, 1))
-	s.write(b, benchUsers, func(user int) feed.Op {
-		op := &feed.Follow{User: s.names[user]}
+	s.write(b, benchUsers, func(user int) write.Op {
+		op := &write.Follow{User: s.names[user]}
 		for range benchFollows {
 			op.Feeds = append(op.Feeds, s.names[int(benchUsers*math.Pow(random.Float64(), 3))])
 		}
@@ -71,11 +74,11 @@ func newSociety(b *testing.B) *society {
 
 func (s *society) anyone() []byte { return s.names[rand.IntN(benchUsers)] }
 
-func (s *society) publish(int) feed.Op {
-	return &feed.Publish{Author: s.anyone(), Body: s.body, ID: strconv.AppendInt(nil, s.posts.Add(1), 10)}
+func (s *society) publish(int) write.Op {
+	return &write.Publish{Author: s.anyone(), Body: s.body, ID: strconv.AppendInt(nil, s.posts.Add(1), 10)}
 }
 
-func (s *society) write(b *testing.B, n int, op func(i int) feed.Op) {
+func (s *society) write(b *testing.B, n int, op func(i int) write.Op) {
 	for i := 0; i < n; {
 		var ops []engine.Op
 		for ; i < n && len(ops) < benchRun; i++ {
@@ -88,12 +91,12 @@ func (s *society) write(b *testing.B, n int, op func(i int) feed.Op) {
 }
 
 type pageReader struct {
-	session feed.Session
+	session timeline.Session
 	out     []byte
 }
 
 func (r *pageReader) read(b *testing.B, s *society, user []byte) {
-	page, err := s.Feeds.Timeline(&r.session, s.Now(), user, &feed.Query{Count: 20})
+	page, err := query.Timeline(r.session.Begin(s.Feeds.Present(), s.Now()), user, &query.Page{Count: 20})
 	r.out = r.out[:0]
 	for i := 0; err == nil && i < page.Len(); i++ {
 		r.out, err = page.Append(r.out, i)
@@ -125,7 +128,7 @@ func BenchmarkFeeds(b *testing.B) {
 	b.Run("Follow", func(b *testing.B) {
 		for r := new(pageReader); b.Loop(); {
 			user := s.anyone()
-			s.write(b, 1, func(int) feed.Op { return &feed.Follow{User: user, Feeds: [][]byte{s.anyone()}} })
+			s.write(b, 1, func(int) write.Op { return &write.Follow{User: user, Feeds: [][]byte{s.anyone()}} })
 			r.read(b, s, user)
 		}
 	})

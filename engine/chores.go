@@ -4,7 +4,7 @@ import (
 	"runtime"
 	"time"
 
-	"feedline/engine/feed"
+	"feedline/engine/feed/write"
 )
 
 const (
@@ -52,7 +52,7 @@ func (c *chores) step() time.Duration {
 		c.lastRead = start
 	}
 	var ops []Op
-	var feedOp feed.Op
+	var feedOp write.Op
 	if !start.Before(c.feedsDue) {
 		if feedOp = c.Feeds.Chore(c.Now()); feedOp != nil {
 			ops = append(ops, Op{Feed: feedOp})
@@ -83,8 +83,8 @@ func (c *chores) step() time.Duration {
 }
 
 // restAfter is the pause after a step, as a multiple of its time. Sweeps speed up as more of them wait, so they keep up.
-func (c *chores) restAfter(op feed.Op) time.Duration {
-	if _, sweeps := op.(*feed.Sweep); !sweeps || time.Since(c.lastRead) > quietTime {
+func (c *chores) restAfter(op write.Op) time.Duration {
+	if _, sweeps := op.(*write.Sweep); !sweeps || time.Since(c.lastRead) > quietTime {
 		return 1
 	}
 	return time.Duration(max(1, sweepShareDivisor/(int64(runtime.GOMAXPROCS(0))*max(1, c.Feeds.Sweeps()))))

@@ -12,6 +12,9 @@ import (
 
 	"feedline/engine"
 	"feedline/engine/feed"
+	"feedline/engine/feed/query"
+	"feedline/engine/feed/timeline"
+	"feedline/engine/feed/write"
 	"feedline/persist"
 )
 
@@ -22,7 +25,7 @@ type replica struct {
 	*engine.Engine
 	t       *testing.T
 	store   *persist.Store
-	session feed.Session
+	session timeline.Session
 }
 
 func newReplica(t *testing.T) *replica {
@@ -37,7 +40,7 @@ func newReplica(t *testing.T) *replica {
 	return &replica{Engine: e, t: t, store: store}
 }
 
-func (r *replica) commit(ops ...feed.Op) {
+func (r *replica) commit(ops ...write.Op) {
 	proposal := &engine.Proposal{Now: replicaNow}
 	for _, op := range ops {
 		proposal.Ops = append(proposal.Ops, engine.Op{Feed: op})
@@ -47,7 +50,7 @@ func (r *replica) commit(ops ...feed.Op) {
 }
 
 func (r *replica) read(user []byte) {
-	page, err := r.Feeds.Timeline(&r.session, replicaNow, user, &feed.Query{Count: 1})
+	page, err := query.Timeline(r.session.Begin(r.Feeds.Present(), replicaNow), user, &query.Page{Count: 1})
 	require.NoError(r.t, err)
 	page.Release()
 }
@@ -83,13 +86,13 @@ type pair struct{ warm, cold *replica }
 func newPair(t *testing.T) pair {
 	p := pair{newReplica(t), newReplica(t)}
 	for _, fan := range names("fan", 0, 70) {
-		p.commit(&feed.Follow{User: fan, Feeds: names("f", 0, erasable)})
+		p.commit(&write.Follow{User: fan, Feeds: names("f", 0, erasable)})
 	}
-	p.commit(&feed.Follow{User: user, Feeds: names("f", 0, 510)})
+	p.commit(&write.Follow{User: user, Feeds: names("f", 0, 510)})
 	return p
 }
 
-func (p pair) commit(ops ...feed.Op) {
+func (p pair) commit(ops ...write.Op) {
 	p.warm.commit(ops...)
 	p.cold.commit(ops...)
 }
@@ -99,13 +102,13 @@ func TestWhatFollowsStoreDoesNotDependOnWhoHasRead(t *testing.T) {
 	for seed := range uint64(40) {
 		p, random := newPair(t), rand.New(rand.NewPCG(seed, 0))
 		for range 40 {
-			var ops []feed.Op
+			var ops []write.Op
 			for range 1 + random.IntN(2) {
 				from := []int{0, 250, 505, 510, 512, 520}[random.IntN(6)]
 				some := names("f", from, from+1+random.IntN(4))
-				ops = append(ops, []feed.Op{
-					&feed.Follow{User: user, Feeds: some}, &feed.Follow{User: user, Feeds: some}, &feed.Unfollow{User: user, Feeds: some},
-					&feed.Erase{User: names("f", 0, erasable)[random.IntN(erasable)]}, &feed.Sweep{},
+				ops = append(ops, []write.Op{
+					&write.Follow{User: user, Feeds: some}, &write.Follow{User: user, Feeds: some}, &write.Unfollow{User: user, Feeds: some},
+					&write.Erase{User: names("f", 0, erasable)[random.IntN(erasable)]}, &write.Sweep{},
 				}[random.IntN(5)])
 			}
 			if p.commit(ops...); random.IntN(3) > 0 {
@@ -120,11 +123,11 @@ func TestWhatFollowsStoreDoesNotDependOnWhoHasRead(t *testing.T) {
 func TestFollowsThatAreSplitDuringAnErasureStaySplit(t *testing.T) {
 	p := newPair(t)
 	p.warm.read(user)
-	p.commit(&feed.Erase{User: []byte("f0")})
+	p.commit(&write.Erase{User: []byte("f0")})
 	p.warm.read(user)
-	p.commit(&feed.Follow{User: user, Feeds: names("f", 510, 513)})
-	p.commit(&feed.Sweep{}, &feed.Sweep{})
+	p.commit(&write.Follow{User: user, Feeds: names("f", 510, 513)})
+	p.commit(&write.Sweep{}, &write.Sweep{})
 	require.Zero(t, p.warm.Feeds.Sweeps())
-	p.commit(&feed.Unfollow{User: user, Feeds: names("f", 100, 101)})
+	p.commit(&write.Unfollow{User: user, Feeds: names("f", 100, 101)})
 	require.Equal(t, p.cold.stored(), p.warm.stored())
 }

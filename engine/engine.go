@@ -17,7 +17,9 @@ import (
 
 	"feedline/engine/cache"
 	"feedline/engine/feed"
+	"feedline/engine/feed/schema"
 	"feedline/engine/kv"
+	"feedline/engine/rowcache"
 )
 
 // Config is what an engine is given at start.
@@ -59,9 +61,10 @@ type Engine struct {
 
 // Open loads an engine from store. It takes writes after Start.
 func Open(store kv.Store, config Config) (*Engine, error) {
-	e := &Engine{store: store, now: config.Now, logger: config.Logger, stop: make(chan struct{})}
+	rows := rowcache.New(store, schema.Cached)
+	e := &Engine{store: rows, now: config.Now, logger: config.Logger, stop: make(chan struct{})}
 	var err error
-	if e.Feeds, err = feed.Open(store, config.Feeds); err != nil {
+	if e.Feeds, err = feed.Open(rows, config.Feeds); err != nil {
 		return nil, err
 	}
 	if e.Cache, err = cache.Open(store, config.Cache); err != nil {
@@ -129,7 +132,7 @@ const cacheShareDivisor = 2
 // lendMemory lets feeds use whatever cache keys do not.
 func (e *Engine) lendMemory() {
 	left := e.budget.Load() - e.Cache.MemoryBytes()
-	e.Feeds.SetBudget(max(left-e.lent.Load(), left/leastFeedsDivisor))
+	e.Feeds.Memory.Budget.Store(max(left-e.lent.Load(), left/leastFeedsDivisor))
 }
 
 // Replace runs swap, which rewrites the store, while no write is applied, and

@@ -7,7 +7,7 @@ import (
 
 	"feedline/engine/cache"
 	"feedline/engine/dump"
-	"feedline/engine/feed"
+	"feedline/engine/feed/schema"
 )
 
 // Export writes everything as a dump, as of one moment after the call. Writes go on meanwhile.
@@ -15,7 +15,7 @@ func (e *Engine) Export(out io.Writer) (err error) {
 	snapshot, now := e.store.Snapshot(), e.Now()
 	defer func() { err = errors.Join(err, snapshot.Close()) }()
 	w := dump.NewWriter(out)
-	if err := feed.Export(snapshot, now, w); err != nil {
+	if err := schema.Export(snapshot, now, w); err != nil {
 		return err
 	}
 	if err := cache.Walk(snapshot, now, func(item cache.Item) error { return exportKey(item, w) }); err != nil {

@@ -6,7 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"feedline/engine/feed"
+	"feedline/engine/feed/live"
+	"feedline/engine/feed/write"
 	"feedline/engine/pace"
 )
 
@@ -56,7 +57,7 @@ type LocalLog struct {
 	proposals []*Proposal
 	dirty     bool           // a commit is not yet synced
 	waiting   []*localFuture // applied, and waiting for the next sync
-	events    feed.Events    // to announce after the next sync
+	events    live.Events    // to announce after the next sync
 
 	wake, stop chan struct{}
 	stopped    chan error
@@ -81,7 +82,7 @@ func NewLocalLog(e *Engine, policy SyncPolicy) (*LocalLog, error) {
 		engine: e, policy: policy,
 		wake: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan error, 1),
 	}
-	if _, err := e.Apply([]*Proposal{{Now: e.Now(), Ops: []Op{{Feed: &feed.Boot{}}}}}, nil); err != nil {
+	if _, err := e.Apply([]*Proposal{{Now: e.Now(), Ops: []Op{{Feed: &write.Boot{}}}}}, nil); err != nil {
 		return nil, err
 	}
 	if err := e.store.Sync(); err != nil {

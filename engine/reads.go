@@ -5,7 +5,9 @@ import (
 	"time"
 
 	"feedline/engine/cache"
-	"feedline/engine/feed"
+	"feedline/engine/feed/schema"
+	"feedline/engine/feed/timeline"
+	"feedline/engine/feed/write"
 	"feedline/engine/kv"
 	"feedline/engine/refusal"
 )
@@ -49,21 +51,21 @@ type Reads struct {
 
 // Read is one read of a transaction.
 type Read struct {
-	Follows int        // how many of the transaction's operations come before it
-	Feeds   feed.Scope // has no aspects for a read of cache keys
-	Keys    int        // for a read of cache keys, how many look-ups it takes, or 0 if that is not known
-	Err     error      // set if it could not be run
+	Follows int         // how many of the transaction's operations come before it
+	Feeds   write.Scope // has no aspects for a read of cache keys
+	Keys    int         // for a read of cache keys, how many look-ups it takes, or 0 if that is not known
+	Err     error       // set if it could not be run
 
 	place    place
 	answered bool
 	mark     kv.Mark
-	moment   feed.Moment
+	state    *schema.State
 	keys     cache.Moment
 }
 
 // Source is what a read is answered from.
 type Source struct {
-	Feeds *feed.Service
+	Feeds timeline.Source
 	Cache cache.Reader
 	// MaxBytes, if not 0, is the size past which the answer is void, and need not be finished.
 	MaxBytes int
@@ -90,14 +92,11 @@ func (rs *Reads) reach(applied int, tx Tx) {
 	if rs == nil {
 		return
 	}
-	var moment feed.Moment
 	for ; rs.reached < len(rs.List) && rs.List[rs.reached].Follows == applied; rs.reached++ {
 		switch r := &rs.List[rs.reached]; {
 		case r.ofFeeds():
-			if moment == (feed.Moment{}) {
-				moment = tx.Feeds.Moment()
-			}
-			r.moment, r.mark = moment, rs.mark(tx)
+			r.state = tx.Feeds.Flush()
+			r.mark = rs.mark(tx)
 		case rs.runInline(rs.reached, tx):
 			r.answered = true
 		default:
@@ -140,7 +139,7 @@ func (rs *Reads) finish(wanted bool) {
 		case !wanted, r.answered, r.Err != nil:
 		case r.ofFeeds():
 			rs.journal.Seek(r.mark)
-			rs.Run(i, Source{Feeds: rs.engine.Feeds.At(r.moment, rs.journal), Last: true})
+			rs.Run(i, Source{Feeds: rs.engine.Feeds.At(r.state, rs.journal), Last: true})
 		default:
 			rs.journal.Seek(r.mark)
 			rs.Run(i, Source{Cache: rs.engine.Cache.At(r.keys, rs.journal), Last: true})
@@ -150,7 +149,7 @@ func (rs *Reads) finish(wanted bool) {
 
 // runAlone runs a transaction that writes nothing, without the log.
 func (rs *Reads) runAlone(watches []cache.Watch) (ran bool, err error) {
-	e, feeds := rs.engine, rs.engine.Feeds
+	e, feeds := rs.engine, rs.engine.Feeds.Present()
 	runWarm := func() {}
 	if rs.feedReads > 0 && len(rs.List) > 1 { // one read agrees with itself
 		e.writer.RLock()
@@ -158,7 +157,7 @@ func (rs *Reads) runAlone(watches []cache.Watch) (ran bool, err error) {
 		defer release()
 		snapshot, version := e.store.Snapshot(), e.feedVersion.Load()
 		defer func() { _ = snapshot.Close() }() // all has been read, and closing only frees it
-		feeds = e.Feeds.At(e.Feeds.Moment(), snapshot)
+		feeds = e.Feeds.At(e.Feeds.Memory.State(), snapshot)
 		runWarm = func() {
 			defer release()
 			defer time.AfterFunc(readPatience, release).Stop()

@@ -13,6 +13,9 @@ import (
 	"feedline/engine"
 	"feedline/engine/cache"
 	"feedline/engine/feed"
+	"feedline/engine/feed/query"
+	"feedline/engine/feed/timeline"
+	"feedline/engine/feed/write"
 	"feedline/persist"
 )
 
@@ -35,10 +38,10 @@ func startOnDisk(t *testing.T) *engine.Engine {
 }
 
 func publish() engine.Op {
-	return engine.Op{Feed: &feed.Publish{Author: []byte("a")}}
+	return engine.Op{Feed: &write.Publish{Author: []byte("a")}}
 }
 
-func see(user string) engine.Op { return engine.Op{Feed: &feed.See{User: []byte(user)}} }
+func see(user string) engine.Op { return engine.Op{Feed: &write.See{User: []byte(user)}} }
 
 func set(key string) engine.Op {
 	return engine.Op{Cache: &cache.Set{Name: cache.Name{Key: []byte(key)}}}
@@ -52,11 +55,11 @@ func transact(t *testing.T, e *engine.Engine, ops []engine.Op, reads *engine.Rea
 
 func TestReadsOfFeedsUseOrdinaryMemoryWhereTheAnswerIsTheSame(t *testing.T) {
 	e := startOnDisk(t)
-	timeline := feed.Scope{Aspects: feed.Posts | feed.Sources, User: []byte("u")}
-	unread := feed.Scope{Aspects: timeline.Aspects | feed.SeenMark, User: []byte("u")}
+	timeline := write.Scope{Aspects: write.Posts | write.Sources, User: []byte("u")}
+	unread := write.Scope{Aspects: timeline.Aspects | write.SeenMark, User: []byte("u")}
 	for name, test := range map[string]struct {
 		before, after []engine.Op
-		scope         feed.Scope
+		scope         write.Scope
 		ordinary      bool
 	}{
 		"after a write":                {[]engine.Op{publish()}, nil, timeline, true},
@@ -73,7 +76,7 @@ func TestReadsOfFeedsUseOrdinaryMemoryWhereTheAnswerIsTheSame(t *testing.T) {
 			transact(t, e, append(test.before, test.after...), &engine.Reads{
 				List: []engine.Read{{Follows: len(test.before), Feeds: test.scope}},
 				Run: func(_ int, from engine.Source) int {
-					ordinary = ordinary || from.Feeds == e.Feeds
+					ordinary = ordinary || from.Feeds.State == nil
 					return 0
 				},
 			})
@@ -84,7 +87,7 @@ func TestReadsOfFeedsUseOrdinaryMemoryWhereTheAnswerIsTheSame(t *testing.T) {
 
 // Each read waits for another client's write, which would never end if reads held the writer.
 func TestASlowReadHoldsUpNoWriteAndSeesNone(t *testing.T) {
-	everything := feed.Scope{Aspects: feed.AllAspects}
+	everything := write.Scope{Aspects: write.AllAspects}
 	for name, test := range map[string]struct{ writes, follows int }{
 		"alone": {0, 0}, "before": {2, 0}, "between": {2, 1}, "after": {2, 2},
 	} {
@@ -104,8 +107,8 @@ func TestASlowReadHoldsUpNoWriteAndSeesNone(t *testing.T) {
 					assert.NoError(t, e.Submit(publish(), set("other")).Applied())
 					var err error
 					if index == 0 {
-						var stats feed.AccountStats
-						stats, err = from.Feeds.Account(new(feed.Session), e.Now(), []byte("a"))
+						var stats query.AccountStats
+						stats, err = query.Account(new(timeline.Session).Begin(from.Feeds, e.Now()), []byte("a"))
 						posts = stats.Posts
 					} else {
 						keys, err = from.Cache.Size(0)
@@ -127,11 +130,11 @@ func TestReadsInASharedCommitSeeOnlyWhatCameBefore(t *testing.T) {
 	} {
 		e := startOnDisk(t)
 		var posts [2]int64
-		everything := feed.Scope{Aspects: feed.AllAspects}
+		everything := write.Scope{Aspects: write.AllAspects}
 		reads := &engine.Reads{
 			List: []engine.Read{{Follows: 0, Feeds: everything}, {Follows: 1, Feeds: everything}},
 			Run: func(index int, from engine.Source) int {
-				stats, err := from.Feeds.Account(new(feed.Session), e.Now(), []byte("a"))
+				stats, err := query.Account(new(timeline.Session).Begin(from.Feeds, e.Now()), []byte("a"))
 				assert.NoError(t, err)
 				posts[index] = stats.Posts
 				return 0

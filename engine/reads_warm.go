@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"feedline/engine/feed"
+	"feedline/engine/feed/write"
 )
 
 // readPatience is how long a commit waits for the reads of feeds around it. It is
@@ -38,7 +38,7 @@ func (p *Proposal) Turn() int {
 	if reads == nil {
 		return 0
 	}
-	var written feed.Footprint
+	var written write.Footprint
 	ops, next := p.Ops[0].Multi.Ops, 0
 	for _, r := range reads.List {
 		for ; next < r.Follows; next++ {
@@ -51,9 +51,9 @@ func (p *Proposal) Turn() int {
 	return -1
 }
 
-func addScope(to *feed.Footprint, op Op) {
+func addScope(to *write.Footprint, op Op) {
 	if op.Feed != nil {
-		to.Add(feed.ScopeOf(op.Feed))
+		to.Add(write.ScopeOf(op.Feed))
 	}
 }
 
@@ -87,7 +87,7 @@ func placeReads(proposals []*Proposal) (w warmReads) {
 			}
 		}
 	}
-	var earlier, later feed.Footprint
+	var earlier, later write.Footprint
 	next := 0
 	for _, r := range reads {
 		for ; next < r.position; next++ {
@@ -155,7 +155,7 @@ func (rs *Reads) runWarm(side place, version uint64) {
 	e := rs.engine
 	for i := 0; i < len(rs.List) && e.feedVersion.Load() == version; i++ {
 		if r := &rs.List[i]; r.ofFeeds() && r.place == side {
-			r.answered = rs.Run(i, Source{Feeds: e.Feeds}) != Unanswered && e.feedVersion.Load() == version
+			r.answered = rs.Run(i, Source{Feeds: e.Feeds.Present()}) != Unanswered && e.feedVersion.Load() == version
 		}
 	}
 }

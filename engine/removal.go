@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"feedline/engine/cache"
-	"feedline/engine/feed"
+	"feedline/engine/feed/write"
 )
 
 // OnlyRemoves reports whether every operation is a removal: one that frees
@@ -15,10 +15,10 @@ func OnlyRemoves(ops []Op) bool {
 
 func (op Op) removes() bool {
 	switch op := op.Feed.(type) {
-	case *feed.Delete, *feed.Unrepost, *feed.Unreact, *feed.Unnotify, *feed.Unfollow,
-		*feed.Mute, *feed.Unmute, *feed.Block, *feed.Unblock, *feed.Erase, *feed.Sweep, *feed.Prune:
+	case *write.Delete, *write.Unrepost, *write.Unreact, *write.Unnotify, *write.Unfollow,
+		*write.Mute, *write.Unmute, *write.Block, *write.Unblock, *write.Erase, *write.Sweep, *write.Prune:
 		return true
-	case *feed.EditList:
+	case *write.EditList:
 		return !op.Add
 	}
 	switch op := op.Cache.(type) {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"feedline/engine/cache"
-	"feedline/engine/feed"
+	"feedline/engine/feed/write"
 	"feedline/engine/refusal"
 )
 
@@ -29,7 +29,7 @@ func (e *Engine) Weigh(op Op, bytes int) (int, error) {
 	work := op.work()
 	if work > MaxWork {
 		return 0, refusal.Errorf("ERR this counts as %d units of work, and the limit for one write or transaction is %d "+
-			"(a key or field is 1, a feed %d, a deleted post %d); send it in parts", work, MaxWork, feed.FeedWork, feed.PostWork)
+			"(a key or field is 1, a feed %d, a deleted post %d); send it in parts", work, MaxWork, write.FeedWork, write.PostWork)
 	}
 	stored := e.storedWork(op)
 	if stored > MaxWork {
@@ -42,7 +42,7 @@ func (e *Engine) Weigh(op Op, bytes int) (int, error) {
 func (op Op) work() (work int) {
 	switch {
 	case op.Feed != nil:
-		return feed.Work(op.Feed)
+		return write.Work(op.Feed)
 	case op.Cache != nil:
 		return cache.Work(op.Cache)
 	case op.Multi != nil:

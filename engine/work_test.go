@@ -8,7 +8,9 @@ import (
 
 	"feedline/engine"
 	"feedline/engine/cache"
-	"feedline/engine/feed"
+	"feedline/engine/feed/query"
+	"feedline/engine/feed/timeline"
+	"feedline/engine/feed/write"
 )
 
 // A log may hold writes from before there was a limit.
@@ -27,19 +29,19 @@ func TestAWriteOverTheLimitStillApplies(t *testing.T) {
 func TestExpiredMutesGoWhetherOrNotTheirScanWasSpared(t *testing.T) {
 	e := startOnDisk(t)
 	now, user := e.Now(), []byte("u")
-	apply := func(op feed.Op) {
+	apply := func(op write.Op) {
 		_, err := e.Apply([]*engine.Proposal{{Now: now, Ops: []engine.Op{{Feed: op}}}}, nil)
 		require.NoError(t, err)
 	}
 	for i := range 65 { // the last comes at a doubling, and scans
-		apply(&feed.Mute{User: user, Other: fmt.Append(nil, i)})
+		apply(&write.Mute{User: user, Other: fmt.Append(nil, i)})
 	}
-	apply(&feed.Unmute{User: user, Other: []byte("64")})
-	apply(&feed.Mute{User: user, Other: []byte("0"), ForMs: 10})
+	apply(&write.Unmute{User: user, Other: []byte("64")})
+	apply(&write.Mute{User: user, Other: []byte("0"), ForMs: 10})
 	now += 10
-	apply(&feed.Mute{User: user, Other: []byte("new")})
+	apply(&write.Mute{User: user, Other: []byte("new")})
 	// Had the expired mute been kept, it would hold again at an earlier time.
-	words, err := e.Feeds.Relation(new(feed.Session), now-5, user, [][]byte{[]byte("0"), []byte("1")})
+	words, err := query.Relation(new(timeline.Session).Begin(e.Feeds.Present(), now-5), user, [][]byte{[]byte("0"), []byte("1")})
 	require.NoError(t, err)
 	require.Equal(t, [][]string{nil, {"muted"}}, words)
 }

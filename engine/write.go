@@ -3,6 +3,8 @@ package engine
 import (
 	"feedline/engine/cache"
 	"feedline/engine/feed"
+	"feedline/engine/feed/live"
+	"feedline/engine/feed/write"
 	"feedline/engine/kv"
 )
 
@@ -11,7 +13,7 @@ import (
 // An operation's exported fields are its input, and are all that travels to
 // other nodes. Its result, or its refusal, is left in the operation itself.
 type Op struct {
-	Feed  feed.Op
+	Feed  write.Op
 	Cache cache.Op
 	Multi *Multi
 }
@@ -82,7 +84,7 @@ func (tx Tx) apply(op Op, now int64) {
 // installs their effects in memory. alongside, if not nil, adds the log's own
 // keys to the commit. After an error nothing has changed. The log passes the
 // events to Feeds.Announce once the proposals are durable.
-func (e *Engine) Apply(proposals []*Proposal, alongside func(kv.Batch)) (feed.Events, error) {
+func (e *Engine) Apply(proposals []*Proposal, alongside func(kv.Batch)) (live.Events, error) {
 	e.writer.Lock()
 	defer e.writer.Unlock()
 	warm := placeReads(proposals)
@@ -94,7 +96,7 @@ func (e *Engine) Apply(proposals []*Proposal, alongside func(kv.Batch)) (feed.Ev
 	return events, err
 }
 
-func (e *Engine) commit(proposals []*Proposal, alongside func(kv.Batch)) (feed.Events, error) {
+func (e *Engine) commit(proposals []*Proposal, alongside func(kv.Batch)) (live.Events, error) {
 	batch := e.store.NewBatch()
 	defer batch.Close()
 

@@ -132,16 +132,16 @@ func hashLister(header func(r *reply, fields int), render func(r *reply, field, 
 }
 
 func fieldSetter(label string, onlyNew bool, reply replier) writeHandler {
-	return func(c *conn, args [][]byte) (write, error) {
+	return func(c *conn, args [][]byte) (pendingWrite, error) {
 		if len(args)%2 != 0 {
-			return write{}, wrongArity(label)
+			return pendingWrite{}, wrongArity(label)
 		}
 		op := &cache.SetFields{Name: c.keyName(args[1]), Pairs: slices.Clone(args[2:]), OnlyNew: onlyNew}
 		return c.growingWrite(op, &op.Quota, reply)
 	}
 }
 
-func deleteFields(c *conn, args [][]byte) (write, error) {
+func deleteFields(c *conn, args [][]byte) (pendingWrite, error) {
 	return c.cacheWrite(&cache.DeleteFields{Name: c.keyName(args[1]), Fields: slices.Clone(args[2:])}, resultAsCount)
 }
 
@@ -149,16 +149,16 @@ func (c *conn) fieldCounter(args [][]byte) cache.Counter {
 	return cache.Counter{Name: c.keyName(args[1]), InField: true, Field: args[2]}
 }
 
-func addToField(c *conn, args [][]byte) (write, error) {
+func addToField(c *conn, args [][]byte) (pendingWrite, error) {
 	step, err := parseInteger(args[3])
 	if err != nil {
-		return write{}, err
+		return pendingWrite{}, err
 	}
 	op := &cache.Add{Counter: c.fieldCounter(args), Step: step}
 	return c.growingWrite(op, &op.Quota, resultAsCount)
 }
 
-func addFloatToField(c *conn, args [][]byte) (write, error) {
+func addFloatToField(c *conn, args [][]byte) (pendingWrite, error) {
 	op := &cache.AddFloat{Counter: c.fieldCounter(args), Step: args[3]}
 	return c.growingWrite(op, &op.Quota, resultAsText)
 }

@@ -105,7 +105,7 @@ func init() {
 	})
 }
 
-func deleteKeys(c *conn, args [][]byte) (write, error) {
+func deleteKeys(c *conn, args [][]byte) (pendingWrite, error) {
 	return c.cacheWrite(&cache.Delete{DB: c.db, Keys: slices.Clone(args[1:])}, resultAsCount)
 }
 
@@ -122,20 +122,20 @@ func keyType(c *conn, args [][]byte) error {
 }
 
 func renamer(onlyNew bool, reply replier) writeHandler {
-	return func(c *conn, args [][]byte) (write, error) {
+	return func(c *conn, args [][]byte) (pendingWrite, error) {
 		return c.cacheWrite(&cache.Rename{From: c.keyName(args[1]), To: args[2], OnlyNew: onlyNew}, reply)
 	}
 }
 
 func expirer(form timeForm, label string) writeHandler {
-	return func(c *conn, args [][]byte) (write, error) {
+	return func(c *conn, args [][]byte) (pendingWrite, error) {
 		op := &cache.Expire{Name: c.keyName(args[1])}
 		err := parseExpireConditions(op, args[3:])
 		if err == nil {
 			op.At, err = form.parse(args[2], math.MinInt64, c.now, label)
 		}
 		if err != nil {
-			return write{}, err
+			return pendingWrite{}, err
 		}
 		return c.cacheWrite(op, resultAsCount)
 	}
@@ -165,7 +165,7 @@ func parseExpireConditions(op *cache.Expire, words [][]byte) error {
 	return nil
 }
 
-func persistKey(c *conn, args [][]byte) (write, error) {
+func persistKey(c *conn, args [][]byte) (pendingWrite, error) {
 	return c.cacheWrite(&cache.Persist{Name: c.keyName(args[1])}, resultAsCount)
 }
 
@@ -191,9 +191,9 @@ func databaseSize(c *conn, _ [][]byte) error {
 }
 
 func flusher(all bool) writeHandler {
-	return func(c *conn, args [][]byte) (write, error) {
+	return func(c *conn, args [][]byte) (pendingWrite, error) {
 		if len(args) > 2 || len(args) == 2 && !isWord(args[1], "ASYNC") && !isWord(args[1], "SYNC") {
-			return write{}, errSyntax
+			return pendingWrite{}, errSyntax
 		}
 		return c.cacheWrite(&cache.Flush{DB: c.db, All: all}, resultAsOK)
 	}

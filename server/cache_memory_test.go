@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/cmd/feedline/node"
-	"feedline/cmd/feedline/nodetest"
 	"feedline/engine/cache"
+	"feedline/server/node"
+	"feedline/server/nodetest"
 )
 
 const outOfMemory = "-OOM command not allowed when used memory > 'maxmemory'."

@@ -46,15 +46,15 @@ func (r *reply) textOrNull(text []byte) {
 
 func (c *conn) keyName(key []byte) cache.Name { return cache.Name{DB: c.db, Key: key} }
 
-func (c *conn) cacheWrite(op cache.Op, reply replier) (write, error) {
+func (c *conn) cacheWrite(op cache.Op, reply replier) (pendingWrite, error) {
 	op.SetOrigin(c.id)
-	return write{op: engine.Op{Cache: op}, reply: reply}, nil
+	return pendingWrite{op: engine.Op{Cache: op}, reply: reply}, nil
 }
 
 // growingWrite is cacheWrite for an operation that can take memory. It fills in the operation's quota.
-func (c *conn) growingWrite(op cache.Op, quota *cache.Quota, reply replier) (write, error) {
+func (c *conn) growingWrite(op cache.Op, quota *cache.Quota, reply replier) (pendingWrite, error) {
 	if err := c.server.engine.MakeRoom(); err != nil {
-		return write{}, err
+		return pendingWrite{}, err
 	}
 	*quota = c.server.engine.Cache.Quota()
 	if c.isDetached() {
@@ -64,7 +64,7 @@ func (c *conn) growingWrite(op cache.Op, quota *cache.Quota, reply replier) (wri
 }
 
 // unbounded marks a write that replies with a stored value.
-func unbounded(w write, err error) (write, error) {
+func unbounded(w pendingWrite, err error) (pendingWrite, error) {
 	w.unbounded = true
 	return w, err
 }

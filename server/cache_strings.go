@@ -160,7 +160,7 @@ func rangeBounds(start, end, length int64) (from, to int) {
 	return int(first), int(last + 1)
 }
 
-func setString(c *conn, args [][]byte) (_ write, err error) {
+func setString(c *conn, args [][]byte) (_ pendingWrite, err error) {
 	op := &cache.Set{Name: c.keyName(args[1]), Text: args[2]}
 	var expiry expiryOption
 	for rest := args[3:]; len(rest) > 0 && err == nil; {
@@ -179,7 +179,7 @@ func setString(c *conn, args [][]byte) (_ write, err error) {
 		op.ExpiresAt, err = expiry.time(c.now, "set")
 	}
 	if err != nil {
-		return write{}, err
+		return pendingWrite{}, err
 	}
 	op.KeepExpiry = expiry.timeless
 	if op.ReturnOld {
@@ -188,36 +188,36 @@ func setString(c *conn, args [][]byte) (_ write, err error) {
 	return c.growingWrite(op, &op.Quota, resultAsOKOrNull)
 }
 
-func setNewString(c *conn, args [][]byte) (write, error) {
+func setNewString(c *conn, args [][]byte) (pendingWrite, error) {
 	op := &cache.Set{Name: c.keyName(args[1]), Text: args[2], OnlyNew: true}
 	return c.growingWrite(op, &op.Quota, resultAsCount)
 }
 
 func expiringSetter(form timeForm, label string) writeHandler {
-	return func(c *conn, args [][]byte) (write, error) {
+	return func(c *conn, args [][]byte) (pendingWrite, error) {
 		at, err := form.parse(args[2], 1, c.now, label)
 		if err != nil {
-			return write{}, err
+			return pendingWrite{}, err
 		}
 		op := &cache.Set{Name: c.keyName(args[1]), Text: args[3], ExpiresAt: at}
 		return c.growingWrite(op, &op.Quota, resultAsOK)
 	}
 }
 
-func getAndSet(c *conn, args [][]byte) (write, error) {
+func getAndSet(c *conn, args [][]byte) (pendingWrite, error) {
 	op := &cache.Set{Name: c.keyName(args[1]), Text: args[2], ReturnOld: true}
 	return unbounded(c.growingWrite(op, &op.Quota, resultAsText))
 }
 
-func getAndDelete(c *conn, args [][]byte) (write, error) {
+func getAndDelete(c *conn, args [][]byte) (pendingWrite, error) {
 	return unbounded(c.cacheWrite(&cache.GetAndExpire{Name: c.keyName(args[1]), At: math.MinInt64}, resultAsText))
 }
 
-func getAndExpire(c *conn, args [][]byte) (_ write, err error) {
+func getAndExpire(c *conn, args [][]byte) (_ pendingWrite, err error) {
 	var expiry expiryOption
 	for rest := args[2:]; len(rest) > 0; {
 		if rest, err = expiry.take(rest, "PERSIST"); err != nil {
-			return write{}, err
+			return pendingWrite{}, err
 		}
 	}
 	at, badTime := expiry.time(c.now, "getex")
@@ -232,27 +232,27 @@ func getAndExpire(c *conn, args [][]byte) (_ write, err error) {
 }
 
 func manySetter(label string, onlyNew bool, reply replier) writeHandler {
-	return func(c *conn, args [][]byte) (write, error) {
+	return func(c *conn, args [][]byte) (pendingWrite, error) {
 		if len(args)%2 == 0 {
-			return write{}, wrongArity(label)
+			return pendingWrite{}, wrongArity(label)
 		}
 		op := &cache.SetMany{DB: c.db, Pairs: slices.Clone(args[1:]), OnlyNew: onlyNew}
 		return c.growingWrite(op, &op.Quota, reply)
 	}
 }
 
-func appendToString(c *conn, args [][]byte) (write, error) {
+func appendToString(c *conn, args [][]byte) (pendingWrite, error) {
 	op := &cache.Splice{Name: c.keyName(args[1]), Text: args[2], AtEnd: true}
 	return c.growingWrite(op, &op.Quota, resultAsCount)
 }
 
-func setRange(c *conn, args [][]byte) (write, error) {
+func setRange(c *conn, args [][]byte) (pendingWrite, error) {
 	offset, err := parseInteger(args[2])
 	if err != nil {
-		return write{}, err
+		return pendingWrite{}, err
 	}
 	if offset < 0 {
-		return write{}, refusal.Error("ERR offset is out of range")
+		return pendingWrite{}, refusal.Error("ERR offset is out of range")
 	}
 	op := &cache.Splice{Name: c.keyName(args[1]), Text: args[3], Offset: offset}
 	return c.growingWrite(op, &op.Quota, resultAsCount)
@@ -260,22 +260,22 @@ func setRange(c *conn, args [][]byte) (write, error) {
 
 // stepper adds sign times the command's argument, or times 1 if it has none.
 func stepper(sign int64) writeHandler {
-	return func(c *conn, args [][]byte) (_ write, err error) {
+	return func(c *conn, args [][]byte) (_ pendingWrite, err error) {
 		step := int64(1)
 		if len(args) > 2 {
 			if step, err = parseInteger(args[2]); err != nil {
-				return write{}, err
+				return pendingWrite{}, err
 			}
 		}
 		if sign < 0 && step == math.MinInt64 {
-			return write{}, refusal.Error("ERR decrement would overflow")
+			return pendingWrite{}, refusal.Error("ERR decrement would overflow")
 		}
 		op := &cache.Add{Counter: cache.Counter{Name: c.keyName(args[1])}, Step: sign * step}
 		return c.growingWrite(op, &op.Quota, resultAsCount)
 	}
 }
 
-func addFloat(c *conn, args [][]byte) (write, error) {
+func addFloat(c *conn, args [][]byte) (pendingWrite, error) {
 	op := &cache.AddFloat{Counter: cache.Counter{Name: c.keyName(args[1])}, Step: args[2]}
 	return c.growingWrite(op, &op.Quota, resultAsText)
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"feedline/engine"
-	"feedline/engine/feed"
+	"feedline/engine/feed/write"
 	"feedline/engine/refusal"
 )
 
@@ -23,7 +23,7 @@ type command struct {
 	keys  keyRange
 	// sees is what a read of feeds depends on: these aspects of the user whom it names first, and reactions
 	// if it has WITHCOUNTS. None stands for all, of anyone. In a transaction, the fewer the faster.
-	sees feed.Aspects
+	sees write.Aspects
 	// preload is set for a read so small that, in a pipeline, looking ahead at the next keys pays.
 	preload func(c *conn, keys [][]byte)
 
@@ -44,10 +44,10 @@ type readHandler func(c *conn, args [][]byte) error
 
 // writeHandler only parses. The operation may point into the arguments, which
 // stay as they are until the reply is written, but must not keep the args slice itself.
-type writeHandler func(c *conn, args [][]byte) (write, error)
+type writeHandler func(c *conn, args [][]byte) (pendingWrite, error)
 
-// write is a parsed write command.
-type write struct {
+// pendingWrite is a parsed write command.
+type pendingWrite struct {
 	op engine.Op
 	// reply writes the result of op once it is applied, or returns its refusal.
 	reply func(c *conn, op engine.Op) error

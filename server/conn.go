@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"feedline/engine/cache"
-	"feedline/engine/feed"
+	"feedline/engine/feed/timeline"
 	"feedline/engine/refusal"
 	"feedline/server/resp"
 )
@@ -28,7 +28,7 @@ type conn struct {
 	reply // handlers write here
 
 	// What read handlers see. A transaction runs them on a detached copy that holds its own views.
-	feeds *feed.Service
+	feeds timeline.Source
 	cache cache.Reader
 	now   int64 // Unix milliseconds
 	db    int   // changed under lock
@@ -93,7 +93,7 @@ func newConn(s *Server, tcp *net.TCPConn) (*conn, error) {
 		return nil, errors.Join(err, tcp.Close())
 	}
 	c := &conn{
-		server: s, feeds: s.engine.Feeds, cache: s.engine.Cache.Reader(),
+		server: s, feeds: s.engine.Feeds.Present(), cache: s.engine.Cache.Reader(),
 		id: s.stats.connections.Add(1), authenticated: s.config.Password == "",
 		profile: profile{connected: s.uptime()},
 	}

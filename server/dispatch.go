@@ -80,15 +80,15 @@ func (c *conn) callRead(cmd *command, args [][]byte) (err error) {
 	return cmd.read(c, args)
 }
 
-func (c *conn) callWrite(cmd *command, args [][]byte) (_ write, err error) {
+func (c *conn) callWrite(cmd *command, args [][]byte) (_ pendingWrite, err error) {
 	defer c.survive(&err)
 	if err := c.server.checkWriteSize(writeSize(cmd, args)); err != nil {
-		return write{}, err
+		return pendingWrite{}, err
 	}
 	return cmd.write(c, args)
 }
 
-func (c *conn) callReply(w write) (err error) {
+func (c *conn) callReply(w pendingWrite) (err error) {
 	defer c.survive(&err)
 	return w.reply(c, w.op)
 }

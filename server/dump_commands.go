@@ -8,7 +8,8 @@ import (
 
 	"feedline/engine"
 	"feedline/engine/dump"
-	"feedline/engine/feed"
+	"feedline/engine/feed/schema"
+	"feedline/engine/feed/write"
 	"feedline/engine/refusal"
 )
 
@@ -103,13 +104,13 @@ func exportNext(c *conn, args [][]byte) error {
 	return nil
 }
 
-func restore(c *conn, args [][]byte) (write, error) {
+func restore(c *conn, args [][]byte) (pendingWrite, error) {
 	record, err := dump.Parse(args[1])
 	// A post edited in the future would turn down every FEDIT with AT until then.
-	if now := c.server.engine.Now(); err == nil && record.Edited > now+feed.MaxAheadMs {
+	if now := c.server.engine.Now(); err == nil && record.Edited > now+schema.MaxAheadMs {
 		err = refusal.Errorf("ERR the edit time %d is more than 5 minutes ahead of the server's, %d", record.Edited, now)
 	}
-	return write{op: engine.Op{Feed: &feed.Restore{Record: record}}, reply: func(c *conn, op engine.Op) error {
+	return pendingWrite{op: engine.Op{Feed: &write.Restore{Record: record}}, reply: func(c *conn, op engine.Op) error {
 		c.ok()
 		return op.Feed.Result().Err
 	}}, err

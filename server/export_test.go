@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"feedline/engine"
-	"feedline/engine/feed"
+	"feedline/engine/feed/write"
 	"feedline/server/resp"
 )
 
@@ -19,12 +19,12 @@ const (
 // These commands misbehave in ways that no real one does on demand.
 func init() {
 	register(testGroup, []command{
-		{name: "TEST WRITE", arity: 3, write: func(_ *conn, args [][]byte) (write, error) {
+		{name: "TEST WRITE", arity: 3, write: func(_ *conn, args [][]byte) (pendingWrite, error) {
 			text := args[2]
 			if len(text) == 0 {
-				return write{}, errSyntax
+				return pendingWrite{}, errSyntax
 			}
-			return write{op: engine.Op{Feed: &feed.Boot{}}, reply: func(c *conn, _ engine.Op) error { c.bulk(text); return nil }}, nil
+			return pendingWrite{op: engine.Op{Feed: &write.Boot{}}, reply: func(c *conn, _ engine.Op) error { c.bulk(text); return nil }}, nil
 		}},
 		{name: "TEST READ", arity: 2, flags: flagData, read: func(c *conn, _ [][]byte) error { c.ok(); return nil }},
 		{name: "TEST PANIC", arity: 2, read: func(c *conn, _ [][]byte) error { c.array(2); panic("on purpose") }},

@@ -1,6 +1,9 @@
 package server
 
-import "feedline/engine/feed"
+import (
+	"feedline/engine/feed/query"
+	"feedline/engine/feed/write"
+)
 
 // maxMuteSeconds is about a thousand years, and far from overflowing a time.
 const maxMuteSeconds = 1 << 35
@@ -26,18 +29,18 @@ func init() {
 		},
 		{
 			name: "FMUTED", syntax: "user" + namesSyntax, summary: "Replies with the next cursor and those whom a user mutes.",
-			cost: "O(COUNT)", arity: -2, flags: flagData, keys: firstKey, read: listNames("user", (*feed.Service).Muted),
+			cost: "O(COUNT)", arity: -2, flags: flagData, keys: firstKey, read: listNames("user", query.Muted),
 		},
 		{
 			name: "FBLOCKED", syntax: "user" + namesSyntax, summary: "Replies with the next cursor and those whom a user blocks.",
-			cost: "O(COUNT)", arity: -2, flags: flagData, keys: firstKey, read: listNames("user", (*feed.Service).Blocked),
+			cost: "O(COUNT)", arity: -2, flags: flagData, keys: firstKey, read: listNames("user", query.Blocked),
 		},
 	})
 }
 
-func fmute(_ *conn, args [][]byte) (write, error) {
+func fmute(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
-	op := &feed.Mute{User: a.name("user"), Other: a.name("other")}
+	op := &write.Mute{User: a.name("user"), Other: a.name("other")}
 	for a.nextOption() {
 		switch {
 		case a.is("REPOSTS"):
@@ -51,17 +54,17 @@ func fmute(_ *conn, args [][]byte) (write, error) {
 	return a.write(op, answerNumber)
 }
 
-func funmute(_ *conn, args [][]byte) (write, error) {
+func funmute(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
-	return a.write(&feed.Unmute{User: a.name("user"), Other: a.name("other")}, answerNumber)
+	return a.write(&write.Unmute{User: a.name("user"), Other: a.name("other")}, answerNumber)
 }
 
-func fblock(_ *conn, args [][]byte) (write, error) {
+func fblock(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
-	return a.write(&feed.Block{User: a.name("user"), Other: a.name("other")}, answerNumber)
+	return a.write(&write.Block{User: a.name("user"), Other: a.name("other")}, answerNumber)
 }
 
-func funblock(_ *conn, args [][]byte) (write, error) {
+func funblock(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
-	return a.write(&feed.Unblock{User: a.name("user"), Other: a.name("other")}, answerNumber)
+	return a.write(&write.Unblock{User: a.name("user"), Other: a.name("other")}, answerNumber)
 }

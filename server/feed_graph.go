@@ -1,6 +1,10 @@
 package server
 
-import "feedline/engine/feed"
+import (
+	"feedline/engine/feed/query"
+	"feedline/engine/feed/timeline"
+	"feedline/engine/feed/write"
+)
 
 const namesSyntax = " [COUNT n] [CURSOR cursor]"
 
@@ -16,11 +20,11 @@ func init() {
 		},
 		{
 			name: "FFOLLOWING", syntax: "user" + namesSyntax, summary: "Replies with the next cursor and the feeds that a user follows.",
-			cost: "O(COUNT)", arity: -2, flags: flagData, keys: firstKey, read: listNames("user", (*feed.Service).Following),
+			cost: "O(COUNT)", arity: -2, flags: flagData, keys: firstKey, read: listNames("user", query.Following),
 		},
 		{
 			name: "FFOLLOWERS", syntax: "feed" + namesSyntax, summary: "Replies with the next cursor and a feed's followers.",
-			cost: "O(COUNT)", arity: -2, flags: flagData, keys: firstKey, read: listNames("feed", (*feed.Service).Followers),
+			cost: "O(COUNT)", arity: -2, flags: flagData, keys: firstKey, read: listNames("feed", query.Followers),
 		},
 		{
 			name: "FRELATION", syntax: "user other [other ...]",
@@ -50,36 +54,36 @@ func init() {
 	})
 }
 
-func ffollow(_ *conn, args [][]byte) (write, error) {
+func ffollow(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
-	return a.write(&feed.Follow{User: a.name("user"), Feeds: a.names("feed")}, answerNumber)
+	return a.write(&write.Follow{User: a.name("user"), Feeds: a.names("feed")}, answerNumber)
 }
 
-func funfollow(_ *conn, args [][]byte) (write, error) {
+func funfollow(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
-	return a.write(&feed.Unfollow{User: a.name("user"), Feeds: a.names("feed")}, answerNumber)
+	return a.write(&write.Unfollow{User: a.name("user"), Feeds: a.names("feed")}, answerNumber)
 }
 
 func editList(add bool) writeHandler {
-	return func(_ *conn, args [][]byte) (write, error) {
+	return func(_ *conn, args [][]byte) (pendingWrite, error) {
 		a := argsOf(args)
-		return a.write(&feed.EditList{User: a.name("user"), List: a.name("list"), Feeds: a.names("feed"), Add: add}, answerNumber)
+		return a.write(&write.EditList{User: a.name("user"), List: a.name("list"), Feeds: a.names("feed"), Add: add}, answerNumber)
 	}
 }
 
-func ferase(_ *conn, args [][]byte) (write, error) {
+func ferase(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
-	return a.write(&feed.Erase{User: a.name("user")}, answerOK)
+	return a.write(&write.Erase{User: a.name("user")}, answerOK)
 }
 
-func listNames(what string, list func(*feed.Service, *feed.Session, int64, []byte, feed.NameQuery) (feed.Names, error)) readHandler {
+func listNames(what string, list func(*timeline.Session, []byte, query.Listing) (query.Names, error)) readHandler {
 	return func(c *conn, args [][]byte) error {
 		a := argsOf(args)
 		name, q := a.name(what), a.nameQuery("CURSOR", nil)
 		if a.err != nil {
 			return a.err
 		}
-		return c.names(list(c.feeds, c.session(), c.now, name, q))
+		return c.names(list(c.session(), name, q))
 	}
 }
 
@@ -89,7 +93,7 @@ func frelation(c *conn, args [][]byte) error {
 	if a.err != nil {
 		return a.err
 	}
-	relations, err := c.feeds.Relation(c.session(), c.now, user, others)
+	relations, err := query.Relation(c.session(), user, others)
 	c.array(len(relations))
 	for _, words := range relations {
 		c.bulkStrings(words...)
@@ -103,7 +107,7 @@ func fstats(c *conn, args [][]byte) error {
 	if a.err != nil {
 		return a.err
 	}
-	stats, err := c.feeds.Account(c.session(), c.now, user)
+	stats, err := query.Account(c.session(), user)
 	c.mapOf(5)
 	c.integerField("followers", stats.Followers)
 	c.integerField("following", stats.Following)
@@ -125,11 +129,11 @@ func flists(c *conn, args [][]byte) error {
 		return err
 	}
 	if list != nil {
-		if members, err := c.feeds.ListSize(c.session(), c.now, user, list); err != nil || !c.expect(int(members)*listedNameBytes) {
+		if members, err := query.ListSize(c.session(), user, list); err != nil || !c.expect(int(members)*listedNameBytes) {
 			return err
 		}
 	}
-	names, err := c.feeds.Lists(c.session(), c.now, user, list)
+	names, err := query.Lists(c.session(), user, list)
 	c.allNames(names)
 	return err
 }

@@ -1,6 +1,9 @@
 package server
 
-import "feedline/engine/feed"
+import (
+	"feedline/engine/feed/notify"
+	"feedline/engine/feed/write"
+)
 
 func init() {
 	register("notifications", []command{
@@ -15,7 +18,7 @@ func init() {
 		{
 			name: "FNOTIFICATIONS", syntax: "user [COUNT n] [BEFORE cursor]", summary: "Replies with a page of a user's groups, latest activity first.",
 			cost: "O(COUNT); with mutes or blocks, up to 1,000 actors a group", arity: -2, flags: flagData, keys: firstKey, read: fnotifications,
-			sees: timelineAspects | feed.Notifications,
+			sees: timelineAspects | write.Notifications,
 		},
 		{
 			name: "FMARKREAD", syntax: "user verb object", summary: "Marks a group as read until it has a new actor. Replies 1 or 0.",
@@ -24,19 +27,19 @@ func init() {
 	})
 }
 
-func fnotify(_ *conn, args [][]byte) (write, error) {
+func fnotify(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
-	return a.write(&feed.Notify{User: a.name("user"), Actor: a.name("actor"), Verb: a.name("verb"), Object: a.name("object")}, answerNumber)
+	return a.write(&write.Notify{User: a.name("user"), Actor: a.name("actor"), Verb: a.name("verb"), Object: a.name("object")}, answerNumber)
 }
 
-func funnotify(_ *conn, args [][]byte) (write, error) {
+func funnotify(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
-	return a.write(&feed.Unnotify{User: a.name("user"), Actor: a.name("actor"), Verb: a.name("verb"), Object: a.name("object")}, answerNumber)
+	return a.write(&write.Unnotify{User: a.name("user"), Actor: a.name("actor"), Verb: a.name("verb"), Object: a.name("object")}, answerNumber)
 }
 
-func fmarkread(_ *conn, args [][]byte) (write, error) {
+func fmarkread(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
-	return a.write(&feed.MarkRead{User: a.name("user"), Verb: a.name("verb"), Object: a.name("object")}, answerNumber)
+	return a.write(&write.MarkRead{User: a.name("user"), Verb: a.name("verb"), Object: a.name("object")}, answerNumber)
 }
 
 func fnotifications(c *conn, args [][]byte) error {
@@ -45,7 +48,7 @@ func fnotifications(c *conn, args [][]byte) error {
 	if a.err != nil {
 		return a.err
 	}
-	page, err := c.feeds.Notifications(c.session(), c.now, user, q)
+	page, err := notify.Read(c.session(), user, q.Cursor, q.Count)
 	c.array(3)
 	c.cursor(page.Older)
 	c.cursor(page.Newer)

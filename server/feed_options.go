@@ -4,7 +4,9 @@ import (
 	"math"
 	"strconv"
 
-	"feedline/engine/feed"
+	"feedline/engine/feed/query"
+	"feedline/engine/feed/schema"
+	"feedline/engine/feed/timeline"
 	"feedline/engine/refusal"
 )
 
@@ -41,8 +43,8 @@ func (a *feedArgs) value(what string) []byte {
 
 func (a *feedArgs) name(what string) []byte {
 	name := a.value(what)
-	if len(name) == 0 || len(name) > feed.MaxNameBytes {
-		a.failf("ERR %s must be 1 to %d bytes, not %d", what, feed.MaxNameBytes, len(name))
+	if len(name) == 0 || len(name) > schema.MaxNameBytes {
+		a.failf("ERR %s must be 1 to %d bytes, not %d", what, schema.MaxNameBytes, len(name))
 	}
 	return name
 }
@@ -58,8 +60,8 @@ func (a *feedArgs) names(what string) [][]byte {
 
 func (a *feedArgs) body() []byte {
 	body := a.value("body")
-	if len(body) > feed.MaxBodyBytes {
-		a.failf("ERR body must be at most %d bytes (1 MiB), not %d", feed.MaxBodyBytes, len(body))
+	if len(body) > schema.MaxBodyBytes {
+		a.failf("ERR body must be at most %d bytes (1 MiB), not %d", schema.MaxBodyBytes, len(body))
 	}
 	return body
 }
@@ -82,13 +84,13 @@ func (a *feedArgs) number(what string, least, most float64) float64 {
 	return n
 }
 
-func (a *feedArgs) count() int { return int(a.positive("COUNT", feed.MaxCount)) }
+func (a *feedArgs) count() int { return int(a.positive("COUNT", query.MaxCount)) }
 
 func (a *feedArgs) at() int64 {
 	text := a.value("AT")
 	ms, err := parseInteger(text)
-	if err != nil || ms < feed.MinTimeMs {
-		a.failf("ERR AT must be Unix milliseconds (not seconds), at least %d, not %q", feed.MinTimeMs, excerpt(text))
+	if err != nil || ms < schema.MinTimeMs {
+		a.failf("ERR AT must be Unix milliseconds (not seconds), at least %d, not %q", schema.MinTimeMs, excerpt(text))
 	}
 	return ms
 }
@@ -127,7 +129,7 @@ const (
 	withKinds
 )
 
-func (a *feedArgs) query(q *feed.Query, takes queryOptions) {
+func (a *feedArgs) query(q *query.Page, takes queryOptions) {
 	q.Count = defaultCount
 	for a.nextOption() {
 		switch {
@@ -158,15 +160,15 @@ func (a *feedArgs) query(q *feed.Query, takes queryOptions) {
 }
 
 // style reports whether the current option is one of style.
-func (a *feedArgs) style(style *feed.Style) bool {
+func (a *feedArgs) style(style *timeline.Style) bool {
 	ids, counts := a.is("IDS"), a.is("WITHCOUNTS")
 	style.IDs, style.WithCounts = style.IDs || ids, style.WithCounts || counts
 	return ids || counts
 }
 
 // nameQuery reads COUNT and a cursor under the given word. ids, if not nil, allows IDS.
-func (a *feedArgs) nameQuery(cursorWord string, ids *bool) feed.NameQuery {
-	q := feed.NameQuery{Count: defaultCount}
+func (a *feedArgs) nameQuery(cursorWord string, ids *bool) query.Listing {
+	q := query.Listing{Count: defaultCount}
 	for a.nextOption() {
 		switch {
 		case a.is("COUNT"):

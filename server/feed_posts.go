@@ -3,7 +3,10 @@ package server
 import (
 	"slices"
 
-	"feedline/engine/feed"
+	"feedline/engine/feed/query"
+	"feedline/engine/feed/schema"
+	"feedline/engine/feed/timeline"
+	"feedline/engine/feed/write"
 )
 
 func init() {
@@ -32,12 +35,12 @@ func init() {
 		{
 			name: "FGET", syntax: "id [id ...]", summary: "Replies with an entry for each id, or nil.",
 			cost: "O(N) for N ids", arity: -2, flags: flagData, keys: firstKey, read: fget,
-			sees: feed.Posts,
+			sees: write.Posts,
 		},
 		{
 			name: "FCOUNTS", syntax: "id [id ...]", summary: "Replies with the counts of each post, or nil.",
 			cost: "O(N) for N ids", arity: -2, flags: flagData, keys: firstKey, read: fcounts,
-			sees: feed.Posts | feed.Reactions,
+			sees: write.Posts | write.Reactions,
 		},
 		{
 			name: "FPOSTS", syntax: "feed [COUNT n] [BEFORE cursor | AFTER cursor] [AS user] [IDS] [WITHCOUNTS] [NOREPLIES] [NOREPOSTS]",
@@ -52,9 +55,9 @@ func init() {
 	})
 }
 
-func fpublish(_ *conn, args [][]byte) (write, error) {
+func fpublish(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
-	op := &feed.Publish{Author: a.name("author"), Body: a.body()}
+	op := &write.Publish{Author: a.name("author"), Body: a.body()}
 	for a.nextOption() {
 		switch {
 		case a.is("ID"):
@@ -64,8 +67,8 @@ func fpublish(_ *conn, args [][]byte) (write, error) {
 		case a.is("REPLYTO"):
 			op.ReplyTo = a.name("REPLYTO")
 		case a.is("TO"):
-			if op.To = append(op.To, a.name("TO")); len(op.To) > feed.MaxTo {
-				a.failf("ERR TO may be given at most %d times", feed.MaxTo)
+			if op.To = append(op.To, a.name("TO")); len(op.To) > schema.MaxTo {
+				a.failf("ERR TO may be given at most %d times", schema.MaxTo)
 			}
 		case a.is("ONLY"):
 			op.Only = true
@@ -79,9 +82,9 @@ func fpublish(_ *conn, args [][]byte) (write, error) {
 	return a.write(op, answerID)
 }
 
-func frepost(_ *conn, args [][]byte) (write, error) {
+func frepost(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
-	op := &feed.Repost{User: a.name("user"), Post: a.name("id")}
+	op := &write.Repost{User: a.name("user"), Post: a.name("id")}
 	for a.nextOption() {
 		switch {
 		case a.is("ID"):
@@ -95,14 +98,14 @@ func frepost(_ *conn, args [][]byte) (write, error) {
 	return a.write(op, answerID)
 }
 
-func funrepost(_ *conn, args [][]byte) (write, error) {
+func funrepost(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
-	return a.write(&feed.Unrepost{User: a.name("user"), Post: a.name("id")}, answerNumber)
+	return a.write(&write.Unrepost{User: a.name("user"), Post: a.name("id")}, answerNumber)
 }
 
-func fedit(_ *conn, args [][]byte) (write, error) {
+func fedit(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
-	op := &feed.Edit{ID: a.name("id"), Body: a.body()}
+	op := &write.Edit{ID: a.name("id"), Body: a.body()}
 	for a.nextOption() {
 		if a.is("AT") {
 			op.At = a.at()
@@ -113,17 +116,17 @@ func fedit(_ *conn, args [][]byte) (write, error) {
 	return a.write(op, answerNumber)
 }
 
-func fdel(_ *conn, args [][]byte) (write, error) {
+func fdel(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
-	return a.write(&feed.Delete{IDs: a.names("id")}, answerNumber)
+	return a.write(&write.Delete{IDs: a.names("id")}, answerNumber)
 }
 
 func fget(c *conn, args [][]byte) error {
-	return c.eachPost(args, feed.Style{}, c.entries)
+	return c.eachPost(args, timeline.Style{}, c.entries)
 }
 
 func fcounts(c *conn, args [][]byte) error {
-	return c.eachPost(args, feed.Style{WithCounts: true}, func(page *feed.Page) error {
+	return c.eachPost(args, timeline.Style{WithCounts: true}, func(page *timeline.Page) error {
 		defer page.Release()
 		for i := 0; i < page.Len() && c.spill(); i++ {
 			if page.Missing(i) {
@@ -137,15 +140,15 @@ func fcounts(c *conn, args [][]byte) error {
 }
 
 // eachPost answers with an array of one element for each id, a page at a time.
-func (c *conn) eachPost(args [][]byte, style feed.Style, answer func(*feed.Page) error) error {
+func (c *conn) eachPost(args [][]byte, style timeline.Style, answer func(*timeline.Page) error) error {
 	a := argsOf(args)
 	ids := a.names("id")
 	if a.err != nil {
 		return a.err
 	}
 	c.array(len(ids))
-	for part := range slices.Chunk(ids, feed.MaxCount) {
-		page, err := c.feeds.Get(c.session(), c.now, part, style)
+	for part := range slices.Chunk(ids, query.MaxCount) {
+		page, err := query.Get(c.session(), part, style)
 		if err == nil {
 			err = answer(page)
 		}
@@ -157,21 +160,21 @@ func (c *conn) eachPost(args [][]byte, style feed.Style, answer func(*feed.Page)
 }
 
 func fposts(c *conn, args [][]byte) error {
-	var q feed.Query
+	var q query.Page
 	a := argsOf(args)
 	name := a.name("feed")
 	if a.query(&q, withAs|withKinds); a.err != nil {
 		return a.err
 	}
-	return c.page(c.feeds.Posts(c.session(), c.now, name, &q))
+	return c.page(query.Posts(c.session(), name, &q))
 }
 
 func freplies(c *conn, args [][]byte) error {
-	var q feed.Query
+	var q query.Page
 	a := argsOf(args)
 	id := a.name("id")
 	if a.query(&q, withAs); a.err != nil {
 		return a.err
 	}
-	return c.page(c.feeds.Replies(c.session(), c.now, id, &q))
+	return c.page(query.Replies(c.session(), id, &q))
 }

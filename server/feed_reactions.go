@@ -4,7 +4,10 @@ import (
 	"math"
 	"strconv"
 
-	"feedline/engine/feed"
+	"feedline/engine/feed/query"
+	"feedline/engine/feed/rank"
+	"feedline/engine/feed/timeline"
+	"feedline/engine/feed/write"
 )
 
 // FRANK's defaults, and bounds that keep every score finite.
@@ -42,29 +45,29 @@ func init() {
 			syntax:  "user" + namesSyntax + " [WINDOW n] [HALFLIFE seconds] [AFFINITY weight] [ENGAGEMENT weight] [PERAUTHOR n] [IDS] [WITHCOUNTS]",
 			summary: "Replies with the next cursor and a timeline's newest entries, best first.",
 			cost:    "O(WINDOW) for the first page, then O(COUNT log WINDOW)", arity: -2, flags: flagData, keys: firstKey, read: frank,
-			sees: timelineAspects | feed.Reactions,
+			sees: timelineAspects | write.Reactions,
 		},
 	})
 }
 
-func freact(_ *conn, args [][]byte) (write, error) {
+func freact(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
-	return a.write(&feed.React{User: a.name("user"), Post: a.name("id"), Kind: a.name("kind")}, answerNumber)
+	return a.write(&write.React{User: a.name("user"), Post: a.name("id"), Kind: a.name("kind")}, answerNumber)
 }
 
-func funreact(_ *conn, args [][]byte) (write, error) {
+func funreact(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
-	return a.write(&feed.Unreact{User: a.name("user"), Post: a.name("id"), Kind: a.name("kind")}, answerNumber)
+	return a.write(&write.Unreact{User: a.name("user"), Post: a.name("id"), Kind: a.name("kind")}, answerNumber)
 }
 
-func fscore(_ *conn, args [][]byte) (write, error) {
+func fscore(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
 	id, text := a.name("id"), a.value("number")
 	prediction, err := strconv.ParseFloat(string(text), 64)
 	if err != nil || math.IsNaN(prediction) || prediction <= 0 || math.IsInf(prediction, 0) {
 		a.failf("ERR the score must be a finite number above 0, not %q", excerpt(text))
 	}
-	return a.write(&feed.Score{Post: id, Prediction: prediction}, answerOK)
+	return a.write(&write.Score{Post: id, Prediction: prediction}, answerOK)
 }
 
 func freactors(c *conn, args [][]byte) error {
@@ -73,21 +76,21 @@ func freactors(c *conn, args [][]byte) error {
 	if a.err != nil {
 		return a.err
 	}
-	return c.names(c.feeds.Reactors(c.session(), c.now, id, kind, q))
+	return c.names(query.Reactors(c.session(), id, kind, q))
 }
 
 func freacted(c *conn, args [][]byte) error {
-	var style feed.Style
+	var style timeline.Style
 	a := argsOf(args)
 	user, kind, q := a.name("user"), a.name("kind"), a.nameQuery("CURSOR", &style.IDs)
 	if a.err != nil {
 		return a.err
 	}
-	return c.listing(c.feeds.Reacted(c.session(), c.now, user, kind, q, style))
+	return c.listing(query.Reacted(c.session(), user, kind, q, style))
 }
 
 func frank(c *conn, args [][]byte) error {
-	q := feed.RankQuery{Count: defaultCount, Window: defaultWindow, HalfLifeSeconds: defaultHalfLifeSeconds, Affinity: 1, Engagement: 1}
+	q := rank.Query{Count: defaultCount, Window: defaultWindow, HalfLifeSeconds: defaultHalfLifeSeconds, Affinity: 1, Engagement: 1}
 	a := argsOf(args)
 	user := a.name("user")
 	for a.nextOption() {
@@ -97,7 +100,7 @@ func frank(c *conn, args [][]byte) error {
 		case a.is("CURSOR"):
 			q.Cursor = a.value("CURSOR")
 		case a.is("WINDOW"):
-			q.Window = int(a.positive("WINDOW", feed.MaxRankWindow))
+			q.Window = int(a.positive("WINDOW", timeline.MaxWindow))
 		case a.is("HALFLIFE"):
 			q.HalfLifeSeconds = a.number("HALFLIFE", minHalfLifeSeconds, maxRankParameter)
 		case a.is("AFFINITY"):
@@ -114,5 +117,5 @@ func frank(c *conn, args [][]byte) error {
 	if a.err != nil {
 		return a.err
 	}
-	return c.listing(c.feeds.Rank(c.session(), c.now, user, &q))
+	return c.listing(c.server.engine.Feeds.Orders.Read(c.session(), user, &q))
 }

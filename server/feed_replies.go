@@ -2,20 +2,22 @@ package server
 
 import (
 	"feedline/engine"
-	"feedline/engine/feed"
+	"feedline/engine/feed/query"
+	"feedline/engine/feed/timeline"
+	"feedline/engine/feed/write"
 )
 
-// session is the state that feed reads reuse.
-func (c *conn) session() *feed.Session {
+// session begins a read of feeds.
+func (c *conn) session() *timeline.Session {
 	if c.work == nil {
-		return new(feed.Session)
+		return new(timeline.Session).Begin(c.feeds, c.now)
 	}
-	return &c.work.session
+	return c.work.session.Begin(c.feeds, c.now)
 }
 
 // write ends the parsing of a feed write, whose result answer will send.
-func (a *feedArgs) write(op feed.Op, answer func(*conn, engine.Op) error) (write, error) {
-	return write{op: engine.Op{Feed: op}, reply: answer}, a.end()
+func (a *feedArgs) write(op write.Op, answer func(*conn, engine.Op) error) (pendingWrite, error) {
+	return pendingWrite{op: engine.Op{Feed: op}, reply: answer}, a.end()
 }
 
 func answerNumber(c *conn, op engine.Op) error {
@@ -44,7 +46,7 @@ func (c *conn) cursor(cursor []byte) {
 }
 
 // entry writes one of a page's entries. A page can be a gigabyte, so it is sent as it is written.
-func (c *conn) entry(page *feed.Page, i int) (more bool, err error) {
+func (c *conn) entry(page *timeline.Page, i int) (more bool, err error) {
 	if page.Missing(i) {
 		c.null()
 	} else if page.IsLarge(i) && !c.isDetached() {
@@ -62,14 +64,14 @@ func (c *conn) entry(page *feed.Page, i int) (more bool, err error) {
 }
 
 // pin counts the page as memory that the reply holds.
-func (c *conn) pin(page *feed.Page) {
+func (c *conn) pin(page *timeline.Page) {
 	if c.pinned == 0 {
 		c.pinned = page.HeldBytes()
 	}
 }
 
 // entries writes all of a page's entries, without an array header, and releases the page.
-func (c *conn) entries(page *feed.Page) error {
+func (c *conn) entries(page *timeline.Page) error {
 	defer page.Release()
 	for i := range page.Len() {
 		if more, err := c.entry(page, i); !more {
@@ -80,7 +82,7 @@ func (c *conn) entries(page *feed.Page) error {
 }
 
 // page writes [older, newer, entries].
-func (c *conn) page(page *feed.Page, err error) error {
+func (c *conn) page(page *timeline.Page, err error) error {
 	if err != nil {
 		return err
 	}
@@ -92,7 +94,7 @@ func (c *conn) page(page *feed.Page, err error) error {
 }
 
 // listing writes [next, entries].
-func (c *conn) listing(page *feed.Page, err error) error {
+func (c *conn) listing(page *timeline.Page, err error) error {
 	if err != nil {
 		return err
 	}
@@ -114,7 +116,7 @@ func (c *conn) allNames(names []string) {
 }
 
 // names writes [next, names].
-func (c *conn) names(page feed.Names, err error) error {
+func (c *conn) names(page query.Names, err error) error {
 	c.array(2)
 	c.cursor(page.Next)
 	c.allNames(page.Names)

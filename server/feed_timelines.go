@@ -1,11 +1,15 @@
 package server
 
-import "feedline/engine/feed"
+import (
+	"feedline/engine/feed/notify"
+	"feedline/engine/feed/query"
+	"feedline/engine/feed/write"
+)
 
 const timelineCost = "O(COUNT) from an inbox; O(S + COUNT log S) for S sources when it must pull"
 
 // timelineAspects is what decides which posts a timeline has.
-const timelineAspects = feed.Posts | feed.Sources
+const timelineAspects = write.Posts | write.Sources
 
 func init() {
 	register("timelines", []command{
@@ -22,7 +26,7 @@ func init() {
 		{
 			name: "FUNREAD", syntax: "user [NOTIFICATIONS]", summary: "Counts the entries or groups above the seen mark, up to 1,000.",
 			cost: "O(N) for N unread", arity: -2, flags: flagData, keys: firstKey, preload: preloadReaders, read: funread,
-			sees: timelineAspects | feed.SeenMark | feed.Notifications,
+			sees: timelineAspects | write.SeenMark | write.Notifications,
 		},
 		{
 			name: "FEXPLAIN", syntax: "user id", summary: "Replies with a word and a sentence on why a post is or is not in a timeline.",
@@ -38,18 +42,18 @@ func init() {
 }
 
 func ftimeline(c *conn, args [][]byte) error {
-	var q feed.Query
+	var q query.Page
 	a := argsOf(args)
 	user := a.name("user")
 	if a.query(&q, withList|withKinds); a.err != nil {
 		return a.err
 	}
-	return c.page(c.feeds.Timeline(c.session(), c.now, user, &q))
+	return c.page(query.Timeline(c.session(), user, &q))
 }
 
-func fseen(_ *conn, args [][]byte) (write, error) {
+func fseen(_ *conn, args [][]byte) (pendingWrite, error) {
 	a := argsOf(args)
-	op := &feed.See{User: a.name("user")}
+	op := &write.See{User: a.name("user")}
 	for a.nextOption() {
 		switch {
 		case a.is("NOTIFICATIONS"):
@@ -65,16 +69,16 @@ func fseen(_ *conn, args [][]byte) (write, error) {
 
 func funread(c *conn, args [][]byte) error {
 	a := argsOf(args)
-	user, count := a.name("user"), (*feed.Service).Unread
+	user, count := a.name("user"), query.Unread
 	for a.nextOption() {
-		if count = (*feed.Service).UnreadNotifications; !a.is("NOTIFICATIONS") {
+		if count = notify.Unseen; !a.is("NOTIFICATIONS") {
 			a.unknown()
 		}
 	}
 	if a.err != nil {
 		return a.err
 	}
-	n, err := count(c.feeds, c.session(), c.now, user)
+	n, err := count(c.session(), user)
 	c.integer(n)
 	return err
 }
@@ -85,7 +89,7 @@ func fexplain(c *conn, args [][]byte) error {
 	if a.err != nil {
 		return a.err
 	}
-	why, err := c.feeds.Explain(c.session(), c.now, user, id)
+	why, err := query.Explain(c.session(), user, id)
 	c.bulkStrings(why.Word, why.Sentence)
 	return err
 }
@@ -103,7 +107,7 @@ func fchanges(c *conn, args [][]byte) error {
 	if a.err != nil {
 		return a.err
 	}
-	page, events, err := c.feeds.Changes(c.session(), c.now, user, cursor, count)
+	page, events, err := query.Changes(c.session(), user, cursor, count)
 	if err != nil {
 		return err
 	}

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"feedline/cmd/feedline/node"
-	"feedline/cmd/feedline/nodetest"
 	"feedline/server"
+	"feedline/server/node"
+	"feedline/server/nodetest"
 )
 
 func TestMalformedRequestEndsOnlyItsConnection(t *testing.T) {

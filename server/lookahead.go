@@ -1,6 +1,6 @@
 package server
 
-import "feedline/engine/preload"
+import "feedline/engine/bytemap"
 
 // request is one parsed piece of input. It has no arguments if it is empty, malformed or skipped.
 type request struct {
@@ -12,10 +12,10 @@ type request struct {
 
 // batch holds the requests that are parsed and have not run.
 type batch struct {
-	requests [preload.Max]request
+	requests [bytemap.MaxPrefetch]request
 	count    int
 	args     [][]byte // of them all
-	keys     [preload.Max][]byte
+	keys     [bytemap.MaxPrefetch][]byte
 	used     int // the most requests that it has held since reset
 }
 
@@ -59,6 +59,6 @@ func (b *batch) reset() {
 	b.used = 0
 }
 
-func preloadKeys(c *conn, keys [][]byte) { c.touched = c.server.engine.Cache.Preload(c.db, keys) }
+func preloadKeys(c *conn, keys [][]byte) { c.server.engine.Cache.Preload(c.db, keys) }
 
-func preloadReaders(c *conn, users [][]byte) { c.feeds.Preload(c.session(), users) }
+func preloadReaders(c *conn, users [][]byte) { c.session().Memory.PrefetchReaders(users) }

@@ -31,7 +31,7 @@ type writeBuffers struct {
 
 // gathered is a write that waits for its reply, or a refusal that waits for its turn.
 type gathered struct {
-	write
+	write   pendingWrite
 	call    call
 	started time.Duration
 	refused error

@@ -12,12 +12,12 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/stretchr/testify/require"
 
-	"feedline/cmd/feedline/nodetest"
 	"feedline/engine"
 	"feedline/engine/feed"
 	"feedline/engine/refusal"
 	"feedline/persist"
 	"feedline/server"
+	"feedline/server/nodetest"
 )
 
 // watchedLog is a real log that records how it is used, and can be made to fail.

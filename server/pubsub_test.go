@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"feedline/cmd/feedline/nodetest"
+	"feedline/server/nodetest"
 )
 
 func expectNext(t *testing.T, c *nodetest.Conn, replies ...string) {

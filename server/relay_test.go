@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/cmd/feedline/nodetest"
 	"feedline/server"
+	"feedline/server/nodetest"
 )
 
 func TestOtherNodesMessagesWaitInABoundedQueue(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/cmd/feedline/node"
-	"feedline/cmd/feedline/nodetest"
+	"feedline/server/node"
+	"feedline/server/nodetest"
 )
 
 func TestInlineCommandMeansTheSameInAPipeline(t *testing.T) {

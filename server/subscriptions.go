@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"feedline/engine/feed"
+	"feedline/engine/feed/live"
+	"feedline/engine/feed/schema"
 	"feedline/engine/refusal"
 )
 
@@ -19,9 +20,9 @@ const (
 )
 
 // feedChannels are the prefixes of the channels on which feeds announce a user's updates.
-var feedChannels = map[string]feed.Channel{
-	"timeline":      feed.TimelineChannel,
-	"notifications": feed.NotificationsChannel,
+var feedChannels = map[string]live.Channel{
+	"timeline":      live.Timeline,
+	"notifications": live.Notifications,
 }
 
 // subscriptions is what one connection listens to.
@@ -76,7 +77,7 @@ func (c *conn) subscribe(kind topicKind, name string) (added bool, err error) {
 }
 
 // feedChannel reports whether a channel carries a user's updates.
-func feedChannel(name string) (channel feed.Channel, user string, ok bool) {
+func feedChannel(name string) (channel live.Channel, user string, ok bool) {
 	prefix, user, _ := strings.Cut(name, ":")
 	channel, ok = feedChannels[prefix]
 	return channel, user, ok && user != ""
@@ -87,9 +88,9 @@ func (c *conn) watchFeeds(name string, sub *subscription) (err error) {
 	if !ok {
 		return nil
 	}
-	if len(user) > feed.MaxNameBytes {
+	if len(user) > schema.MaxNameBytes {
 		prefix := strings.TrimSuffix(name, ":"+user)
-		return refusal.Errorf("ERR the user of a %s channel must be 1 to %d bytes, not %d", prefix, feed.MaxNameBytes, len(user))
+		return refusal.Errorf("ERR the user of a %s channel must be 1 to %d bytes, not %d", prefix, schema.MaxNameBytes, len(user))
 	}
 	if err := c.server.checkIndex(); err != nil {
 		return err

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"feedline/cmd/feedline/nodetest"
 	"feedline/engine/cache"
+	"feedline/server/nodetest"
 )
 
 func trackingClient(n *nodetest.Node, options string) *nodetest.Conn {

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 
 	"feedline/engine"
-	"feedline/engine/feed"
+	"feedline/engine/feed/write"
 	"feedline/engine/refusal"
 )
 
@@ -31,7 +31,7 @@ type execution struct {
 type step struct {
 	queued
 	db    int
-	write write
+	write pendingWrite
 	reply []byte // of a read
 	err   error
 }
@@ -98,11 +98,11 @@ func describeRead(cmd *command, args [][]byte) engine.Read {
 	case cmd.flags&flagCache != 0:
 		return engine.Read{}
 	case cmd.sees == 0:
-		return engine.Read{Feeds: feed.Scope{Aspects: feed.AllAspects}}
+		return engine.Read{Feeds: write.Scope{Aspects: write.AllAspects}}
 	}
-	scope := feed.Scope{Aspects: cmd.sees, User: args[1]}
+	scope := write.Scope{Aspects: cmd.sees, User: args[1]}
 	if slices.ContainsFunc(args, func(arg []byte) bool { return isWord(arg, "WITHCOUNTS") }) {
-		scope.Aspects |= feed.Reactions
+		scope.Aspects |= write.Reactions
 	}
 	return engine.Read{Feeds: scope}
 }

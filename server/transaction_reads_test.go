@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/cmd/feedline/nodetest"
+	"feedline/server/nodetest"
 )
 
 // inTransaction sends MULTI, the commands and EXEC at once, and returns EXEC's reply.

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"feedline/cmd/feedline/node"
-	"feedline/cmd/feedline/nodetest"
+	"feedline/server/node"
+	"feedline/server/nodetest"
 )
 
 func TestTransactionsRunInOrder(t *testing.T) {

@@ -3,7 +3,7 @@ package server
 import (
 	"bytes"
 
-	"feedline/engine/feed"
+	"feedline/engine/feed/timeline"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 // Connections borrow one from a pool, so that idle clients hold none and busy
 // ones find it in the processor's cache.
 type workspace struct {
-	session feed.Session
+	session timeline.Session
 	in, out []byte
 	batch   batch
 	writes  writeBuffers

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/cmd/feedline/nodetest"
+	"feedline/server/nodetest"
 )
 
 func restoreReply(t *testing.T, conn *nodetest.Conn, id, parent string) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"feedline/cmd/feedline/node"
 	"feedline/persist/cluster"
+	"feedline/server/node"
 )
 
 // clusterFlags make a server a member of a cluster.

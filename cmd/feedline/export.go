@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"feedline/cmd/feedline/transfer"
+	"feedline/persist/transfer"
 )
 
 type exportCommand struct {

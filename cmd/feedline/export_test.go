@@ -11,8 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/cmd/feedline/nodetest"
 	"feedline/server/model"
+	"feedline/server/nodetest"
 )
 
 // playOn sends random writes, with time passing, and checks each against the model.

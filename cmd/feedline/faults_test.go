@@ -16,8 +16,8 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 	"github.com/stretchr/testify/require"
 
-	"feedline/cmd/feedline/node"
-	"feedline/cmd/feedline/nodetest"
+	"feedline/server/node"
+	"feedline/server/nodetest"
 )
 
 func awaitReply(t *testing.T, conn *nodetest.Conn, command, part string) {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/cmd/feedline/node"
-	"feedline/cmd/feedline/nodetest"
 	"feedline/persist"
 	"feedline/server/model"
+	"feedline/server/node"
+	"feedline/server/nodetest"
 )
 
 // Once a format is released its folder never changes: every later version must open it.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/cmd/feedline/nodetest"
+	"feedline/server/nodetest"
 )
 
 func requireEmpty(t *testing.T, n *nodetest.Node) {

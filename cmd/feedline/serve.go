@@ -12,10 +12,10 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/rs/zerolog"
 
-	"feedline/cmd/feedline/node"
 	"feedline/engine"
 	"feedline/engine/cache"
 	"feedline/engine/feed"
+	"feedline/server/node"
 )
 
 // maxInboxSize keeps one reader's inbox well below the smallest memory budget.

@@ -13,7 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
-	"feedline/cmd/feedline/nodetest"
+	"feedline/server/nodetest"
 )
 
 func TestServesAfterKillAndStopsCleanly(t *testing.T) {

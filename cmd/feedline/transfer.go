@@ -16,8 +16,8 @@ import (
 	"github.com/mattn/go-isatty"
 	"github.com/schollz/progressbar/v3"
 
-	"feedline/cmd/feedline/datafile"
-	"feedline/cmd/feedline/transfer"
+	"feedline/persist/datafile"
+	"feedline/persist/transfer"
 )
 
 type importCommand struct {

@@ -16,8 +16,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/cmd/feedline/node"
-	"feedline/cmd/feedline/nodetest"
+	"feedline/server/node"
+	"feedline/server/nodetest"
 )
 
 // outcome is how a run of the program ended.

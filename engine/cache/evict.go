@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+
+	"feedline/engine/bytemap"
 )
 
 const (
@@ -24,19 +26,19 @@ type candidate struct {
 // proportion to its keys. It needs all stripes. Only those keys' items are read.
 func (s *Service) sampleResident() []candidate {
 	var keys uint64
-	for _, shelf := range s.shelves {
-		keys += shelf.keys
+	for _, resident := range s.maps {
+		keys += resident.Len()
 	}
 	type place struct {
 		db int
-		at *slot
+		at *bytemap.Slot
 	}
 	size := min(keys, maxSamples+Databases)
 	places := make([]place, 0, size)
 	ranks := make([]uint64, 0, size) // an age above an index into places, since plain integers sort fastest
-	for db, shelf := range s.shelves {
-		shelf.sample(min(shelf.keys, shelf.keys*maxSamples/max(keys, 1)+1), func(at *slot) {
-			ranks = append(ranks, uint64(uint32(s.totals.version)-at.used)<<32|uint64(len(places)))
+	for db, resident := range s.maps {
+		resident.Sample(min(resident.Len(), resident.Len()*maxSamples/max(keys, 1)+1), func(at *bytemap.Slot) {
+			ranks = append(ranks, uint64(uint32(s.totals.version)-at.Used())<<32|uint64(len(places)))
 			places = append(places, place{db, at})
 		})
 	}
@@ -44,8 +46,8 @@ func (s *Service) sampleResident() []candidate {
 	candidates := make([]candidate, 0, maxVictims)
 	for _, rank := range ranks[max(len(ranks)-maxVictims, 0):] {
 		p := places[uint32(rank)]
-		key, value := s.shelves[p.db].item(p.at)
-		candidates = append(candidates, candidate{Name{p.db, key}, rank >> 32, value.cost(key)})
+		key, value := s.maps[p.db].Item(p.at)
+		candidates = append(candidates, candidate{Name{p.db, key}, rank >> 32, Value(value).cost(key)})
 	}
 	return candidates
 }
@@ -55,10 +57,10 @@ func (s *Service) sampleCold(db int, candidates []candidate) []candidate {
 	left := maxSamples
 	// After a failure, resident keys are evicted instead. The store reports its own faults.
 	s.coldFrom[db], _ = scanKeys(s.store, db, s.coldFrom[db], func(key []byte, value Value) bool {
-		if _, known, version := s.recall(db, hashOf(key), key, false); !known && value.version() <= version {
+		if _, known, version := s.recall(db, bytemap.Hash(key), key, false); !known && value.version() <= version {
 			candidates = append(candidates, candidate{Name{db, bytes.Clone(key)}, 1<<32 + version - value.version(), value.cost(key)})
 		}
-		left -= 1 + len(value)/maxSharedBytes
+		left -= 1 + len(value)/bytemap.MaxSharedBytes
 		return left > 0
 	})
 	return candidates
@@ -88,7 +90,7 @@ func (s *Service) nextEviction() Op {
 	var cold []int
 	s.lock()
 	candidates, version, excess := s.sampleResident(), s.totals.version, s.totals.bytes()-target
-	for db := range s.shelves {
+	for db := range s.maps {
 		if !s.complete(db) {
 			cold = append(cold, db)
 		}

@@ -82,8 +82,8 @@ func (s *Service) SetBudget(bytes int64) {
 func (s *Service) MemoryBytes() (sum int64) {
 	s.stripes[0].RLock()
 	defer s.stripes[0].RUnlock()
-	for _, shelf := range s.shelves {
-		sum += shelf.heldBytes + shelf.indexBytes
+	for _, resident := range s.maps {
+		sum += resident.HeldBytes()
 	}
 	return sum
 }
@@ -92,8 +92,8 @@ func (s *Service) MemoryBytes() (sum int64) {
 // its budget. It reports whether it dropped any, and needs all stripes.
 func (s *Service) shedSome() bool {
 	excess := -s.budget.Load() / 5 * 4
-	for _, shelf := range s.shelves {
-		excess += shelf.liveBytes + shelf.indexBytes
+	for _, resident := range s.maps {
+		excess += resident.LiveBytes()
 	}
 	if excess <= 0 {
 		return false
@@ -101,7 +101,7 @@ func (s *Service) shedSome() bool {
 	// Going well below the budget spreads the cost of sampling over many keys.
 	victims := oldest(s.sampleResident(), excess+s.budget.Load()/64)
 	for _, victim := range victims {
-		s.shelves[victim.DB].remove(victim.Key)
+		s.maps[victim.DB].Remove(victim.Key)
 	}
 	s.removals.Add(1)
 	return len(victims) > 0

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"sync"
 
+	"feedline/engine/bytemap"
 	"feedline/engine/kv"
 )
 
@@ -55,14 +56,14 @@ func (r Reader) Frozen(read func(Reader) error) (err error) {
 
 // Get returns a key's value, for its type and expiry. It stays valid and must not be changed.
 func (r Reader) Get(db int, key []byte, now int64) (Value, error) {
-	hash := hashOf(key)
+	hash := bytemap.Hash(key)
 	value, err := r.find(db, hash, key)
 	return r.service.stripe(hash).count(value.at(now)), err
 }
 
 // TextBytes is the length of a key's string, or 0. It counts as neither a use nor a look-up.
 func (r Reader) TextBytes(db int, key []byte) (int, error) {
-	value, err := r.Peeking().find(db, hashOf(key), key)
+	value, err := r.Peeking().find(db, bytemap.Hash(key), key)
 	if value.isHash() {
 		return 0, err
 	}
@@ -136,7 +137,7 @@ func (r Reader) openEach(db int, keys [][]byte, now int64, visit func(Value, kv.
 	if r.moment == nil && len(keys) > 0 && len(keys) <= maxKeysPerLock {
 		list := valueLists.Get().(*[maxKeysPerLock]Value)
 		defer valueLists.Put(list)
-		values, stripe := list[:len(keys)], r.service.stripe(hashOf(keys[0]))
+		values, stripe := list[:len(keys)], r.service.stripe(bytemap.Hash(keys[0]))
 		defer clear(values)
 		if r.recallAll(stripe, db, keys, values) {
 			for i := 0; i < len(values) && visit(stripe.count(values[i].at(now)), nil); i++ {
@@ -159,7 +160,7 @@ func (r Reader) recallAll(stripe *stripe, db int, keys [][]byte, values []Value)
 	stripe.RLock()
 	defer stripe.RUnlock()
 	for i, key := range keys {
-		value, known := r.service.resident(db, hashOf(key), key, !r.peek)
+		value, known := r.service.resident(db, bytemap.Hash(key), key, !r.peek)
 		if !known || value.is(kindLargeString) {
 			return false
 		}

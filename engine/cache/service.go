@@ -17,6 +17,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"feedline/engine/bytemap"
 	"feedline/engine/kv"
 )
 
@@ -39,7 +40,7 @@ type Service struct {
 
 	// The stripes guard the next three fields, and are never held over I/O.
 	stripes [stripes]stripe
-	shelves [Databases]*shelf
+	maps    [Databases]*bytemap.Map
 	totals  totals
 	due     [Databases]expiryMark
 
@@ -71,8 +72,8 @@ func (s *Service) Reload() error {
 		return err
 	}
 	s.lock()
-	for db := range s.shelves {
-		s.shelves[db] = newShelf()
+	for db := range s.maps {
+		s.maps[db] = bytemap.New()
 	}
 	s.due = [Databases]expiryMark{}
 	s.removals.Add(1)
@@ -109,17 +110,16 @@ func (s *Service) installedVersion() uint64 {
 }
 
 // complete reports whether all of a database is in memory. It needs a stripe.
-func (s *Service) complete(db int) bool { return s.shelves[db].keys == s.totals.databases[db].keys }
+func (s *Service) complete(db int) bool { return s.maps[db].Len() == s.totals.databases[db].keys }
 
 // resident returns a key's value, expired or not, if memory can tell. It needs a stripe.
 func (s *Service) resident(db int, hash uint64, key []byte, touch bool) (value Value, known bool) {
-	shelf := s.shelves[db]
-	i, value := shelf.find(hash, key)
+	value, slot := s.maps[db].Get(hash, key)
 	if value == nil {
 		return nil, s.complete(db)
 	}
 	if touch {
-		shelf.table(hash).slots[i].touch(s.totals.version)
+		slot.Touch(uint32(s.totals.version))
 	}
 	return value, true
 }

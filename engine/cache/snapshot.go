@@ -5,6 +5,7 @@ import (
 	"io"
 	"runtime"
 
+	"feedline/engine/bytemap"
 	"feedline/engine/kv"
 )
 
@@ -46,7 +47,7 @@ func (s *Service) freeze() (*snapshot, io.Closer, error) {
 }
 
 func (f *snapshot) lookup(db int, key []byte, touch bool) (Value, error) {
-	value, known, version := f.service.recall(db, hashOf(key), key, touch)
+	value, known, version := f.service.recall(db, bytemap.Hash(key), key, touch)
 	if known && version == f.floor || value != nil && value.version() <= f.floor {
 		return value, nil
 	}
@@ -62,14 +63,14 @@ func (f *snapshot) admit(db int, key []byte, value Value, touch bool) {
 	s := f.service
 	s.lock()
 	defer s.unlock()
-	if _, known := s.resident(db, hashOf(key), key, false); known || s.removals.Load() != f.removals {
+	if _, known := s.resident(db, bytemap.Hash(key), key, false); known || s.removals.Load() != f.removals {
 		return
 	}
 	used := value.version()
 	if touch {
 		used = s.totals.version
 	}
-	s.shelves[db].put(key, value, used)
+	s.maps[db].Put(key, value, uint32(used))
 	s.shed()
 }
 

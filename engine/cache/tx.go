@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"feedline/engine/bytemap"
 	"feedline/engine/kv"
 	"feedline/engine/refusal"
 )
@@ -109,7 +110,7 @@ func (tx *Tx) entry(name Name) *entry {
 	e := &entry{Name: name}
 	if !tx.wasFlushed(name.DB) {
 		var known bool
-		if e.value, known, _ = tx.service.recall(name.DB, hashOf(name.Key), name.Key, true); !known {
+		if e.value, known, _ = tx.service.recall(name.DB, bytemap.Hash(name.Key), name.Key, true); !known {
 			var err error
 			// The batch has only keys that have an entry, and reading through it would make it build an index.
 			e.value, err = loadValue(tx.service.store, name.DB, name.Key)
@@ -270,7 +271,7 @@ func (tx *Tx) installChanges() {
 	s := tx.service
 	for db := 0; tx.flushed && db < Databases; db++ {
 		if tx.wasFlushed(db) {
-			s.shelves[db], s.due[db] = newShelf(), expiryMark{at: math.MaxInt64}
+			s.maps[db], s.due[db] = bytemap.New(), expiryMark{at: math.MaxInt64}
 			s.removals.Add(1)
 		}
 	}
@@ -278,10 +279,10 @@ func (tx *Tx) installChanges() {
 		switch {
 		case tx.superseded(e):
 		case e.value == nil:
-			s.shelves[e.DB].remove(e.Key)
+			s.maps[e.DB].Remove(e.Key)
 			s.removals.Add(1)
 		default:
-			s.shelves[e.DB].put(e.Key, e.value, e.version)
+			s.maps[e.DB].Put(e.Key, e.value, uint32(e.version))
 			if at := e.value.ExpiresAt(); at != 0 {
 				s.due[e.DB].lower(expiryMark{at: at})
 			}

@@ -1,5 +1,7 @@
 package cache
 
+import "feedline/engine/bytemap"
+
 // Work is what an operation costs the writer, in the units of engine.MaxWork. A key or a field is 1.
 const (
 	// SpliceWork is for reading and writing a whole chunk.
@@ -65,7 +67,7 @@ func (s *Scale) StoredWork(op Op) (work int) {
 }
 
 func (s *Scale) resident(name Name) Value {
-	value, _, _ := s.service.recall(name.DB, hashOf(name.Key), name.Key, false)
+	value, _, _ := s.service.recall(name.DB, bytemap.Hash(name.Key), name.Key, false)
 	return value
 }
 

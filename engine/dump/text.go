@@ -49,3 +49,12 @@ func (t *Text) UnmarshalJSON(data []byte) error {
 	*t = Text(text)
 	return err
 }
+
+// Plain returns texts as byte strings.
+func Plain(texts []Text) [][]byte {
+	plain := make([][]byte, len(texts))
+	for i, text := range texts {
+		plain[i] = text
+	}
+	return plain
+}

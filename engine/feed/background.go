@@ -1,11 +1,14 @@
 package feed
 
 import (
+	"context"
 	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"feedline/engine/feed/schema"
+	"feedline/engine/feed/write"
 	"feedline/engine/pace"
 )
 
@@ -15,6 +18,7 @@ const tickInterval = 100 * time.Millisecond
 // Run does this node's own background work until stop is closed: the push
 // queue, subscribers' events, eviction, and purging erased text from its files.
 func (sv *Service) Run(stop <-chan struct{}, now func() int64, logger zerolog.Logger) {
+	ctx, cancel := context.WithCancel(context.Background())
 	var workers sync.WaitGroup
 	start := func(name string, wake <-chan struct{}, work func() error) {
 		workers.Go(func() {
@@ -22,7 +26,7 @@ func (sv *Service) Run(stop <-chan struct{}, now func() int64, logger zerolog.Lo
 			defer ticker.Stop()
 			for {
 				select {
-				case <-stop:
+				case <-ctx.Done():
 					return
 				case <-wake:
 				case <-ticker.C:
@@ -33,45 +37,39 @@ func (sv *Service) Run(stop <-chan struct{}, now func() int64, logger zerolog.Lo
 			}
 		})
 	}
-	start("pushing", sv.queueWake, func() error {
+	start("pushing", sv.Memory.QueueWake, func() error {
 		var pacer pace.Pacer
-		for pacer.Step(); sv.memory.Load().pushQueued(); {
+		for pacer.Step(); sv.Memory.PushQueued(); {
 			pacer.Step()
 		}
 		return nil
 	})
-	start("sending live updates", sv.watchers.backlog.wake, func() error { return sv.watchers.dispatch(sv, now, stop) })
+	sender := sv.NewSender()
+	start("sending live updates", sender.Wake, func() error { return sender.Send(ctx, now) })
 	start("evicting", nil, func() error {
-		m := sv.memory.Load()
-		m.expireReaders(sv.idleBefore(now()))
-		sv.rankings.expire(now())
-		m.trim()
+		sv.Orders.Expire(now())
+		sv.Memory.ExpireReaders(now() - sv.ActiveWindowMs)
 		return nil
 	})
-	start("purging erased text", nil, func() error { return sv.purge(stop) })
+	start("purging erased text", nil, func() error { return sv.purge(ctx) })
+	<-stop
+	cancel()
 	workers.Wait()
 }
 
-// AnnounceReload stands in for events that were not announced: it has every subscriber told to reload.
-func (sv *Service) AnnounceReload() { sv.watchers.lose() }
-
 // pruning is the leading node's place in its passes over old entries.
 type pruning struct {
-	last    *Prune
+	last    *write.Prune
 	due     int64
 	hadTurn bool
 }
 
 // Sweeps is how many stored jobs are unfinished.
-func (sv *Service) Sweeps() (jobs int64) {
-	m := sv.memory.Load()
-	m.shared(func() { jobs = m.state.jobs })
-	return jobs
-}
+func (sv *Service) Sweeps() int64 { return sv.Memory.State().Jobs }
 
 // Chore returns the next bounded piece of replicated background work, or nil.
 // The one that it returned before has been applied or has failed.
-func (sv *Service) Chore(now int64) Op {
+func (sv *Service) Chore(now int64) write.Op {
 	jobs := sv.Sweeps()
 	// Sweeping and pruning take turns, so that neither waits for the other to end.
 	if sv.pruning.hadTurn = !sv.pruning.hadTurn; sv.pruning.hadTurn || jobs == 0 {
@@ -80,7 +78,7 @@ func (sv *Service) Chore(now int64) Op {
 		}
 	}
 	if jobs > 0 {
-		return &Sweep{}
+		return &write.Sweep{}
 	}
 	return nil
 }
@@ -91,19 +89,19 @@ func (sv *Service) Retention() time.Duration { return time.Duration(sv.retention
 // SetRetention changes it.
 func (sv *Service) SetRetention(age time.Duration) { sv.retention.Store(int64(age)) }
 
-func (sv *Service) nextPrune(now int64) *Prune {
+func (sv *Service) nextPrune(now int64) *write.Prune {
 	p, retentionMs := &sv.pruning, sv.Retention().Milliseconds()
-	next := &Prune{}
+	next := &write.Prune{}
 	if p.last != nil {
-		next.From, p.last = p.last.result.ID, nil
+		next.From, p.last = p.last.Result().ID, nil
 	}
 	if next.From == nil {
-		period := int64(hourMs)
+		period := int64(schema.HourMs)
 		if retentionMs > 0 {
 			period = min(period, retentionMs/10)
 		}
 		if p.due == 0 { // soon, but not amid a start or an election
-			p.due = now + min(period, minuteMs)
+			p.due = now + min(period, schema.MinuteMs)
 		}
 		if now < p.due && p.due-now <= period { // the second test allows for a clock that has stepped back
 			return nil

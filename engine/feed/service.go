@@ -1,23 +1,25 @@
-// Package feed is the social graph, its posts and everything read from them.
+// Package feed is the social graph, its posts and everything read from them. It joins the packages below it:
 //
-// The store holds the facts. A write is an Op, decided by a Tx from stored facts
-// alone; Install then brings this node's memory up to date and delivers posts.
-// A read runs in a Session. Whatever memory holds is a cache, so that dropping
-// any of it changes how fast an answer comes and never the answer.
+//	write -> schema -> record
+//	query, rank, notify, live -> timeline -> hot -> schema
 //
-// A timeline is defined by pulling: merge the sources' timelines (pull.go) and
-// keep what the visibility rule shows (visibility.go). An active reader's inbox
-// (inbox.go) remembers the top of that result, and fan-out (fanout.go) tells it
-// what has been added since. Pushes are blind and cheap; the rule runs once per
-// post and reader, at the reader's next read.
+// The store holds the data. A write is decided by a Tx from stored tables alone;
+// Install then brings this node's memory up to date and delivers posts. Whatever
+// memory holds is a cache, so dropping any of it changes how fast an answer comes and never the answer.
 package feed
 
 import (
-	"runtime"
 	"sync/atomic"
 	"time"
 
+	"feedline/engine/feed/hot"
+	"feedline/engine/feed/live"
+	"feedline/engine/feed/rank"
+	"feedline/engine/feed/schema"
+	"feedline/engine/feed/timeline"
+	"feedline/engine/feed/write"
 	"feedline/engine/kv"
+	"feedline/engine/rowcache"
 )
 
 // Config is what feeds are given at start.
@@ -29,77 +31,135 @@ type Config struct {
 	Retention          time.Duration // 0 keeps posts for good
 }
 
-// Service is the feeds of one node, or a transaction's view of them.
+// Service is the feeds of one node.
 type Service struct {
-	*node
-	reader kv.Reader
-	memory atomic.Pointer[memory]
-	// coldReads lets readers without an inbox use half of the processors, so that
-	// warm reads keep the rest.
-	coldReads chan struct{}
-}
+	*timeline.Node
+	*live.Hub
+	Orders *rank.Orders
 
-// node is what a service shares with its views.
-type node struct {
-	main   *Service
-	store  kv.Store
-	config Config
-
-	budget             atomic.Int64
-	retention          atomic.Int64 // a time.Duration
-	queueThreshold     atomic.Int64
-	celebrityThreshold atomic.Int64
-	// decided is the highest sequence number that a read can have seen.
-	decided  atomic.Uint64
-	sessions atomic.Uint32
-	counters counters
-
+	rows      *rowcache.Store
 	tx        Tx
-	ids       *idHints
-	rankings  rankings
-	watchers  watchers
+	retention atomic.Int64 // a time.Duration
+	purges    atomic.Int64 // erasures whose text may still be in this node's files
 	pruning   pruning
-	queueWake chan struct{}
 }
 
-// Open loads feeds from store.
-func Open(store kv.Store, config Config) (*Service, error) {
-	s := &Service{
-		node:      &node{store: store, config: config, ids: new(idHints), queueWake: make(chan struct{}, 1)},
-		reader:    store,
-		coldReads: make(chan struct{}, max(2, runtime.GOMAXPROCS(0)/2)),
-	}
-	s.main = s
-	s.watchers.init()
-	s.SetRetention(config.Retention)
-	s.SetThresholds(config.QueueThreshold, config.CelebrityThreshold)
-	return s, s.Reload()
+// Open loads feeds from a store, through which every commit must go.
+func Open(store *rowcache.Store, config Config) (*Service, error) {
+	node := timeline.NewNode(store, hot.New(config.InboxSize, store), config.ActiveWindow.Milliseconds())
+	sv := &Service{Node: node, Hub: live.NewHub(node), Orders: rank.NewOrders(node.Memory), rows: store}
+	sv.SetRetention(config.Retention)
+	sv.SetThresholds(config.QueueThreshold, config.CelebrityThreshold)
+	return sv, sv.Reload()
 }
 
 // Reload drops all memory and starts again from the store. No write may be in progress.
 func (sv *Service) Reload() error {
-	f := facts{reader: sv.store}
-	state, purges := f.storedState(), len(f.storedPurges())
-	if f.err != nil {
-		return f.err
+	sv.rows.Clear()
+	r := schema.NewReader(sv.Store)
+	notes, _ := schema.Erasures.Unpurged(r)
+	if r.Err != nil {
+		return r.Err
 	}
-	sv.decided.Store(state.seq)
-	sv.counters.purges.Store(int64(purges))
-	sv.memory.Store(newMemory(sv.node, state))
-	sv.watchers.lose()
+	sv.tx = Tx{service: sv}
+	sv.Decided.Store(r.State.Seq)
+	sv.purges.Store(int64(len(notes)))
+	sv.Memory.Reset(r.State)
+	sv.AnnounceReload()
 	return nil
+}
+
+// Present is the source of a read that is in no transaction.
+func (sv *Service) Present() timeline.Source { return timeline.Source{Node: sv.Node} }
+
+// At is the source of a read as of a state. It reads everything from stored, and caches nothing.
+func (sv *Service) At(state *schema.State, stored kv.Reader) timeline.Source {
+	return timeline.Source{Node: sv.Node, State: state, Stored: stored}
+}
+
+// StoredWork is write.StoredWork, on the present.
+func (sv *Service) StoredWork(op write.Op, looks bool, limit int) int {
+	return write.StoredWork(func() *schema.Reader {
+		r := &schema.Reader{State: sv.Memory.State()}
+		r.Reset(sv.Store)
+		return r
+	}, op, looks, limit)
 }
 
 // Thresholds returns the fan-out thresholds.
 func (sv *Service) Thresholds() (queue, celebrity int) {
-	return int(sv.queueThreshold.Load()), int(sv.celebrityThreshold.Load())
+	return int(sv.Memory.QueueThreshold.Load()), int(sv.Memory.CelebrityThreshold.Load())
 }
 
 // SetThresholds changes how later posts are delivered. Nothing has to move.
 func (sv *Service) SetThresholds(queue, celebrity int) {
-	sv.queueThreshold.Store(int64(queue))
-	sv.celebrityThreshold.Store(int64(celebrity))
+	sv.Memory.QueueThreshold.Store(int64(queue))
+	sv.Memory.CelebrityThreshold.Store(int64(celebrity))
 }
 
-// SetBudget sets how much memory feeds may hold.
-func (sv *Service) SetBudget(bytes int64) { sv.budget.Store(bytes) }
+// Stats is a reading of one node's feeds.
+type Stats struct {
+	memoryStats
+	liveStats
+	SweepBacklog int64 // unfinished sweeps and purges
+	RankBytes    int64
+}
+
+type (
+	memoryStats = hot.Stats
+	liveStats   = live.Stats
+)
+
+// Stats takes a reading.
+func (sv *Service) Stats(now int64) Stats {
+	jobs := sv.Sweeps() // first, since the end of an erasure counts its purge before its job is gone
+	return Stats{sv.Memory.Stats(now), sv.Hub.Stats(now), jobs + max(0, sv.purges.Load()), sv.Orders.Bytes()}
+}
+
+// Tx is the feeds' part of a commit.
+type Tx struct {
+	service *Service
+	tables  schema.Tx
+	from    uint64 // the sequence number that it began at
+	state   *schema.State
+}
+
+// Begin starts deciding a commit. There is one at a time.
+func (sv *Service) Begin(batch kv.Batch) *Tx {
+	tx, state := &sv.tx, sv.Memory.State()
+	tx.tables.Begin(batch, state)
+	tx.from, tx.state = state.Seq, state
+	return tx
+}
+
+// Apply decides one operation and leaves its result in it.
+func (tx *Tx) Apply(op write.Op, now int64) { write.Apply(&tx.tables, op, now) }
+
+// Changed reports whether an operation has been applied.
+func (tx *Tx) Changed() bool { return tx.tables.State.Seq != tx.from }
+
+// Flush writes all that has been decided into the batch, and returns the state that goes with that.
+func (tx *Tx) Flush() *schema.State {
+	if tx.state.Seq != tx.tables.State.Seq {
+		tx.state = tx.tables.Flush()
+		tx.service.Decided.Store(tx.state.Seq)
+	}
+	return tx.state
+}
+
+// Finish flushes, and reports any storage failure.
+func (tx *Tx) Finish() error {
+	tx.Flush()
+	return tx.tables.Err
+}
+
+// Install brings memory up to the commit, which has been made, and delivers its posts.
+func (tx *Tx) Install() live.Events {
+	if !tx.Changed() {
+		return nil
+	}
+	sv, effects := tx.service, tx.tables.Effects()
+	sv.purges.Add(effects.Purges)
+	sv.Memory.Install(tx.state, effects, tx.tables.Now)
+	return sv.EventsOf(effects, tx.state.Seq, tx.tables.Now)
+}

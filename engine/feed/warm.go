@@ -3,71 +3,40 @@ package feed
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"slices"
 
+	"feedline/engine/feed/hot"
+	"feedline/engine/feed/schema"
+	"feedline/engine/feed/timeline"
 	"feedline/engine/kv"
 )
 
-// A clean shutdown saves the inboxes, most recent reader first, so that the
-// next start is warm. They are good only if no write came after them.
+// A clean shutdown saves the inboxes, most recent reader first, so that the next start is warm.
 const (
 	// warmLimitMs bounds both saving and restoring.
 	warmLimitMs = 5000
 	// inboxesPerCommit bounds the memory that saving takes.
 	inboxesPerCommit = 1024
-	// ruleVersion changes with the visibility rule, since inboxes that another rule judged are of no use.
-	ruleVersion = "\x02"
 )
-
-// savedInbox is an inbox by sequence numbers, which outlive the process as handles do not.
-type savedInbox struct {
-	name     []byte
-	lastRead int64
-	floor    position
-	posts    []uint64
-}
-
-func (r record) savedInbox(b *savedInbox) record {
-	r = r.text(b.name).int(b.lastRead).int(b.floor.time).uint(b.floor.seq).uint(uint64(len(b.posts)))
-	previous := uint64(0)
-	for _, seq := range b.posts {
-		r, previous = r.uint(previous^seq), seq // neighbours share their high bits
-	}
-	return r
-}
-
-func (d *decoder) savedInbox() savedInbox {
-	b := savedInbox{name: slices.Clone(d.text()), lastRead: d.int(), floor: position{d.int(), d.uint()}}
-	seq := uint64(0)
-	for range d.length() {
-		seq ^= d.uint()
-		b.posts = append(b.posts, seq)
-	}
-	return b
-}
 
 // SaveInboxes stores the active readers' inboxes. No read or write may be in progress.
 func (sv *Service) SaveInboxes(now func() int64) error {
-	m, start := sv.memory.Load(), now()
-	readers := slices.SortedFunc(maps.Values(m.readers), func(a, b *reader) int {
-		return cmp.Compare(b.lastRead.Load(), a.lastRead.Load())
-	})
-	var s Session
+	users, start := sv.Memory.View(0).ActiveUsers(), now()
+	slices.SortFunc(users, func(a, b hot.ActiveUser) int { return cmp.Compare(b.LastRead, a.LastRead) })
+	var s timeline.Session
 	var rank uint32
-	for group := range slices.Chunk(readers, inboxesPerCommit) {
+	for group := range slices.Chunk(users, inboxesPerCommit) {
 		if now()-start > warmLimitMs {
 			break
 		}
 		err := sv.commitLocal(func(batch kv.Batch) error {
-			batch.Set(key(spaceSaved), record{}.uint(m.state.seq).int(start).raw([]byte(ruleVersion)))
-			for _, r := range group {
-				saved, err := sv.inboxOf(&s, start, r)
+			for _, user := range group {
+				saved, err := inboxOf(s.Begin(sv.Present(), start), user)
 				if err != nil {
 					return err
 				}
 				rank++
-				batch.Set(key(spaceSaved).u32(rank), record{}.savedInbox(&saved))
+				schema.SavedInboxes.Put(batch, s.State, start, rank, &saved)
 			}
 			return nil
 		})
@@ -75,12 +44,12 @@ func (sv *Service) SaveInboxes(now func() int64) error {
 			return err
 		}
 	}
-	return sv.store.Sync()
+	return sv.Store.Sync()
 }
 
 // commitLocal writes keys that belong to this node alone, and so bypass the log.
 func (sv *Service) commitLocal(fill func(kv.Batch) error) error {
-	batch := sv.store.NewBatch()
+	batch := sv.Store.NewBatch()
 	defer batch.Close()
 	if err := fill(batch); err != nil {
 		return err
@@ -88,65 +57,57 @@ func (sv *Service) commitLocal(fill func(kv.Batch) error) error {
 	return batch.Commit()
 }
 
-func (sv *Service) inboxOf(s *Session, now int64, r *reader) (saved savedInbox, err error) {
-	s.begin(sv, now)
-	defer s.end(&err)
-	saved = savedInbox{name: []byte(r.name), lastRead: r.lastRead.Load(), floor: top}
-	if !s.home(saved.name) {
+func inboxOf(s *timeline.Session, user hot.ActiveUser) (saved schema.SavedInbox, err error) {
+	defer s.End(&err)
+	saved = schema.SavedInbox{Name: user.Name, LastRead: user.LastRead, Floor: schema.Top}
+	if !s.Home(saved.Name) {
 		return saved, nil
 	}
-	for _, h := range s.held.kept {
-		row := s.memory().posts.at(h)
-		if row == nil || len(saved.posts) == minDepth {
+	for _, h := range s.Inbox.Kept {
+		it, held := s.Memory.Item(h)
+		if !held || len(saved.Posts) == hot.MinDepth {
 			return saved, nil
 		}
-		saved.posts, saved.floor = append(saved.posts, row.seq), row.position
+		saved.Posts, saved.Floor = append(saved.Posts, it.Seq), it.Position
 	}
-	saved.floor = s.held.floor
+	saved.Floor = s.Inbox.Floor
 	return saved, nil
 }
 
 // Warm restores the saved inboxes, with their posts, and removes them from the store.
 func (sv *Service) Warm(now func() int64) error {
-	f, m, start := facts{reader: sv.store}, sv.memory.Load(), now()
-	var seq uint64
-	var savedAt int64
-	var rule string
-	if !f.read(key(spaceSaved), func(d *decoder) { seq, savedAt, rule = d.uint(), d.int(), string(d.raw()) }) {
-		return f.err
-	}
-	var s Session
-	f.each(key(spaceSaved).u32(0), key(spaceSaved+1), ascending, func(_ []byte, d *decoder) bool {
-		saved := d.savedInbox()
-		if !d.ok() || rule != ruleVersion || seq != m.state.seq || saved.lastRead < sv.idleBefore(start) || m.room() < sv.budget.Load()/16 {
-			return false
-		}
-		f.fail(sv.restoreInbox(&s, start, savedAt, &saved))
-		return now()-start < warmLimitMs
-	})
-	return errors.Join(f.err, sv.commitLocal(func(batch kv.Batch) error {
-		batch.DeleteRange(key(spaceSaved), key(spaceSaved+1))
+	r, start := schema.NewReader(sv.Store), now()
+	var s timeline.Session
+	err := sv.commitLocal(func(batch kv.Batch) error {
+		schema.SavedInboxes.Take(r, batch, func(saved *schema.SavedInbox, savedAt int64) bool {
+			if saved.LastRead < start-sv.ActiveWindowMs || sv.Memory.NearlyFull() {
+				return false
+			}
+			r.Fail(restoreInbox(s.Begin(sv.Present(), start), savedAt, saved))
+			return now()-start < warmLimitMs
+		})
 		return nil
-	}))
+	})
+	return errors.Join(r.Err, err)
 }
 
-func (sv *Service) restoreInbox(s *Session, now, savedAt int64, saved *savedInbox) (err error) {
-	s.begin(sv, now)
-	defer s.end(&err)
-	if !s.home(saved.name) || !s.keeps {
+func restoreInbox(s *timeline.Session, savedAt int64, saved *schema.SavedInbox) (err error) {
+	defer s.End(&err)
+	b := &s.Inbox
+	if !s.Home(saved.Name) || !b.Active {
 		return nil
 	}
-	r := s.held
-	r.lastRead.Store(saved.lastRead)
-	if now < savedAt || r.filters.expired > savedAt { // the filters are not those that it was judged by
+	b.SetLastRead(saved.LastRead)
+	if s.Now < savedAt || b.Filters.Expired > savedAt { // the filters are not those that it was judged by
 		return nil
 	}
-	r.passed = passedAnything
-	for _, seq := range saved.posts {
-		if s.open(seq, 0, s.entry()) && !s.extend(r, &s.entry().item) {
+	b.Passed = timeline.PassedAnything
+	var p hot.Post
+	for _, seq := range saved.Posts {
+		if s.Open(seq, 0, &p) && !b.Extend(&p.Item) {
 			return nil
 		}
 	}
-	r.floor = saved.floor
+	b.Floor = saved.Floor
 	return nil
 }

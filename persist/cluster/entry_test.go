@@ -9,7 +9,7 @@ import (
 
 	"feedline/engine"
 	"feedline/engine/cache"
-	"feedline/engine/feed"
+	"feedline/engine/feed/write"
 )
 
 // fill sets every exported field. Slices get the given length, or stay nil for -1.
@@ -50,7 +50,7 @@ func fill(t *testing.T, v reflect.Value, length int) {
 }
 
 func everyOp(t *testing.T, length int) (ops []engine.Op) {
-	for _, op := range feed.Ops() {
+	for _, op := range write.Ops() {
 		fill(t, reflect.ValueOf(op), length)
 		ops = append(ops, engine.Op{Feed: op})
 	}

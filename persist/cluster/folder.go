@@ -13,7 +13,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"feedline/engine"
-	"feedline/engine/feed"
+	"feedline/engine/feed/write"
 	"feedline/engine/kv"
 	"feedline/persist"
 )
@@ -146,7 +146,7 @@ func (n *Node) seed(e *engine.Engine) error {
 		return nil
 	}
 	first := n.config.firstMembers()
-	boot := &engine.Proposal{Now: e.Now(), Ops: []engine.Op{{Feed: &feed.Boot{}}}}
+	boot := &engine.Proposal{Now: e.Now(), Ops: []engine.Op{{Feed: &write.Boot{}}}}
 	_, err := e.Apply([]*engine.Proposal{boot}, func(b kv.Batch) {
 		b.DeleteRange([]byte{kv.SpaceLog}, []byte{kv.SpaceLog + 1}) // a member's backup brings its old cluster's
 		putApplied(b, seedIndex)

@@ -1,0 +1,162 @@
+// Package hot is what one node's memory holds of feeds: posts, their encoded
+// contents, the latest posts of each feed, and the active readers with their rings.
+//
+// All of it is a bounded cache of the store. Dropping any of it changes how fast
+// an answer comes and never the answer.
+//
+// The memory lock never leaves this package. Every exported method takes it and
+// lets it go, does no I/O under it, and returns copies or bytes that are never
+// changed. A method of memory runs under the lock unless it says otherwise.
+// A reader's own lock is held over I/O, so it is taken first.
+package hot
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"feedline/engine/feed/schema"
+	"feedline/engine/rowcache"
+)
+
+// Cache is the settings and counters of a node, and its present memory.
+type Cache struct {
+	InboxSize int
+	// Budget is how much memory feeds may hold, and Lent how much of that ranked orders and subscribers do.
+	Budget, Lent                       atomic.Int64
+	QueueThreshold, CelebrityThreshold atomic.Int64
+	// QueueWake is signalled when the push queue has work.
+	QueueWake chan struct{}
+
+	rows      *rowcache.Store
+	memory    atomic.Pointer[memory]
+	delivered [Pull + 1]atomic.Int64
+}
+
+// New returns a cache that shares its budget with rows. It is ready after Reset.
+func New(inboxSize int, rows *rowcache.Store) *Cache {
+	return &Cache{InboxSize: inboxSize, rows: rows, QueueWake: make(chan struct{}, 1)}
+}
+
+// Reset drops all memory, and starts again from a state.
+func (c *Cache) Reset(state *schema.State) {
+	m := &memory{
+		Cache: c, shards: make([]lockShard, min(runtime.GOMAXPROCS(0), maxLockShards)),
+		stamps: make(stamps, stampKinds*stampStripes), turnedAway: make([]uint32, stampStripes),
+		posts:  postTable{first: 1, next: 1, bySeq: map[uint64]schema.Handle{}},
+		bodies: arena{first: 1}, reposters: map[uint64]*reposters{},
+		readers: map[uint64]*Reader{}, slotsByID: map[uint32]uint32{}, rings: rings{size: min(c.InboxSize, maxRingSize)},
+	}
+	for i := range m.stamps {
+		m.stamps[i] = state.Seq
+	}
+	m.state.Store(state)
+	c.memory.Store(m)
+}
+
+// State is the one that the latest commit left.
+func (c *Cache) State() *schema.State { return c.memory.Load().state.Load() }
+
+type memory struct {
+	*Cache
+	shards []lockShard
+
+	state       atomic.Pointer[schema.State]
+	lastErasure uint64
+	stamps      stamps // nil if this memory takes nothing in
+
+	posts     postTable
+	bodies    arena
+	feeds     Table[feed]
+	reposters map[uint64]*reposters // by post
+
+	readers    map[uint64]*Reader // by the name's hash
+	slotsByID  map[uint32]uint32
+	rings      rings
+	retired    []*Reader // still listed with their feeds
+	turnedAway []uint32  // readers who were refused an inbox once, by hash
+
+	celebrities postLog
+	queue       pushQueue
+	scratch     []byte
+
+	bytes    [uses]atomic.Int64
+	trimming sync.Mutex
+}
+
+// lockShard is one part of the memory lock. A read takes one part and a write
+// takes all, so that reads on different cores write to no common cache line.
+type lockShard struct {
+	sync.RWMutex
+	hits, misses atomic.Int64
+	_            [88]byte
+}
+
+// maxLockShards bounds what a write pays for the lock.
+const maxLockShards = 16
+
+// exclusive takes the whole lock to run change.
+func (m *memory) exclusive(change func()) {
+	for i := range m.shards {
+		m.shards[i].Lock()
+	}
+	defer func() {
+		for i := range m.shards {
+			m.shards[i].Unlock()
+		}
+	}()
+	change()
+}
+
+// shared takes one part of the lock to run look.
+func (m *memory) shared(look func()) {
+	m.shards[0].RLock()
+	defer m.shards[0].RUnlock()
+	look()
+}
+
+// View is one read's way into memory.
+type View struct {
+	m     *memory
+	shard *lockShard
+}
+
+// View returns one of the present memory. Views with different serial numbers seldom share a part of the lock.
+func (c *Cache) View(serial uint32) View {
+	m := c.memory.Load()
+	return View{m, &m.shards[serial%uint32(len(m.shards))]}
+}
+
+// EmptyView holds nothing and takes nothing in, for a read as of another state.
+func (c *Cache) EmptyView(state *schema.State) View {
+	m := &memory{Cache: c, shards: make([]lockShard, 1)}
+	m.state.Store(state)
+	return View{m, &m.shards[0]}
+}
+
+// State is the one that memory is at.
+func (v View) State() *schema.State { return v.m.state.Load() }
+
+// LastErasure is the sequence number at the latest erasure since memory was reset.
+func (v View) LastErasure() uint64 {
+	v.shard.RLock()
+	defer v.shard.RUnlock()
+	return v.m.lastErasure
+}
+
+// CountRead counts a read of a timeline that did not have to pull, or did.
+func (v View) CountRead(hit bool) {
+	if hit {
+		v.shard.hits.Add(1)
+	} else {
+		v.shard.misses.Add(1)
+	}
+}
+
+// Signal wakes whoever waits on a channel with room for one.
+func Signal(wake chan struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,149 @@
+package hot
+
+import (
+	"slices"
+
+	"feedline/engine/feed/schema"
+)
+
+// Install brings memory up to a commit that has been made, and delivers its posts. There is one at a time.
+func (c *Cache) Install(state *schema.State, effects *schema.Effects, now int64) {
+	m := c.memory.Load()
+	m.exclusive(func() {
+		if m.posts.worn() {
+			c.Reset(state)
+			m.stamps = nil // reads still in the old memory cache nothing more
+			return
+		}
+		m.state.Store(state)
+		for post, counts := range effects.Counts {
+			m.stamp(stampCounts, post)
+			if r := m.posts.find(post, 0); r != nil {
+				m.installCounts(r, counts)
+			}
+		}
+		for i := range effects.Users {
+			m.installUser(&effects.Users[i])
+		}
+		for i := range effects.Posts {
+			m.installPost(&effects.Posts[i], effects, now)
+		}
+	})
+	m.trim()
+}
+
+// installCounts takes nil for none.
+func (m *memory) installCounts(r *row, counts *schema.PostCounts) {
+	t := emptyTally
+	if counts != nil {
+		t = AppendTally(m.scratch[:0], counts)
+		m.scratch = t
+	}
+	m.keepTally(r, t)
+}
+
+func (m *memory) installUser(e *schema.UserEffect) {
+	if e.Kind == schema.Erased {
+		m.lastErasure = m.state.Load().Seq
+	}
+	r := m.readerOf(e.ID)
+	if r == nil {
+		return
+	}
+	switch e.Kind {
+	case schema.SourcesAdded, schema.SourcesRemoved:
+		m.editFollows(r, e.IDs, e.Kind == schema.SourcesAdded)
+	case schema.FiltersEdited:
+		if len(e.IDs) == 0 || len(r.refiltered) >= MaxEditedFollows {
+			r.stale |= StaleFilters
+		} else {
+			r.stale, r.refiltered = r.stale|StaleInbox|StaleBadge, append(r.refiltered, e.IDs...)
+		}
+	case schema.EngagementChanged:
+		r.stale |= StaleEngagement
+	case schema.GroupsChanged:
+		r.stale |= StaleBadge
+	case schema.Erased:
+		m.retire(r)
+	case schema.Notified:
+	}
+}
+
+func (m *memory) installPost(e *schema.PostEffect, all *schema.Effects, now int64) {
+	p := e.Post
+	var r *row
+	if e.Kind != schema.ChangePost {
+		m.stamp(stampPost, p.Seq)
+		if r = m.posts.find(p.Seq, 0); r != nil {
+			if r.content, r.Target, r.Other = 0, p.Target, p.Other; e.Kind == schema.ChangeDelete {
+				r.Flags |= isDeleted
+			}
+		}
+	}
+	if p.Is(schema.IsRepost) {
+		m.installRepost(&p.Item, e.Kind)
+	}
+	schema.EachFeed(&p.Item, p.To, func(id uint32) {
+		if e.Logged {
+			m.stamp(stampChangeLog, uint64(id))
+		}
+		if e.Kind == schema.ChangeEdit && !e.Relinked {
+			return
+		}
+		m.stamp(stampTimeline, uint64(id))
+		f := m.feeds.Get(id)
+		if (e.Rejudge || e.Relinked) && f != nil && f.followers.Len() > 0 {
+			m.celebrities.add(notice{feed: id})
+		}
+		switch {
+		case f == nil && e.Kind == schema.ChangePost: // nobody has read it lately
+			m.delivered[m.delivery(0)].Add(1)
+		case f == nil:
+		case e.Relinked:
+			m.changeKnownFeed(id, f, func(f *feed) { f.replace(p.Position, p.Item) })
+		case e.Kind == schema.ChangeDelete:
+			m.changeKnownFeed(id, f, func(f *feed) { f.replace(p.Position) })
+		default:
+			if r == nil {
+				r, m.scratch = m.intern(&p.Item), encodeContent(m.scratch[:0], p, MaxBodyBytes)
+				r.content = m.keep(m.scratch)
+				m.installCounts(r, all.Counts[p.Seq])
+			}
+			m.changeKnownFeed(id, f, func(f *feed) { f.add(r.Item) })
+			m.deliver(id, f, r, now)
+		}
+	})
+}
+
+const (
+	// MaxEditedFollows bounds one hold of a lock. After a larger change the user's follows are loaded again.
+	MaxEditedFollows = 512
+	// maxBackfilled is how many newly followed feeds are merged into an inbox. For more, it is pulled again.
+	maxBackfilled = 16
+)
+
+// editFollows applies a follow or an unfollow to an active reader.
+func (m *memory) editFollows(r *Reader, feeds []uint32, add bool) {
+	erasing := func(id uint32) bool { return m.state.Load().Erasing[id].Seq != 0 }
+	if r.loading || len(feeds) > MaxEditedFollows || add && slices.ContainsFunc(feeds, erasing) {
+		m.retire(r)
+		return
+	}
+	if !add && !slices.ContainsFunc(feeds, r.follows.Has) {
+		return // the reader has already learnt of this feed's erasure
+	}
+	follows := r.follows.Clone() // reads in progress keep the old set
+	for _, id := range feeds {
+		follows.Put(id, add)
+		m.list(r, id, add)
+	}
+	m.setFollows(r, follows)
+	switch {
+	case !add:
+		r.stale |= StaleUnfollowed
+	case len(r.added)+len(feeds) > maxBackfilled:
+		r.stale |= StaleInbox
+	default:
+		r.stale, r.added = r.stale|StaleFollowed, append(r.added, feeds...)
+	}
+}

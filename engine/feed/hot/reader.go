@@ -1,0 +1,259 @@
+package hot
+
+import (
+	"hash/maphash"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"feedline/engine/feed/idset"
+	"feedline/engine/feed/schema"
+	"feedline/engine/pace"
+)
+
+// Reader is a user whose timeline is being read. An active one stays in memory,
+// with a slot, and is listed with each feed that they follow.
+//
+// A Reader is only ever handed out with its lock taken, until Release. That lock
+// guards the exported fields, so concurrent reads share one rebuild.
+type Reader struct {
+	mu       sync.Mutex
+	lastRead atomic.Int64
+
+	// These are guarded by the memory lock.
+	stale      Staleness
+	loading    bool // it is not yet listed with all its feeds
+	retired    bool // it is not active, and serves only the read in progress
+	slot       uint32
+	follows    idset.Set
+	added      []uint32 // feeds followed since the last read
+	refiltered []uint32 // accounts whose mutes or blocks, either way, have changed since
+
+	User schema.Incarnation
+	Inbox
+	Filters    *schema.Filters
+	Engagement *Engagement
+	Badge      Badge
+	Changed    uint64 // the latest erasure that took a source away
+	loadedAt   uint64 // erasures up to here are accounted for
+	// The next entries of the celebrity log and the push queue that this reader has not merged.
+	celebrities, queued uint64
+	charged             int64
+	admitted            bool
+
+	// A short name and a first page lie in the reader itself, which saves two allocations.
+	name      []byte
+	shortName [16]byte
+	firstKept [MinDepth]schema.Handle
+}
+
+// MinDepth is a page of the default size, with room for some deletes.
+const MinDepth = 32
+
+// Inbox is the judged top of a reader's timeline. With the reader's ring and
+// the two logs, which hold what has come since, it is exact.
+type Inbox struct {
+	// Kept is every post at or above Floor that the visibility rule showed, newest
+	// first. Some may have died since. Below Floor, reads pull.
+	// Its capacity follows how far this reader pages, up to the inbox size.
+	Kept    []schema.Handle
+	Floor   schema.Position
+	Passed  uint64 // bits that sum up what a change of follows could bring back
+	Skipped uint32 // posts that pulls passed over while filling it
+	Sparse  *Sparse
+}
+
+// Sparse is the extra state of an inbox that took many filtered posts to fill.
+type Sparse struct {
+	Head  schema.Position // the latest arrival that it has merged
+	Quiet schema.SeqRange // logged changes that gave the reader no event
+}
+
+// Forget empties the inbox, which is always right.
+func (b *Inbox) Forget() { *b = Inbox{Kept: b.Kept[:0], Floor: schema.Top} }
+
+// Engagement is a reader's latest reactions, and their affinity for authors. Each half is loaded at first need.
+type Engagement struct {
+	Reacted      []Reacted // newest post first
+	Kinds        []byte    // RESP arrays, one after another
+	ReactedFloor uint64    // reactions to older posts are in the store only
+	HasReacted   bool
+
+	Authors     []uint32 // ascending
+	Affinities  []uint64
+	AuthorBits  [4]uint64 // a bit for each of them, modulo 256
+	HasAffinity bool
+}
+
+// Reacted locates in Kinds what a reader gave a post.
+type Reacted struct {
+	Post       uint64
+	Start, End int32
+}
+
+// Badge is a reader's count of unseen groups, which apps ask for far more often than it changes.
+type Badge struct {
+	// KnownBelow is the first sequence number at which an erasure, which sets no flag, outdates it. 0 is never right.
+	KnownBelow uint64
+	Unseen     int64
+}
+
+const (
+	readerBytes     = 448 + 3*mapEntryBytes
+	engagementBytes = 160
+	// yieldAfterMs is how long a reader must be idle for a first-time reader to take their room.
+	yieldAfterMs = 5 * schema.MinuteMs
+)
+
+var nameSeed = maphash.MakeSeed()
+
+// readerOf returns an account's active reader, or nil.
+func (m *memory) readerOf(id uint32) *Reader {
+	if slot, active := m.slotsByID[id]; active {
+		return m.rings.readers.All[slot]
+	}
+	return nil
+}
+
+func (v View) readerNamed(name []byte) *Reader {
+	v.shard.RLock()
+	defer v.shard.RUnlock()
+	if r := v.m.readers[maphash.Bytes(nameSeed, name)]; r != nil && string(r.name) == string(name) {
+		return r
+	}
+	return nil
+}
+
+// IsActive reports whether a user has an active reader.
+func (v View) IsActive(name []byte) bool { return v.readerNamed(name) != nil }
+
+// Hold waits for the lock of a user's active reader and returns it, or nil if there is none.
+// Of two names that share a hash, one is served without an inbox.
+func (v View) Hold(name []byte) *Reader {
+	r := v.readerNamed(name)
+	if r != nil {
+		r.mu.Lock()
+	}
+	return r
+}
+
+// Activate returns a new reader, held, and the state that it must be loaded as of.
+// It returns nil if it may stay and another read has just made one.
+//
+// The reader is registered first and loaded afterwards, outside the lock. A
+// write to their follows in between retires them, and this read is still right.
+func (v View) Activate(name []byte, user schema.Incarnation, mayStay bool, now int64) (r *Reader, asOf *schema.State) {
+	r = &Reader{User: user, retired: true, loading: true, stale: StaleFilters, Filters: schema.NoFilters}
+	r.name, r.Kept = append(r.shortName[:0], name...), r.firstKept[:0:min(MinDepth, v.m.InboxSize)]
+	r.Forget()
+	r.lastRead.Store(now)
+	r.mu.Lock()
+	m, taken := v.m, false
+	m.exclusive(func() {
+		asOf = m.state.Load()
+		hash := maphash.Bytes(nameSeed, name)
+		if taken = mayStay && m.readers[hash] != nil; mayStay && !taken && m.stamps != nil && m.admits(user.ID, now) {
+			r.admitted, r.retired, r.slot = true, false, m.rings.take(r)
+			m.readers[hash], m.slotsByID[user.ID] = r, r.slot
+			m.recharge(r)
+		}
+	})
+	if r.loadedAt = asOf.Seq; taken {
+		return nil, nil
+	}
+	return r, asOf
+}
+
+// SetFollows ends the loading of a new reader.
+func (v View) SetFollows(r *Reader, follows idset.Set) {
+	m := v.m
+	if !r.admitted {
+		r.follows = follows
+		return
+	}
+	m.exclusive(func() { m.setFollows(r, follows) })
+	m.listAll(r, true)
+	m.exclusive(func() { r.loading = false })
+}
+
+// Release lets go of a reader. grew says that it may hold more memory, and failed that what it holds may be incomplete.
+func (v View) Release(r *Reader, grew, failed bool) {
+	if failed {
+		v.m.exclusive(func() { v.m.retire(r) })
+	} else if grew && r.admitted {
+		v.m.recharge(r)
+	}
+	r.mu.Unlock()
+}
+
+// SetLastRead tells eviction when a reader last read.
+func (r *Reader) SetLastRead(now int64) { r.lastRead.Store(now) }
+
+// admits reports whether a user may have an inbox. When memory is full, that
+// takes a second read, so that a crowd of one-time readers evicts nobody who is reading.
+func (m *memory) admits(id uint32, now int64) bool {
+	if !m.crowded() || len(m.readers) == 0 {
+		return true
+	}
+	if r := m.rings.turn(); r != nil && r.lastRead.Load() < now-yieldAfterMs {
+		return true
+	}
+	last := &m.turnedAway[id%uint32(len(m.turnedAway))]
+	admitted := *last == id
+	*last = id
+	return admitted
+}
+
+func (m *memory) list(r *Reader, id uint32, add bool) {
+	m.changeFeed(id, func(f *feed) { f.followers.Put(r.slot, add) })
+}
+
+// listAll takes the lock in steps to list or unlist a reader with all their feeds.
+// The reader is loading or retired, so that no write changes their follows meanwhile.
+func (m *memory) listAll(r *Reader, add bool) {
+	var pacer pace.Pacer
+	for high, lows := range r.follows.Runs(0) {
+		for step := range slices.Chunk(lows, FeedsPerStep) {
+			pacer.Step()
+			m.exclusive(func() {
+				for _, low := range step {
+					m.list(r, high|uint32(low), add)
+				}
+			})
+		}
+	}
+}
+
+func (m *memory) setFollows(r *Reader, follows idset.Set) {
+	m.charge(useInboxes, int64(follows.Bytes()-r.follows.Bytes()))
+	r.follows = follows
+}
+
+// recharge accounts for the memory that a reader holds besides their follows. It needs only the reader's lock.
+func (m *memory) recharge(r *Reader) {
+	bytes := readerBytes + 4*int64(m.rings.size) + r.Filters.Bytes()
+	if e := r.Engagement; e != nil {
+		bytes += int64(engagementBytes + 16*cap(e.Reacted) + cap(e.Kinds) + 4*cap(e.Authors) + 8*cap(e.Affinities))
+	}
+	if cap(r.Kept) > len(r.firstKept) {
+		bytes += 4 * int64(cap(r.Kept))
+	}
+	m.charge(useInboxes, bytes-r.charged)
+	r.charged = bytes
+}
+
+// ActiveUser is a reader's name, and when they last read.
+type ActiveUser struct {
+	Name     []byte
+	LastRead int64
+}
+
+// ActiveUsers lists the active readers.
+func (v View) ActiveUsers() (users []ActiveUser) {
+	v.shard.RLock()
+	defer v.shard.RUnlock()
+	for _, r := range v.m.readers {
+		users = append(users, ActiveUser{r.name, r.lastRead.Load()})
+	}
+	return users
+}

@@ -1,0 +1,80 @@
+package hot
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+
+	"github.com/tidwall/redcon"
+
+	"feedline/engine/feed/record"
+	"feedline/engine/feed/schema"
+)
+
+// Tally is a post's counts, ready for ranking and for the wire.
+//
+//	| sum of the counts (8 bytes) | log2 of the prediction (8) | *n kind count ... |
+type Tally []byte
+
+// noCounts stands in a row for the tally of a post that has none.
+const noCounts arenaRef = 1
+
+var emptyTally = AppendTally(nil, &schema.PostCounts{})
+
+// AppendTally encodes counts.
+func AppendTally(dst []byte, c *schema.PostCounts) Tally {
+	var sum int64
+	for _, k := range c.Kinds {
+		sum += k.N
+	}
+	logPrediction := 0.0
+	if c.Prediction > 0 {
+		logPrediction = math.Log2(c.Prediction)
+	}
+	dst = redcon.AppendArray(record.Bytes(dst).U64(uint64(sum)).U64(math.Float64bits(logPrediction)), 2*len(c.Kinds))
+	for _, k := range c.Kinds {
+		dst = redcon.AppendInt(redcon.AppendBulk(dst, k.Kind), k.N)
+	}
+	return dst
+}
+
+func (t Tally) Sum() uint64            { return binary.BigEndian.Uint64(t) }
+func (t Tally) LogPrediction() float64 { return math.Float64frombits(binary.BigEndian.Uint64(t[8:])) }
+func (t Tally) Array() []byte          { return t[16:] }
+
+func (m *memory) tallyOf(r *row) Tally {
+	if r.counts == noCounts {
+		return emptyTally
+	}
+	return m.bodies.get(r.counts)
+}
+
+func (m *memory) keepTally(r *row, t Tally) {
+	r.counts, r.engagement = noCounts, 0
+	if !bytes.Equal(t, emptyTally) {
+		r.counts = m.keep(t)
+	}
+	if t.LogPrediction() == 0 && t.Sum() < math.MaxUint32 {
+		r.engagement = uint32(1 + t.Sum())
+	}
+}
+
+// Tally returns a post's counts, or nil if memory does not hold them.
+func (v View) Tally(seq uint64, hint schema.Handle) Tally {
+	v.shard.RLock()
+	defer v.shard.RUnlock()
+	if r := v.m.posts.find(seq, hint); r != nil {
+		return v.m.tallyOf(r)
+	}
+	return nil
+}
+
+// KeepTally caches counts that were read as of a state.
+func (v View) KeepTally(asOf *schema.State, seq uint64, hint schema.Handle, t Tally) {
+	m := v.m
+	m.exclusive(func() {
+		if r := m.posts.find(seq, hint); r != nil && !m.stamps.after(stampCounts, seq, asOf.Seq) {
+			m.keepTally(r, t)
+		}
+	})
+}

@@ -1,0 +1,184 @@
+package live
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"feedline/engine/feed/hot"
+	"feedline/engine/feed/schema"
+)
+
+const (
+	// messagesPerPass is some milliseconds of sending, after which new events get their turn.
+	messagesPerPass = 1 << 15
+	// maxSmallAudience is the most subscribers that an event can have and never wait in a lane.
+	maxSmallAudience = 64
+)
+
+var (
+	reloadMessage = []byte("reload")
+	notifyMessage = []byte("notify")
+)
+
+// Sender is the state of the one goroutine that sends a hub's events.
+type Sender struct {
+	*index // it is used only in a pass, which is one hold of the hub's lock
+	// Wake is signalled when there are events.
+	Wake <-chan struct{}
+
+	lanes       lanes
+	pass, round uint64
+	now         int64
+	messages    int
+	message     []byte
+	err         error
+}
+
+// NewSender returns the hub's sender.
+func (h *Hub) NewSender() *Sender { return &Sender{index: &h.index, Wake: h.backlog.wake} }
+
+// Send sends events until none is left or ctx ends, and reloads those whose timed mutes have run out.
+func (s *Sender) Send(ctx context.Context, now func() int64) error {
+	s.err = nil
+	for first := true; ctx.Err() == nil; first = false {
+		events, lost := s.hub.backlog.take(s.lanes.count, s.lanes.oldest())
+		if !first && !lost && len(events)+s.lanes.count == 0 {
+			break
+		}
+		s.now = now()
+		s.runPass(ctx, events, lost || s.lanes.count > maxPendingEvents)
+	}
+	return s.err
+}
+
+func (s *Sender) runPass(ctx context.Context, events Events, lost bool) {
+	s.hub.mu.Lock()
+	defer s.hub.mu.Unlock()
+	if s.pass, s.messages = s.pass+1, 0; lost {
+		s.reloadAll(ctx)
+	}
+	if s.now >= s.nextExpiry {
+		s.expireMutes()
+	}
+	// Follows and filters go first: the reload that they cause covers every post here.
+	for i := range events {
+		if e := &events[i]; e.post == nil && e.user.Kind != schema.Notified && ctx.Err() == nil {
+			s.reshape(e)
+		}
+	}
+	for i := 0; i < len(events) && ctx.Err() == nil; i++ {
+		switch e := &events[i]; {
+		case e.post == nil:
+			if w := s.byName[string(e.user.Name)]; w != nil && e.user.Kind == schema.Notified && !w.viewer.Filters.Hidden.Has(e.user.IDs[0]) {
+				w.send(Notifications, notifyMessage)
+			}
+		case s.mustWait(e.post):
+			s.lanes.add(*e)
+		default:
+			s.note(s.sendPost(e.post))
+		}
+	}
+	for s.messages = 0; s.lanes.count > 0 && s.messages < messagesPerPass; {
+		s.note(s.sendPost(s.lanes.next().post))
+	}
+}
+
+func (s *Sender) note(err error) {
+	if s.pacer.Step(); s.err == nil {
+		s.err = err
+	}
+}
+
+// mustWait reports whether an event goes to its author's lane.
+func (s *Sender) mustWait(c *schema.Change) bool {
+	if s.messages < messagesPerPass && s.lanes.count == 0 {
+		return false
+	}
+	audience := 0
+	schema.EachFeed(&c.Item, c.To, func(feed uint32) {
+		if set := s.byFeed.Get(feed); set != nil {
+			audience += set.Len()
+		}
+	})
+	return audience > maxSmallAudience || s.lanes.byAuthor[c.Item.Author] != nil
+}
+
+// reload tells a watcher's subscribers to read their first page again, once in a pass.
+func (s *Sender) reload(w *watcher) {
+	if w.reloaded != s.pass {
+		w.reloaded = s.pass
+		w.send(Timeline, reloadMessage)
+	}
+}
+
+func (s *Sender) reloadAll(ctx context.Context) {
+	s.lanes = lanes{}
+	for _, w := range s.byName {
+		if ctx.Err() != nil {
+			return
+		}
+		s.note(s.load(w, s.now))
+		s.reload(w)
+		w.send(Notifications, notifyMessage)
+	}
+}
+
+func (s *Sender) expireMutes() {
+	s.nextExpiry = math.MaxInt64
+	for _, w := range s.byName {
+		if s.now >= w.viewer.Filters.Expires {
+			s.note(s.refilter(w, nil, s.now))
+			s.reload(w)
+		}
+		s.nextExpiry = min(s.nextExpiry, w.viewer.Filters.Expires)
+	}
+}
+
+// reshape applies a change of follows or filters, or an erasure, to the watchers that it concerns.
+func (s *Sender) reshape(e *event) {
+	user := &e.user
+	if user.Kind == schema.Erased {
+		for _, w := range slices.Collect(s.following(user.ID)) {
+			if s.reload(w); e.seq > w.loadedAt {
+				s.editSources(w, []uint32{user.ID}, false)
+			}
+		}
+	}
+	w := s.byName[string(user.Name)]
+	if w == nil {
+		return
+	}
+	w.viewer.User.ID = user.ID // it may have subscribed before it had an account
+	switch s.reload(w); {
+	case e.seq <= w.loadedAt:
+	case user.Kind == schema.Erased || len(user.IDs) > hot.MaxEditedFollows:
+		s.note(s.load(w, s.now))
+	case user.Kind == schema.FiltersEdited:
+		s.note(s.refilter(w, user.IDs, s.now))
+	default:
+		s.editSources(w, user.IDs, user.Kind == schema.SourcesAdded)
+	}
+}
+
+// sendPost tells the subscribers in whose timelines a post is, or was.
+func (s *Sender) sendPost(c *schema.Change) (err error) {
+	session := s.session.Begin(s.source, s.now)
+	defer session.End(&err)
+	s.round++
+	s.messages++
+	s.message = append(append(append(s.message[:0], c.Kind.String()...), ' '), c.ID...)
+	schema.EachFeed(&c.Item, c.To, func(feed uint32) {
+		for w := range s.following(feed) {
+			if w.round == s.round {
+				continue
+			}
+			w.round, session.Viewer = s.round, w.viewer
+			s.messages++
+			if session.Pause(); session.Concerns(c) {
+				w.send(Timeline, s.message)
+			}
+		}
+	})
+	return nil
+}

@@ -1,0 +1,114 @@
+package rank
+
+import (
+	"math/rand/v2"
+	"sync"
+
+	"feedline/engine/feed/cursor"
+	"feedline/engine/feed/hot"
+	"feedline/engine/feed/schema"
+)
+
+const (
+	// frozenMs is how long an order is kept.
+	frozenMs = 10 * schema.MinuteMs
+	// sharePercent is the part of the feeds' memory that orders may take.
+	sharePercent   = 5
+	orderBytes     = 112
+	candidateBytes = 32
+)
+
+// order is a frozen ranking. Few are paged far, so it is sorted only as it is served.
+type order struct {
+	mu         sync.Mutex
+	user       schema.Incarnation
+	perAuthor  int
+	candidates []candidate // nil once another order has taken their memory
+	served     int         // how many of them are in their final places
+
+	id      uint64
+	expires int64
+	bytes   int64
+}
+
+// Orders holds the frozen orders of one node, and drops the oldest first.
+type Orders struct {
+	memory *hot.Cache
+
+	mu    sync.Mutex
+	byID  map[uint64]*order
+	byAge []*order
+	bytes int64
+}
+
+// NewOrders borrows from a cache's budget.
+func NewOrders(memory *hot.Cache) *Orders { return &Orders{memory: memory, byID: map[uint64]*order{}} }
+
+// add keeps an order, with a copy of its candidates. It returns the id, which is random so that no other node or run knows it.
+func (orders *Orders) add(o *order, now int64) uint64 {
+	o.id, o.expires = rand.Uint64N(cursor.MaxNumber), now+frozenMs
+	orders.mu.Lock()
+	defer orders.mu.Unlock()
+	dropped := orders.shrink(now, orders.memory.Budget.Load()/100*sharePercent-orderBytes-candidateBytes*int64(len(o.candidates)))
+	o.candidates = append(dropped.yield(len(o.candidates)), o.candidates...)
+	o.bytes = orderBytes + candidateBytes*int64(cap(o.candidates))
+	orders.byID[o.id], orders.byAge = o, append(orders.byAge, o)
+	orders.charge(o.bytes)
+	return o.id
+}
+
+func (orders *Orders) charge(bytes int64) {
+	orders.bytes += bytes
+	orders.memory.Lent.Add(bytes)
+}
+
+// yield gives up a dropped order's memory, if it suits so many candidates and no read is using it.
+// Under load each new order drops an old one, and the collector would take a quarter of the time.
+func (o *order) yield(candidates int) (buffer []candidate) {
+	if o != nil && o.mu.TryLock() {
+		defer o.mu.Unlock()
+		if room := cap(o.candidates); room >= candidates && room <= 2*candidates {
+			buffer, o.candidates = o.candidates[:0], nil
+		}
+	}
+	return buffer
+}
+
+// hold returns an order with its lock taken, or nil if it has gone.
+func (orders *Orders) hold(id uint64, now int64) *order {
+	orders.mu.Lock()
+	o := orders.byID[id]
+	orders.mu.Unlock()
+	if o == nil || now > o.expires {
+		return nil
+	}
+	if o.mu.Lock(); o.candidates == nil {
+		o.mu.Unlock()
+		return nil
+	}
+	return o
+}
+
+// Expire drops the orders that are too old.
+func (orders *Orders) Expire(now int64) {
+	orders.mu.Lock()
+	defer orders.mu.Unlock()
+	orders.shrink(now, orders.bytes)
+}
+
+// Bytes is the memory that the orders hold.
+func (orders *Orders) Bytes() int64 {
+	orders.mu.Lock()
+	defer orders.mu.Unlock()
+	return orders.bytes
+}
+
+// shrink returns the last order that it dropped, if any.
+func (orders *Orders) shrink(now, budget int64) (dropped *order) {
+	for len(orders.byAge) > 0 && (now > orders.byAge[0].expires || orders.bytes > budget) {
+		dropped, orders.byAge[0], orders.byAge = orders.byAge[0], nil, orders.byAge[1:]
+		delete(orders.byID, dropped.id)
+		orders.charge(-dropped.bytes)
+	}
+	return dropped
+}

@@ -1,0 +1,133 @@
+// Package rank orders the top of a timeline by score, and keeps that order while a client pages through it.
+//
+// Only the order is frozen. Each page is judged again, so what has been deleted or hidden since drops out.
+package rank
+
+import (
+	"feedline/engine/feed/cursor"
+	"feedline/engine/feed/heap"
+	"feedline/engine/feed/hot"
+	"feedline/engine/feed/schema"
+	"feedline/engine/feed/timeline"
+	"feedline/engine/refusal"
+)
+
+// Query asks for a page of a ranked timeline. With a cursor, the window and the weights are the first page's.
+type Query struct {
+	timeline.Style
+	Count                int
+	Cursor               []byte
+	Window               int
+	HalfLifeSeconds      float64
+	Affinity, Engagement float64
+	PerAuthor            int // 0 is no limit or, with a cursor, the first page's
+}
+
+// candidate is a post in a ranked order. The score is a base-2 logarithm, since
+// the score itself is 0 as a float for a post a year old.
+type candidate struct {
+	score float64
+	schema.Position
+	author uint32
+	handle schema.Handle
+}
+
+func ranksHigher(a, b *candidate) bool {
+	return a.score > b.score || a.score == b.score && b.Below(a.Position)
+}
+
+func ranksLower(a, b *candidate) bool { return ranksHigher(b, a) }
+
+// bestFirst moves the n best to the front, in order. Most of the rest cost one comparison.
+func bestFirst(all []candidate, n int) {
+	best := all[:n]
+	heap.Init(best, ranksLower)
+	for i := n; i < len(all); i++ {
+		if ranksHigher(&all[i], &best[0]) {
+			all[i], best[0] = best[0], all[i]
+			heap.Fix(best, 0, ranksLower)
+		}
+	}
+	for len(best) > 0 {
+		best = heap.Pop(best, ranksLower)
+	}
+}
+
+// Read reads a page of a user's timeline, best first, and ends the session.
+func (orders *Orders) Read(s *timeline.Session, user []byte, q *Query) (_ *timeline.Page, err error) {
+	defer s.End(&err)
+	var id, offset uint64
+	if err := cursor.Parse(q.Cursor, cursor.Rank, &id, &offset); err != nil {
+		return nil, err
+	}
+	o := &order{perAuthor: q.PerAuthor}
+	switch known := s.Home(user); {
+	case q.Cursor != nil:
+		if o = orders.hold(id, s.Now); o != nil {
+			defer o.mu.Unlock()
+		}
+		if o == nil || o.user != s.Viewer.User {
+			return nil, refusal.Error("RELOAD the ranked order has expired; read the first page again")
+		}
+	case known:
+		sc := scorers.Get().(*scorer)
+		defer scorers.Put(sc)
+		o.user, o.candidates = s.Viewer.User, sc.score(s, q)
+	}
+	page := s.NewPage(q.Style)
+	page.Scored = true
+	if next := o.fill(s, page, int(min(offset, uint64(o.served))), q); next < len(o.candidates) {
+		if q.Cursor == nil {
+			id = orders.add(o, s.Now)
+		}
+		page.Next = cursor.Append(page.Cursors[0][:0], cursor.Rank, id, uint64(next))
+	}
+	return page, nil
+}
+
+// fill makes the page that starts at an offset in the order, and returns the
+// next offset. What has been served stays in its place, so that a repeated
+// cursor gives the same page.
+func (o *order) fill(s *timeline.Session, page *timeline.Page, offset int, q *Query) (next int) {
+	limit := q.PerAuthor
+	if limit == 0 {
+		limit = o.perAuthor
+	}
+	var shown map[uint32]int
+	if limit > 0 {
+		shown = make(map[uint32]int, q.Count)
+	}
+	var p hot.Post
+	// offer reports false if the candidate must wait for a later page.
+	offer := func(c *candidate) bool {
+		if limit > 0 && shown[c.author] == limit {
+			return false
+		}
+		if s.Open(c.Seq, c.handle, &p) && s.Viewer.Screen(&p.Item, s.ToOf(&p.Item), false) == timeline.Shown {
+			if page.Add(&p).Score = c.score; limit > 0 {
+				shown[c.author]++
+			}
+		}
+		return true
+	}
+	all := o.candidates
+	for next = offset; next < o.served; next++ {
+		if page.Len() == q.Count || !offer(&all[next]) {
+			return next
+		}
+	}
+	// The rest is sorted a stretch at a time:
+	//
+	//	| served | waiting | i: sorted, not yet offered | sorted: in no order |
+	for i, sorted := next, next; i < len(all) && page.Len() < q.Count; i++ {
+		if i == sorted {
+			sorted = min(2*sorted-next+q.Count, len(all))
+			bestFirst(all[i:], sorted-i)
+		}
+		if offer(&all[i]) {
+			all[o.served], all[i] = all[i], all[o.served]
+			o.served++
+		}
+	}
+	return o.served
+}

@@ -1,0 +1,214 @@
+package schema
+
+import (
+	"cmp"
+	"slices"
+
+	"feedline/engine/dump"
+	"feedline/engine/feed/record"
+)
+
+const (
+	spaceAccounts = 'A'
+	spaceNames    = 'N'
+)
+
+// Accounts holds users and feeds, which share one namespace. Ids count up from 1 and are never reused.
+var Accounts accountTable
+
+type accountTable struct{}
+
+var _ = define(table{
+	spaces: []byte{spaceAccounts, spaceNames}, cached: true,
+	restore: map[string]restorer{dump.TypeAccount: {userName, func(tx *Tx, r *dump.Record) error {
+		Accounts.Ensure(tx, r.User)
+		return nil
+	}}},
+})
+
+// Account is a user or feed. The zero value, which an unknown name gives, owns nothing.
+type Account struct {
+	Incarnation
+	Name []byte
+
+	Posts, Followers, Following int64
+	Mutes, Blocks, lists        int64
+	Blockers                    int64 // others' blocks on this account, which outlive its erasure
+	groups                      int64
+
+	firstPost   uint64 // where the purge after an erasure starts
+	Changed     uint64 // when its sources or filters last changed
+	oldestGroup uint64 // no group's latest activity is older, so eviction seeks past old tombstones
+
+	Seen              Position // entries at or above this gap are unread
+	SeenArrival       uint64   // and so are those a little below it that arrived after this
+	NotificationsSeen uint64   // groups with activity at or above this are unseen
+}
+
+func (a *Account) append(r record.Bytes) record.Bytes {
+	return r.Text(a.Name).ID(a.Generation).
+		Int(a.Posts).Int(a.Followers).Int(a.Following).
+		Int(a.Mutes).Int(a.Blocks).Int(a.lists).Int(a.Blockers).Int(a.groups).
+		Uint(a.firstPost).Uint(a.Changed).Uint(a.oldestGroup).
+		Int(a.Seen.Time).Uint(a.Seen.Seq).Uint(a.SeenArrival).Uint(a.NotificationsSeen)
+}
+
+func decodeAccount(id uint32, d *record.Decoder) Account {
+	return Account{
+		Name: d.Text(), Incarnation: Incarnation{id, d.ID()},
+		Posts: d.Int(), Followers: d.Int(), Following: d.Int(),
+		Mutes: d.Int(), Blocks: d.Int(), lists: d.Int(), Blockers: d.Int(), groups: d.Int(),
+		firstPost: d.Uint(), Changed: d.Uint(), oldestGroup: d.Uint(),
+		Seen: Position{d.Int(), d.Uint()}, SeenArrival: d.Uint(), NotificationsSeen: d.Uint(),
+	}
+}
+
+func accountKey(id uint32) record.Bytes { return record.Key(spaceAccounts).U32(id) }
+func nameKey(name []byte) record.Bytes  { return record.Key(spaceNames).Raw(name) }
+
+// Get returns the account with an id.
+func (accountTable) Get(r *Reader, id uint32) (a Account) {
+	if id != 0 {
+		r.Read(accountKey(id), func(d *record.Decoder) { a = decodeAccount(id, d) })
+	}
+	return a
+}
+
+// Named returns the account with a name.
+func (t accountTable) Named(r *Reader, name []byte) Account {
+	return t.Get(r, uint32(r.Number(nameKey(name))))
+}
+
+// Names returns the names of some accounts.
+func (t accountTable) Names(r *Reader, ids []uint32) []string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = string(t.Get(r, id).Name)
+	}
+	return names
+}
+
+func (accountTable) each(r *Reader, visit func(*Account)) {
+	r.Under(record.Key(spaceAccounts), nil, func(rest, d *record.Decoder) bool {
+		if a := decodeAccount(rest.U32(), d); d.OK() {
+			visit(&a)
+		}
+		return true
+	})
+}
+
+// Draft is an account as this commit has it.
+type Draft struct {
+	Account
+	dirty bool // it differs from the batch
+}
+
+// accountDrafts is the accounts that a commit has looked at.
+type accountDrafts struct {
+	byID  map[uint32]*Draft
+	slab  []Draft
+	dirty []dirtyDraft
+}
+
+// dirtyDraft repeats the id, so that sorting stays within one array.
+type dirtyDraft struct {
+	id    uint32
+	draft *Draft
+}
+
+// draftsPerSlab is enough for most commits.
+const draftsPerSlab = 512
+
+func (ds *accountDrafts) reset() {
+	ds.byID, ds.slab, ds.dirty = record.RecycleMap(ds.byID), ds.slab[:0], record.Recycle(ds.dirty)
+}
+
+func (ds *accountDrafts) add(a Account) *Draft {
+	if len(ds.slab) == cap(ds.slab) {
+		ds.slab = make([]Draft, 0, draftsPerSlab)
+	}
+	ds.slab = append(ds.slab, Draft{Account: a})
+	d := &ds.slab[len(ds.slab)-1]
+	ds.byID[a.ID] = d
+	return d
+}
+
+// edit returns an account for changing.
+func (tx *Tx) edit(d *Draft) *Account {
+	if !d.dirty {
+		d.dirty, tx.accounts.dirty = true, append(tx.accounts.dirty, dirtyDraft{d.ID, d})
+	}
+	return &d.Account
+}
+
+// Draft returns the account that a stored record names.
+func (t accountTable) Draft(tx *Tx, id uint32) *Draft {
+	if d := tx.accounts.byID[id]; d != nil {
+		return d
+	}
+	return tx.accounts.add(t.Get(&tx.Reader, id))
+}
+
+// Find returns the account with a name, or nil.
+func (t accountTable) Find(tx *Tx, name []byte) *Draft {
+	if id := uint32(tx.Number(nameKey(name))); id != 0 {
+		return t.Draft(tx, id)
+	}
+	return nil
+}
+
+// Ensure returns the account with a name, and makes it at first use.
+func (t accountTable) Ensure(tx *Tx, name []byte) *Draft {
+	if d := t.Find(tx, name); d != nil {
+		return d
+	}
+	tx.state.accounts++
+	d := tx.accounts.add(Account{Incarnation: Incarnation{ID: tx.state.accounts}, Name: name})
+	tx.set(nameKey(name), tx.value().ID(tx.edit(d).ID))
+	return d
+}
+
+// EnsureAll returns the ids of names, ascending and distinct.
+func (t accountTable) EnsureAll(tx *Tx, names [][]byte) []uint32 {
+	ids := make([]uint32, len(names))
+	for i, name := range names {
+		ids[i] = t.Ensure(tx, name).ID
+	}
+	return sortedSet(ids)
+}
+
+// FindAll is EnsureAll that leaves out unknown names, and reports whether there were any.
+func (t accountTable) FindAll(tx *Tx, names [][]byte) (ids []uint32, unknown bool) {
+	for _, name := range names {
+		if d := t.Find(tx, name); d != nil {
+			ids = append(ids, d.ID)
+		} else {
+			unknown = true
+		}
+	}
+	return sortedSet(ids), unknown
+}
+
+func sortedSet(ids []uint32) []uint32 {
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// living returns the account if this is its present incarnation, or nil.
+func (t accountTable) living(tx *Tx, user Incarnation) *Draft {
+	if d := t.Draft(tx, user.ID); d.Incarnation == user {
+		return d
+	}
+	return nil
+}
+
+// flush writes in key order, which the store takes far faster than any other.
+func (accountTable) flush(tx *Tx) {
+	dirty := tx.accounts.dirty
+	slices.SortFunc(dirty, func(a, b dirtyDraft) int { return cmp.Compare(a.id, b.id) })
+	for _, d := range dirty {
+		d.draft.dirty = false
+		tx.set(accountKey(d.id), d.draft.append(tx.value()))
+	}
+	tx.accounts.dirty = record.Recycle(dirty)
+}

@@ -1,0 +1,109 @@
+package schema
+
+import (
+	"slices"
+
+	"feedline/engine/feed/record"
+	"feedline/engine/kv"
+)
+
+const spaceChanges = 'C'
+
+// Changes holds each feed's change log. Posts that arrive in order need none, since a timeline
+// has them in order of arrival. It holds only the rest: backdated posts, edits and deletes.
+var Changes changeTable
+
+type changeTable struct{}
+
+var _ = define(table{spaces: []byte{spaceChanges}})
+
+// ChangeKind is stored.
+type ChangeKind byte
+
+// The kinds.
+const (
+	ChangePost ChangeKind = iota
+	ChangeEdit
+	ChangeDelete
+)
+
+// String is the word that clients get.
+func (k ChangeKind) String() string { return [...]string{"post", "edit", "delete"}[k] }
+
+// Change is something that happened to a post.
+type Change struct {
+	Kind    ChangeKind
+	Arrival Position // the clock and the sequence when it happened
+	at      int64    // the time of the write, for pruning
+	Item    Item
+	ID      []byte
+	To      []uint32
+}
+
+// append writes all but the arrival's sequence number, which is in the key.
+func (c *Change) append(r record.Bytes) record.Bytes {
+	r = r.Byte(byte(c.Kind)).Int(c.Arrival.Time).Int(c.at).Int(c.Item.Time).Uint(c.Item.Seq)
+	return c.Item.append(r).Text(c.ID).IDs(c.To)
+}
+
+func decodeChange(key []byte, d *record.Decoder) Change {
+	seq := record.Decode(key[min(timelinePrefixBytes, len(key)):]).U64()
+	c := Change{
+		Kind: ChangeKind(d.Byte()), Arrival: Position{d.Int(), seq}, at: d.Int(),
+		Item: decodeItem(Position{d.Int(), d.Uint()}, d), ID: slices.Clone(d.Text()), To: d.IDs(nil),
+	}
+	if c.Kind > ChangeDelete {
+		d.Fail()
+	}
+	return c
+}
+
+func changesPrefix(feed uint32) record.Bytes { return record.Key(spaceChanges).U64(uint64(feed)) }
+
+// Each visits a feed's changes after a sequence number, in order.
+func (changeTable) Each(s *record.Scan, feed uint32, after uint64, visit func(Change) bool) {
+	s.Each(changesPrefix(feed).U64(after+1), kv.End(changesPrefix(feed)), record.Ascending, func(key []byte, d *record.Decoder) bool {
+		return visit(decodeChange(key, d))
+	})
+}
+
+// noteChange notes a change for memory and subscribers and, unless a timeline already tells it, logs it.
+func noteChange(tx *Tx, kind ChangeKind, p *Post) {
+	c := Change{Kind: kind, Arrival: Position{tx.state.Clock, p.Seq}, at: tx.Now, Item: p.Item, ID: p.ID, To: p.To}
+	if kind != ChangePost {
+		c.Arrival.Seq = tx.NextSeq()
+	}
+	logged := kind != ChangePost || p.Is(IsBackdated)
+	if logged {
+		EachFeed(&p.Item, p.To, func(feed uint32) { tx.set(changesPrefix(feed).U64(c.Arrival.Seq), c.append(tx.value())) })
+	}
+	tx.effects.Posts = append(tx.effects.Posts, PostEffect{
+		Kind: kind, Post: p, Logged: logged,
+		Rejudge: logged && kind != ChangeEdit && p.Is(IsRepost) && hidesOthers(tx, kind, p),
+	})
+}
+
+// hidesOthers reports whether a repost can be the copy that hides a later one.
+func hidesOthers(tx *Tx, kind ChangeKind, p *Post) (found bool) {
+	if reposted := Counts.Draft(tx, p.Target).has(KindReposts); !reposted || kind == ChangeDelete {
+		return reposted // deleting many, newest first, would scan the tombstones of all before
+	}
+	s := tx.Scan()
+	defer s.Close()
+	RepostsOf(p.Target).Each(&s, p.GapAbove(), Position{Time: p.Time + DuplicatePeriodMs}, record.Ascending, func(Item) bool {
+		found = true
+		return false
+	})
+	return found
+}
+
+// pruneChange drops an entry if it is old enough, and reports whether it was.
+func pruneChange(tx *Tx, key []byte, value *record.Decoder) bool {
+	c := decodeChange(key, value)
+	if c.at >= tx.Now-ChangesKeptMs {
+		return false
+	}
+	tx.state.Pruned = max(tx.state.Pruned, c.Arrival.Seq)
+	tx.delete(key)
+	return true
+}

@@ -1,0 +1,122 @@
+package schema
+
+import (
+	"bytes"
+
+	"feedline/engine/dump"
+	"feedline/engine/feed/record"
+	"feedline/engine/kv"
+)
+
+const (
+	// maxDumpNames bounds the names that an export remembers, at a few megabytes.
+	maxDumpNames = 1 << 16
+	// maxDumpFeeds keeps a record of follows or list members short.
+	maxDumpFeeds = 1000
+)
+
+// Export writes the start of a dump and every table in a snapshot. What a
+// sweep has yet to remove is left out, as it is from reads.
+func Export(snapshot kv.Reader, now int64, w *dump.Writer) error {
+	x := &exporter{Reader: NewReader(snapshot), out: w, now: now, names: map[uint32]dump.Text{}}
+	x.write(dump.Record{Type: dump.TypeStart, Version: dump.Version, Time: now, Sequence: int64(x.State.Seq)})
+	// Accounts come first because their order is the order of FFOLLOWERS and the like.
+	Accounts.each(x.Reader, func(a *Account) {
+		erased := Account{Incarnation: a.Incarnation, Name: a.Name, Changed: a.Changed}
+		if a.Generation == 0 || !bytes.Equal(a.append(nil), erased.append(nil)) {
+			x.write(dump.Record{Type: dump.TypeAccount, User: a.Name})
+		}
+	})
+	x.Under(record.Key(spaceIDs), nil, func(rest, d *record.Decoder) bool {
+		id := rest.Raw()
+		return decodeIDUse(d).Status != IDDeleted || x.write(dump.Record{Type: dump.TypeDeleted, ID: id})
+	})
+	x.Under(record.Key(spacePosts), nil, func(rest, d *record.Decoder) bool {
+		p := decodePost(rest.U64(), d)
+		return d.OK() && x.write(x.post(p))
+	})
+	Accounts.each(x.Reader, func(a *Account) {
+		for _, t := range tables {
+			if t.dump != nil {
+				t.dump(x, a)
+			}
+		}
+	})
+	return x.Err
+}
+
+type exporter struct {
+	*Reader
+	out   *dump.Writer
+	now   int64
+	names map[uint32]dump.Text
+}
+
+// write reports whether to go on.
+func (x *exporter) write(r dump.Record) bool {
+	if x.Err == nil {
+		x.Fail(x.out.Write(&r))
+	}
+	return x.Err == nil
+}
+
+func (x *exporter) name(id uint32) dump.Text {
+	name, known := x.names[id]
+	if !known {
+		if len(x.names) == maxDumpNames {
+			clear(x.names)
+		}
+		name = Accounts.Get(x.Reader, id).Name
+		x.names[id] = name
+	}
+	return name
+}
+
+// writeSet writes the members that pass a test, in copies of r.
+func (x *exporter) writeSet(r dump.Record, members set, passes func(feed uint32) bool) {
+	members.each(x.Reader, 0, func(feed uint32) bool {
+		if passes(feed) {
+			r.Feeds = append(r.Feeds, x.name(feed))
+		}
+		if len(r.Feeds) == maxDumpFeeds {
+			x.write(r)
+			r.Feeds = r.Feeds[:0]
+		}
+		return true
+	})
+	if len(r.Feeds) > 0 {
+		x.write(r)
+	}
+}
+
+func (x *exporter) post(p *Post) dump.Record {
+	if !Posts.live(x.Reader, p) {
+		return dump.Record{Type: dump.TypeDeleted, ID: p.ID}
+	}
+	r := dump.Record{Type: dump.TypePost, ID: p.ID, Author: p.AuthorName, Time: p.Time}
+	if p.Is(IsRepost) {
+		r.RepostOf = p.TargetID
+		return r
+	}
+	r.Body, r.Only, r.Edited, r.Score = p.Body, p.Is(IsOnly), p.Edited, Counts.Get(x.Reader, p.Seq).Prediction
+	if p.Is(IsReply) {
+		if r.ReplyTo, r.ReplyToAuthor = p.TargetID, x.name(p.Other); !bytes.Equal(p.Detail, p.TargetID) {
+			r.Via = p.Detail
+		}
+	}
+	for _, feed := range p.To {
+		r.To = append(r.To, x.name(feed))
+	}
+	return r
+}
+
+func userName(r *dump.Record) []dump.Text     { return []dump.Text{r.User} }
+func userAndOther(r *dump.Record) []dump.Text { return []dump.Text{r.User, r.Other} }
+
+// Restorer returns the names that a dump record must have and what adds it, or nil if no table has its type.
+func Restorer(r *dump.Record) (names []dump.Text, apply func(*Tx, *dump.Record) error) {
+	if found, known := restorers[r.Type]; known {
+		return found.names(r), found.apply
+	}
+	return nil, nil
+}

@@ -1,0 +1,121 @@
+package schema
+
+import "feedline/engine/feed/record"
+
+const (
+	spaceIDs = 'I'
+
+	jobAdopt jobKind = 4 // move an absent post's replies to the post
+)
+
+// IDs maps each id that has been used to its post. An id is used once.
+var IDs idTable
+
+type idTable struct{}
+
+var _ = define(table{
+	spaces: []byte{spaceIDs}, cached: true,
+	jobs: map[jobKind]sweeper{jobAdopt: {
+		prefixes: func(j *job) []record.Bytes { return []record.Bytes{RepliesTo(j.post).prefix()} },
+		sweep: func(tx *Tx, _ *job, key []byte, value *record.Decoder) {
+			relink(tx, decodeItemAt(key, value).Seq)
+		},
+	}},
+})
+
+// IDUse is what is known of an id.
+type IDUse struct {
+	Seq    uint64 // 0 if it is free, or the delete came before any post
+	Status IDStatus
+}
+
+// IDStatus is stored, less one.
+type IDStatus byte
+
+// The statuses.
+const (
+	IDFree IDStatus = iota
+	IDTaken
+	IDDeleted
+	// IDAbsent is free for a post, but imported replies name it and are listed under its Seq.
+	IDAbsent
+)
+
+func (use IDUse) append(r record.Bytes) record.Bytes {
+	return r.Uint(use.Seq).Byte(byte(use.Status - 1))
+}
+func decodeIDUse(d *record.Decoder) IDUse { return IDUse{d.Uint(), IDStatus(d.Byte() + 1)} }
+
+// Get spares ids that count up, as the server's and most apps' do, a look-up in the store.
+func (idTable) Get(r *Reader, id []byte) (use IDUse) {
+	if trackedNumber(id) <= r.State.highestID {
+		r.Read(record.Key(spaceIDs).Raw(id), func(d *record.Decoder) { use = decodeIDUse(d) })
+	}
+	return use
+}
+
+func putID(tx *Tx, id []byte, use IDUse) {
+	tx.set(record.Key(spaceIDs).Raw(id), use.append(tx.value()))
+	tx.state.highestID = max(tx.state.highestID, trackedNumber(id))
+}
+
+// maxTrackedID leaves out of State.highestID the large ids that other systems
+// make, which the sequence will not reach for centuries.
+const maxTrackedID = 1 << 53
+
+// trackedNumber is the value of a decimal id below maxTrackedID, or else 0.
+func trackedNumber(id []byte) (n uint64) {
+	for _, digit := range id {
+		if n = 10*n + uint64(digit-'0'); digit-'0' > 9 || n >= maxTrackedID {
+			return 0
+		}
+	}
+	return n
+}
+
+// Delete removes the post that has an id, and reports whether it was live.
+// A delete that overtakes its post still wins.
+func (idTable) Delete(tx *Tx, id []byte) bool {
+	p, use := Posts.Find(&tx.Reader, id)
+	if p != nil {
+		Posts.Remove(tx, p)
+	} else if use.Status != IDDeleted {
+		putID(tx, id, IDUse{use.Seq, IDDeleted})
+	}
+	return p != nil
+}
+
+// Reserve returns the number that the replies to a deleted or absent post are listed under.
+func (t idTable) Reserve(tx *Tx, id []byte) uint64 {
+	use := t.Get(&tx.Reader, id)
+	if use.Seq == 0 {
+		if use.Seq = tx.state.Seq; use.Status == IDFree {
+			use.Status = IDAbsent
+		}
+		tx.NextSeq()
+		putID(tx, id, use)
+	}
+	return use.Seq
+}
+
+// relink points one reply at its parent, which may have been deleted since the job began.
+// Readers learn of it as an edit, which is an upsert.
+func relink(tx *Tx, seq uint64) {
+	p := loadForSweep(tx, seq)
+	if p == nil {
+		return
+	}
+	index(tx, p, -1)
+	parent, _ := Posts.Original(&tx.Reader, p.TargetID)
+	if parent != nil {
+		p.Target, p.Other, p.TargetID = parent.Seq, parent.Author, parent.ID
+	} else {
+		p.Target = IDs.Get(&tx.Reader, p.TargetID).Seq
+	}
+	if index(tx, p, +1); parent == nil {
+		*Counts.Draft(tx, p.Target) = PostCounts{}
+	}
+	tx.set(postKey(p.Seq), p.append(tx.value()))
+	noteChange(tx, ChangeEdit, p)
+	tx.effects.Posts[len(tx.effects.Posts)-1].Relinked = true
+}

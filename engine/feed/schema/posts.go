@@ -1,0 +1,237 @@
+package schema
+
+import (
+	"strconv"
+
+	"feedline/engine/feed/record"
+	"feedline/engine/refusal"
+)
+
+const (
+	spacePosts       = 'P'
+	sectionOnlyPosts = 'o' // posts that are missing from their author's timeline
+
+	jobDelete jobKind = 0 // remove a deleted post's reposts and reactions
+	jobEdit   jobKind = 1 // log an edit under each repost
+)
+
+// Posts holds the live posts by sequence number, and keeps every index of them in step.
+var Posts postTable
+
+type postTable struct{}
+
+var _ = define(table{
+	spaces: []byte{spacePosts}, sections: []byte{sectionOnlyPosts},
+	erase: func(tx *Tx, _ *job, _ byte, rest, _ *record.Decoder) { removeStored(tx, rest.U64()) },
+	jobs: map[jobKind]sweeper{
+		jobDelete: {
+			prefixes: func(j *job) []record.Bytes { return []record.Bytes{RepostsOf(j.post).prefix(), reactorsPrefix(j.post)} },
+			sweep: func(tx *Tx, j *job, key []byte, value *record.Decoder) {
+				if key[0] == spaceReactors {
+					sweepReactor(tx, j.post, key)
+				} else {
+					removeStored(tx, decodeItemAt(key, value).Seq)
+				}
+			},
+		},
+		jobEdit: {
+			prefixes: func(j *job) []record.Bytes { return []record.Bytes{RepostsOf(j.post).prefix()} }, perPost: true,
+			sweep: func(tx *Tx, _ *job, key []byte, value *record.Decoder) {
+				if p := Posts.Get(&tx.Reader, decodeItemAt(key, value).Seq); p != nil {
+					noteChange(tx, ChangeEdit, p)
+				}
+			},
+		},
+	},
+})
+
+// Post repeats the names that an entry shows, so that a cold read takes one look-up.
+type Post struct {
+	Item
+	generation uint32 // of the author
+	ID         []byte
+	AuthorName []byte
+	TargetID   []byte
+	// Detail is a repost's origin, or the id that a reply's REPLYTO gave, which may be a repost's.
+	Detail []byte
+	To     []uint32 // ascending
+	Edited int64
+	Body   []byte
+}
+
+func (p *Post) owner() Incarnation { return Incarnation{p.Author, p.generation} }
+
+func (p *Post) append(r record.Bytes) record.Bytes {
+	r = p.Item.append(r.Int(p.Time)).ID(p.generation).Text(p.ID).Text(p.AuthorName)
+	if p.Is(IsReply | IsRepost) {
+		r = r.Text(p.TargetID).Text(p.Detail)
+	}
+	return r.IDs(p.To).Int(p.Edited).Raw(p.Body)
+}
+
+func decodePost(seq uint64, d *record.Decoder) *Post {
+	p := &Post{Item: decodeItem(Position{d.Int(), seq}, d), generation: d.ID(), ID: d.Text(), AuthorName: d.Text()}
+	if p.Is(IsReply | IsRepost) {
+		p.TargetID, p.Detail = d.Text(), d.Text()
+	}
+	p.To, p.Edited, p.Body = d.IDs(nil), d.Int(), d.Raw()
+	return p
+}
+
+func postKey(seq uint64) record.Bytes { return record.Key(spacePosts).U64(seq) }
+
+// Get returns the record at seq, or nil. The post may be dead but not yet swept.
+func (postTable) Get(r *Reader, seq uint64) (p *Post) {
+	if !r.Read(postKey(seq), func(d *record.Decoder) { p = decodePost(seq, d) }) {
+		return nil
+	}
+	return p
+}
+
+// live reports whether a record that was read is of a live post. A repost dies with its original.
+func (postTable) live(r *Reader, p *Post) bool {
+	return p != nil && !r.State.Killed(&p.Item) && (!p.Is(IsRepost) || r.Has(postKey(p.Target)))
+}
+
+// Find returns the live post that has an id, or nil, and what is known of the id.
+func (t postTable) Find(r *Reader, id []byte) (*Post, IDUse) {
+	use := IDs.Get(r, id)
+	if use.Status == IDTaken {
+		if p := t.Get(r, use.Seq); t.live(r, p) {
+			return p, use
+		}
+		use.Status = IDDeleted
+	}
+	return nil, use
+}
+
+// Original returns the live post that has an id or, for a repost, its original.
+func (t postTable) Original(r *Reader, id []byte) (*Post, error) {
+	p, _ := t.Find(r, id)
+	if p != nil && p.Is(IsRepost) {
+		p = t.Get(r, p.Target)
+	}
+	if p == nil {
+		return nil, refusal.Errorf("NOPOST post %q does not exist or was deleted", id)
+	}
+	return p, nil
+}
+
+// Using is Find for a write that wants the id for a post, and refuses one that was deleted.
+func (t postTable) Using(r *Reader, id []byte) (p *Post, use IDUse, err error) {
+	if len(id) > 0 {
+		if p, use = t.Find(r, id); use.Status == IDDeleted {
+			err = refusal.Errorf("DELETED ID %q was deleted, and an id is used once", id)
+		}
+	}
+	return p, use, err
+}
+
+// Add stores a post under the operation's sequence number, and returns a copy that lasts
+// until the next commit. It fills in the position, the author and, if there is none, the id.
+// use is what Using said of the id.
+func (postTable) Add(tx *Tx, post Post, use IDUse, at int64) *Post {
+	tx.posts = append(tx.posts, post)
+	p := &tx.posts[len(tx.posts)-1]
+	place(tx, p, at)
+	author := tx.edit(Accounts.Ensure(tx, p.AuthorName))
+	if p.Author, p.generation = author.ID, author.Generation; author.firstPost == 0 {
+		author.firstPost = p.Seq
+	}
+	tx.set(postKey(p.Seq), p.append(tx.value()))
+	putID(tx, p.ID, IDUse{p.Seq, IDTaken})
+	index(tx, p, +1)
+	noteChange(tx, ChangePost, p)
+	if use.Status == IDAbsent {
+		tx.startJob(job{kind: jobAdopt, post: use.Seq})
+	}
+	return p
+}
+
+// place gives a post its position and, if it has none, its id.
+func place(tx *Tx, p *Post, at int64) {
+	for len(p.ID) == 0 {
+		if p.ID = strconv.AppendUint(nil, tx.state.Seq, 10); IDs.Get(&tx.Reader, p.ID).Status != IDFree {
+			p.ID = nil
+			tx.NextSeq()
+		}
+	}
+	switch {
+	case at == 0 || at > tx.Now:
+		at = tx.Tick()
+	case at >= tx.state.Clock:
+		tx.state.Clock = at
+	default:
+		p.Flags |= IsBackdated
+		tx.state.LastBackdated = tx.state.Seq
+	}
+	p.Position = Position{at, tx.state.Seq}
+}
+
+// index adds a post to every index and count that has it, or with a delta of -1 takes it out.
+func index(tx *Tx, p *Post, delta int64) {
+	put := func(key, value record.Bytes) {
+		if delta > 0 {
+			tx.set(key, value)
+		} else {
+			tx.delete(key)
+		}
+	}
+	list := func(t Timeline) { put(t.key(p.Position), p.Item.append(tx.value())) }
+	EachFeed(&p.Item, p.To, func(feed uint32) { list(FeedTimeline(feed)) })
+	if p.Is(IsOnly) {
+		put(p.owner().key(sectionOnlyPosts).U64(p.Seq), nil)
+	}
+	if author := Accounts.living(tx, p.owner()); author != nil {
+		tx.edit(author).Posts += delta
+	}
+	switch {
+	case p.Is(IsReply):
+		list(RepliesTo(p.Target))
+		countEngagement(tx, p.owner(), p.Target, p.Other, KindReplies, delta)
+	case p.Is(IsRepost):
+		list(RepostsOf(p.Target))
+		put(reactorKey(p.Target, KindReposts, p.owner()), p.Position.append(tx.value()))
+		countEngagement(tx, p.owner(), p.Target, p.Other, KindReposts, delta)
+	}
+}
+
+// Edit stores a post whose body has been changed.
+func (postTable) Edit(tx *Tx, p *Post) {
+	tx.set(postKey(p.Seq), p.append(tx.value()))
+	noteChange(tx, ChangeEdit, p)
+	if Counts.Draft(tx, p.Seq).has(KindReposts) {
+		tx.startJob(job{kind: jobEdit, post: p.Seq})
+	}
+}
+
+// Remove deletes a stored post. Its reposts are dead from here on, since
+// their original is gone; a job removes them and its reactions.
+func (postTable) Remove(tx *Tx, p *Post) {
+	tx.delete(postKey(p.Seq))
+	putID(tx, p.ID, IDUse{p.Seq, IDDeleted})
+	index(tx, p, -1)
+	if noteChange(tx, ChangeDelete, p); p.Is(IsRepost) {
+		return
+	}
+	c := Counts.Draft(tx, p.Seq)
+	engaged := len(c.Kinds) > 0
+	if *c = (PostCounts{}); engaged {
+		tx.startJob(job{kind: jobDelete, post: p.Seq})
+	}
+}
+
+// removeStored deletes the post at seq, if it is still stored.
+func removeStored(tx *Tx, seq uint64) {
+	if p := loadForSweep(tx, seq); p != nil {
+		Posts.Remove(tx, p)
+	}
+}
+
+func loadForSweep(tx *Tx, seq uint64) *Post {
+	p := Posts.Get(&tx.Reader, seq)
+	if p != nil {
+		tx.work -= len(p.To) + len(p.Body)/bodyBytesPerWork
+	}
+	return p
+}

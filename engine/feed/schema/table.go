@@ -1,0 +1,90 @@
+// Package schema is the stored tables of feeds, a file for each.
+//
+// A table owns its keys and values, the counters and indexes that go with them,
+// its records in a dump, and what an erasure does to it. Nothing else builds a
+// key. docs/storage.md gives the layouts.
+//
+// Tables are read through a Reader and changed through a Tx. A change depends
+// only on what is stored and on the Tx's time, so every node stores the same
+// bytes. Work of unbounded size is a mark now and a job later (jobs.go).
+package schema
+
+import (
+	"fmt"
+
+	"feedline/engine/dump"
+	"feedline/engine/feed/record"
+	"feedline/engine/kv"
+)
+
+// table is how a file joins its keys to caching, erasure, sweeps and dumps. Every field may be left out.
+type table struct {
+	// spaces are first bytes of keys. sections follow an incarnation's prefix, and an erasure deletes their keys.
+	spaces, sections []byte
+	// cached says that look-ups of these keys are worth keeping in memory.
+	cached bool
+	// erase removes what stands elsewhere for one key of an erased incarnation.
+	erase func(tx *Tx, j *job, section byte, rest, value *record.Decoder)
+	jobs  map[jobKind]sweeper
+	// dump writes what an account owns.
+	dump    func(x *exporter, a *Account)
+	restore map[string]restorer
+}
+
+// restorer adds one type of dump record.
+type restorer struct {
+	names func(r *dump.Record) []dump.Text // those that it must have
+	apply func(tx *Tx, r *dump.Record) error
+}
+
+var (
+	tables             []*table
+	bySpace, bySection [256]*table
+	sweepers           = map[jobKind]sweeper{}
+	restorers          = map[string]restorer{}
+)
+
+// define adds a table to the schema.
+func define(t table) *table {
+	claim := func(owners *[256]*table, firsts []byte) {
+		for _, first := range firsts {
+			if owners[first] != nil || first < kv.SpaceFeeds {
+				panic(fmt.Sprintf("schema: the byte %q is taken", first))
+			}
+			owners[first] = &t
+		}
+	}
+	claim(&bySpace, t.spaces)
+	claim(&bySection, t.sections)
+	for kind, s := range t.jobs {
+		sweepers[kind] = s
+	}
+	for name, r := range t.restore {
+		restorers[name] = r
+	}
+	tables = append(tables, &t)
+	return &t
+}
+
+// Cached reports whether a key is of a table whose look-ups are worth keeping in memory.
+func Cached(key []byte) bool {
+	t := bySpace[key[0]]
+	if key[0] == spaceOwned && len(key) > ownedPrefixBytes {
+		t = bySection[key[ownedPrefixBytes]]
+	}
+	return t != nil && t.cached
+}
+
+// Reader reads tables as of a state.
+type Reader struct {
+	record.Reader
+	State *State
+}
+
+// NewReader reads a store as of the state that it holds.
+func NewReader(store kv.Reader) *Reader {
+	r := &Reader{}
+	r.Reset(store)
+	r.State = loadState(r)
+	return r
+}

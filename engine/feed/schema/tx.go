@@ -1,0 +1,141 @@
+package schema
+
+import (
+	"feedline/engine/feed/record"
+	"feedline/engine/kv"
+)
+
+// Tx changes tables in one batch, and notes the effects. Records that many
+// operations touch are changed as drafts and written once. One Tx serves commit after commit.
+type Tx struct {
+	Reader
+	Now int64
+
+	batch   kv.Batch
+	state   State
+	flushed uint64 // the sequence number at the latest Flush
+	work    int    // how many more keys this operation may sweep
+	buf     record.Bytes
+	effects Effects
+	// ownsErasing is whether state.Erasing is this commit's own copy.
+	ownsErasing bool
+
+	accounts  accountDrafts
+	counts    countDrafts
+	followers []follow // decided, and not yet in the batch
+	planned   []uint32 // the chunks of the latest setEdit
+	posts     []Post   // memory for new ones
+
+	// These outlast the commit.
+	preceding     preceding
+	firstExpiries firstExpiries
+}
+
+// Begin starts a commit from the state that the last one left.
+func (tx *Tx) Begin(batch kv.Batch, from *State) {
+	tx.Reset(batch)
+	tx.batch, tx.state, tx.State, tx.flushed, tx.ownsErasing = batch, *from, &tx.state, from.Seq, false
+	tx.effects = Effects{Posts: record.Recycle(tx.effects.Posts), Users: record.Recycle(tx.effects.Users)}
+	tx.followers, tx.posts = tx.followers[:0], record.Recycle(tx.posts)
+	tx.accounts.reset()
+	tx.counts.reset()
+}
+
+// StartOp gives the next operation its time and its sequence number.
+func (tx *Tx) StartOp(now int64) {
+	if tx.state.Seq == 0 {
+		tx.state.Seq = uint64(now) * seqPerMs
+	}
+	tx.Now, tx.work = now, InlineWork
+	tx.state.Seq++
+}
+
+// NextSeq takes a sequence number beyond the operation's own.
+func (tx *Tx) NextSeq() uint64 {
+	tx.state.Seq++
+	return tx.state.Seq
+}
+
+// Tick moves the clock to now, unless it is ahead, and returns it.
+func (tx *Tx) Tick() int64 {
+	tx.state.Clock = max(tx.state.Clock, tx.Now)
+	return tx.state.Clock
+}
+
+// Flush writes the drafts into the batch, and returns the state that goes with it.
+func (tx *Tx) Flush() *State {
+	if tx.flushed != tx.state.Seq {
+		tx.flushed = tx.state.Seq
+		Accounts.flush(tx)
+		Follows.flush(tx)
+		Counts.flush(tx)
+		tx.putState()
+	}
+	state := tx.state
+	tx.ownsErasing = false
+	return &state
+}
+
+// value starts a value in a buffer that the next call reuses.
+func (tx *Tx) value() record.Bytes { return tx.buf[:0] }
+
+func (tx *Tx) set(key, value record.Bytes) {
+	tx.batch.Set(tx.Lend(key), value)
+	if cap(value) > cap(tx.buf) {
+		tx.buf = value
+	}
+}
+
+func (tx *Tx) delete(key []byte) { tx.batch.Delete(tx.Lend(key)) }
+
+// Effects is what a commit means for memory and for subscribers. It points into
+// the operations and the Tx, and is valid until the next Begin.
+type Effects struct {
+	Posts  []PostEffect
+	Users  []UserEffect
+	Counts map[uint64]*PostCounts // those that the commit has looked at, as they are now
+	Purges int64                  // erasures that it finished
+}
+
+// Effects returns those of the commit so far.
+func (tx *Tx) Effects() *Effects {
+	tx.effects.Counts = tx.counts.all
+	return &tx.effects
+}
+
+// PostEffect is a post that has come, changed or gone.
+type PostEffect struct {
+	Kind   ChangeKind
+	Post   *Post
+	Logged bool
+	// Rejudge is set when a repost has come or gone below another copy, which it hid or now hides.
+	Rejudge bool
+	// Relinked is set when a reply has been moved to a parent that was absent.
+	Relinked bool
+}
+
+// UserEffect is a change to what a user owns.
+type UserEffect struct {
+	Kind UserEffectKind
+	ID   uint32
+	Name []byte
+	IDs  []uint32 // the feeds, the actor, or whom the filter is about
+}
+
+// UserEffectKind says what has changed.
+type UserEffectKind byte
+
+// The kinds.
+const (
+	SourcesAdded UserEffectKind = iota
+	SourcesRemoved
+	FiltersEdited
+	EngagementChanged
+	GroupsChanged
+	Notified
+	Erased
+)
+
+func (tx *Tx) affect(user *Draft, kind UserEffectKind, ids ...uint32) {
+	tx.effects.Users = append(tx.effects.Users, UserEffect{kind, user.ID, user.Name, ids})
+}

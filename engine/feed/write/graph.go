@@ -1,0 +1,96 @@
+package write
+
+import "feedline/engine/feed/schema"
+
+// Follow adds feeds to a user's sources. Its result is how many are new.
+type Follow struct {
+	outcome
+	User  []byte
+	Feeds [][]byte
+}
+
+func (op *Follow) decide(tx *schema.Tx) (err error) {
+	op.result.N, err = schema.Follows.Add(tx, schema.Accounts.Ensure(tx, op.User), schema.Accounts.EnsureAll(tx, op.Feeds))
+	return err
+}
+
+// Unfollow removes feeds from a user's sources. Its result is how many were there.
+type Unfollow struct {
+	outcome
+	User  []byte
+	Feeds [][]byte
+}
+
+func (op *Unfollow) decide(tx *schema.Tx) error {
+	if user := schema.Accounts.Find(tx, op.User); user != nil {
+		feeds, _ := schema.Accounts.FindAll(tx, op.Feeds)
+		op.result.N = schema.Follows.Remove(tx, user, feeds)
+	}
+	return nil
+}
+
+// EditList adds feeds to a user's list, or removes them. Its result is how many changed.
+type EditList struct {
+	outcome
+	User, List []byte
+	Feeds      [][]byte
+	Add        bool
+}
+
+func (op *EditList) decide(tx *schema.Tx) (err error) {
+	if op.Add {
+		op.result.N, err = schema.Lists.Edit(tx, schema.Accounts.Ensure(tx, op.User), op.List, schema.Accounts.EnsureAll(tx, op.Feeds), true)
+	} else if user := schema.Accounts.Find(tx, op.User); user != nil {
+		feeds, _ := schema.Accounts.FindAll(tx, op.Feeds)
+		op.result.N, err = schema.Lists.Edit(tx, user, op.List, feeds, false)
+	}
+	return err
+}
+
+// Mute hides another's posts, or only their reposts, from a user. Its result is 1 if anything changed.
+type Mute struct {
+	outcome
+	User, Other []byte
+	RepostsOnly bool
+	ForMs       int64 // 0 is for good
+}
+
+func (op *Mute) decide(tx *schema.Tx) error {
+	m := schema.Mute{RepostsOnly: op.RepostsOnly}
+	if op.ForMs > 0 {
+		m.Until = tx.Now + op.ForMs
+	}
+	return op.changed(schema.Mutes.Put(tx, op.User, op.Other, m))
+}
+
+// Unmute ends a mute. Its result is 1 or 0.
+type Unmute struct {
+	outcome
+	User, Other []byte
+}
+
+func (op *Unmute) decide(tx *schema.Tx) error {
+	user, other := schema.Accounts.Find(tx, op.User), schema.Accounts.Find(tx, op.Other)
+	return op.changed(user != nil && other != nil && schema.Mutes.Remove(tx, user, other), nil)
+}
+
+// Block hides two accounts from each other and removes their follows. Its result is 1 or 0.
+type Block struct {
+	outcome
+	User, Other []byte
+}
+
+func (op *Block) decide(tx *schema.Tx) error {
+	return op.changed(schema.Blocks.Add(tx, op.User, op.Other))
+}
+
+// Unblock ends a block. Its result is 1 or 0.
+type Unblock struct {
+	outcome
+	User, Other []byte
+}
+
+func (op *Unblock) decide(tx *schema.Tx) error {
+	user, other := schema.Accounts.Find(tx, op.User), schema.Accounts.Find(tx, op.Other)
+	return op.changed(user != nil && other != nil && schema.Blocks.Remove(tx, user, other), nil)
+}

@@ -1,0 +1,70 @@
+package write
+
+import (
+	"feedline/engine/feed/cursor"
+	"feedline/engine/feed/schema"
+)
+
+// Notify adds an actor to a user's group. Its result is 1 or 0.
+type Notify struct {
+	outcome
+	User, Actor, Verb, Object []byte
+}
+
+func (op *Notify) decide(tx *schema.Tx) error {
+	user, actor := schema.Accounts.Ensure(tx, op.User), schema.Accounts.Ensure(tx, op.Actor)
+	return op.changed(schema.Notifications.Add(tx, user, actor, op.Verb, op.Object, tx.Now), nil)
+}
+
+// Unnotify takes an actor out of a user's group. Its result is 1 or 0.
+type Unnotify struct {
+	outcome
+	User, Actor, Verb, Object []byte
+}
+
+func (op *Unnotify) decide(tx *schema.Tx) error {
+	user, actor := schema.Accounts.Find(tx, op.User), schema.Accounts.Find(tx, op.Actor)
+	return op.changed(schema.Notifications.Remove(tx, user, actor, op.Verb, op.Object), nil)
+}
+
+// MarkRead marks a group as read until it has a new actor. Its result is 1 or 0.
+type MarkRead struct {
+	outcome
+	User, Verb, Object []byte
+}
+
+func (op *MarkRead) decide(tx *schema.Tx) error {
+	return op.changed(schema.Notifications.MarkRead(tx, schema.Accounts.Find(tx, op.User), op.Verb, op.Object), nil)
+}
+
+// See moves a user's seen mark up to a cursor or, without one, to now.
+type See struct {
+	outcome
+	User, Cursor  []byte
+	Notifications bool
+}
+
+func (op *See) decide(tx *schema.Tx) error {
+	if op.Notifications {
+		return op.seeNotifications(tx)
+	}
+	var c cursor.Page
+	if len(op.Cursor) == 0 {
+		c.Gap = schema.Position{Time: tx.Tick(), Seq: tx.State.Seq}
+	} else if err := c.Parse(op.Cursor); err != nil {
+		return err
+	}
+	schema.SeenMarks.RaiseTimeline(tx, schema.Accounts.Ensure(tx, op.User), c.Gap, c.Arrival.Seq)
+	return nil
+}
+
+func (op *See) seeNotifications(tx *schema.Tx) error {
+	below := tx.State.Seq
+	if len(op.Cursor) > 0 {
+		if err := cursor.Parse(op.Cursor, cursor.Groups, &below); err != nil {
+			return err
+		}
+	}
+	schema.SeenMarks.RaiseNotifications(tx, schema.Accounts.Ensure(tx, op.User), below)
+	return nil
+}

@@ -1,0 +1,50 @@
+package write
+
+import "feedline/engine/feed/schema"
+
+// React gives a post a user's reaction of a kind. Its result is 1 or 0.
+type React struct {
+	outcome
+	User, Post, Kind []byte
+}
+
+func (op *React) decide(tx *schema.Tx) error {
+	if err := schema.CheckKind(op.Kind); err != nil {
+		return err
+	}
+	p, err := engageable(tx, op.User, op.Post)
+	if err != nil {
+		return err
+	}
+	return op.changed(schema.Reactions.Add(tx, op.User, p, op.Kind))
+}
+
+// Unreact takes a reaction back. Its result is 1 or 0.
+type Unreact struct {
+	outcome
+	User, Post, Kind []byte
+}
+
+func (op *Unreact) decide(tx *schema.Tx) error {
+	if err := schema.CheckKind(op.Kind); err != nil {
+		return err
+	}
+	p, missing := schema.Posts.Original(&tx.Reader, op.Post)
+	user := schema.Accounts.Find(tx, op.User)
+	return op.changed(missing == nil && user != nil && schema.Reactions.Remove(tx, user.Incarnation, p.Seq, op.Kind), nil)
+}
+
+// Score sets the app's engagement prediction for a post, which is above 0.
+type Score struct {
+	outcome
+	Post       []byte
+	Prediction float64
+}
+
+func (op *Score) decide(tx *schema.Tx) error {
+	p, err := schema.Posts.Original(&tx.Reader, op.Post)
+	if err == nil {
+		schema.Counts.Draft(tx, p.Seq).Prediction = op.Prediction
+	}
+	return err
+}

@@ -1,0 +1,99 @@
+package write
+
+import "feedline/engine/feed/schema"
+
+// Work is what an operation costs the writer, in the units of engine.MaxWork.
+const (
+	// OpWork is any operation at least.
+	OpWork = 4
+	// FeedWork is each feed that is followed, listed or sent a post.
+	FeedWork = 2
+	// PostWork is each post that is deleted or edited.
+	PostWork = 10
+	// EraseWork is an erasure.
+	EraseWork = 20
+
+	// sweptKeyWork is each key that an operation sweeps before its reply.
+	sweptKeyWork = 3
+	// storedBytesPerWork charges for reading a large post.
+	storedBytesPerWork = 8 << 10
+)
+
+// Work is what an operation costs by its arguments.
+func Work(op Op) int {
+	switch op := op.(type) {
+	case *Publish:
+		return OpWork + FeedWork*len(op.To)
+	case *Follow:
+		return max(OpWork, FeedWork*len(op.Feeds))
+	case *Unfollow:
+		return max(OpWork, FeedWork*len(op.Feeds))
+	case *EditList:
+		return max(OpWork, FeedWork*len(op.Feeds))
+	case *Restore:
+		return max(OpWork, FeedWork*(len(op.Record.Feeds)+len(op.Record.To)))
+	case *Delete:
+		return PostWork * len(op.IDs)
+	case *Edit:
+		return PostWork
+	case *Erase:
+		return EraseWork
+	}
+	return OpWork
+}
+
+// StoredWork estimates what an operation costs by what it will find in the store, and stops
+// counting past limit. An operation that only looks at a post is counted if looks is set.
+// A storage failure is left for the operation itself to meet.
+func StoredWork(open func() *schema.Reader, op Op, looks bool, limit int) (work int) {
+	var ids [][]byte
+	switch op := op.(type) {
+	case *Erase:
+		keys, feeds := new(schema.Accounts.Named(open(), op.User)).SweptInline()
+		return sweptKeyWork*keys + FeedWork*feeds
+	case *Delete:
+		ids = op.IDs
+	case *Edit:
+		ids = [][]byte{op.ID}
+	default:
+		if !looks {
+			return 0
+		}
+		return lookWork(open(), op)
+	}
+	r, engaged := open(), int64(0)
+	for i := 0; i < len(ids) && work <= limit; i++ {
+		if p, _ := schema.Posts.Find(r, ids[i]); p != nil {
+			work += OpWork + FeedWork*len(p.To) + len(p.Body)/storedBytesPerWork
+			for _, k := range schema.Counts.Get(r, p.Seq).Kinds {
+				engaged += k.N
+			}
+		}
+	}
+	return work + sweptKeyWork*int(min(engaged, schema.InlineWork))
+}
+
+// lookWork is the cost of reading the post that an operation names.
+func lookWork(r *schema.Reader, op Op) int {
+	var id []byte
+	switch op := op.(type) {
+	case *Publish:
+		id = op.ReplyTo
+	case *Repost:
+		id = op.Post
+	case *Unrepost:
+		id = op.Post
+	case *React:
+		id = op.Post
+	case *Unreact:
+		id = op.Post
+	case *Score:
+		id = op.Post
+	}
+	if len(id) > 0 {
+		if p, _ := schema.Posts.Find(r, id); p != nil {
+			return len(p.Body) / storedBytesPerWork
+		}
+	}
+	return 0
+}

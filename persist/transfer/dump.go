@@ -1,0 +1,155 @@
+package transfer
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/gomodule/redigo/redis"
+
+	"feedline/engine/dump"
+	"feedline/persist/datafile"
+)
+
+// maxRecordBytes fits the largest request as a hash field, with every byte escaped.
+const maxRecordBytes = 7 * 64 << 20
+
+// Export writes a dump of the server to out.
+func (j *Job) Export(out io.Writer) (summary string, err error) {
+	offset, records := 0, 0
+	for err == nil {
+		var data []byte
+		if data, err = redis.Bytes(j.Conn.Do("FEXPORT", offset)); errors.Is(err, redis.ErrNil) {
+			// The last line only marks the end.
+			return fmt.Sprintf("exported %s (%s)", counted(records-1, "record"), humanize.IBytes(uint64(offset))), nil
+		} else if err == nil {
+			offset, records = offset+len(data), records+bytes.Count(data, []byte("\n"))
+			_, err = out.Write(data)
+		}
+	}
+	return "failed after " + counted(records, "record"), err
+}
+
+// ImportDump is the Import of what Export wrote.
+func (j *Job) ImportDump(file *File) (string, error) {
+	return importRows(j, file, readDump, func(records func(func(dumpLine) error) error) (string, error) {
+		d := &dumpImport{job: j, pipeline: startPipeline(j.Conn)}
+		err := d.pipeline.finish(records(d.add))
+		return "imported " + counted(d.accepted, "record") + skippedAsDeleted(d.deleted), err
+	})
+}
+
+type dumpLine struct {
+	dump.Record
+	line int
+	text string
+}
+
+func (l dumpLine) String() string { return fmt.Sprintf("line %d: %.200s", l.line, l.text) }
+
+// readDump visits every record but the end. A dump has no bad rows: it is whole or it is refused.
+func readDump(file io.Reader, _ datafile.Options, visit func(dumpLine) error) error {
+	text, err := datafile.NewText(file, "", maxRecordBytes)
+	records, ended := int64(0), false
+	for err == nil {
+		var l dumpLine
+		switch l.text, l.line, err = text.NextLine(); {
+		case errors.Is(err, io.EOF) && ended:
+			return nil
+		case errors.Is(err, io.EOF):
+			return datafile.AtLine(l.line, errors.New("the dump is truncated: it has no end record"))
+		case err != nil || strings.TrimSpace(l.text) == "":
+			continue
+		}
+		if l.Record, err = parseRecord(l.text, records, ended); err != nil {
+			return datafile.AtLine(l.line, err)
+		}
+		if records, ended = records+1, l.Type == dump.TypeEnd; !ended {
+			err = visit(l)
+		}
+	}
+	return err
+}
+
+func parseRecord(text string, before int64, ended bool) (dump.Record, error) {
+	r, err := dump.Parse([]byte(text))
+	switch {
+	case before == 0 && r.Type != dump.TypeStart:
+		err = errors.New("this is not a dump from `feedline export`; for other files use `import posts` or `import follows`")
+	case before == 0 && r.Version != dump.Version:
+		err = fmt.Errorf("dump version %d is unknown; this release reads version %d", r.Version, dump.Version)
+	case ended:
+		err = errors.New("more follows the end record")
+	case r.Type == dump.TypeEnd && r.Records != before:
+		err = fmt.Errorf("the dump has %d records, but was written with %d", before, r.Records)
+	}
+	return r, err
+}
+
+type dumpImport struct {
+	job      *Job
+	pipeline *pipeline
+	db       int64
+
+	accepted, deleted int // belong to the sender's goroutine
+}
+
+func (d *dumpImport) add(l dumpLine) error {
+	switch {
+	case l.Type == dump.TypeString, l.Type == dump.TypeField:
+		return d.send(l.line, d.cacheCommands(l.Record)...)
+	case len(l.Feeds) <= maxNamesPerCommand:
+		return d.send(l.line, []string{"FRESTORE", l.text})
+	}
+	var commands [][]string
+	for l.Feeds = range slices.Chunk(l.Feeds, maxNamesPerCommand) {
+		commands = append(commands, restore(l.Record))
+	}
+	return d.send(l.line, commands...)
+}
+
+func (d *dumpImport) cacheCommands(r dump.Record) (commands [][]string) {
+	if r.DB != d.db {
+		d.db = r.DB
+		commands = append(commands, []string{"SELECT", strconv.FormatInt(r.DB, 10)})
+	}
+	key, value := string(r.Key), string(r.Value)
+	switch {
+	case r.Type == dump.TypeField:
+		commands = append(commands, []string{"HSET", key, string(r.Field), value})
+	case r.Offset > 0:
+		commands = append(commands, []string{"SETRANGE", key, strconv.FormatInt(r.Offset, 10), value})
+	default:
+		commands = append(commands, []string{"SET", key, value})
+	}
+	if r.Expires != 0 {
+		commands = append(commands, []string{"PEXPIREAT", key, strconv.FormatInt(r.Expires, 10)})
+	}
+	return commands
+}
+
+// send queues the commands of one record.
+func (d *dumpImport) send(line int, commands ...[]string) error {
+	for i, args := range commands {
+		err := d.pipeline.add(request{line: line, args: args, done: func(r reply) error {
+			switch err := r.err; {
+			case refusedWith(err, "DELETED"):
+				d.deleted++
+			case err != nil:
+				return d.job.failed(line, err)
+			case i == len(commands)-1:
+				d.accepted++
+			}
+			return nil
+		}})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

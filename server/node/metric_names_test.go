@@ -1,0 +1,74 @@
+package node_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"feedline/persist/cluster"
+	"feedline/server/node"
+	"feedline/server/nodetest"
+)
+
+var (
+	documentedMetric = regexp.MustCompile(`\b(feedline_[a-z0-9_]+)`)
+	documentedField  = regexp.MustCompile("`([a-z][a-z0-9]*(?:_[a-z0-9]+)+)`")
+	servedMetric     = regexp.MustCompile(`(?m)^(?:# TYPE )?(\w+)[ {]`)
+	servedField      = regexp.MustCompile(`(\w+)[:=]`)
+)
+
+// notFields are the names in the docs that only look like fields of INFO.
+var notFields = []string{"io_submit", "redis_exporter"}
+
+func namesIn(text string, pattern *regexp.Regexp) (names []string) {
+	for _, match := range pattern.FindAllStringSubmatch(text, -1) {
+		names = append(names, match[1])
+	}
+	return names
+}
+
+func TestEveryMetricAndFieldInTheDocsIsServed(t *testing.T) {
+	dir := t.TempDir()
+	// A cluster member has all that a single node has, and more.
+	n := nodetest.Start(t, func(o *node.Options) {
+		o.Dir, o.FS, o.Now = dir, nil, time.Now
+		o.Cluster = &node.ClusterOptions{Config: cluster.Config{
+			Name: "a", Members: map[string]string{"a": fmt.Sprint("127.0.0.1:", nodetest.FreePort(t))},
+			MaxStaleness: 5 * time.Second, LogBytes: 1 << 20,
+		}}
+	})
+	conn := n.Dial()
+	require.Eventually(t, func() bool { return conn.Do("SET", "key", "value").Kind == '+' }, nodetest.Patience, 5*time.Millisecond)
+	fields := namesIn(conn.Do("INFO", "all").Text, servedField)
+	scrape := httptest.NewRecorder()
+	n.Server.MetricsHandler().ServeHTTP(scrape, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	metrics := namesIn(scrape.Body.String(), servedMetric)
+
+	pages, err := filepath.Glob("../../docs/*.md")
+	require.NoError(t, err)
+	require.NotEmpty(t, pages)
+	for _, page := range append(pages, "../../README.md") {
+		text, err := os.ReadFile(page)
+		require.NoError(t, err)
+		for _, name := range namesIn(string(text), documentedMetric) {
+			assert.True(t, slices.Contains(metrics, name), "%s names %s, which /metrics lacks", page, name)
+		}
+		if filepath.Base(page) == "import.md" {
+			continue // its names are columns of files
+		}
+		for _, name := range namesIn(string(text), documentedField) {
+			known := slices.Contains(fields, name) || slices.Contains(notFields, name) || strings.HasPrefix(name, "feedline_")
+			assert.True(t, known, "%s names %s, which INFO lacks; if it is no field, list it in notFields", page, name)
+		}
+	}
+}
