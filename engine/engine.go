@@ -15,9 +15,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"feedline/engine/cache"
 	"feedline/engine/feed"
 	"feedline/engine/feed/schema"
+	"feedline/engine/keyspace"
 	"feedline/engine/kv"
 	"feedline/engine/rowcache"
 )
@@ -29,13 +29,13 @@ type Config struct {
 	// MemoryBytes is the budget for feeds and cache keys together.
 	MemoryBytes int64
 	Feeds       feed.Config
-	Cache       cache.Config
+	Cache       keyspace.Config
 }
 
 // Engine is one node's feeds and cache keys.
 type Engine struct {
 	Feeds *feed.Service
-	Cache *cache.Service
+	Cache *keyspace.Service
 
 	store  kv.Store
 	log    Log
@@ -67,7 +67,7 @@ func Open(store kv.Store, config Config) (*Engine, error) {
 	if e.Feeds, err = feed.Open(rows, config.Feeds); err != nil {
 		return nil, err
 	}
-	if e.Cache, err = cache.Open(store, config.Cache); err != nil {
+	if e.Cache, err = keyspace.Open(store, config.Cache); err != nil {
 		return nil, err
 	}
 	e.SetMemory(config.MemoryBytes)

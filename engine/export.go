@@ -5,9 +5,9 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"feedline/engine/cache"
 	"feedline/engine/dump"
 	"feedline/engine/feed/schema"
+	"feedline/engine/keyspace"
 )
 
 // Export writes everything as a dump, as of one moment after the call. Writes go on meanwhile.
@@ -18,13 +18,13 @@ func (e *Engine) Export(out io.Writer) (err error) {
 	if err := schema.Export(snapshot, now, w); err != nil {
 		return err
 	}
-	if err := cache.Walk(snapshot, now, func(item cache.Item) error { return exportKey(item, w) }); err != nil {
+	if err := keyspace.Walk(snapshot, now, func(item keyspace.Item) error { return exportKey(item, w) }); err != nil {
 		return err
 	}
 	return w.End()
 }
 
-func exportKey(item cache.Item, w *dump.Writer) error {
+func exportKey(item keyspace.Item, w *dump.Writer) error {
 	r := dump.Record{Type: dump.TypeString, DB: int64(item.DB), Key: item.Key, Value: item.Text, Expires: item.ExpiresAt}
 	if !item.IsHash() {
 		return exportString(r, w)

@@ -1,10 +1,10 @@
 package engine
 
-import "feedline/engine/cache"
+import "feedline/engine/keyspace"
 
 // Multi is a transaction: operations that apply together, in one commit, unless a watched key has changed.
 type Multi struct {
-	Watches []cache.Watch
+	Watches []keyspace.Watch
 	Ops     []Op // none is itself a Multi
 
 	reads   *Reads // nil except on the node that took it

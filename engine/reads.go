@@ -4,10 +4,10 @@ import (
 	"sync"
 	"time"
 
-	"feedline/engine/cache"
 	"feedline/engine/feed/schema"
 	"feedline/engine/feed/timeline"
 	"feedline/engine/feed/write"
+	"feedline/engine/keyspace"
 	"feedline/engine/kv"
 	"feedline/engine/refusal"
 )
@@ -60,13 +60,13 @@ type Read struct {
 	answered bool
 	mark     kv.Mark
 	state    *schema.State
-	keys     cache.Moment
+	keys     keyspace.Moment
 }
 
 // Source is what a read is answered from.
 type Source struct {
 	Feeds timeline.Source
-	Cache cache.Reader
+	Cache keyspace.Reader
 	// MaxBytes, if not 0, is the size past which the answer is void, and need not be finished.
 	MaxBytes int
 	// Last is set if the read is not run again. It is then on Transact's goroutine and holds up nobody, so it may wait.
@@ -148,7 +148,7 @@ func (rs *Reads) finish(wanted bool) {
 }
 
 // runAlone runs a transaction that writes nothing, without the log.
-func (rs *Reads) runAlone(watches []cache.Watch) (ran bool, err error) {
+func (rs *Reads) runAlone(watches []keyspace.Watch) (ran bool, err error) {
 	e, feeds := rs.engine, rs.engine.Feeds.Present()
 	runWarm := func() {}
 	if rs.feedReads > 0 && len(rs.List) > 1 { // one read agrees with itself
@@ -164,7 +164,7 @@ func (rs *Reads) runAlone(watches []cache.Watch) (ran bool, err error) {
 			rs.runWarm(unplaced, version)
 		}
 	}
-	err = e.Cache.Reader().Frozen(func(frozen cache.Reader) (err error) {
+	err = e.Cache.Reader().Frozen(func(frozen keyspace.Reader) (err error) {
 		runWarm()
 		ran, err = frozen.Unchanged(watches, rs.Now)
 		for i := 0; ran && err == nil && i < len(rs.List); i++ {

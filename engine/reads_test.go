@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine"
-	"feedline/engine/cache"
 	"feedline/engine/feed"
 	"feedline/engine/feed/query"
 	"feedline/engine/feed/timeline"
 	"feedline/engine/feed/write"
+	"feedline/engine/keyspace"
 	"feedline/persist"
 )
 
@@ -44,7 +44,7 @@ func publish() engine.Op {
 func see(user string) engine.Op { return engine.Op{Feed: &write.See{User: []byte(user)}} }
 
 func set(key string) engine.Op {
-	return engine.Op{Cache: &cache.Set{Name: cache.Name{Key: []byte(key)}}}
+	return engine.Op{Cache: &keyspace.Set{Name: keyspace.Name{Key: []byte(key)}}}
 }
 
 func transact(t *testing.T, e *engine.Engine, ops []engine.Op, reads *engine.Reads) {

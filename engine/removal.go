@@ -3,8 +3,8 @@ package engine
 import (
 	"slices"
 
-	"feedline/engine/cache"
 	"feedline/engine/feed/write"
+	"feedline/engine/keyspace"
 )
 
 // OnlyRemoves reports whether every operation is a removal: one that frees
@@ -22,9 +22,9 @@ func (op Op) removes() bool {
 		return !op.Add
 	}
 	switch op := op.Cache.(type) {
-	case *cache.Delete, *cache.DeleteFields, *cache.Flush, *cache.Expire, *cache.Reap, *cache.Evict:
+	case *keyspace.Delete, *keyspace.DeleteFields, *keyspace.Flush, *keyspace.Expire, *keyspace.Reap, *keyspace.Evict:
 		return true
-	case *cache.GetAndExpire:
+	case *keyspace.GetAndExpire:
 		return !op.Persist
 	}
 	return op.Multi != nil && OnlyRemoves(op.Multi.Ops)

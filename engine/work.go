@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"feedline/engine/cache"
 	"feedline/engine/feed/write"
+	"feedline/engine/keyspace"
 	"feedline/engine/refusal"
 )
 
@@ -44,7 +44,7 @@ func (op Op) work() (work int) {
 	case op.Feed != nil:
 		return write.Work(op.Feed)
 	case op.Cache != nil:
-		return cache.Work(op.Cache)
+		return keyspace.Work(op.Cache)
 	case op.Multi != nil:
 		for _, op := range op.Multi.Ops {
 			work += op.work()
@@ -55,7 +55,7 @@ func (op Op) work() (work int) {
 }
 
 func (e *Engine) storedWork(whole Op) (work int) {
-	if _, plain := whole.Cache.(*cache.Set); plain { // the commonest write has none, and need not pay for finding out
+	if _, plain := whole.Cache.(*keyspace.Set); plain { // the commonest write has none, and need not pay for finding out
 		return 0
 	}
 	ops, scale := []Op{whole}, e.Cache.Scale()

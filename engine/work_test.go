@@ -7,15 +7,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine"
-	"feedline/engine/cache"
 	"feedline/engine/feed/query"
 	"feedline/engine/feed/timeline"
 	"feedline/engine/feed/write"
+	"feedline/engine/keyspace"
 )
 
 // A log may hold writes from before there was a limit.
 func TestAWriteOverTheLimitStillApplies(t *testing.T) {
-	e, write := startOnDisk(t), &cache.SetMany{}
+	e, write := startOnDisk(t), &keyspace.SetMany{}
 	for i := range engine.MaxWork + 1 {
 		write.Pairs = append(write.Pairs, fmt.Append(nil, i), nil)
 	}

@@ -1,10 +1,10 @@
 package engine
 
 import (
-	"feedline/engine/cache"
 	"feedline/engine/feed"
 	"feedline/engine/feed/live"
 	"feedline/engine/feed/write"
+	"feedline/engine/keyspace"
 	"feedline/engine/kv"
 )
 
@@ -14,7 +14,7 @@ import (
 // other nodes. Its result, or its refusal, is left in the operation itself.
 type Op struct {
 	Feed  write.Op
-	Cache cache.Op
+	Cache keyspace.Op
 	Multi *Multi
 }
 
@@ -65,7 +65,7 @@ func (e *Engine) Submit(ops ...Op) Future {
 // Tx is the commit being decided.
 type Tx struct {
 	Feeds *feed.Tx
-	Cache *cache.Tx
+	Cache *keyspace.Tx
 	batch kv.Batch
 }
 

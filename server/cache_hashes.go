@@ -3,7 +3,7 @@ package server
 import (
 	"slices"
 
-	"feedline/engine/cache"
+	"feedline/engine/keyspace"
 )
 
 func init() {
@@ -90,7 +90,7 @@ func (r *reply) pair(field, value []byte) {
 
 func fieldReader(render func(r *reply, value []byte)) readHandler {
 	return func(c *conn, args [][]byte) error {
-		return c.readFields(args[1], func(h cache.Hash) error {
+		return c.readFields(args[1], func(h keyspace.Hash) error {
 			value, err := h.Get(args[2])
 			render(&c.reply, value)
 			return err
@@ -99,7 +99,7 @@ func fieldReader(render func(r *reply, value []byte)) readHandler {
 }
 
 func getFields(c *conn, args [][]byte) error {
-	return c.readFields(args[1], func(h cache.Hash) error {
+	return c.readFields(args[1], func(h keyspace.Hash) error {
 		c.array(len(args) - 2)
 		for _, field := range args[2:] {
 			value, err := h.Get(field)
@@ -112,7 +112,7 @@ func getFields(c *conn, args [][]byte) error {
 }
 
 func countFields(c *conn, args [][]byte) error {
-	return c.cache.Hash(c.db, args[1], c.now, func(h cache.Hash) error {
+	return c.cache.Hash(c.db, args[1], c.now, func(h keyspace.Hash) error {
 		c.integer(int64(h.Len()))
 		return nil
 	})
@@ -120,7 +120,7 @@ func countFields(c *conn, args [][]byte) error {
 
 func hashLister(header func(r *reply, fields int), render func(r *reply, field, value []byte)) readHandler {
 	return func(c *conn, args [][]byte) error {
-		return c.readFields(args[1], func(h cache.Hash) error {
+		return c.readFields(args[1], func(h keyspace.Hash) error {
 			header(&c.reply, h.Len())
 			_, err := h.Scan(0, func(field, value []byte) bool {
 				render(&c.reply, field, value)
@@ -136,17 +136,17 @@ func fieldSetter(label string, onlyNew bool, reply replier) writeHandler {
 		if len(args)%2 != 0 {
 			return pendingWrite{}, wrongArity(label)
 		}
-		op := &cache.SetFields{Name: c.keyName(args[1]), Pairs: slices.Clone(args[2:]), OnlyNew: onlyNew}
+		op := &keyspace.SetFields{Name: c.keyName(args[1]), Pairs: slices.Clone(args[2:]), OnlyNew: onlyNew}
 		return c.growingWrite(op, &op.Quota, reply)
 	}
 }
 
 func deleteFields(c *conn, args [][]byte) (pendingWrite, error) {
-	return c.cacheWrite(&cache.DeleteFields{Name: c.keyName(args[1]), Fields: slices.Clone(args[2:])}, resultAsCount)
+	return c.cacheWrite(&keyspace.DeleteFields{Name: c.keyName(args[1]), Fields: slices.Clone(args[2:])}, resultAsCount)
 }
 
-func (c *conn) fieldCounter(args [][]byte) cache.Counter {
-	return cache.Counter{Name: c.keyName(args[1]), InField: true, Field: args[2]}
+func (c *conn) fieldCounter(args [][]byte) keyspace.Counter {
+	return keyspace.Counter{Name: c.keyName(args[1]), InField: true, Field: args[2]}
 }
 
 func addToField(c *conn, args [][]byte) (pendingWrite, error) {
@@ -154,11 +154,11 @@ func addToField(c *conn, args [][]byte) (pendingWrite, error) {
 	if err != nil {
 		return pendingWrite{}, err
 	}
-	op := &cache.Add{Counter: c.fieldCounter(args), Step: step}
+	op := &keyspace.Add{Counter: c.fieldCounter(args), Step: step}
 	return c.growingWrite(op, &op.Quota, resultAsCount)
 }
 
 func addFloatToField(c *conn, args [][]byte) (pendingWrite, error) {
-	op := &cache.AddFloat{Counter: c.fieldCounter(args), Step: args[3]}
+	op := &keyspace.AddFloat{Counter: c.fieldCounter(args), Step: args[3]}
 	return c.growingWrite(op, &op.Quota, resultAsText)
 }

@@ -3,7 +3,7 @@ package server
 import (
 	"strconv"
 
-	"feedline/engine/cache"
+	"feedline/engine/keyspace"
 )
 
 func init() {
@@ -38,12 +38,12 @@ func reportKeyspace(s *Server, r *report) {
 	}
 }
 
-func policySetting(keys *cache.Service) Setting {
+func policySetting(keys *keyspace.Service) Setting {
 	return Setting{
 		Name: "maxmemory-policy",
 		Get:  func() string { return string(keys.Policy()) },
 		Parse: func(value string) (func(), error) {
-			var policy cache.Policy
+			var policy keyspace.Policy
 			err := policy.UnmarshalText([]byte(value))
 			return func() { keys.SetPolicy(policy) }, err
 		},

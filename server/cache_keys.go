@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"feedline/engine/cache"
+	"feedline/engine/keyspace"
 	"feedline/engine/refusal"
 )
 
@@ -106,10 +106,10 @@ func init() {
 }
 
 func deleteKeys(c *conn, args [][]byte) (pendingWrite, error) {
-	return c.cacheWrite(&cache.Delete{DB: c.db, Keys: slices.Clone(args[1:])}, resultAsCount)
+	return c.cacheWrite(&keyspace.Delete{DB: c.db, Keys: slices.Clone(args[1:])}, resultAsCount)
 }
 
-func (c *conn) countKeys(reader cache.Reader, keys [][]byte) error {
+func (c *conn) countKeys(reader keyspace.Reader, keys [][]byte) error {
 	count, err := reader.Count(c.db, keys, c.now)
 	c.integer(count)
 	return err
@@ -123,13 +123,13 @@ func keyType(c *conn, args [][]byte) error {
 
 func renamer(onlyNew bool, reply replier) writeHandler {
 	return func(c *conn, args [][]byte) (pendingWrite, error) {
-		return c.cacheWrite(&cache.Rename{From: c.keyName(args[1]), To: args[2], OnlyNew: onlyNew}, reply)
+		return c.cacheWrite(&keyspace.Rename{From: c.keyName(args[1]), To: args[2], OnlyNew: onlyNew}, reply)
 	}
 }
 
 func expirer(form timeForm, label string) writeHandler {
 	return func(c *conn, args [][]byte) (pendingWrite, error) {
-		op := &cache.Expire{Name: c.keyName(args[1])}
+		op := &keyspace.Expire{Name: c.keyName(args[1])}
 		err := parseExpireConditions(op, args[3:])
 		if err == nil {
 			op.At, err = form.parse(args[2], math.MinInt64, c.now, label)
@@ -141,7 +141,7 @@ func expirer(form timeForm, label string) writeHandler {
 	}
 }
 
-func parseExpireConditions(op *cache.Expire, words [][]byte) error {
+func parseExpireConditions(op *keyspace.Expire, words [][]byte) error {
 	for _, word := range words {
 		switch {
 		case isWord(word, "NX"):
@@ -166,7 +166,7 @@ func parseExpireConditions(op *cache.Expire, words [][]byte) error {
 }
 
 func persistKey(c *conn, args [][]byte) (pendingWrite, error) {
-	return c.cacheWrite(&cache.Persist{Name: c.keyName(args[1])}, resultAsCount)
+	return c.cacheWrite(&keyspace.Persist{Name: c.keyName(args[1])}, resultAsCount)
 }
 
 func expiryReader(form timeForm) readHandler {
@@ -195,6 +195,6 @@ func flusher(all bool) writeHandler {
 		if len(args) > 2 || len(args) == 2 && !isWord(args[1], "ASYNC") && !isWord(args[1], "SYNC") {
 			return pendingWrite{}, errSyntax
 		}
-		return c.cacheWrite(&cache.Flush{DB: c.db, All: all}, resultAsOK)
+		return c.cacheWrite(&keyspace.Flush{DB: c.db, All: all}, resultAsOK)
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/engine/cache"
+	"feedline/engine/keyspace"
 	"feedline/server/node"
 	"feedline/server/nodetest"
 )
@@ -17,7 +17,7 @@ const outOfMemory = "-OOM command not allowed when used memory > 'maxmemory'."
 
 var kilobytes = strings.Repeat("v", 4<<10)
 
-func smallCache(policy cache.Policy) nodetest.Option {
+func smallCache(policy keyspace.Policy) nodetest.Option {
 	return func(o *node.Options) { o.MaxMemory, o.Cache.Policy = 32<<20, policy }
 }
 
@@ -38,7 +38,7 @@ func flood(t *testing.T, c *nodetest.Conn, keys []string) (refused int) {
 }
 
 func TestNoEvictionRefusesGrowthAndLosesNothing(t *testing.T) {
-	n := nodetest.Start(t, smallCache(cache.NoEviction))
+	n := nodetest.Start(t, smallCache(keyspace.NoEviction))
 	c, late := n.Dial(), n.Dial()
 	late.Expect("MULTI", "+OK")
 	late.Expect("SET small 1", "+QUEUED")
@@ -67,7 +67,7 @@ func TestNoEvictionRefusesGrowthAndLosesNothing(t *testing.T) {
 }
 
 func TestExpiredKeysMakeRoomAtOnce(t *testing.T) {
-	n := nodetest.Start(t, smallCache(cache.NoEviction))
+	n := nodetest.Start(t, smallCache(keyspace.NoEviction))
 	c := n.Dial()
 	for range 2 {
 		for i := 0; c.Do("SETEX", strconv.Itoa(i), "1", strings.Repeat(kilobytes, 64)).String() != outOfMemory; i++ {
@@ -79,7 +79,7 @@ func TestExpiredKeysMakeRoomAtOnce(t *testing.T) {
 }
 
 func TestLRUKeepsUsedKeysUnderAFlood(t *testing.T) {
-	n := nodetest.Start(t, smallCache(cache.AllKeysLRU))
+	n := nodetest.Start(t, smallCache(keyspace.AllKeysLRU))
 	c := n.Dial()
 	hot, stale := numbered(50, "hot%d"), numbered(500, "stale%d")
 	flood(t, c, append(hot, stale...))
@@ -98,7 +98,7 @@ func TestLRUKeepsUsedKeysUnderAFlood(t *testing.T) {
 }
 
 func TestFlushAndEvictionLeaveFeedsAlone(t *testing.T) {
-	n := nodetest.Start(t, smallCache(cache.NoEviction))
+	n := nodetest.Start(t, smallCache(keyspace.NoEviction))
 	c := n.Dial()
 	require.NotZero(t, flood(t, c, numbered(1500, "k%d")))
 	script(t, c, `

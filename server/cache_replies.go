@@ -2,7 +2,7 @@ package server
 
 import (
 	"feedline/engine"
-	"feedline/engine/cache"
+	"feedline/engine/keyspace"
 	"feedline/server/resp"
 )
 
@@ -12,7 +12,7 @@ const readsKeys = flagData | flagCache
 // replier is how a write's result goes on the wire.
 type replier = func(c *conn, op engine.Op) error
 
-func resultReplier(render func(c *conn, result cache.Result)) replier {
+func resultReplier(render func(c *conn, result keyspace.Result)) replier {
 	return func(c *conn, op engine.Op) error {
 		result, err := op.Cache.Result()
 		if err == nil {
@@ -23,11 +23,11 @@ func resultReplier(render func(c *conn, result cache.Result)) replier {
 }
 
 var (
-	resultAsOK    = resultReplier(func(c *conn, _ cache.Result) { c.ok() })
-	resultAsCount = resultReplier(func(c *conn, result cache.Result) { c.integer(result.Count) })
-	resultAsText  = resultReplier(func(c *conn, result cache.Result) { c.textOrNull(result.Text) })
+	resultAsOK    = resultReplier(func(c *conn, _ keyspace.Result) { c.ok() })
+	resultAsCount = resultReplier(func(c *conn, result keyspace.Result) { c.integer(result.Count) })
+	resultAsText  = resultReplier(func(c *conn, result keyspace.Result) { c.textOrNull(result.Text) })
 
-	resultAsOKOrNull = resultReplier(func(c *conn, result cache.Result) {
+	resultAsOKOrNull = resultReplier(func(c *conn, result keyspace.Result) {
 		if result.Count == 0 {
 			c.null()
 		} else {
@@ -44,15 +44,15 @@ func (r *reply) textOrNull(text []byte) {
 	}
 }
 
-func (c *conn) keyName(key []byte) cache.Name { return cache.Name{DB: c.db, Key: key} }
+func (c *conn) keyName(key []byte) keyspace.Name { return keyspace.Name{DB: c.db, Key: key} }
 
-func (c *conn) cacheWrite(op cache.Op, reply replier) (pendingWrite, error) {
+func (c *conn) cacheWrite(op keyspace.Op, reply replier) (pendingWrite, error) {
 	op.SetOrigin(c.id)
 	return pendingWrite{op: engine.Op{Cache: op}, reply: reply}, nil
 }
 
 // growingWrite is cacheWrite for an operation that can take memory. It fills in the operation's quota.
-func (c *conn) growingWrite(op cache.Op, quota *cache.Quota, reply replier) (pendingWrite, error) {
+func (c *conn) growingWrite(op keyspace.Op, quota *keyspace.Quota, reply replier) (pendingWrite, error) {
 	if err := c.server.engine.MakeRoom(); err != nil {
 		return pendingWrite{}, err
 	}
@@ -70,8 +70,8 @@ func unbounded(w pendingWrite, err error) (pendingWrite, error) {
 }
 
 // readFields calls read with a key's hash, once there is memory for the fields that it may load.
-func (c *conn) readFields(key []byte, read func(cache.Hash) error) error {
-	return c.cache.Hash(c.db, key, c.now, func(h cache.Hash) error {
+func (c *conn) readFields(key []byte, read func(keyspace.Hash) error) error {
+	return c.cache.Hash(c.db, key, c.now, func(h keyspace.Hash) error {
 		if !c.expect(h.FieldBytes()) {
 			return nil
 		}
@@ -80,7 +80,7 @@ func (c *conn) readFields(key []byte, read func(cache.Hash) error) error {
 }
 
 // wholeText writes a key's string, or null.
-func (c *conn) wholeText(t cache.Text) (more bool, err error) {
+func (c *conn) wholeText(t keyspace.Text) (more bool, err error) {
 	if t.Missing() {
 		c.null()
 		return true, nil
@@ -89,7 +89,7 @@ func (c *conn) wholeText(t cache.Text) (more bool, err error) {
 }
 
 // textRange sends a long string as it is read, so that many clients who ask for one hold no copy of it.
-func (c *conn) textRange(t cache.Text, from, to int) (more bool, err error) {
+func (c *conn) textRange(t keyspace.Text, from, to int) (more bool, err error) {
 	c.pinned = t.HeldBytes()
 	for c.out = resp.AppendBulkStart(c.out, to-from); from < to; from += flushBytes {
 		part, err := t.Slice(from, min(from+flushBytes, to))

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"feedline/engine/cache"
+	"feedline/engine/keyspace"
 	"feedline/engine/refusal"
 )
 
@@ -83,7 +83,7 @@ func scanKeys(c *conn, args [][]byte) error {
 	if err != nil {
 		return err
 	}
-	cursor, err = c.cache.Scan(c.db, cursor, c.now, func(key []byte, value cache.Value) bool {
+	cursor, err = c.cache.Scan(c.db, cursor, c.now, func(key []byte, value keyspace.Value) bool {
 		if value == nil || page.kind != nil && !isWord(page.kind, value.Type()) {
 			return page.offer(c)
 		}
@@ -98,7 +98,7 @@ func scanFields(c *conn, args [][]byte) error {
 	if err != nil {
 		return err
 	}
-	return c.readFields(args[1], func(h cache.Hash) error {
+	return c.readFields(args[1], func(h keyspace.Hash) error {
 		page, err := c.startScanPage(args[3:], false)
 		if err != nil && h.Len() > 0 { // Redis reads the options only once it has found the hash
 			return err
@@ -112,9 +112,9 @@ func scanFields(c *conn, args [][]byte) error {
 // listKeys goes over one snapshot twice, first for the count, so that the reply need not be held whole.
 func listKeys(c *conn, args [][]byte) error {
 	now := c.now
-	return c.cache.Frozen(func(frozen cache.Reader) error {
+	return c.cache.Frozen(func(frozen keyspace.Reader) error {
 		eachMatch := func(visit func(key []byte) bool) error {
-			_, err := frozen.Scan(c.db, 0, now, func(key []byte, value cache.Value) bool {
+			_, err := frozen.Scan(c.db, 0, now, func(key []byte, value keyspace.Value) bool {
 				return value == nil || !matchGlob(args[1], key) || visit(key)
 			})
 			return err

@@ -5,7 +5,7 @@ import (
 	"cmp"
 
 	"feedline/engine"
-	"feedline/engine/cache"
+	"feedline/engine/keyspace"
 )
 
 // Cluster is the group of nodes that a server belongs to.
@@ -48,9 +48,9 @@ func reportCluster(s *Server, r *report) {
 	members := cluster.Members()
 	r.gauge("cluster_members", int64(len(members)))
 	r.gauge("cluster_members_live", int64(len(s.liveShards())))
-	quota, policy := s.engine.Cache.Quota(), cache.AllKeysLRU
+	quota, policy := s.engine.Cache.Quota(), keyspace.AllKeysLRU
 	if quota.Strict {
-		policy = cache.NoEviction
+		policy = keyspace.NoEviction
 	}
 	r.text("cluster_maxmemory_policy", "%s", policy)
 	r.gauge("cluster_cache_limit_bytes", quota.Bytes)

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"feedline/engine/cache"
 	"feedline/engine/feed/timeline"
+	"feedline/engine/keyspace"
 	"feedline/engine/refusal"
 	"feedline/server/resp"
 )
@@ -29,7 +29,7 @@ type conn struct {
 
 	// What read handlers see. A transaction runs them on a detached copy that holds its own views.
 	feeds timeline.Source
-	cache cache.Reader
+	cache keyspace.Reader
 	now   int64 // Unix milliseconds
 	db    int   // changed under lock
 

@@ -5,12 +5,12 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 
-	"feedline/engine/cache"
+	"feedline/engine/keyspace"
 	"feedline/engine/refusal"
 )
 
 // databases is how many SELECT offers, as in Redis.
-const databases = cache.Databases
+const databases = keyspace.Databases
 
 func init() {
 	register("connection", []command{

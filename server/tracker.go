@@ -5,7 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"feedline/engine/cache"
+	"feedline/engine/keyspace"
 )
 
 const (
@@ -43,7 +43,7 @@ type tracker struct {
 	sent   int    // invalidations for it
 }
 
-func (t *tracker) init(keys *cache.Service) {
+func (t *tracker) init(keys *keyspace.Service) {
 	t.clients, t.readers = map[int64]*trackingMode{}, map[string][]int64{}
 	keys.Observe(t.changed)
 }
@@ -96,13 +96,13 @@ func (t *tracker) rememberSome(id int64, keys [][]byte, limit int64) {
 			if t.bytes <= limit {
 				break
 			}
-			t.forget(cache.Change{Key: []byte(victim)})
+			t.forget(keyspace.Change{Key: []byte(victim)})
 		}
 	}
 }
 
 // forget invalidates a key for those who have read it.
-func (t *tracker) forget(change cache.Change) {
+func (t *tracker) forget(change keyspace.Change) {
 	ids, known := t.readers[string(change.Key)]
 	if !known {
 		return
@@ -123,7 +123,7 @@ func (t *tracker) forget(change cache.Change) {
 }
 
 // changed is called on the write path for every change of a cache key.
-func (t *tracker) changed(change cache.Change) {
+func (t *tracker) changed(change keyspace.Change) {
 	if !t.active.Load() {
 		return
 	}
@@ -141,12 +141,12 @@ func (t *tracker) changed(change cache.Change) {
 
 func (t *tracker) invalidateAll() {
 	for _, mode := range t.clients {
-		mode.invalidate(cache.Change{Flushed: true})
+		mode.invalidate(keyspace.Change{Flushed: true})
 	}
 	t.forgetAll()
 }
 
-func (t *tracker) invalidateKey(change cache.Change) {
+func (t *tracker) invalidateKey(change keyspace.Change) {
 	t.sent += len(t.readers[string(change.Key)])
 	t.forget(change)
 	for mode := range t.prefixes.matching(change.Key) {
@@ -167,13 +167,13 @@ func (t *tracker) report(r *report) {
 	r.gauge("tracking_total_prefixes", int64(len(t.prefixes.members)))
 }
 
-func (m *trackingMode) ignores(change cache.Change) bool {
+func (m *trackingMode) ignores(change keyspace.Change) bool {
 	return m.noLoop && change.Origin == m.owner.id
 }
 
 func (m *trackingMode) redirectIsBroken() bool { return m.redirect != nil && m.redirect.killed.Load() }
 
-func (m *trackingMode) invalidate(change cache.Change) {
+func (m *trackingMode) invalidate(change keyspace.Change) {
 	switch {
 	case m.redirectIsBroken():
 		m.owner.push(func(r *reply) {
@@ -191,7 +191,7 @@ func (m *trackingMode) invalidate(change cache.Change) {
 }
 
 // invalidation writes nothing in RESP2, unless the connection is waiting for messages.
-func (r *reply) invalidation(change cache.Change, subscribed bool) {
+func (r *reply) invalidation(change keyspace.Change, subscribed bool) {
 	switch {
 	case r.resp3:
 		r.pushOf(2)

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"feedline/engine/cache"
+	"feedline/engine/keyspace"
 	"feedline/server/nodetest"
 )
 
@@ -87,7 +87,7 @@ func TestTrackingRedirects(t *testing.T) {
 }
 
 func TestEvictionInvalidates(t *testing.T) {
-	n := nodetest.Start(t, smallCache(cache.AllKeysLRU))
+	n := nodetest.Start(t, smallCache(keyspace.AllKeysLRU))
 	c, writer := trackingClient(n, ""), n.Dial()
 	writer.Expect("SET old 1", "+OK")
 	c.Expect("GET old", "1")
@@ -96,7 +96,7 @@ func TestEvictionInvalidates(t *testing.T) {
 }
 
 func TestTrackingTableForgetsOnlyWhatItInvalidates(t *testing.T) {
-	n := nodetest.Start(t, smallCache(cache.NoEviction))
+	n := nodetest.Start(t, smallCache(keyspace.NoEviction))
 	c, other := trackingClient(n, ""), n.Dial()
 	const keys = 30_000
 	c.Expect("EXISTS "+strings.Join(numbered(keys, "k%d"), " "), ":0")

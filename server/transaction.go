@@ -5,7 +5,7 @@ import (
 	"cmp"
 
 	"feedline/engine"
-	"feedline/engine/cache"
+	"feedline/engine/keyspace"
 	"feedline/engine/refusal"
 )
 
@@ -55,7 +55,7 @@ type transaction struct {
 	open    bool
 	spoiled bool // a command was refused, so EXEC will be
 	queue   []queued
-	watches []cache.Watch
+	watches []keyspace.Watch
 	watched map[watchedKey]bool
 	bytes   int // charged to the buffer budget
 	written int // by writeSize
@@ -172,7 +172,7 @@ func (c *conn) admitQueued(cmd *command) error {
 	case cmd.flags&flagNoTransaction != 0:
 		return errNotInTransaction
 	case cmd.flags&flagGrows != 0 && keys.Quota().Strict && keys.Full():
-		return cache.ErrFull
+		return keyspace.ErrFull
 	}
 	return nil
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"feedline/engine"
-	"feedline/engine/cache"
 	"feedline/engine/feed"
+	"feedline/engine/keyspace"
 	"feedline/server/node"
 )
 
@@ -35,7 +35,7 @@ type serveCommand struct {
 	Retention   time.Duration `group:"Storage" placeholder:"DURATION" help:"Drop posts older than this, such as 365d. By default they are kept for good."`
 	Maxmemory   *node.Size    `group:"Storage" placeholder:"SIZE" help:"Bound on the process's memory, such as 2gb. By default, half of the machine or container."`
 
-	MaxmemoryPolicy cache.Policy `group:"Storage" default:"noeviction" help:"When cache keys have used their share: refuse writes to them (noeviction), or evict (allkeys-lru)."`
+	MaxmemoryPolicy keyspace.Policy `group:"Storage" default:"noeviction" help:"When cache keys have used their share: refuse writes to them (noeviction), or evict (allkeys-lru)."`
 
 	InboxSize          int           `group:"Fan-out" default:"512" help:"Entries in an active reader's inbox. Deeper pages are pulled."`
 	QueueThreshold     int           `group:"Fan-out" default:"500" help:"Active followers up to which a post is pushed before the reply."`
@@ -108,7 +108,7 @@ func (s *serveCommand) options() (o node.Options, err error) {
 			InboxSize: s.InboxSize, QueueThreshold: s.QueueThreshold, CelebrityThreshold: s.CelebrityThreshold,
 			ActiveWindow: s.ActiveWindow, Retention: s.Retention,
 		},
-		Cache:    cache.Config{Policy: s.MaxmemoryPolicy},
+		Cache:    keyspace.Config{Policy: s.MaxmemoryPolicy},
 		Password: s.Requirepass, MaxClients: s.Maxclients, WriteTimeout: s.WriteTimeout,
 		Now: time.Now, Logger: newLogger(s.LogLevel), Version: currentVersion(),
 	}

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"feedline/engine/cache"
+	"feedline/engine/keyspace"
 )
 
 const (
@@ -24,8 +24,8 @@ func (r *Record) check() error {
 		return fmt.Errorf("the sequence %d is above the limit of %d, and would leave no room for new ids", r.Sequence, maxSequence)
 	case r.Type == TypeMute && r.Expires > maxMuteExpires:
 		return fmt.Errorf("the mute expires at %d, above the limit of %d; give Unix milliseconds", r.Expires, maxMuteExpires)
-	case r.DB >= cache.Databases:
-		return fmt.Errorf("the db %d is not one of 0 to %d", r.DB, cache.Databases-1)
+	case r.DB >= keyspace.Databases:
+		return fmt.Errorf("the db %d is not one of 0 to %d", r.DB, keyspace.Databases-1)
 	case len(r.RepostOf) > 0 && (len(r.Body)+len(r.ReplyTo)+len(r.To) > 0 || r.Only):
 		return errors.New("a post with repostof cannot have body, replyto, to or only")
 	}

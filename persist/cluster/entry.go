@@ -11,8 +11,8 @@ import (
 	"github.com/hashicorp/go-msgpack/v2/codec"
 
 	"feedline/engine"
-	"feedline/engine/cache"
 	"feedline/engine/feed/write"
+	"feedline/engine/keyspace"
 )
 
 // An entry's data is empty, for a mark that only takes an index, or
@@ -25,7 +25,7 @@ import (
 //	ops  = count op...
 //	op   = opFeed code [fields] | opCache code [fields] | opMulti [watch...] ops | opNothing
 //
-// A code is an index into write.Ops or cache.Ops. MessagePack keeps nil and empty
+// A code is an index into write.Ops or keyspace.Ops. MessagePack keeps nil and empty
 // apart, so a copy decides exactly as its original does.
 const (
 	itemProposal = iota
@@ -73,7 +73,7 @@ type opTable[Op any] struct {
 	codes map[reflect.Type]int
 }
 
-var feedOps, cacheOps = newOpTable(write.Ops()), newOpTable(cache.Ops())
+var feedOps, cacheOps = newOpTable(write.Ops()), newOpTable(keyspace.Ops())
 
 func newOpTable[Op any](ops []Op) opTable[Op] {
 	t := opTable[Op]{codes: map[reflect.Type]int{}}

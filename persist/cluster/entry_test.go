@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine"
-	"feedline/engine/cache"
 	"feedline/engine/feed/write"
+	"feedline/engine/keyspace"
 )
 
 // fill sets every exported field. Slices get the given length, or stay nil for -1.
@@ -54,7 +54,7 @@ func everyOp(t *testing.T, length int) (ops []engine.Op) {
 		fill(t, reflect.ValueOf(op), length)
 		ops = append(ops, engine.Op{Feed: op})
 	}
-	for _, op := range cache.Ops() {
+	for _, op := range keyspace.Ops() {
 		fill(t, reflect.ValueOf(op), length)
 		ops = append(ops, engine.Op{Cache: op})
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine"
-	"feedline/engine/cache"
 	"feedline/engine/feed"
+	"feedline/engine/keyspace"
 	"feedline/persist"
 )
 
@@ -58,8 +58,8 @@ func (r *rig) restart() {
 	r.open()
 }
 
-func add(amount int64) (*cache.Add, []*engine.Proposal) {
-	op := &cache.Add{Counter: cache.Counter{Name: cache.Name{Key: []byte("count")}}, Step: amount}
+func add(amount int64) (*keyspace.Add, []*engine.Proposal) {
+	op := &keyspace.Add{Counter: keyspace.Counter{Name: keyspace.Name{Key: []byte("count")}}, Step: amount}
 	return op, []*engine.Proposal{{Now: 1, Ops: []engine.Op{{Cache: op}}}}
 }
 

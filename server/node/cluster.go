@@ -7,7 +7,7 @@ import (
 	"net"
 
 	"feedline/engine"
-	"feedline/engine/cache"
+	"feedline/engine/keyspace"
 	"feedline/engine/kv"
 	"feedline/persist/cluster"
 	"feedline/server"
@@ -52,7 +52,7 @@ func (n *Node) startLog() error {
 	}
 	h := host{n}
 	// A write that is prepared while the node loads can be sent once it serves. So nothing is removed until the cluster's limits are known.
-	h.SetLimits(engine.Limits{Cache: cache.Quota{Bytes: math.MaxInt64, Strict: true}, WriteBytes: h.Limits().WriteBytes})
+	h.SetLimits(engine.Limits{Cache: keyspace.Quota{Bytes: math.MaxInt64, Strict: true}, WriteBytes: h.Limits().WriteBytes})
 	if err := n.member.Start(n.Engine, n.advertised(), h); err != nil {
 		return err
 	}

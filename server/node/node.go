@@ -14,8 +14,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"feedline/engine"
-	"feedline/engine/cache"
 	"feedline/engine/feed"
+	"feedline/engine/keyspace"
 	"feedline/persist"
 	"feedline/persist/cluster"
 	"feedline/server"
@@ -40,7 +40,7 @@ type Options struct {
 	OwnsProcess bool
 
 	Feeds feed.Config
-	Cache cache.Config
+	Cache keyspace.Config
 
 	Cluster *ClusterOptions // nil for a single node
 

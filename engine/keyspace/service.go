@@ -1,4 +1,4 @@
-// Package cache holds the keys of the Redis-compatible cache tier.
+// Package keyspace holds the keys of the Redis-compatible cache tier.
 //
 // The store has the facts. Memory has the keys that were written or read since
 // start-up, as far as the budget allows, and always shows the state after some
@@ -11,7 +11,7 @@
 // Reads treat an expired key as missing. Removing it is an operation like any
 // other, and so is eviction: which keys were used lately is known to one node
 // only, so that node names the victims.
-package cache
+package keyspace
 
 import (
 	"sync"

@@ -1,4 +1,4 @@
-package cache_test
+package keyspace_test
 
 import (
 	"bytes"
@@ -10,13 +10,13 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/stretchr/testify/require"
 
-	"feedline/engine/cache"
+	"feedline/engine/keyspace"
 	"feedline/engine/kv"
 	"feedline/persist"
 )
 
 type node struct {
-	*cache.Service
+	*keyspace.Service
 	t     testing.TB
 	store *faultyStore
 }
@@ -26,14 +26,14 @@ func newNode(t testing.TB, budget int64) node {
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, store.Close()) })
 	faulty := &faultyStore{Store: store}
-	service, err := cache.Open(faulty, cache.Config{})
+	service, err := keyspace.Open(faulty, keyspace.Config{})
 	require.NoError(t, err)
 	service.SetBudget(budget)
 	return node{service, t, faulty}
 }
 
 // decide returns a commit that is ready to be written.
-func (n node) decide(batch kv.Batch, now int64, ops ...cache.Op) (*cache.Tx, error) {
+func (n node) decide(batch kv.Batch, now int64, ops ...keyspace.Op) (*keyspace.Tx, error) {
 	tx := n.Begin(batch)
 	for _, op := range ops {
 		tx.Apply(op, now)
@@ -41,7 +41,7 @@ func (n node) decide(batch kv.Batch, now int64, ops ...cache.Op) (*cache.Tx, err
 	return tx, tx.Finish()
 }
 
-func (n node) commit(now int64, ops ...cache.Op) {
+func (n node) commit(now int64, ops ...keyspace.Op) {
 	batch := n.store.NewBatch()
 	defer batch.Close()
 	tx, err := n.decide(batch, now, ops...)
@@ -64,8 +64,8 @@ func (n node) stored() map[string]string {
 
 func (n node) texts(keys ...string) []string { return n.textsOf(n.Reader(), keys...) }
 
-func (n node) textsOf(reader cache.Reader, keys ...string) (texts []string) {
-	require.NoError(n.t, reader.EachText(0, words(keys...), 0, func(t cache.Text) bool {
+func (n node) textsOf(reader keyspace.Reader, keys ...string) (texts []string) {
+	require.NoError(n.t, reader.EachText(0, words(keys...), 0, func(t keyspace.Text) bool {
 		text, err := t.Bytes()
 		require.NoError(n.t, err)
 		texts = append(texts, string(text))
@@ -81,7 +81,7 @@ func words(list ...string) (all [][]byte) {
 	return all
 }
 
-func name(key string) cache.Name { return cache.Name{Key: []byte(key)} }
+func name(key string) keyspace.Name { return keyspace.Name{Key: []byte(key)} }
 
 func manyPairs(count int) (pairs [][]byte) {
 	for i := range count {
@@ -90,28 +90,28 @@ func manyPairs(count int) (pairs [][]byte) {
 	return pairs
 }
 
-func randomOp(random *rand.Rand, now int64) cache.Op {
+func randomOp(random *rand.Rand, now int64) keyspace.Op {
 	key := func() []byte { return fmt.Append(nil, "k", random.IntN(8)) }
-	target, soon := cache.Name{DB: random.IntN(2), Key: key()}, now+random.Int64N(10)
-	ops := []cache.Op{
-		&cache.Set{Name: target, Text: key(), ExpiresAt: soon, ReturnOld: true},
-		&cache.Set{Name: target, Text: []byte("1"), OnlyNew: true, Quota: cache.Quota{Bytes: 40 << 10, Strict: true}},
-		&cache.SetMany{DB: target.DB, Pairs: manyPairs(3), OnlyNew: true},
-		&cache.Splice{Name: target, Text: key(), Offset: random.Int64N(50 << 10)},
-		&cache.GetAndExpire{Name: target, At: soon},
-		&cache.Add{Counter: cache.Counter{Name: target}, Step: 1},
-		&cache.AddFloat{Counter: cache.Counter{Name: target, InField: true, Field: key()}, Step: []byte("0.1")},
-		&cache.SetFields{Name: target, Pairs: manyPairs(1 + random.IntN(160))},
-		&cache.DeleteFields{Name: target, Fields: manyPairs(random.IntN(160))},
-		&cache.Delete{DB: target.DB, Keys: [][]byte{key(), key()}},
-		&cache.Rename{From: target, To: key()},
-		&cache.Expire{Name: target, At: soon},
-		&cache.Persist{Name: target},
-		&cache.Reap{Victims: []cache.Name{target}},
-		&cache.Evict{Victims: []cache.Name{target}, Version: random.Uint64N(2000), TargetBytes: 10 << 10},
+	target, soon := keyspace.Name{DB: random.IntN(2), Key: key()}, now+random.Int64N(10)
+	ops := []keyspace.Op{
+		&keyspace.Set{Name: target, Text: key(), ExpiresAt: soon, ReturnOld: true},
+		&keyspace.Set{Name: target, Text: []byte("1"), OnlyNew: true, Quota: keyspace.Quota{Bytes: 40 << 10, Strict: true}},
+		&keyspace.SetMany{DB: target.DB, Pairs: manyPairs(3), OnlyNew: true},
+		&keyspace.Splice{Name: target, Text: key(), Offset: random.Int64N(50 << 10)},
+		&keyspace.GetAndExpire{Name: target, At: soon},
+		&keyspace.Add{Counter: keyspace.Counter{Name: target}, Step: 1},
+		&keyspace.AddFloat{Counter: keyspace.Counter{Name: target, InField: true, Field: key()}, Step: []byte("0.1")},
+		&keyspace.SetFields{Name: target, Pairs: manyPairs(1 + random.IntN(160))},
+		&keyspace.DeleteFields{Name: target, Fields: manyPairs(random.IntN(160))},
+		&keyspace.Delete{DB: target.DB, Keys: [][]byte{key(), key()}},
+		&keyspace.Rename{From: target, To: key()},
+		&keyspace.Expire{Name: target, At: soon},
+		&keyspace.Persist{Name: target},
+		&keyspace.Reap{Victims: []keyspace.Name{target}},
+		&keyspace.Evict{Victims: []keyspace.Name{target}, Version: random.Uint64N(2000), TargetBytes: 10 << 10},
 	}
 	if random.IntN(100) == 0 {
-		return &cache.Flush{DB: target.DB}
+		return &keyspace.Flush{DB: target.DB}
 	}
 	return ops[random.IntN(len(ops))]
 }
@@ -121,7 +121,7 @@ func TestDecisionsDependOnlyOnWhatIsStored(t *testing.T) {
 	warm, cold := newNode(t, 1<<30), newNode(t, 0)
 	first, second := rand.New(rand.NewPCG(1, 1)), rand.New(rand.NewPCG(1, 1))
 	for now := int64(1); now <= 100; now++ {
-		var group []cache.Op
+		var group []keyspace.Op
 		for range 20 {
 			group = append(group, randomOp(first, now))
 		}
@@ -141,11 +141,11 @@ func TestDecisionsDependOnlyOnWhatIsStored(t *testing.T) {
 	}
 	for db := range 2 {
 		require.Zero(t, warm.Stats().Databases[db].Expiring)
-		warm.commit(1000, &cache.Delete{DB: db, Keys: manyPairs(8)})
+		warm.commit(1000, &keyspace.Delete{DB: db, Keys: manyPairs(8)})
 	}
 	require.Zero(t, warm.Stats().UsedBytes)
 	for key := range warm.stored() {
-		require.GreaterOrEqual(t, key[1], byte(cache.Databases), "%q was left behind", key)
+		require.GreaterOrEqual(t, key[1], byte(keyspace.Databases), "%q was left behind", key)
 	}
 }
 
@@ -165,29 +165,29 @@ func (s *faultyStore) Get(key, dst []byte) ([]byte, bool, error) {
 
 func TestAFailedCommitChangesNothing(t *testing.T) {
 	n := newNode(t, 1<<30)
-	n.commit(0, &cache.SetMany{Pairs: words("a", "old", "cold", "old")})
+	n.commit(0, &keyspace.SetMany{Pairs: words("a", "old", "cold", "old")})
 	require.NoError(t, n.Reload())
 	require.Equal(t, []string{"old"}, n.texts("a"))
 	before := n.Stats().UsedBytes
 	for _, failing := range []bool{true, false} { // while deciding, and then while writing
 		batch := n.store.NewBatch()
 		n.store.failing = failing
-		_, err := n.decide(batch, 0, &cache.SetMany{Pairs: words("a", "newer", "b", "new")}, &cache.Flush{}, &cache.Set{Name: name("a")})
+		_, err := n.decide(batch, 0, &keyspace.SetMany{Pairs: words("a", "newer", "b", "new")}, &keyspace.Flush{}, &keyspace.Set{Name: name("a")})
 		require.Equal(t, failing, errors.Is(err, errDisk))
 		n.store.failing = false
 		batch.Close()
 		require.Equal(t, []string{"old", ""}, n.texts("a", "b"))
 		require.Equal(t, before, n.Stats().UsedBytes)
 	}
-	n.commit(0, &cache.Set{Name: name("b"), Text: []byte("next")})
+	n.commit(0, &keyspace.Set{Name: name("b"), Text: []byte("next")})
 	require.Equal(t, []string{"old", "next", "old"}, n.texts("a", "b", "cold"))
 }
 
 func TestAFrozenReaderStandsStill(t *testing.T) {
 	n := newNode(t, 1<<30)
-	n.commit(0, &cache.SetMany{Pairs: words("changed", "old", "deleted", "old", "same", "old")})
-	require.NoError(t, n.Reader().Frozen(func(frozen cache.Reader) error {
-		n.commit(0, &cache.SetMany{Pairs: words("changed", "new", "added", "new")}, &cache.Delete{Keys: words("deleted")})
+	n.commit(0, &keyspace.SetMany{Pairs: words("changed", "old", "deleted", "old", "same", "old")})
+	require.NoError(t, n.Reader().Frozen(func(frozen keyspace.Reader) error {
+		n.commit(0, &keyspace.SetMany{Pairs: words("changed", "new", "added", "new")}, &keyspace.Delete{Keys: words("deleted")})
 		require.NoError(t, n.Reload())
 		require.Equal(t, []string{"old", "old", "old", ""}, n.textsOf(frozen, "changed", "deleted", "same", "added"))
 		return nil
@@ -199,11 +199,11 @@ func TestWalkGivesLiveKeys(t *testing.T) {
 	n := newNode(t, 1<<30)
 	long := bytes.Repeat([]byte("x"), 2<<20)
 	n.commit(0,
-		&cache.Set{Name: name("empty"), ExpiresAt: 10}, &cache.Set{Name: name("expired"), ExpiresAt: 9},
-		&cache.Set{Name: cache.Name{DB: 15, Key: []byte("long")}, Text: long},
-		&cache.SetFields{Name: name("small"), Pairs: manyPairs(2)}, &cache.SetFields{Name: name("large"), Pairs: manyPairs(300)})
+		&keyspace.Set{Name: name("empty"), ExpiresAt: 10}, &keyspace.Set{Name: name("expired"), ExpiresAt: 9},
+		&keyspace.Set{Name: keyspace.Name{DB: 15, Key: []byte("long")}, Text: long},
+		&keyspace.SetFields{Name: name("small"), Pairs: manyPairs(2)}, &keyspace.SetFields{Name: name("large"), Pairs: manyPairs(300)})
 	var items []string
-	require.NoError(t, cache.Walk(n.store, 10, func(item cache.Item) error {
+	require.NoError(t, keyspace.Walk(n.store, 10, func(item keyspace.Item) error {
 		fields := 0
 		err := item.Fields(func(_, _ []byte) error { fields++; return nil })
 		items = append(items, fmt.Sprint(item.DB, " ", string(item.Key), " ", item.ExpiresAt, item.IsHash(), len(item.Text), fields))
@@ -216,11 +216,11 @@ func TestWalkGivesLiveKeys(t *testing.T) {
 
 func TestResidentReadsAndIdleCommitsAllocateNothing(t *testing.T) {
 	n := newNode(t, 1<<30)
-	n.commit(0, &cache.SetMany{Pairs: manyPairs(100)})
+	n.commit(0, &keyspace.SetMany{Pairs: manyPairs(100)})
 	keys, bytesRead := words("k1", "missing", "k99"), 0
 	require.Zero(t, testing.AllocsPerRun(100, func() {
-		_ = n.Reader().Text(0, keys[0], 0, func(text cache.Text) error { bytesRead += text.Len(); return nil })
-		_ = n.Reader().EachText(0, keys, 0, func(text cache.Text) bool { bytesRead += text.Len(); return true })
+		_ = n.Reader().Text(0, keys[0], 0, func(text keyspace.Text) error { bytesRead += text.Len(); return nil })
+		_ = n.Reader().EachText(0, keys, 0, func(text keyspace.Text) bool { bytesRead += text.Len(); return true })
 		tx, _ := n.decide(nil, 0)
 		tx.Install()
 	}))
@@ -229,7 +229,7 @@ func TestResidentReadsAndIdleCommitsAllocateNothing(t *testing.T) {
 
 func BenchmarkGet(b *testing.B) {
 	n, pairs := newNode(b, 1<<30), manyPairs(100_000)
-	n.commit(0, &cache.SetMany{Pairs: pairs})
+	n.commit(0, &keyspace.SetMany{Pairs: pairs})
 	b.ResetTimer()
 	b.RunParallel(func(pb *testing.PB) {
 		for i := rand.IntN(len(pairs)); pb.Next(); i += 7919 {

@@ -1,4 +1,4 @@
-package cache
+package keyspace
 
 import "feedline/engine/kv"
 
