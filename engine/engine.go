@@ -20,6 +20,7 @@ import (
 	"feedline/engine/keyspace"
 	"feedline/engine/kv"
 	"feedline/engine/rowcache"
+	"feedline/engine/syncx"
 )
 
 // Config is what an engine is given at start.
@@ -44,10 +45,11 @@ type Engine struct {
 	budget atomic.Int64
 	lent   atomic.Int64
 	// wasRead tells background work that there are clients to make way for.
-	wasRead atomic.Bool
+	wasRead syncx.Flag
 
 	// writer covers deciding, the unsynced commit and installing, but never a sync.
 	// A transaction that only reads feeds shares it, for at most readPatience.
+	// A method named Locked needs it.
 	writer sync.RWMutex
 	// feedVersion changes, under writer, before any change to feeds can be seen.
 	feedVersion atomic.Uint64
@@ -78,7 +80,7 @@ func Open(store kv.Store, config Config) (*Engine, error) {
 func (e *Engine) Start(log Log) {
 	e.log = log
 	e.workers.Go(func() { e.Feeds.Run(e.stop, e.Now, e.logger) })
-	e.workers.Go(e.runChores)
+	e.workers.Go(e.maintain)
 }
 
 // Close stops background work and the log, and saves the inboxes. No read or
@@ -100,9 +102,7 @@ func (e *Engine) Readable() error { return e.log.Readable() }
 
 // BeginRead is Readable for a client's read, which background work then makes way for.
 func (e *Engine) BeginRead() error {
-	if !e.wasRead.Load() { // a store would take the cache line from other cores
-		e.wasRead.Store(true)
-	}
+	e.wasRead.Set()
 	return e.Readable()
 }
 

@@ -31,7 +31,7 @@ const (
 
 // LocalLog is the Log of a single node, where the order is the order of arrival.
 //
-// Proposals wait in a queue. One goroutine applies all that are waiting and
+// It uses group commit: one goroutine applies all the queued proposals and
 // syncs once for them, while the next group gathers. A caller that needs its
 // write applied sooner, because a read follows it, drains the queue itself and
 // so never waits for a sync in progress.
@@ -166,7 +166,7 @@ func (l *LocalLog) run() {
 	}
 }
 
-// gather holds a sync back for the writers who were busy during the last one,
+// gather is the commit delay. It holds a sync back for the writers who were busy during the last one,
 // since a client that has its reply tends to write again. Otherwise they split
 // into groups that each pay for a sync. It gives up once they stop coming.
 func (l *LocalLog) gather() {
@@ -200,7 +200,7 @@ func (l *LocalLog) drain() {
 		for ops := 0; n < len(queue) && ops < maxBatchOps; n++ {
 			ops += len(queue[n].proposal.Ops)
 		}
-		l.commit(queue[:n])
+		l.commitLocked(queue[:n])
 		queue = queue[n:]
 	}
 }
@@ -211,10 +211,11 @@ func (l *LocalLog) commitSolo(f *localFuture) {
 	l.drain()
 	l.drainLock.Lock()
 	defer l.drainLock.Unlock()
-	l.commit([]*localFuture{f})
+	l.commitLocked([]*localFuture{f})
 }
 
-func (l *LocalLog) commit(futures []*localFuture) {
+// commitLocked needs drainLock.
+func (l *LocalLog) commitLocked(futures []*localFuture) {
 	for _, f := range futures {
 		l.proposals = append(l.proposals, f.proposal)
 	}

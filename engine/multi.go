@@ -57,7 +57,7 @@ func (e *Engine) MakeRoom() error {
 	e.evicting.Lock()
 	defer e.evicting.Unlock()
 	for e.Cache.Full() {
-		op := e.Cache.Chore(e.Now())
+		op := e.Cache.NextRemoval(e.Now())
 		if op == nil {
 			break
 		}

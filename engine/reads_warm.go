@@ -110,8 +110,8 @@ func placeReads(proposals []*Proposal) (w warmReads) {
 	return w
 }
 
-// run starts the reads of one side, and waits for them while patience lasts. It needs the writer lock.
-func (w *warmReads) run(e *Engine, side place) {
+// runLocked starts the reads of one side, and waits for them while patience lasts.
+func (w *warmReads) runLocked(e *Engine, side place) {
 	if len(w.all) == 0 {
 		return
 	}

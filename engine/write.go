@@ -88,15 +88,15 @@ func (e *Engine) Apply(proposals []*Proposal, alongside func(kv.Batch)) (live.Ev
 	e.writer.Lock()
 	defer e.writer.Unlock()
 	warm := placeReads(proposals)
-	warm.run(e, beforeCommit)
-	events, err := e.commit(proposals, alongside)
+	warm.runLocked(e, beforeCommit)
+	events, err := e.commitLocked(proposals, alongside)
 	if err == nil {
-		warm.run(e, afterCommit)
+		warm.runLocked(e, afterCommit)
 	}
 	return events, err
 }
 
-func (e *Engine) commit(proposals []*Proposal, alongside func(kv.Batch)) (live.Events, error) {
+func (e *Engine) commitLocked(proposals []*Proposal, alongside func(kv.Batch)) (live.Events, error) {
 	batch := e.store.NewBatch()
 	defer batch.Close()
 

@@ -1,4 +1,4 @@
-// Package persist keeps the engine's facts in Pebble.
+// Package persist keeps the engine's data in Pebble.
 //
 // Faults are handled by how much they leave in doubt. A disk that is filling up
 // refuses writes, removals last, and keeps serving reads. A corrupt table fails

@@ -22,9 +22,9 @@ type candidate struct {
 	cost uint64
 }
 
-// sampleResident returns the oldest keys of a sample, to which each database gives in
-// proportion to its keys. It needs all stripes. Only those keys' items are read.
-func (s *Service) sampleResident() []candidate {
+// sampleResidentLocked returns the oldest keys of a sample, to which each database gives in
+// proportion to its keys. Only those keys' items are read.
+func (s *Service) sampleResidentLocked() []candidate {
 	var keys uint64
 	for _, resident := range s.maps {
 		keys += resident.Len()
@@ -88,14 +88,14 @@ func (s *Service) nextEviction() Op {
 		return nil
 	}
 	var cold []int
-	s.lock()
-	candidates, version, excess := s.sampleResident(), s.totals.version, s.totals.bytes()-target
+	s.lock.Lock()
+	candidates, version, excess := s.sampleResidentLocked(), s.totals.version, s.totals.bytes()-target
 	for db := range s.maps {
-		if !s.complete(db) {
+		if !s.completeRLocked(db) {
 			cold = append(cold, db)
 		}
 	}
-	s.unlock()
+	s.lock.Unlock()
 	for _, db := range cold {
 		candidates = s.sampleCold(db, candidates)
 	}

@@ -24,24 +24,24 @@ func (m *expiryMark) lower(to expiryMark) {
 func (s *Service) nextExpiry(now int64) Op {
 	var victims []Name
 	for db := 0; db < Databases && len(victims) < maxVictims; db++ {
-		s.stripes[0].RLock()
+		s.lock[0].RLock()
 		idle := s.totals.databases[db].expiring == 0 || s.due[db].at >= now
-		s.stripes[0].RUnlock()
+		s.lock[0].RUnlock()
 		if idle {
 			continue
 		}
 		// The mark is lifted during the search, so that it keeps any lowering by a commit.
-		s.lock()
+		s.lock.Lock()
 		from := s.due[db]
 		s.due[db] = expiryMark{at: math.MaxInt64}
-		s.unlock()
+		s.lock.Unlock()
 		// After a failure the search is repeated. The store reports its own faults.
 		if found, first, err := s.findExpired(db, from, now, victims); err == nil {
 			victims, from = found, first
 		}
-		s.lock()
+		s.lock.Lock()
 		s.due[db].lower(from)
-		s.unlock()
+		s.lock.Unlock()
 	}
 	if len(victims) == 0 {
 		return nil

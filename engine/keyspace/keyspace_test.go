@@ -136,7 +136,7 @@ func TestDecisionsDependOnlyOnWhatIsStored(t *testing.T) {
 		}
 	}
 
-	for op := warm.Chore(1000); op != nil; op = warm.Chore(1000) {
+	for op := warm.NextRemoval(1000); op != nil; op = warm.NextRemoval(1000) {
 		warm.commit(1000, op)
 	}
 	for db := range 2 {

@@ -72,25 +72,25 @@ func (s *Service) limit() int64 { return s.Quota().Bytes }
 func (s *Service) SetBudget(bytes int64) {
 	s.budget.Store(bytes)
 	for more := true; more; {
-		s.lock()
-		more = s.shedSome()
-		s.unlock()
+		s.lock.Lock()
+		more = s.shedSomeLocked()
+		s.lock.Unlock()
 	}
 }
 
 // MemoryBytes is the memory that cache keys hold now.
 func (s *Service) MemoryBytes() (sum int64) {
-	s.stripes[0].RLock()
-	defer s.stripes[0].RUnlock()
+	s.lock[0].RLock()
+	defer s.lock[0].RUnlock()
 	for _, resident := range s.maps {
 		sum += resident.HeldBytes()
 	}
 	return sum
 }
 
-// shedSome drops old keys from memory, but not from the store, if memory is over
-// its budget. It reports whether it dropped any, and needs all stripes.
-func (s *Service) shedSome() bool {
+// shedSomeLocked drops old keys from memory, but not from the store, if memory is over
+// its budget. It reports whether it dropped any.
+func (s *Service) shedSomeLocked() bool {
 	excess := -s.budget.Load() / 5 * 4
 	for _, resident := range s.maps {
 		excess += resident.LiveBytes()
@@ -99,7 +99,7 @@ func (s *Service) shedSome() bool {
 		return false
 	}
 	// Going well below the budget spreads the cost of sampling over many keys.
-	victims := oldest(s.sampleResident(), excess+s.budget.Load()/64)
+	victims := oldest(s.sampleResidentLocked(), excess+s.budget.Load()/64)
 	for _, victim := range victims {
 		s.maps[victim.DB].Remove(victim.Key)
 	}
@@ -107,8 +107,8 @@ func (s *Service) shedSome() bool {
 	return len(victims) > 0
 }
 
-// shed is shedSome until memory fits.
-func (s *Service) shed() {
-	for s.shedSome() {
+// shedLocked is shedSomeLocked until memory fits.
+func (s *Service) shedLocked() {
+	for s.shedSomeLocked() {
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"feedline/engine/bytemap"
 	"feedline/engine/kv"
+	"feedline/engine/syncx"
 )
 
 // maxKeysPerLock bounds how long one read of many keys keeps a commit waiting.
@@ -58,7 +59,7 @@ func (r Reader) Frozen(read func(Reader) error) (err error) {
 func (r Reader) Get(db int, key []byte, now int64) (Value, error) {
 	hash := bytemap.Hash(key)
 	value, err := r.find(db, hash, key)
-	return r.service.stripe(hash).count(value.at(now)), err
+	return count(r.service.stripe(hash), value.at(now)), err
 }
 
 // TextBytes is the length of a key's string, or 0. It counts as neither a use nor a look-up.
@@ -84,11 +85,11 @@ func (r Reader) find(db int, hash uint64, key []byte) (value Value, err error) {
 	return value, err
 }
 
-func (s *stripe) count(value Value) Value {
+func count(s *syncx.Stripe, value Value) Value {
 	if value != nil {
-		s.hits.Add(1)
+		s.Hits.Add(1)
 	} else {
-		s.misses.Add(1)
+		s.Misses.Add(1)
 	}
 	return value
 }
@@ -112,12 +113,12 @@ func (r Reader) open(db int, key []byte, now int64, read func(Value, kv.Reader) 
 }
 
 // Count returns how many of keys are there.
-func (r Reader) Count(db int, keys [][]byte, now int64) (count int64, err error) {
+func (r Reader) Count(db int, keys [][]byte, now int64) (found int64, err error) {
 	err = r.openEach(db, keys, now, func(value Value, _ kv.Reader) bool {
-		count += int64(oneIf(value != nil))
+		found += int64(oneIf(value != nil))
 		return true
 	})
-	return count, err
+	return found, err
 }
 
 // EachText visits the strings of keys in order, holding no lock, until visit returns false. A hash counts as missing.
@@ -140,7 +141,7 @@ func (r Reader) openEach(db int, keys [][]byte, now int64, visit func(Value, kv.
 		values, stripe := list[:len(keys)], r.service.stripe(bytemap.Hash(keys[0]))
 		defer clear(values)
 		if r.recallAll(stripe, db, keys, values) {
-			for i := 0; i < len(values) && visit(stripe.count(values[i].at(now)), nil); i++ {
+			for i := 0; i < len(values) && visit(count(stripe, values[i].at(now)), nil); i++ {
 			}
 			return nil
 		}
@@ -156,11 +157,11 @@ func (r Reader) openEach(db int, keys [][]byte, now int64, visit func(Value, kv.
 }
 
 // recallAll reports whether memory alone has the answer.
-func (r Reader) recallAll(stripe *stripe, db int, keys [][]byte, values []Value) bool {
+func (r Reader) recallAll(stripe *syncx.Stripe, db int, keys [][]byte, values []Value) bool {
 	stripe.RLock()
 	defer stripe.RUnlock()
 	for i, key := range keys {
-		value, known := r.service.resident(db, bytemap.Hash(key), key, !r.peek)
+		value, known := r.service.residentRLocked(db, bytemap.Hash(key), key, !r.peek)
 		if !known || value.is(kindLargeString) {
 			return false
 		}

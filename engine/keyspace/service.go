@@ -19,30 +19,23 @@ import (
 
 	"feedline/engine/bytemap"
 	"feedline/engine/kv"
+	"feedline/engine/syncx"
 )
 
 // Config is what the cache tier is given at start.
 type Config struct{ Policy Policy }
-
-// stripes is how many locks readers spread over. A writer takes them all.
-const stripes = 8
-
-type stripe struct {
-	sync.RWMutex
-	hits, misses atomic.Int64
-	_            [88]byte // fills two cache lines
-}
 
 // Service is the cache tier of one node.
 type Service struct {
 	store kv.Store
 	tx    Tx // commits come one at a time, and share its buffers
 
-	// The stripes guard the next three fields, and are never held over I/O.
-	stripes [stripes]stripe
-	maps    [Databases]*bytemap.Map
-	totals  totals
-	due     [Databases]expiryMark
+	// lock guards the next three fields, and is never held over I/O. A method named Locked needs
+	// all of it, and one named RLocked needs a stripe.
+	lock   syncx.StripedLock
+	maps   [Databases]*bytemap.Map
+	totals totals
+	due    [Databases]expiryMark
 
 	decided  atomic.Uint64 // the version of the latest commit, installed or not
 	removals atomic.Uint64 // changes whenever a key leaves memory
@@ -53,13 +46,13 @@ type Service struct {
 	expired, evicted  atomic.Int64
 	observer          atomic.Pointer[func(Change)]
 
-	choreLock sync.Mutex        // allows one search for victims at a time, and guards coldFrom
-	coldFrom  [Databases]uint64 // where the search for keys that are not resident goes on
+	victimSearch sync.Mutex        // allows one search for victims at a time, and guards coldFrom
+	coldFrom     [Databases]uint64 // where the search for keys that are not resident goes on
 }
 
 // Open loads the totals from store. Keys come into memory as they are used.
 func Open(store kv.Store, config Config) (*Service, error) {
-	s := &Service{store: store}
+	s := &Service{store: store, lock: syncx.NewStripedLock()}
 	s.tx.service = s
 	s.SetPolicy(config.Policy)
 	return s, s.Reload()
@@ -71,52 +64,42 @@ func (s *Service) Reload() error {
 	if err != nil {
 		return err
 	}
-	s.lock()
+	s.lock.Lock()
 	for db := range s.maps {
 		s.maps[db] = bytemap.New()
 	}
 	s.due = [Databases]expiryMark{}
 	s.removals.Add(1)
 	s.decided.Store(stored.version)
-	s.setTotals(stored)
-	s.unlock()
+	s.setTotalsLocked(stored)
+	s.lock.Unlock()
 	s.announce(Change{Flushed: true})
 	return nil
 }
 
-func (s *Service) lock() {
-	for i := range s.stripes {
-		s.stripes[i].Lock()
-	}
-}
+func (s *Service) stripe(hash uint64) *syncx.Stripe { return s.lock.Stripe(uint32(hash)) }
 
-func (s *Service) unlock() {
-	for i := range s.stripes {
-		s.stripes[i].Unlock()
-	}
-}
-
-func (s *Service) stripe(hash uint64) *stripe { return &s.stripes[hash%stripes] }
-
-func (s *Service) setTotals(t *totals) {
+func (s *Service) setTotalsLocked(t *totals) {
 	s.totals = *t
 	s.usedBytes.Store(t.bytes())
 }
 
 func (s *Service) installedVersion() uint64 {
-	s.stripes[0].RLock()
-	defer s.stripes[0].RUnlock()
+	s.lock[0].RLock()
+	defer s.lock[0].RUnlock()
 	return s.totals.version
 }
 
-// complete reports whether all of a database is in memory. It needs a stripe.
-func (s *Service) complete(db int) bool { return s.maps[db].Len() == s.totals.databases[db].keys }
+// completeRLocked reports whether all of a database is in memory.
+func (s *Service) completeRLocked(db int) bool {
+	return s.maps[db].Len() == s.totals.databases[db].keys
+}
 
-// resident returns a key's value, expired or not, if memory can tell. It needs a stripe.
-func (s *Service) resident(db int, hash uint64, key []byte, touch bool) (value Value, known bool) {
+// residentRLocked returns a key's value, expired or not, if memory can tell.
+func (s *Service) residentRLocked(db int, hash uint64, key []byte, touch bool) (value Value, known bool) {
 	value, slot := s.maps[db].Get(hash, key)
 	if value == nil {
-		return nil, s.complete(db)
+		return nil, s.completeRLocked(db)
 	}
 	if touch {
 		slot.Touch(uint32(s.totals.version))
@@ -124,11 +107,11 @@ func (s *Service) resident(db int, hash uint64, key []byte, touch bool) (value V
 	return value, true
 }
 
-// recall is resident under a stripe of its own. It also returns the version that memory is at.
+// recall is residentRLocked under a stripe of its own. It also returns the version that memory is at.
 func (s *Service) recall(db int, hash uint64, key []byte, touch bool) (value Value, known bool, version uint64) {
 	stripe := s.stripe(hash)
 	stripe.RLock()
-	value, known = s.resident(db, hash, key, touch)
+	value, known = s.residentRLocked(db, hash, key, touch)
 	version = s.totals.version
 	stripe.RUnlock()
 	return value, known, version
@@ -162,22 +145,19 @@ type Stats struct {
 // Stats reads the counters.
 func (s *Service) Stats() Stats {
 	stats := Stats{Expired: s.expired.Load(), Evicted: s.evicted.Load(), UsedBytes: s.usedBytes.Load(), LimitBytes: s.limit()}
-	for i := range s.stripes {
-		stats.Hits += s.stripes[i].hits.Load()
-		stats.Misses += s.stripes[i].misses.Load()
-	}
-	s.stripes[0].RLock()
-	defer s.stripes[0].RUnlock()
+	stats.Hits, stats.Misses = s.lock.Counts()
+	s.lock[0].RLock()
+	defer s.lock[0].RUnlock()
 	for db, d := range s.totals.databases {
 		stats.Databases[db].Keys, stats.Databases[db].Expiring = int64(d.keys), int64(d.expiring)
 	}
 	return stats
 }
 
-// Chore returns the next bounded piece of background work, or nil. Expired keys go before live ones.
-func (s *Service) Chore(now int64) Op {
-	s.choreLock.Lock()
-	defer s.choreLock.Unlock()
+// NextRemoval returns the next bounded step of expiry or eviction, or nil. Expired keys go before live ones.
+func (s *Service) NextRemoval(now int64) Op {
+	s.victimSearch.Lock()
+	defer s.victimSearch.Unlock()
 	if op := s.nextExpiry(now); op != nil {
 		return op
 	}

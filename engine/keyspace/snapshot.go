@@ -61,9 +61,9 @@ func (f *snapshot) lookup(db int, key []byte, touch bool) (Value, error) {
 // admit brings a key into memory. If it has changed since the snapshot, it is either there already or was removed.
 func (f *snapshot) admit(db int, key []byte, value Value, touch bool) {
 	s := f.service
-	s.lock()
-	defer s.unlock()
-	if _, known := s.resident(db, bytemap.Hash(key), key, false); known || s.removals.Load() != f.removals {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	if _, known := s.residentRLocked(db, bytemap.Hash(key), key, false); known || s.removals.Load() != f.removals {
 		return
 	}
 	used := value.version()
@@ -71,7 +71,7 @@ func (f *snapshot) admit(db int, key []byte, value Value, touch bool) {
 		used = s.totals.version
 	}
 	s.maps[db].Put(key, value, uint32(used))
-	s.shed()
+	s.shedLocked()
 }
 
 func (f *snapshot) stored() kv.Reader { return f }

@@ -252,9 +252,9 @@ func (tx *Tx) Install() {
 	}
 	s := tx.service
 	if tx.totals.version != s.totals.version {
-		s.lock()
-		tx.installChanges()
-		s.unlock()
+		s.lock.Lock()
+		tx.installChangesLocked()
+		s.lock.Unlock()
 		s.expired.Add(tx.expired)
 		s.evicted.Add(tx.evicted)
 	}
@@ -267,7 +267,7 @@ func (tx *Tx) Install() {
 	tx.reset()
 }
 
-func (tx *Tx) installChanges() {
+func (tx *Tx) installChangesLocked() {
 	s := tx.service
 	for db := 0; tx.flushed && db < Databases; db++ {
 		if tx.wasFlushed(db) {
@@ -288,8 +288,8 @@ func (tx *Tx) installChanges() {
 			}
 		}
 	}
-	s.setTotals(&tx.totals)
-	s.shed()
+	s.setTotalsLocked(&tx.totals)
+	s.shedLocked()
 }
 
 // View returns cache keys as this unfinished commit has left them, for reads inside a transaction.
