@@ -14,4 +14,7 @@ type Member struct {
 }
 
 // Message is a PUBLISH on its way to the subscribers of other nodes.
-type Message struct{ Channel, Payload []byte }
+type Message struct {
+	Channel []byte `cbor:"1,keyasint,omitzero"`
+	Payload []byte `cbor:"2,keyasint,omitzero"`
+}

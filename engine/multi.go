@@ -4,8 +4,8 @@ import "feedline/engine/keyspace"
 
 // Multi is a transaction: operations that apply together, in one commit, unless a watched key has changed.
 type Multi struct {
-	Watches []keyspace.Watch
-	Ops     []Op // none is itself a Multi
+	Watches []keyspace.Watch `cbor:"1,keyasint,omitzero"`
+	Ops     []Op             `cbor:"-"` // none is itself a Multi
 
 	reads   *Reads // nil except on the node that took it
 	aborted bool

@@ -18,10 +18,16 @@ type Op struct {
 	Multi *Multi
 }
 
+// Version names a set of operations, fields and rules that a release knows: see package oplog.
+type Version uint8
+
 // Proposal is a run of operations that apply in order, in one commit.
 type Proposal struct {
 	Now int64 // Unix milliseconds, fixed before the proposal is ordered
 	Ops []Op
+	// Version is the cluster's when the proposal was logged, and 0 on a single node, which
+	// has no log to replay. A rule that came with a later version must not refuse it.
+	Version Version
 }
 
 // Future is a submitted proposal. Its methods return an error only when the

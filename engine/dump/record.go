@@ -37,51 +37,51 @@ const (
 
 // Record is one line. Its type says which other fields it has. Times are Unix milliseconds.
 type Record struct {
-	Type    string `json:"type"`
-	Version int64  `json:"version,omitempty"`
+	Type    string `cbor:"1,keyasint,omitzero" json:"type"`
+	Version int64  `cbor:"2,keyasint,omitzero" json:"version,omitempty"`
 	// Sequence is at least as high as any id that the server had made.
-	Sequence int64 `json:"sequence,omitempty"`
+	Sequence int64 `cbor:"3,keyasint,omitzero" json:"sequence,omitempty"`
 	// Records is how many came before the end.
-	Records int64 `json:"records,omitempty"`
+	Records int64 `cbor:"4,keyasint,omitzero" json:"records,omitempty"`
 
-	ID     Text   `json:"id,omitempty"`
-	Author Text   `json:"author,omitempty"`
-	User   Text   `json:"user,omitempty"`
-	Other  Text   `json:"other,omitempty"`
-	List   Text   `json:"list,omitempty"`
-	Feeds  []Text `json:"feeds,omitempty"`
-	Kind   Text   `json:"kind,omitempty"`
-	Actor  Text   `json:"actor,omitempty"`
-	Verb   Text   `json:"verb,omitempty"`
-	Object Text   `json:"object,omitempty"`
-	Time   int64  `json:"time,omitempty"`
+	ID     Text   `cbor:"5,keyasint,omitzero" json:"id,omitempty"`
+	Author Text   `cbor:"6,keyasint,omitzero" json:"author,omitempty"`
+	User   Text   `cbor:"7,keyasint,omitzero" json:"user,omitempty"`
+	Other  Text   `cbor:"8,keyasint,omitzero" json:"other,omitempty"`
+	List   Text   `cbor:"9,keyasint,omitzero" json:"list,omitempty"`
+	Feeds  []Text `cbor:"10,keyasint,omitzero" json:"feeds,omitempty"`
+	Kind   Text   `cbor:"11,keyasint,omitzero" json:"kind,omitempty"`
+	Actor  Text   `cbor:"12,keyasint,omitzero" json:"actor,omitempty"`
+	Verb   Text   `cbor:"13,keyasint,omitzero" json:"verb,omitempty"`
+	Object Text   `cbor:"14,keyasint,omitzero" json:"object,omitempty"`
+	Time   int64  `cbor:"15,keyasint,omitzero" json:"time,omitempty"`
 
-	Body     Text `json:"body,omitempty"`
-	RepostOf Text `json:"repostof,omitempty"`
-	ReplyTo  Text `json:"replyto,omitempty"`
+	Body     Text `cbor:"16,keyasint,omitzero" json:"body,omitempty"`
+	RepostOf Text `cbor:"17,keyasint,omitzero" json:"repostof,omitempty"`
+	ReplyTo  Text `cbor:"18,keyasint,omitzero" json:"replyto,omitempty"`
 	// ReplyToAuthor outlives a deleted parent, and still decides who sees the reply.
-	ReplyToAuthor Text `json:"replyto_author,omitempty"`
+	ReplyToAuthor Text `cbor:"19,keyasint,omitzero" json:"replyto_author,omitempty"`
 	// Via is the repost that REPLYTO named, which a retry must repeat.
-	Via    Text    `json:"via,omitempty"`
-	To     []Text  `json:"to,omitempty"`
-	Only   bool    `json:"only,omitempty"`
-	Edited int64   `json:"edited,omitempty"`
-	Score  float64 `json:"score,omitempty"`
+	Via    Text    `cbor:"20,keyasint,omitzero" json:"via,omitempty"`
+	To     []Text  `cbor:"21,keyasint,omitzero" json:"to,omitempty"`
+	Only   bool    `cbor:"22,keyasint,omitzero" json:"only,omitempty"`
+	Edited int64   `cbor:"23,keyasint,omitzero" json:"edited,omitempty"`
+	Score  float64 `cbor:"24,keyasint" json:"score,omitempty"`
 
-	RepostsOnly bool `json:"reposts_only,omitempty"`
-	Seen        bool `json:"seen,omitempty"`
-	Read        bool `json:"read,omitempty"`
+	RepostsOnly bool `cbor:"25,keyasint,omitzero" json:"reposts_only,omitempty"`
+	Seen        bool `cbor:"26,keyasint,omitzero" json:"seen,omitempty"`
+	Read        bool `cbor:"27,keyasint,omitzero" json:"read,omitempty"`
 	// Posts dated exactly at a seen mark's Time are unread from the post Above
 	// on, and those dated a little below it from the post Late on.
-	Above Text `json:"above,omitempty"`
-	Late  Text `json:"late,omitempty"`
+	Above Text `cbor:"28,keyasint,omitzero" json:"above,omitempty"`
+	Late  Text `cbor:"29,keyasint,omitzero" json:"late,omitempty"`
 
-	DB      int64 `json:"db,omitempty"`
-	Key     Text  `json:"key,omitempty"`
-	Field   Text  `json:"field,omitempty"`
-	Offset  int64 `json:"offset,omitempty"` // where a later part of a long string goes
-	Value   Text  `json:"value,omitempty"`
-	Expires int64 `json:"expires,omitempty"`
+	DB      int64 `cbor:"30,keyasint,omitzero" json:"db,omitempty"`
+	Key     Text  `cbor:"31,keyasint,omitzero" json:"key,omitempty"`
+	Field   Text  `cbor:"32,keyasint,omitzero" json:"field,omitempty"`
+	Offset  int64 `cbor:"33,keyasint,omitzero" json:"offset,omitempty"` // where a later part of a long string goes
+	Value   Text  `cbor:"34,keyasint,omitzero" json:"value,omitempty"`
+	Expires int64 `cbor:"35,keyasint,omitzero" json:"expires,omitempty"`
 }
 
 // Parse reads one line. It refuses a field that it does not know, which would otherwise be lost, and a value out of range.

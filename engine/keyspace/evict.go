@@ -108,10 +108,10 @@ func (s *Service) nextEviction() Op {
 
 // Evict removes victims, in order, until keys use no more than TargetBytes. It spares those changed after Version.
 type Evict struct {
-	outcome
-	Victims     []Name
-	Version     uint64
-	TargetBytes int64
+	outcome     `op:"1014"`
+	Victims     []Name `cbor:"1,keyasint,omitzero"`
+	Version     uint64 `cbor:"2,keyasint,omitzero"`
+	TargetBytes int64  `cbor:"3,keyasint,omitzero"`
 }
 
 func (op *Evict) decide(tx *Tx) error {

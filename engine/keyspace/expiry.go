@@ -72,8 +72,8 @@ func (s *Service) findExpired(db int, from expiryMark, now int64, victims []Name
 
 // Reap removes those of its victims that have expired.
 type Reap struct {
-	outcome
-	Victims []Name
+	outcome `op:"1013"`
+	Victims []Name `cbor:"1,keyasint,omitzero"`
 }
 
 func (op *Reap) decide(tx *Tx) error {
@@ -87,11 +87,14 @@ func (op *Reap) decide(tx *Tx) error {
 
 // Expire sets when a key expires. Its count is 1 if it did. A time that has come deletes the key.
 type Expire struct {
-	outcome
-	Name Name
-	At   int64
+	outcome `op:"1011"`
+	Name    Name  `cbor:"1,keyasint,omitzero"`
+	At      int64 `cbor:"2,keyasint,omitzero"`
 	// The conditions of EXPIRE: NX, XX, GT and LT. No expiry counts as the latest.
-	IfNone, IfAny, IfLater, IfEarlier bool
+	IfNone    bool `cbor:"3,keyasint,omitzero"`
+	IfAny     bool `cbor:"4,keyasint,omitzero"`
+	IfLater   bool `cbor:"5,keyasint,omitzero"`
+	IfEarlier bool `cbor:"6,keyasint,omitzero"`
 }
 
 func (op *Expire) decide(tx *Tx) error {
@@ -117,8 +120,8 @@ func (tx *Tx) expire(e *entry, at int64) {
 
 // Persist removes a key's expiry. Its count is 1 if there was one.
 type Persist struct {
-	outcome
-	Name Name
+	outcome `op:"1012"`
+	Name    Name `cbor:"1,keyasint,omitzero"`
 }
 
 func (op *Persist) decide(tx *Tx) error {

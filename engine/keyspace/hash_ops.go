@@ -121,11 +121,11 @@ func (h *hashEdit) save() {
 
 // SetFields sets fields of a hash. Its count is how many are new.
 type SetFields struct {
-	outcome
-	Name    Name
-	Pairs   [][]byte // field, value, field, value...
-	OnlyNew bool
-	Quota   Quota
+	outcome `op:"1006"`
+	Name    Name     `cbor:"1,keyasint,omitzero"`
+	Pairs   [][]byte `cbor:"2,keyasint,omitzero"` // field, value, field, value...
+	OnlyNew bool     `cbor:"3,keyasint,omitzero"`
+	Quota   Quota    `cbor:"4,keyasint,omitzero"`
 }
 
 func (op *SetFields) decide(tx *Tx) error {
@@ -163,9 +163,9 @@ func (tx *Tx) allowPairs(quota Quota, pairs [][]byte, key []byte) error {
 
 // DeleteFields removes fields of a hash. Its count is how many were there.
 type DeleteFields struct {
-	outcome
-	Name   Name
-	Fields [][]byte
+	outcome `op:"1007"`
+	Name    Name     `cbor:"1,keyasint,omitzero"`
+	Fields  [][]byte `cbor:"2,keyasint,omitzero"`
 }
 
 func (op *DeleteFields) decide(tx *Tx) error {

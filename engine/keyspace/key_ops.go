@@ -12,9 +12,9 @@ const maxPointDeletions = 128
 
 // Delete removes keys. Its count is how many were there.
 type Delete struct {
-	outcome
-	DB   int
-	Keys [][]byte
+	outcome `op:"1008"`
+	DB      int      `cbor:"1,keyasint,omitzero"`
+	Keys    [][]byte `cbor:"2,keyasint,omitzero"`
 }
 
 func (op *Delete) decide(tx *Tx) error {
@@ -49,10 +49,10 @@ func (tx *Tx) dropParts(db int, large parts) {
 
 // Rename moves a value and its expiry to another key. Its count is 1 if it did.
 type Rename struct {
-	outcome
-	From    Name
-	To      []byte
-	OnlyNew bool
+	outcome `op:"1009"`
+	From    Name   `cbor:"1,keyasint,omitzero"`
+	To      []byte `cbor:"2,keyasint,omitzero"`
+	OnlyNew bool   `cbor:"3,keyasint,omitzero"`
 }
 
 func (op *Rename) decide(tx *Tx) error {
@@ -75,9 +75,9 @@ func (op *Rename) decide(tx *Tx) error {
 
 // Flush removes every key of one database, or of all.
 type Flush struct {
-	outcome
-	DB  int
-	All bool
+	outcome `op:"1010"`
+	DB      int  `cbor:"1,keyasint,omitzero"`
+	All     bool `cbor:"2,keyasint,omitzero"`
 }
 
 func (op *Flush) decide(tx *Tx) error {

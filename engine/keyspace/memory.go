@@ -42,9 +42,9 @@ func (s *Service) Policy() Policy {
 
 // Quota is the memory limit, as an operation carries it. The zero value sets none.
 type Quota struct {
-	Bytes int64 // no single write may be larger
+	Bytes int64 `cbor:"1,keyasint,omitzero"` // no single write may be larger
 	// Strict refuses the write if keys already use more than Bytes.
-	Strict bool
+	Strict bool `cbor:"2,keyasint,omitzero"`
 }
 
 // Quota is what this node puts in a write that can make keys grow.

@@ -23,9 +23,9 @@ const (
 
 // Counter is a string, or a field of a hash, that holds a number.
 type Counter struct {
-	Name    Name
-	InField bool
-	Field   []byte
+	Name    Name   `cbor:"1,keyasint,omitzero"`
+	InField bool   `cbor:"2,keyasint,omitzero"`
+	Field   []byte `cbor:"3,keyasint,omitzero"`
 }
 
 // update replaces the counter's text, which is "0" if it is missing.
@@ -62,10 +62,10 @@ func (c Counter) update(tx *Tx, quota Quota, change func(old []byte) ([]byte, er
 
 // Add adds to an integer. Its count is the sum.
 type Add struct {
-	outcome
-	Counter Counter
-	Step    int64
-	Quota   Quota
+	outcome `op:"1004"`
+	Counter Counter `cbor:"1,keyasint,omitzero"`
+	Step    int64   `cbor:"2,keyasint,omitzero"`
+	Quota   Quota   `cbor:"3,keyasint,omitzero"`
 }
 
 func (op *Add) decide(tx *Tx) error {
@@ -99,10 +99,10 @@ func ParseInteger(text []byte) (int64, error) {
 
 // AddFloat adds to a floating-point number. Its text is the sum.
 type AddFloat struct {
-	outcome
-	Counter Counter
-	Step    []byte
-	Quota   Quota
+	outcome `op:"1005"`
+	Counter Counter `cbor:"1,keyasint,omitzero"`
+	Step    []byte  `cbor:"2,keyasint,omitzero"`
+	Quota   Quota   `cbor:"3,keyasint,omitzero"`
 }
 
 func (op *AddFloat) decide(tx *Tx) error {

@@ -22,7 +22,8 @@ type Op interface {
 	local() *outcome
 }
 
-// Ops returns one new value of every operation. The index is its code in a replicated log, so new ones go last.
+// Ops returns one new value of every operation. Their tags give their codes in
+// the log, from 1000 to 1999, and number their fields: see package oplog.
 func Ops() []Op {
 	return []Op{
 		&Set{}, &SetMany{}, &Splice{}, &GetAndExpire{}, &Add{}, &AddFloat{},
@@ -33,8 +34,8 @@ func Ops() []Op {
 
 // Name is a key and its database.
 type Name struct {
-	DB  int
-	Key []byte
+	DB  int    `cbor:"1,keyasint,omitzero"`
+	Key []byte `cbor:"2,keyasint,omitzero"`
 }
 
 // Result is what an operation gave. Each says which parts it sets.

@@ -10,16 +10,17 @@ const errTooLong = refusal.Error("ERR string exceeds maximum allowed size (proto
 
 // Set stores a string. Its count is 1 if it did.
 type Set struct {
-	outcome
-	Name      Name
-	Text      []byte
-	ExpiresAt int64 // 0 for never
+	outcome   `op:"1000"`
+	Name      Name   `cbor:"1,keyasint,omitzero"`
+	Text      []byte `cbor:"2,keyasint,omitzero"`
+	ExpiresAt int64  `cbor:"3,keyasint,omitzero"` // 0 for never
 	// KeepExpiry leaves the old expiry in place of ExpiresAt.
-	KeepExpiry            bool
-	OnlyNew, OnlyExisting bool
+	KeepExpiry   bool `cbor:"4,keyasint,omitzero"`
+	OnlyNew      bool `cbor:"5,keyasint,omitzero"`
+	OnlyExisting bool `cbor:"6,keyasint,omitzero"`
 	// ReturnOld gives the old string as the result's text, and refuses to replace a hash.
-	ReturnOld bool
-	Quota     Quota
+	ReturnOld bool  `cbor:"7,keyasint,omitzero"`
+	Quota     Quota `cbor:"8,keyasint,omitzero"`
 }
 
 func (op *Set) decide(tx *Tx) error {
@@ -47,11 +48,11 @@ func (op *Set) decide(tx *Tx) error {
 
 // SetMany stores strings, all or none. Its count is 1 if it did.
 type SetMany struct {
-	outcome
-	DB      int
-	Pairs   [][]byte // key, text, key, text...
-	OnlyNew bool
-	Quota   Quota
+	outcome `op:"1001"`
+	DB      int      `cbor:"1,keyasint,omitzero"`
+	Pairs   [][]byte `cbor:"2,keyasint,omitzero"` // key, text, key, text...
+	OnlyNew bool     `cbor:"3,keyasint,omitzero"`
+	Quota   Quota    `cbor:"4,keyasint,omitzero"`
 }
 
 func (op *SetMany) decide(tx *Tx) error {
@@ -72,12 +73,12 @@ func (op *SetMany) decide(tx *Tx) error {
 
 // Splice writes Text over part of a string, padding it with zeros. Its count is the new length.
 type Splice struct {
-	outcome
-	Name   Name
-	Text   []byte
-	Offset int64
-	AtEnd  bool // in place of Offset
-	Quota  Quota
+	outcome `op:"1002"`
+	Name    Name   `cbor:"1,keyasint,omitzero"`
+	Text    []byte `cbor:"2,keyasint,omitzero"`
+	Offset  int64  `cbor:"3,keyasint,omitzero"`
+	AtEnd   bool   `cbor:"4,keyasint,omitzero"` // in place of Offset
+	Quota   Quota  `cbor:"5,keyasint,omitzero"`
 }
 
 func (op *Splice) decide(tx *Tx) error {
@@ -107,11 +108,11 @@ func (op *Splice) decide(tx *Tx) error {
 
 // GetAndExpire gives a string as the result's text, and then changes its expiry.
 type GetAndExpire struct {
-	outcome
-	Name Name
+	outcome `op:"1003"`
+	Name    Name `cbor:"1,keyasint,omitzero"`
 	// At leaves the expiry alone if it is 0. A time that has come deletes the key.
-	At      int64
-	Persist bool
+	At      int64 `cbor:"2,keyasint,omitzero"`
+	Persist bool  `cbor:"3,keyasint,omitzero"`
 }
 
 func (op *GetAndExpire) decide(tx *Tx) error {

@@ -4,9 +4,9 @@ import "encoding/binary"
 
 // Watch is a key as WATCH found it. Whether it has changed since can be told from the stored state alone.
 type Watch struct {
-	Name    Name
-	Version uint64 // of all keys, at that moment
-	Existed bool
+	Name    Name   `cbor:"1,keyasint,omitzero"`
+	Version uint64 `cbor:"2,keyasint,omitzero"` // of all keys, at that moment
+	Existed bool   `cbor:"3,keyasint,omitzero"`
 }
 
 // Watch notes a key's present state. It keeps name.

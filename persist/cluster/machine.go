@@ -10,6 +10,7 @@ import (
 
 	"feedline/engine"
 	"feedline/engine/kv"
+	"feedline/engine/oplog"
 )
 
 // Position names a log entry. The same position is the same entry on every node.
@@ -136,15 +137,15 @@ func (m *machine) apply(log *raft.Log) error {
 		own.finish(nil)
 		return nil
 	}
-	proposals, messages, err := readItems(log.Data[tagBytes:])
+	entry, err := oplog.Decode(log.Data[tagBytes:])
 	if err != nil {
 		return err
 	}
-	if err := m.commit(log.Index, &t, proposals); err != nil {
+	if err := m.commit(log.Index, &t, entry.Proposals); err != nil {
 		return err
 	}
 	if t.origin != m.outbox.origin && m.live.Load() {
-		for _, message := range messages {
+		for _, message := range entry.Messages {
 			m.deliver(message)
 		}
 	}

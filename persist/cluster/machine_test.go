@@ -12,6 +12,7 @@ import (
 	"feedline/engine"
 	"feedline/engine/feed"
 	"feedline/engine/keyspace"
+	"feedline/engine/oplog"
 	"feedline/persist"
 )
 
@@ -66,9 +67,10 @@ func add(amount int64) (*keyspace.Add, []*engine.Proposal) {
 // increment is an entry that adds 1 to the count.
 func increment(index uint64, t tag) *raft.Log {
 	_, proposals := add(1)
-	w := newEntryWriter(t)
-	w.proposal(proposals[0])
-	return &raft.Log{Index: index, Term: 1, Data: w.data.Bytes()}
+	w := oplog.NewEncoder(t.bytes(), oplog.First)
+	w.Proposal(proposals[0])
+	data, _ := w.Bytes()
+	return &raft.Log{Index: index, Term: 1, Data: data}
 }
 
 func (r *rig) count() int64 {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"feedline/engine"
+	"feedline/engine/oplog"
 	"feedline/engine/refusal"
 )
 
@@ -165,19 +166,19 @@ func (n *Node) runOutbox() {
 
 // fill takes as many futures as fit, and returns the entry.
 func (f *flight) fill(waiting []*future) ([]byte, error) {
-	w := newEntryWriter(f.tag)
-	for ops := 0; len(f.futures) < len(waiting) && ops < maxEntryOps && w.data.Len() < maxEntryBytes && w.err == nil; {
+	w := oplog.NewEncoder(f.tag.bytes(), oplog.First)
+	for ops := 0; len(f.futures) < len(waiting) && ops < maxEntryOps && w.Len() < maxEntryBytes; {
 		next := waiting[len(f.futures)]
 		f.futures = waiting[:len(f.futures)+1]
 		if next.proposal == nil {
-			w.message(next.message)
+			w.Message(next.message)
 			continue
 		}
-		w.proposal(next.proposal)
+		w.Proposal(next.proposal)
 		f.proposals = append(f.proposals, next.proposal)
 		ops += len(next.proposal.Ops)
 	}
-	return w.data.Bytes(), w.err
+	return w.Bytes()
 }
 
 // fly sends an entry and returns once its futures are resolved.

@@ -4,9 +4,9 @@ import "feedline/engine/feed/schema"
 
 // Follow adds feeds to a user's sources. Its result is how many are new.
 type Follow struct {
-	outcome
-	User  []byte
-	Feeds [][]byte
+	outcome `op:"106"`
+	User    []byte   `cbor:"1,keyasint,omitzero"`
+	Feeds   [][]byte `cbor:"2,keyasint,omitzero"`
 }
 
 func (op *Follow) decide(tx *schema.Tx) (err error) {
@@ -16,9 +16,9 @@ func (op *Follow) decide(tx *schema.Tx) (err error) {
 
 // Unfollow removes feeds from a user's sources. Its result is how many were there.
 type Unfollow struct {
-	outcome
-	User  []byte
-	Feeds [][]byte
+	outcome `op:"107"`
+	User    []byte   `cbor:"1,keyasint,omitzero"`
+	Feeds   [][]byte `cbor:"2,keyasint,omitzero"`
 }
 
 func (op *Unfollow) decide(tx *schema.Tx) error {
@@ -31,10 +31,11 @@ func (op *Unfollow) decide(tx *schema.Tx) error {
 
 // EditList adds feeds to a user's list, or removes them. Its result is how many changed.
 type EditList struct {
-	outcome
-	User, List []byte
-	Feeds      [][]byte
-	Add        bool
+	outcome `op:"112"`
+	User    []byte   `cbor:"1,keyasint,omitzero"`
+	List    []byte   `cbor:"2,keyasint,omitzero"`
+	Feeds   [][]byte `cbor:"3,keyasint,omitzero"`
+	Add     bool     `cbor:"4,keyasint,omitzero"`
 }
 
 func (op *EditList) decide(tx *schema.Tx) (err error) {
@@ -49,10 +50,11 @@ func (op *EditList) decide(tx *schema.Tx) (err error) {
 
 // Mute hides another's posts, or only their reposts, from a user. Its result is 1 if anything changed.
 type Mute struct {
-	outcome
-	User, Other []byte
-	RepostsOnly bool
-	ForMs       int64 // 0 is for good
+	outcome     `op:"108"`
+	User        []byte `cbor:"1,keyasint,omitzero"`
+	Other       []byte `cbor:"2,keyasint,omitzero"`
+	RepostsOnly bool   `cbor:"3,keyasint,omitzero"`
+	ForMs       int64  `cbor:"4,keyasint,omitzero"` // 0 is for good
 }
 
 func (op *Mute) decide(tx *schema.Tx) error {
@@ -65,8 +67,9 @@ func (op *Mute) decide(tx *schema.Tx) error {
 
 // Unmute ends a mute. Its result is 1 or 0.
 type Unmute struct {
-	outcome
-	User, Other []byte
+	outcome `op:"109"`
+	User    []byte `cbor:"1,keyasint,omitzero"`
+	Other   []byte `cbor:"2,keyasint,omitzero"`
 }
 
 func (op *Unmute) decide(tx *schema.Tx) error {
@@ -76,8 +79,9 @@ func (op *Unmute) decide(tx *schema.Tx) error {
 
 // Block hides two accounts from each other and removes their follows. Its result is 1 or 0.
 type Block struct {
-	outcome
-	User, Other []byte
+	outcome `op:"110"`
+	User    []byte `cbor:"1,keyasint,omitzero"`
+	Other   []byte `cbor:"2,keyasint,omitzero"`
 }
 
 func (op *Block) decide(tx *schema.Tx) error {
@@ -86,8 +90,9 @@ func (op *Block) decide(tx *schema.Tx) error {
 
 // Unblock ends a block. Its result is 1 or 0.
 type Unblock struct {
-	outcome
-	User, Other []byte
+	outcome `op:"111"`
+	User    []byte `cbor:"1,keyasint,omitzero"`
+	Other   []byte `cbor:"2,keyasint,omitzero"`
 }
 
 func (op *Unblock) decide(tx *schema.Tx) error {

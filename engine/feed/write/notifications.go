@@ -7,8 +7,11 @@ import (
 
 // Notify adds an actor to a user's group. Its result is 1 or 0.
 type Notify struct {
-	outcome
-	User, Actor, Verb, Object []byte
+	outcome `op:"117"`
+	User    []byte `cbor:"1,keyasint,omitzero"`
+	Actor   []byte `cbor:"2,keyasint,omitzero"`
+	Verb    []byte `cbor:"3,keyasint,omitzero"`
+	Object  []byte `cbor:"4,keyasint,omitzero"`
 }
 
 func (op *Notify) decide(tx *schema.Tx) error {
@@ -18,8 +21,11 @@ func (op *Notify) decide(tx *schema.Tx) error {
 
 // Unnotify takes an actor out of a user's group. Its result is 1 or 0.
 type Unnotify struct {
-	outcome
-	User, Actor, Verb, Object []byte
+	outcome `op:"118"`
+	User    []byte `cbor:"1,keyasint,omitzero"`
+	Actor   []byte `cbor:"2,keyasint,omitzero"`
+	Verb    []byte `cbor:"3,keyasint,omitzero"`
+	Object  []byte `cbor:"4,keyasint,omitzero"`
 }
 
 func (op *Unnotify) decide(tx *schema.Tx) error {
@@ -29,8 +35,10 @@ func (op *Unnotify) decide(tx *schema.Tx) error {
 
 // MarkRead marks a group as read until it has a new actor. Its result is 1 or 0.
 type MarkRead struct {
-	outcome
-	User, Verb, Object []byte
+	outcome `op:"119"`
+	User    []byte `cbor:"1,keyasint,omitzero"`
+	Verb    []byte `cbor:"2,keyasint,omitzero"`
+	Object  []byte `cbor:"3,keyasint,omitzero"`
 }
 
 func (op *MarkRead) decide(tx *schema.Tx) error {
@@ -39,9 +47,10 @@ func (op *MarkRead) decide(tx *schema.Tx) error {
 
 // See moves a user's seen mark up to a cursor or, without one, to now.
 type See struct {
-	outcome
-	User, Cursor  []byte
-	Notifications bool
+	outcome       `op:"116"`
+	User          []byte `cbor:"1,keyasint,omitzero"`
+	Cursor        []byte `cbor:"2,keyasint,omitzero"`
+	Notifications bool   `cbor:"3,keyasint,omitzero"`
 }
 
 func (op *See) decide(tx *schema.Tx) error {

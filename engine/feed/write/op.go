@@ -42,8 +42,8 @@ func Apply(tx *schema.Tx, op Op, now int64) {
 	op.Result().Err = op.decide(tx)
 }
 
-// Ops returns one new value of every operation. The index is its code in a
-// replicated log, which is stored, so new operations go at the end.
+// Ops returns one new value of every operation. Their tags give their codes in
+// the log, from 100 to 999, and number their fields: see package oplog.
 func Ops() []Op {
 	return []Op{
 		&Boot{}, &Publish{}, &Repost{}, &Unrepost{}, &Edit{}, &Delete{},

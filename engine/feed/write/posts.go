@@ -10,11 +10,14 @@ import (
 
 // Publish adds a post. Its result is the id.
 type Publish struct {
-	outcome
-	Author, Body, ID, ReplyTo []byte
-	At                        int64
-	To                        [][]byte
-	Only                      bool
+	outcome `op:"101"`
+	Author  []byte   `cbor:"1,keyasint,omitzero"`
+	Body    []byte   `cbor:"2,keyasint,omitzero"`
+	ID      []byte   `cbor:"3,keyasint,omitzero"`
+	ReplyTo []byte   `cbor:"4,keyasint,omitzero"`
+	At      int64    `cbor:"5,keyasint,omitzero"`
+	To      [][]byte `cbor:"6,keyasint,omitzero"`
+	Only    bool     `cbor:"7,keyasint,omitzero"`
 }
 
 func (op *Publish) decide(tx *schema.Tx) error {
@@ -65,9 +68,11 @@ func (op *Publish) checkRepeats(tx *schema.Tx, p *schema.Post) error {
 
 // Repost adds a user's repost of a post. Its result is the repost's id.
 type Repost struct {
-	outcome
-	User, Post, ID []byte
-	At             int64
+	outcome `op:"102"`
+	User    []byte `cbor:"1,keyasint,omitzero"`
+	Post    []byte `cbor:"2,keyasint,omitzero"`
+	ID      []byte `cbor:"3,keyasint,omitzero"`
+	At      int64  `cbor:"4,keyasint,omitzero"`
 }
 
 func (op *Repost) decide(tx *schema.Tx) error {
@@ -106,8 +111,9 @@ func (op *Repost) decide(tx *schema.Tx) error {
 
 // Unrepost removes a user's repost of a post. Its result is 1 or 0.
 type Unrepost struct {
-	outcome
-	User, Post []byte
+	outcome `op:"103"`
+	User    []byte `cbor:"1,keyasint,omitzero"`
+	Post    []byte `cbor:"2,keyasint,omitzero"`
 }
 
 func (op *Unrepost) decide(tx *schema.Tx) error {
@@ -122,9 +128,10 @@ func (op *Unrepost) decide(tx *schema.Tx) error {
 
 // Edit replaces a post's body. Its result is 1 or 0.
 type Edit struct {
-	outcome
-	ID, Body []byte
-	At       int64
+	outcome `op:"104"`
+	ID      []byte `cbor:"1,keyasint,omitzero"`
+	Body    []byte `cbor:"2,keyasint,omitzero"`
+	At      int64  `cbor:"3,keyasint,omitzero"`
 }
 
 func (op *Edit) decide(tx *schema.Tx) error {
@@ -151,8 +158,8 @@ func (op *Edit) decide(tx *schema.Tx) error {
 
 // Delete removes posts. Its result is how many were live.
 type Delete struct {
-	outcome
-	IDs [][]byte
+	outcome `op:"105"`
+	IDs     [][]byte `cbor:"1,keyasint,omitzero"`
 }
 
 func (op *Delete) decide(tx *schema.Tx) error {

@@ -4,8 +4,10 @@ import "feedline/engine/feed/schema"
 
 // React gives a post a user's reaction of a kind. Its result is 1 or 0.
 type React struct {
-	outcome
-	User, Post, Kind []byte
+	outcome `op:"113"`
+	User    []byte `cbor:"1,keyasint,omitzero"`
+	Post    []byte `cbor:"2,keyasint,omitzero"`
+	Kind    []byte `cbor:"3,keyasint,omitzero"`
 }
 
 func (op *React) decide(tx *schema.Tx) error {
@@ -21,8 +23,10 @@ func (op *React) decide(tx *schema.Tx) error {
 
 // Unreact takes a reaction back. Its result is 1 or 0.
 type Unreact struct {
-	outcome
-	User, Post, Kind []byte
+	outcome `op:"114"`
+	User    []byte `cbor:"1,keyasint,omitzero"`
+	Post    []byte `cbor:"2,keyasint,omitzero"`
+	Kind    []byte `cbor:"3,keyasint,omitzero"`
 }
 
 func (op *Unreact) decide(tx *schema.Tx) error {
@@ -36,9 +40,9 @@ func (op *Unreact) decide(tx *schema.Tx) error {
 
 // Score sets the app's engagement prediction for a post, which is above 0.
 type Score struct {
-	outcome
-	Post       []byte
-	Prediction float64
+	outcome    `op:"115"`
+	Post       []byte  `cbor:"1,keyasint,omitzero"`
+	Prediction float64 `cbor:"2,keyasint"`
 }
 
 func (op *Score) decide(tx *schema.Tx) error {

@@ -17,8 +17,8 @@ const maxRestoredSequence = 1 << 62
 // was allowed when it happened, such as a reply to a post since deleted,
 // and a reply whose parent is absent.
 type Restore struct {
-	outcome
-	Record dump.Record
+	outcome `op:"123"`
+	Record  dump.Record `cbor:"1,keyasint,omitzero"`
 }
 
 func (op *Restore) decide(tx *schema.Tx) error {

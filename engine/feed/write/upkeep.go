@@ -3,7 +3,9 @@ package write
 import "feedline/engine/feed/schema"
 
 // Boot moves the sequence past every number that a crash may have undone.
-type Boot struct{ outcome }
+type Boot struct {
+	outcome `op:"100"`
+}
 
 func (*Boot) decide(tx *schema.Tx) error {
 	tx.SkipUndone()
@@ -13,8 +15,8 @@ func (*Boot) decide(tx *schema.Tx) error {
 // Erase deletes all that a user owns. What others own stays: their posts to
 // this feed, and their lists, mutes and blocks that name it.
 type Erase struct {
-	outcome
-	User []byte
+	outcome `op:"120"`
+	User    []byte `cbor:"1,keyasint,omitzero"`
 }
 
 func (op *Erase) decide(tx *schema.Tx) error {
@@ -25,7 +27,9 @@ func (op *Erase) decide(tx *schema.Tx) error {
 }
 
 // Sweep takes one step of the stored jobs.
-type Sweep struct{ outcome }
+type Sweep struct {
+	outcome `op:"121"`
+}
 
 func (*Sweep) decide(tx *schema.Tx) error {
 	schema.Jobs.Step(tx)
@@ -36,9 +40,9 @@ func (*Sweep) decide(tx *schema.Tx) error {
 // Before is set, the posts older than it. Its result's ID is the next step's
 // From, or nil at the end of the pass.
 type Prune struct {
-	outcome
-	From   []byte
-	Before int64
+	outcome `op:"122"`
+	From    []byte `cbor:"1,keyasint,omitzero"`
+	Before  int64  `cbor:"2,keyasint,omitzero"`
 }
 
 func (op *Prune) decide(tx *schema.Tx) error {
