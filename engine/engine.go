@@ -69,7 +69,7 @@ func Open(store kv.Store, config Config) (*Engine, error) {
 	if e.Feeds, err = feed.Open(rows, config.Feeds); err != nil {
 		return nil, err
 	}
-	if e.Cache, err = keyspace.Open(store, config.Cache); err != nil {
+	if e.Cache, err = keyspace.Open(store, config.Cache, keyTypes); err != nil {
 		return nil, err
 	}
 	e.SetMemory(config.MemoryBytes)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"unicode/utf8"
@@ -8,6 +9,9 @@ import (
 	"feedline/engine/dump"
 	"feedline/engine/feed/schema"
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/hashtype"
+	"feedline/engine/keyspace/stringtype"
+	"feedline/engine/kv"
 )
 
 // Export writes everything as a dump, as of one moment after the call. Writes go on meanwhile.
@@ -18,21 +22,32 @@ func (e *Engine) Export(out io.Writer) (err error) {
 	if err := schema.Export(snapshot, now, w); err != nil {
 		return err
 	}
-	if err := keyspace.Walk(snapshot, now, func(item keyspace.Item) error { return exportKey(item, w) }); err != nil {
+	export := func(name keyspace.Name, value keyspace.Value) error { return exportKey(name, value, snapshot, w) }
+	if err := keyTypes.Walk(snapshot, now, export); err != nil {
 		return err
 	}
 	return w.End()
 }
 
-func exportKey(item keyspace.Item, w *dump.Writer) error {
-	r := dump.Record{Type: dump.TypeString, DB: int64(item.DB), Key: item.Key, Value: item.Text, Expires: item.ExpiresAt}
-	if !item.IsHash() {
+func exportKey(name keyspace.Name, value keyspace.Value, stored kv.Reader, w *dump.Writer) (failure error) {
+	r := dump.Record{Type: dump.TypeString, DB: int64(name.DB), Key: name.Key, Expires: value.ExpiresAt()}
+	if text, err := stringtype.Open(name.DB, value, stored); err == nil {
+		if r.Value, err = text.Bytes(); err != nil {
+			return err
+		}
 		return exportString(r, w)
 	}
-	return item.Fields(func(field, value []byte) error {
-		r.Type, r.Field, r.Value = dump.TypeField, field, value
-		return w.Write(&r)
+	hash, err := hashtype.Open(name.DB, value, stored)
+	if err != nil {
+		return err
+	}
+	_, err = hash.Scan(0, func(field, value []byte) bool {
+		if r.Type, r.Field, r.Value = dump.TypeField, field, value; failure == nil {
+			failure = w.Write(&r)
+		}
+		return failure == nil
 	})
+	return cmp.Or(failure, err)
 }
 
 // maxStringPartBytes divides a long string, which APPEND can grow past what one request holds.

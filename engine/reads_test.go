@@ -16,6 +16,7 @@ import (
 	"feedline/engine/feed/timeline"
 	"feedline/engine/feed/write"
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/stringtype"
 	"feedline/persist"
 )
 
@@ -44,7 +45,7 @@ func publish() engine.Op {
 func see(user string) engine.Op { return engine.Op{Feed: &write.See{User: []byte(user)}} }
 
 func set(key string) engine.Op {
-	return engine.Op{Cache: &keyspace.Set{Name: keyspace.Name{Key: []byte(key)}}}
+	return engine.Op{Cache: &stringtype.Set{Name: keyspace.Name{Key: []byte(key)}}}
 }
 
 func transact(t *testing.T, e *engine.Engine, ops []engine.Op, reads *engine.Reads) {

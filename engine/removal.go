@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"feedline/engine/feed/write"
-	"feedline/engine/keyspace"
 )
 
 // OnlyRemoves reports whether every operation is a removal: one that frees
@@ -21,13 +20,7 @@ func (op Op) removes() bool {
 	case *write.EditList:
 		return !op.Add
 	}
-	switch op := op.Cache.(type) {
-	case *keyspace.Delete, *keyspace.DeleteFields, *keyspace.Flush, *keyspace.Expire, *keyspace.Reap, *keyspace.Evict:
-		return true
-	case *keyspace.GetAndExpire:
-		return !op.Persist
-	}
-	return op.Multi != nil && OnlyRemoves(op.Multi.Ops)
+	return op.Cache != nil && op.Cache.Removes() || op.Multi != nil && OnlyRemoves(op.Multi.Ops)
 }
 
 // CheckDisk returns why this node's disk cannot take these operations now, or nil.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"feedline/engine/feed/write"
-	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/stringtype"
 	"feedline/engine/refusal"
 )
 
@@ -44,7 +44,7 @@ func (op Op) work() (work int) {
 	case op.Feed != nil:
 		return write.Work(op.Feed)
 	case op.Cache != nil:
-		return keyspace.Work(op.Cache)
+		return op.Cache.Work()
 	case op.Multi != nil:
 		for _, op := range op.Multi.Ops {
 			work += op.work()
@@ -55,7 +55,7 @@ func (op Op) work() (work int) {
 }
 
 func (e *Engine) storedWork(whole Op) (work int) {
-	if _, plain := whole.Cache.(*keyspace.Set); plain { // the commonest write has none, and need not pay for finding out
+	if _, plain := whole.Cache.(*stringtype.Set); plain { // the commonest write has none, and need not pay for finding out
 		return 0
 	}
 	ops, scale := []Op{whole}, e.Cache.Scale()
@@ -65,7 +65,7 @@ func (e *Engine) storedWork(whole Op) (work int) {
 	for i := 0; i < len(ops) && work <= MaxWork; i++ {
 		if op := ops[i]; op.Feed != nil {
 			work += e.Feeds.StoredWork(op.Feed, len(ops) > maxUnweighedOps, MaxWork-work)
-		} else {
+		} else if op.Cache != nil {
 			work += scale.StoredWork(op.Cache)
 		}
 	}

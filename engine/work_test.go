@@ -10,12 +10,12 @@ import (
 	"feedline/engine/feed/query"
 	"feedline/engine/feed/timeline"
 	"feedline/engine/feed/write"
-	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/stringtype"
 )
 
 // A log may hold writes from before there was a limit.
 func TestAWriteOverTheLimitStillApplies(t *testing.T) {
-	e, write := startOnDisk(t), &keyspace.SetMany{}
+	e, write := startOnDisk(t), &stringtype.SetMany{}
 	for i := range engine.MaxWork + 1 {
 		write.Pairs = append(write.Pairs, fmt.Append(nil, i), nil)
 	}

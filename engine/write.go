@@ -107,12 +107,7 @@ func (e *Engine) commitLocked(proposals []*Proposal, alongside func(kv.Batch)) (
 	defer batch.Close()
 
 	tx := Tx{Feeds: e.Feeds.Begin(batch), Cache: e.Cache.Begin(batch), batch: batch}
-	for _, proposal := range proposals {
-		for _, op := range proposal.Ops {
-			tx.Cache.Expect(op.Cache)
-		}
-	}
-	tx.Cache.Expect(nil)
+	e.prefetchKeys(proposals)
 	for _, proposal := range proposals {
 		for _, op := range proposal.Ops {
 			tx.apply(op, proposal.Now)

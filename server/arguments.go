@@ -1,7 +1,7 @@
 package server
 
 import (
-	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/counter"
 	"feedline/engine/refusal"
 )
 
@@ -38,4 +38,4 @@ func lowerASCII(b byte) byte {
 }
 
 // parseInteger reads an argument by the rule for stored counters.
-func parseInteger(arg []byte) (int64, error) { return keyspace.ParseInteger(arg) }
+func parseInteger(arg []byte) (int64, error) { return counter.ParseInteger(arg) }

@@ -3,7 +3,8 @@ package server
 import (
 	"slices"
 
-	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/counter"
+	"feedline/engine/keyspace/hashtype"
 )
 
 func init() {
@@ -90,7 +91,7 @@ func (r *reply) pair(field, value []byte) {
 
 func fieldReader(render func(r *reply, value []byte)) readHandler {
 	return func(c *conn, args [][]byte) error {
-		return c.readFields(args[1], func(h keyspace.Hash) error {
+		return c.readFields(args[1], func(h hashtype.Hash) error {
 			value, err := h.Get(args[2])
 			render(&c.reply, value)
 			return err
@@ -99,7 +100,7 @@ func fieldReader(render func(r *reply, value []byte)) readHandler {
 }
 
 func getFields(c *conn, args [][]byte) error {
-	return c.readFields(args[1], func(h keyspace.Hash) error {
+	return c.readFields(args[1], func(h hashtype.Hash) error {
 		c.array(len(args) - 2)
 		for _, field := range args[2:] {
 			value, err := h.Get(field)
@@ -112,7 +113,7 @@ func getFields(c *conn, args [][]byte) error {
 }
 
 func countFields(c *conn, args [][]byte) error {
-	return c.cache.Hash(c.db, args[1], c.now, func(h keyspace.Hash) error {
+	return hashtype.Read(c.cache, c.db, args[1], c.now, func(h hashtype.Hash) error {
 		c.integer(int64(h.Len()))
 		return nil
 	})
@@ -120,7 +121,7 @@ func countFields(c *conn, args [][]byte) error {
 
 func hashLister(header func(r *reply, fields int), render func(r *reply, field, value []byte)) readHandler {
 	return func(c *conn, args [][]byte) error {
-		return c.readFields(args[1], func(h keyspace.Hash) error {
+		return c.readFields(args[1], func(h hashtype.Hash) error {
 			header(&c.reply, h.Len())
 			_, err := h.Scan(0, func(field, value []byte) bool {
 				render(&c.reply, field, value)
@@ -136,17 +137,17 @@ func fieldSetter(label string, onlyNew bool, reply replier) writeHandler {
 		if len(args)%2 != 0 {
 			return pendingWrite{}, wrongArity(label)
 		}
-		op := &keyspace.SetFields{Name: c.keyName(args[1]), Pairs: slices.Clone(args[2:]), OnlyNew: onlyNew}
+		op := &hashtype.SetFields{Name: c.keyName(args[1]), Pairs: slices.Clone(args[2:]), OnlyNew: onlyNew}
 		return c.growingWrite(op, &op.Quota, reply)
 	}
 }
 
 func deleteFields(c *conn, args [][]byte) (pendingWrite, error) {
-	return c.cacheWrite(&keyspace.DeleteFields{Name: c.keyName(args[1]), Fields: slices.Clone(args[2:])}, resultAsCount)
+	return c.cacheWrite(&hashtype.DeleteFields{Name: c.keyName(args[1]), Fields: slices.Clone(args[2:])}, resultAsCount)
 }
 
-func (c *conn) fieldCounter(args [][]byte) keyspace.Counter {
-	return keyspace.Counter{Name: c.keyName(args[1]), InField: true, Field: args[2]}
+func (c *conn) fieldCounter(args [][]byte) counter.Counter {
+	return counter.Counter{Name: c.keyName(args[1]), InField: true, Field: args[2]}
 }
 
 func addToField(c *conn, args [][]byte) (pendingWrite, error) {
@@ -154,11 +155,11 @@ func addToField(c *conn, args [][]byte) (pendingWrite, error) {
 	if err != nil {
 		return pendingWrite{}, err
 	}
-	op := &keyspace.Add{Counter: c.fieldCounter(args), Step: step}
+	op := &counter.Add{Counter: c.fieldCounter(args), Step: step}
 	return c.growingWrite(op, &op.Quota, resultAsCount)
 }
 
 func addFloatToField(c *conn, args [][]byte) (pendingWrite, error) {
-	op := &keyspace.AddFloat{Counter: c.fieldCounter(args), Step: args[3]}
+	op := &counter.AddFloat{Counter: c.fieldCounter(args), Step: args[3]}
 	return c.growingWrite(op, &op.Quota, resultAsText)
 }

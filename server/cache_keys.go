@@ -117,7 +117,7 @@ func (c *conn) countKeys(reader keyspace.Reader, keys [][]byte) error {
 
 func keyType(c *conn, args [][]byte) error {
 	value, err := c.cache.Peeking().Get(c.db, args[1], c.now)
-	c.status(value.Type())
+	c.status(c.cache.TypeName(value))
 	return err
 }
 

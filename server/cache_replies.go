@@ -3,6 +3,8 @@ package server
 import (
 	"feedline/engine"
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/hashtype"
+	"feedline/engine/keyspace/stringtype"
 	"feedline/server/resp"
 )
 
@@ -70,8 +72,8 @@ func unbounded(w pendingWrite, err error) (pendingWrite, error) {
 }
 
 // readFields calls read with a key's hash, once there is memory for the fields that it may load.
-func (c *conn) readFields(key []byte, read func(keyspace.Hash) error) error {
-	return c.cache.Hash(c.db, key, c.now, func(h keyspace.Hash) error {
+func (c *conn) readFields(key []byte, read func(hashtype.Hash) error) error {
+	return hashtype.Read(c.cache, c.db, key, c.now, func(h hashtype.Hash) error {
 		if !c.expect(h.FieldBytes()) {
 			return nil
 		}
@@ -80,7 +82,7 @@ func (c *conn) readFields(key []byte, read func(keyspace.Hash) error) error {
 }
 
 // wholeText writes a key's string, or null.
-func (c *conn) wholeText(t keyspace.Text) (more bool, err error) {
+func (c *conn) wholeText(t stringtype.Text) (more bool, err error) {
 	if t.Missing() {
 		c.null()
 		return true, nil
@@ -89,7 +91,7 @@ func (c *conn) wholeText(t keyspace.Text) (more bool, err error) {
 }
 
 // textRange sends a long string as it is read, so that many clients who ask for one hold no copy of it.
-func (c *conn) textRange(t keyspace.Text, from, to int) (more bool, err error) {
+func (c *conn) textRange(t stringtype.Text, from, to int) (more bool, err error) {
 	c.pinned = t.HeldBytes()
 	for c.out = resp.AppendBulkStart(c.out, to-from); from < to; from += flushBytes {
 		part, err := t.Slice(from, min(from+flushBytes, to))

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/hashtype"
 	"feedline/engine/refusal"
 )
 
@@ -84,7 +85,7 @@ func scanKeys(c *conn, args [][]byte) error {
 		return err
 	}
 	cursor, err = c.cache.Scan(c.db, cursor, c.now, func(key []byte, value keyspace.Value) bool {
-		if value == nil || page.kind != nil && !isWord(page.kind, value.Type()) {
+		if value == nil || page.kind != nil && !isWord(page.kind, c.cache.TypeName(value)) {
 			return page.offer(c)
 		}
 		return page.offer(c, key)
@@ -98,7 +99,7 @@ func scanFields(c *conn, args [][]byte) error {
 	if err != nil {
 		return err
 	}
-	return c.readFields(args[1], func(h keyspace.Hash) error {
+	return c.readFields(args[1], func(h hashtype.Hash) error {
 		page, err := c.startScanPage(args[3:], false)
 		if err != nil && h.Len() > 0 { // Redis reads the options only once it has found the hash
 			return err

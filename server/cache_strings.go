@@ -6,7 +6,8 @@ import (
 	"slices"
 
 	"feedline/engine"
-	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/counter"
+	"feedline/engine/keyspace/stringtype"
 	"feedline/engine/refusal"
 )
 
@@ -107,7 +108,7 @@ func init() {
 }
 
 func getString(c *conn, args [][]byte) error {
-	return c.cache.Text(c.db, args[1], c.now, func(t keyspace.Text) error {
+	return stringtype.Read(c.cache, c.db, args[1], c.now, func(t stringtype.Text) error {
 		_, err := c.wholeText(t)
 		return err
 	})
@@ -115,7 +116,7 @@ func getString(c *conn, args [][]byte) error {
 
 func getStrings(c *conn, args [][]byte) (failure error) {
 	c.array(len(args) - 1)
-	err := c.cache.EachText(c.db, args[1:], c.now, func(t keyspace.Text) (more bool) {
+	err := stringtype.ReadEach(c.cache, c.db, args[1:], c.now, func(t stringtype.Text) (more bool) {
 		more, failure = c.wholeText(t)
 		return more && c.spill()
 	})
@@ -123,7 +124,7 @@ func getStrings(c *conn, args [][]byte) (failure error) {
 }
 
 func stringLength(c *conn, args [][]byte) error {
-	return c.cache.Text(c.db, args[1], c.now, func(t keyspace.Text) error {
+	return stringtype.Read(c.cache, c.db, args[1], c.now, func(t stringtype.Text) error {
 		c.integer(int64(t.Len()))
 		return nil
 	})
@@ -138,7 +139,7 @@ func getRange(c *conn, args [][]byte) error {
 	if err != nil {
 		return err
 	}
-	return c.cache.Text(c.db, args[1], c.now, func(t keyspace.Text) error {
+	return stringtype.Read(c.cache, c.db, args[1], c.now, func(t stringtype.Text) error {
 		from, to := rangeBounds(start, end, int64(t.Len()))
 		_, err := c.textRange(t, from, to)
 		return err
@@ -161,7 +162,7 @@ func rangeBounds(start, end, length int64) (from, to int) {
 }
 
 func setString(c *conn, args [][]byte) (_ pendingWrite, err error) {
-	op := &keyspace.Set{Name: c.keyName(args[1]), Text: args[2]}
+	op := &stringtype.Set{Name: c.keyName(args[1]), Text: args[2]}
 	var expiry expiryOption
 	for rest := args[3:]; len(rest) > 0 && err == nil; {
 		switch {
@@ -189,7 +190,7 @@ func setString(c *conn, args [][]byte) (_ pendingWrite, err error) {
 }
 
 func setNewString(c *conn, args [][]byte) (pendingWrite, error) {
-	op := &keyspace.Set{Name: c.keyName(args[1]), Text: args[2], OnlyNew: true}
+	op := &stringtype.Set{Name: c.keyName(args[1]), Text: args[2], OnlyNew: true}
 	return c.growingWrite(op, &op.Quota, resultAsCount)
 }
 
@@ -199,18 +200,18 @@ func expiringSetter(form timeForm, label string) writeHandler {
 		if err != nil {
 			return pendingWrite{}, err
 		}
-		op := &keyspace.Set{Name: c.keyName(args[1]), Text: args[3], ExpiresAt: at}
+		op := &stringtype.Set{Name: c.keyName(args[1]), Text: args[3], ExpiresAt: at}
 		return c.growingWrite(op, &op.Quota, resultAsOK)
 	}
 }
 
 func getAndSet(c *conn, args [][]byte) (pendingWrite, error) {
-	op := &keyspace.Set{Name: c.keyName(args[1]), Text: args[2], ReturnOld: true}
+	op := &stringtype.Set{Name: c.keyName(args[1]), Text: args[2], ReturnOld: true}
 	return unbounded(c.growingWrite(op, &op.Quota, resultAsText))
 }
 
 func getAndDelete(c *conn, args [][]byte) (pendingWrite, error) {
-	return unbounded(c.cacheWrite(&keyspace.GetAndExpire{Name: c.keyName(args[1]), At: math.MinInt64}, resultAsText))
+	return unbounded(c.cacheWrite(&stringtype.GetAndExpire{Name: c.keyName(args[1]), At: math.MinInt64}, resultAsText))
 }
 
 func getAndExpire(c *conn, args [][]byte) (_ pendingWrite, err error) {
@@ -221,7 +222,7 @@ func getAndExpire(c *conn, args [][]byte) (_ pendingWrite, err error) {
 		}
 	}
 	at, badTime := expiry.time(c.now, "getex")
-	op := &keyspace.GetAndExpire{Name: c.keyName(args[1]), At: at, Persist: expiry.timeless}
+	op := &stringtype.GetAndExpire{Name: c.keyName(args[1]), At: at, Persist: expiry.timeless}
 	// Redis objects to a bad time only once it has found a string.
 	return unbounded(c.cacheWrite(op, func(c *conn, applied engine.Op) error {
 		if result, _ := op.Result(); result.Text != nil && badTime != nil {
@@ -236,13 +237,13 @@ func manySetter(label string, onlyNew bool, reply replier) writeHandler {
 		if len(args)%2 == 0 {
 			return pendingWrite{}, wrongArity(label)
 		}
-		op := &keyspace.SetMany{DB: c.db, Pairs: slices.Clone(args[1:]), OnlyNew: onlyNew}
+		op := &stringtype.SetMany{DB: c.db, Pairs: slices.Clone(args[1:]), OnlyNew: onlyNew}
 		return c.growingWrite(op, &op.Quota, reply)
 	}
 }
 
 func appendToString(c *conn, args [][]byte) (pendingWrite, error) {
-	op := &keyspace.Splice{Name: c.keyName(args[1]), Text: args[2], AtEnd: true}
+	op := &stringtype.Splice{Name: c.keyName(args[1]), Text: args[2], AtEnd: true}
 	return c.growingWrite(op, &op.Quota, resultAsCount)
 }
 
@@ -254,7 +255,7 @@ func setRange(c *conn, args [][]byte) (pendingWrite, error) {
 	if offset < 0 {
 		return pendingWrite{}, refusal.Error("ERR offset is out of range")
 	}
-	op := &keyspace.Splice{Name: c.keyName(args[1]), Text: args[3], Offset: offset}
+	op := &stringtype.Splice{Name: c.keyName(args[1]), Text: args[3], Offset: offset}
 	return c.growingWrite(op, &op.Quota, resultAsCount)
 }
 
@@ -270,12 +271,12 @@ func stepper(sign int64) writeHandler {
 		if sign < 0 && step == math.MinInt64 {
 			return pendingWrite{}, refusal.Error("ERR decrement would overflow")
 		}
-		op := &keyspace.Add{Counter: keyspace.Counter{Name: c.keyName(args[1])}, Step: sign * step}
+		op := &counter.Add{Counter: counter.Counter{Name: c.keyName(args[1])}, Step: sign * step}
 		return c.growingWrite(op, &op.Quota, resultAsCount)
 	}
 }
 
 func addFloat(c *conn, args [][]byte) (pendingWrite, error) {
-	op := &keyspace.AddFloat{Counter: keyspace.Counter{Name: c.keyName(args[1])}, Step: args[2]}
+	op := &counter.AddFloat{Counter: counter.Counter{Name: c.keyName(args[1])}, Step: args[2]}
 	return c.growingWrite(op, &op.Quota, resultAsText)
 }

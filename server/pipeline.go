@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"feedline/engine"
+	"feedline/engine/keyspace/stringtype"
 )
 
 const (
@@ -80,7 +81,7 @@ func (c *conn) gather(cmd *command, args [][]byte) {
 
 // admitUnbounded has a write that replies with a key's string wait for the memory first, since it cannot be repeated.
 func (c *conn) admitUnbounded(key []byte) bool {
-	size, _ := c.cache.TextBytes(c.db, key) // the write itself reports any failure
+	size, _ := stringtype.Len(c.cache, c.db, key) // the write itself reports any failure
 	return size < flushBytes || c.reserveOrQueue(c.footprint()+loadCopies*size)
 }
 

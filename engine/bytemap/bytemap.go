@@ -245,27 +245,18 @@ func (s *Map) compact() {
 	}
 }
 
-// evacuate takes a few items at a time, so that the misses for their slots overlap.
+// evacuate moves a segment's live items to the head, and frees it.
 func (s *Map) evacuate(number uint32) {
 	data := s.segments[number].data
 	for offset, left := 0, s.segments[number].liveBytes; left > 0; {
-		var hashes [MaxPrefetch]uint64
-		n := 0
-		for next := offset; n < len(hashes) && next < len(data); n++ {
-			key, value := readItem(data[next:])
-			hashes[n], next = Hash(key), next+itemBytes(key, value)
+		key, value := readItem(data[offset:])
+		hash, size := Hash(key), itemBytes(key, value)
+		if at := s.table(hash).pointingAt(uint32(hash), number, uint32(offset)); at != nil {
+			s.write(at, key, value)
+			s.liveBytes -= int64(size)
+			left -= size
 		}
-		s.homes(hashes[:n])
-		for _, hash := range hashes[:n] {
-			key, value := readItem(data[offset:])
-			size := itemBytes(key, value)
-			if at := s.table(hash).pointingAt(uint32(hash), number, uint32(offset)); at != nil {
-				s.write(at, key, value)
-				s.liveBytes -= int64(size)
-				left -= size
-			}
-			offset += size
-		}
+		offset += size
 	}
 	s.free(number)
 }

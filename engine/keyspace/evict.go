@@ -56,7 +56,7 @@ func (s *Service) sampleResidentLocked() []candidate {
 func (s *Service) sampleCold(db int, candidates []candidate) []candidate {
 	left := maxSamples
 	// After a failure, resident keys are evicted instead. The store reports its own faults.
-	s.coldFrom[db], _ = scanKeys(s.store, db, s.coldFrom[db], func(key []byte, value Value) bool {
+	s.coldFrom[db], _ = s.types.scanKeys(s.store, db, s.coldFrom[db], func(key []byte, value Value) bool {
 		if _, known, version := s.recall(db, bytemap.Hash(key), key, false); !known && value.version() <= version {
 			candidates = append(candidates, candidate{Name{db, bytes.Clone(key)}, 1<<32 + version - value.version(), value.cost(key)})
 		}
@@ -114,16 +114,20 @@ type Evict struct {
 	TargetBytes int64  `cbor:"3,keyasint,omitzero"`
 }
 
-func (op *Evict) decide(tx *Tx) error {
+// Removes implements Op.
+func (op *Evict) Removes() bool { return true }
+
+// Decide implements Op.
+func (op *Evict) Decide(tx *Tx) error {
 	for _, victim := range op.Victims {
 		if tx.totals.bytes() <= op.TargetBytes {
 			break
 		}
-		if e := tx.entry(victim); e.value != nil && e.value.version() <= op.Version {
-			if tx.live(e) != nil {
+		if e := tx.Entry(victim); e.value != nil && e.value.version() <= op.Version {
+			if tx.Live(e) != nil {
 				tx.evicted++
 			}
-			tx.replace(e, nil)
+			tx.Replace(e, nil)
 		}
 	}
 	return nil

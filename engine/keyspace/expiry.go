@@ -76,10 +76,14 @@ type Reap struct {
 	Victims []Name `cbor:"1,keyasint,omitzero"`
 }
 
-func (op *Reap) decide(tx *Tx) error {
+// Removes implements Op.
+func (op *Reap) Removes() bool { return true }
+
+// Decide implements Op.
+func (op *Reap) Decide(tx *Tx) error {
 	for _, victim := range op.Victims {
-		if e := tx.entry(victim); e.value != nil && tx.live(e) == nil {
-			tx.replace(e, nil)
+		if e := tx.Entry(victim); e.value != nil && tx.Live(e) == nil {
+			tx.Replace(e, nil)
 		}
 	}
 	return nil
@@ -97,22 +101,30 @@ type Expire struct {
 	IfEarlier bool `cbor:"6,keyasint,omitzero"`
 }
 
-func (op *Expire) decide(tx *Tx) error {
-	e := tx.entry(op.Name)
-	old := tx.live(e).ExpiresAt()
+// Rewrites implements Op.
+func (op *Expire) Rewrites() (Name, bool) { return op.Name, true }
+
+// Removes implements Op.
+func (op *Expire) Removes() bool { return true }
+
+// Decide implements Op.
+func (op *Expire) Decide(tx *Tx) error {
+	e := tx.Entry(op.Name)
+	old := tx.Live(e).ExpiresAt()
 	switch {
-	case tx.live(e) == nil, op.IfNone && old != 0, op.IfAny && old == 0:
+	case tx.Live(e) == nil, op.IfNone && old != 0, op.IfAny && old == 0:
 	case op.IfLater && (old == 0 || op.At <= old), op.IfEarlier && old != 0 && op.At >= old:
 	default:
-		tx.expire(e, op.At)
-		op.result.Count = 1
+		tx.Expire(e, op.At)
+		tx.Result.Count = 1
 	}
 	return nil
 }
 
-func (tx *Tx) expire(e *entry, at int64) {
+// Expire sets a live key's expiry. A time that has come deletes the key.
+func (tx *Tx) Expire(e *Entry, at int64) {
 	if at <= tx.now {
-		tx.replace(e, nil)
+		tx.Replace(e, nil)
 	} else {
 		tx.setExpiry(e, at)
 	}
@@ -124,15 +136,20 @@ type Persist struct {
 	Name    Name `cbor:"1,keyasint,omitzero"`
 }
 
-func (op *Persist) decide(tx *Tx) error {
-	if tx.persist(tx.entry(op.Name)) {
-		op.result.Count = 1
+// Rewrites implements Op.
+func (op *Persist) Rewrites() (Name, bool) { return op.Name, true }
+
+// Decide implements Op.
+func (op *Persist) Decide(tx *Tx) error {
+	if tx.Persist(tx.Entry(op.Name)) {
+		tx.Result.Count = 1
 	}
 	return nil
 }
 
-func (tx *Tx) persist(e *entry) bool {
-	if tx.live(e).ExpiresAt() == 0 {
+// Persist removes a key's expiry, and reports whether it had one.
+func (tx *Tx) Persist(e *Entry) bool {
+	if tx.Live(e).ExpiresAt() == 0 {
 		return false
 	}
 	tx.setExpiry(e, 0)
@@ -140,7 +157,7 @@ func (tx *Tx) persist(e *entry) bool {
 }
 
 // setExpiry changes the expiry of a live key.
-func (tx *Tx) setExpiry(e *entry, at int64) {
+func (tx *Tx) setExpiry(e *Entry, at int64) {
 	value := e.ownValue()
 	tx.assign(e, value)
 	tx.totals.databases[e.DB].expiring += oneIf(at != 0) - oneIf(value.ExpiresAt() != 0)
@@ -149,7 +166,7 @@ func (tx *Tx) setExpiry(e *entry, at int64) {
 
 // ownValue returns the entry's value with a header that may be changed. No reader has a
 // value that this commit made, so a key is copied once however often it is renamed or expired.
-func (e *entry) ownValue() Value {
+func (e *Entry) ownValue() Value {
 	if e.version != 0 {
 		return e.value
 	}

@@ -7,65 +7,35 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/counter"
+	"feedline/engine/keyspace/hashtype"
+	"feedline/engine/keyspace/keyspacetest"
+	"feedline/engine/keyspace/stringtype"
 	"feedline/engine/kv"
-	"feedline/persist"
 )
 
 type node struct {
-	*keyspace.Service
+	keyspacetest.Node
 	t     testing.TB
 	store *faultyStore
 }
 
+var types = keyspace.Types{stringtype.Type, hashtype.Type}
+
 func newNode(t testing.TB, budget int64) node {
-	store, err := persist.Open(persist.Options{Dir: "data", FS: vfs.NewMem(), MemoryBytes: 32 << 20})
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, store.Close()) })
-	faulty := &faultyStore{Store: store}
-	service, err := keyspace.Open(faulty, keyspace.Config{})
-	require.NoError(t, err)
-	service.SetBudget(budget)
-	return node{service, t, faulty}
-}
-
-// decide returns a commit that is ready to be written.
-func (n node) decide(batch kv.Batch, now int64, ops ...keyspace.Op) (*keyspace.Tx, error) {
-	tx := n.Begin(batch)
-	for _, op := range ops {
-		tx.Apply(op, now)
-	}
-	return tx, tx.Finish()
-}
-
-func (n node) commit(now int64, ops ...keyspace.Op) {
-	batch := n.store.NewBatch()
-	defer batch.Close()
-	tx, err := n.decide(batch, now, ops...)
-	require.NoError(n.t, errors.Join(err, batch.Commit()))
-	tx.Install()
-}
-
-func (n node) stored() map[string]string {
-	it, err := n.store.Scan([]byte{kv.SpaceCache}, []byte{kv.SpaceCache + 1})
-	require.NoError(n.t, err)
-	all := map[string]string{}
-	for ok := it.First(); ok; ok = it.Next() {
-		value, err := it.ValueAndErr()
-		require.NoError(n.t, err)
-		all[string(it.Key())] = string(value)
-	}
-	require.NoError(n.t, it.Close())
-	return all
+	store := &faultyStore{Store: keyspacetest.NewStore(t)}
+	n := keyspacetest.New(t, store, types...)
+	n.SetBudget(budget)
+	return node{n, t, store}
 }
 
 func (n node) texts(keys ...string) []string { return n.textsOf(n.Reader(), keys...) }
 
 func (n node) textsOf(reader keyspace.Reader, keys ...string) (texts []string) {
-	require.NoError(n.t, reader.EachText(0, words(keys...), 0, func(t keyspace.Text) bool {
+	require.NoError(n.t, stringtype.ReadEach(reader, 0, words(keys...), 0, func(t stringtype.Text) bool {
 		text, err := t.Bytes()
 		require.NoError(n.t, err)
 		texts = append(texts, string(text))
@@ -94,15 +64,15 @@ func randomOp(random *rand.Rand, now int64) keyspace.Op {
 	key := func() []byte { return fmt.Append(nil, "k", random.IntN(8)) }
 	target, soon := keyspace.Name{DB: random.IntN(2), Key: key()}, now+random.Int64N(10)
 	ops := []keyspace.Op{
-		&keyspace.Set{Name: target, Text: key(), ExpiresAt: soon, ReturnOld: true},
-		&keyspace.Set{Name: target, Text: []byte("1"), OnlyNew: true, Quota: keyspace.Quota{Bytes: 40 << 10, Strict: true}},
-		&keyspace.SetMany{DB: target.DB, Pairs: manyPairs(3), OnlyNew: true},
-		&keyspace.Splice{Name: target, Text: key(), Offset: random.Int64N(50 << 10)},
-		&keyspace.GetAndExpire{Name: target, At: soon},
-		&keyspace.Add{Counter: keyspace.Counter{Name: target}, Step: 1},
-		&keyspace.AddFloat{Counter: keyspace.Counter{Name: target, InField: true, Field: key()}, Step: []byte("0.1")},
-		&keyspace.SetFields{Name: target, Pairs: manyPairs(1 + random.IntN(160))},
-		&keyspace.DeleteFields{Name: target, Fields: manyPairs(random.IntN(160))},
+		&stringtype.Set{Name: target, Text: key(), ExpiresAt: soon, ReturnOld: true},
+		&stringtype.Set{Name: target, Text: []byte("1"), OnlyNew: true, Quota: keyspace.Quota{Bytes: 40 << 10, Strict: true}},
+		&stringtype.SetMany{DB: target.DB, Pairs: manyPairs(3), OnlyNew: true},
+		&stringtype.Splice{Name: target, Text: key(), Offset: random.Int64N(50 << 10)},
+		&stringtype.GetAndExpire{Name: target, At: soon},
+		&counter.Add{Counter: counter.Counter{Name: target}, Step: 1},
+		&counter.AddFloat{Counter: counter.Counter{Name: target, InField: true, Field: key()}, Step: []byte("0.1")},
+		&hashtype.SetFields{Name: target, Pairs: manyPairs(1 + random.IntN(160))},
+		&hashtype.DeleteFields{Name: target, Fields: manyPairs(random.IntN(160))},
 		&keyspace.Delete{DB: target.DB, Keys: [][]byte{key(), key()}},
 		&keyspace.Rename{From: target, To: key()},
 		&keyspace.Expire{Name: target, At: soon},
@@ -125,26 +95,26 @@ func TestDecisionsDependOnlyOnWhatIsStored(t *testing.T) {
 		for range 20 {
 			group = append(group, randomOp(first, now))
 		}
-		warm.commit(now, group...)
+		warm.Commit(now, group...)
 		for _, original := range group {
 			twin := randomOp(second, now)
-			cold.commit(now, twin)
+			cold.Commit(now, twin)
 			require.Equal(t, original, twin) // results too
 		}
 		if now%10 == 0 {
-			require.Equal(t, warm.stored(), cold.stored())
+			require.Equal(t, warm.Stored(), cold.Stored())
 		}
 	}
 
 	for op := warm.NextRemoval(1000); op != nil; op = warm.NextRemoval(1000) {
-		warm.commit(1000, op)
+		warm.Commit(1000, op)
 	}
 	for db := range 2 {
 		require.Zero(t, warm.Stats().Databases[db].Expiring)
-		warm.commit(1000, &keyspace.Delete{DB: db, Keys: manyPairs(8)})
+		warm.Commit(1000, &keyspace.Delete{DB: db, Keys: manyPairs(8)})
 	}
 	require.Zero(t, warm.Stats().UsedBytes)
-	for key := range warm.stored() {
+	for key := range warm.Stored() {
 		require.GreaterOrEqual(t, key[1], byte(keyspace.Databases), "%q was left behind", key)
 	}
 }
@@ -165,29 +135,29 @@ func (s *faultyStore) Get(key, dst []byte) ([]byte, bool, error) {
 
 func TestAFailedCommitChangesNothing(t *testing.T) {
 	n := newNode(t, 1<<30)
-	n.commit(0, &keyspace.SetMany{Pairs: words("a", "old", "cold", "old")})
+	n.Commit(0, &stringtype.SetMany{Pairs: words("a", "old", "cold", "old")})
 	require.NoError(t, n.Reload())
 	require.Equal(t, []string{"old"}, n.texts("a"))
 	before := n.Stats().UsedBytes
 	for _, failing := range []bool{true, false} { // while deciding, and then while writing
 		batch := n.store.NewBatch()
 		n.store.failing = failing
-		_, err := n.decide(batch, 0, &keyspace.SetMany{Pairs: words("a", "newer", "b", "new")}, &keyspace.Flush{}, &keyspace.Set{Name: name("a")})
+		_, err := n.Decide(batch, 0, &stringtype.SetMany{Pairs: words("a", "newer", "b", "new")}, &keyspace.Flush{}, &stringtype.Set{Name: name("a")})
 		require.Equal(t, failing, errors.Is(err, errDisk))
 		n.store.failing = false
 		batch.Close()
 		require.Equal(t, []string{"old", ""}, n.texts("a", "b"))
 		require.Equal(t, before, n.Stats().UsedBytes)
 	}
-	n.commit(0, &keyspace.Set{Name: name("b"), Text: []byte("next")})
+	n.Commit(0, &stringtype.Set{Name: name("b"), Text: []byte("next")})
 	require.Equal(t, []string{"old", "next", "old"}, n.texts("a", "b", "cold"))
 }
 
 func TestAFrozenReaderStandsStill(t *testing.T) {
 	n := newNode(t, 1<<30)
-	n.commit(0, &keyspace.SetMany{Pairs: words("changed", "old", "deleted", "old", "same", "old")})
+	n.Commit(0, &stringtype.SetMany{Pairs: words("changed", "old", "deleted", "old", "same", "old")})
 	require.NoError(t, n.Reader().Frozen(func(frozen keyspace.Reader) error {
-		n.commit(0, &keyspace.SetMany{Pairs: words("changed", "new", "added", "new")}, &keyspace.Delete{Keys: words("deleted")})
+		n.Commit(0, &stringtype.SetMany{Pairs: words("changed", "new", "added", "new")}, &keyspace.Delete{Keys: words("deleted")})
 		require.NoError(t, n.Reload())
 		require.Equal(t, []string{"old", "old", "old", ""}, n.textsOf(frozen, "changed", "deleted", "same", "added"))
 		return nil
@@ -198,16 +168,19 @@ func TestAFrozenReaderStandsStill(t *testing.T) {
 func TestWalkGivesLiveKeys(t *testing.T) {
 	n := newNode(t, 1<<30)
 	long := bytes.Repeat([]byte("x"), 2<<20)
-	n.commit(0,
-		&keyspace.Set{Name: name("empty"), ExpiresAt: 10}, &keyspace.Set{Name: name("expired"), ExpiresAt: 9},
-		&keyspace.Set{Name: keyspace.Name{DB: 15, Key: []byte("long")}, Text: long},
-		&keyspace.SetFields{Name: name("small"), Pairs: manyPairs(2)}, &keyspace.SetFields{Name: name("large"), Pairs: manyPairs(300)})
+	n.Commit(0,
+		&stringtype.Set{Name: name("empty"), ExpiresAt: 10}, &stringtype.Set{Name: name("expired"), ExpiresAt: 9},
+		&stringtype.Set{Name: keyspace.Name{DB: 15, Key: []byte("long")}, Text: long},
+		&hashtype.SetFields{Name: name("small"), Pairs: manyPairs(2)}, &hashtype.SetFields{Name: name("large"), Pairs: manyPairs(300)})
 	var items []string
-	require.NoError(t, keyspace.Walk(n.store, 10, func(item keyspace.Item) error {
+	require.NoError(t, types.Walk(n.store, 10, func(name keyspace.Name, value keyspace.Value) error {
 		fields := 0
-		err := item.Fields(func(_, _ []byte) error { fields++; return nil })
-		items = append(items, fmt.Sprint(item.DB, " ", string(item.Key), " ", item.ExpiresAt, item.IsHash(), len(item.Text), fields))
-		return err
+		hash, _ := hashtype.Open(name.DB, value, n.store)
+		text, _ := stringtype.Open(name.DB, value, n.store)
+		_, err := hash.Scan(0, func(_, _ []byte) bool { fields++; return true })
+		whole, textErr := text.Bytes()
+		items = append(items, fmt.Sprint(name.DB, " ", string(name.Key), " ", value.ExpiresAt(), hashtype.Type.Holds(value), len(whole), fields))
+		return errors.Join(err, textErr)
 	}))
 	require.ElementsMatch(t, []string{
 		"0 empty 10 false 0 0", "0 small 0 true 0 2", "0 large 0 true 0 300", "15 long 0 false 2097152 0",
@@ -216,12 +189,12 @@ func TestWalkGivesLiveKeys(t *testing.T) {
 
 func TestResidentReadsAndIdleCommitsAllocateNothing(t *testing.T) {
 	n := newNode(t, 1<<30)
-	n.commit(0, &keyspace.SetMany{Pairs: manyPairs(100)})
+	n.Commit(0, &stringtype.SetMany{Pairs: manyPairs(100)})
 	keys, bytesRead := words("k1", "missing", "k99"), 0
 	require.Zero(t, testing.AllocsPerRun(100, func() {
-		_ = n.Reader().Text(0, keys[0], 0, func(text keyspace.Text) error { bytesRead += text.Len(); return nil })
-		_ = n.Reader().EachText(0, keys, 0, func(text keyspace.Text) bool { bytesRead += text.Len(); return true })
-		tx, _ := n.decide(nil, 0)
+		_ = stringtype.Read(n.Reader(), 0, keys[0], 0, func(text stringtype.Text) error { bytesRead += text.Len(); return nil })
+		_ = stringtype.ReadEach(n.Reader(), 0, keys, 0, func(text stringtype.Text) bool { bytesRead += text.Len(); return true })
+		tx, _ := n.Decide(nil, 0)
 		tx.Install()
 	}))
 	require.Equal(t, 101*4, bytesRead)
@@ -229,7 +202,7 @@ func TestResidentReadsAndIdleCommitsAllocateNothing(t *testing.T) {
 
 func BenchmarkGet(b *testing.B) {
 	n, pairs := newNode(b, 1<<30), manyPairs(100_000)
-	n.commit(0, &keyspace.SetMany{Pairs: pairs})
+	n.Commit(0, &stringtype.SetMany{Pairs: pairs})
 	b.ResetTimer()
 	b.RunParallel(func(pb *testing.PB) {
 		for i := rand.IntN(len(pairs)); pb.Next(); i += 7919 {

@@ -12,8 +12,8 @@ import (
 // Stored keys. Integers are big-endian, and every key starts with kv.SpaceCache.
 //
 //	db 'k' position:6 key          -> a Value
-//	db 'f' id:8 position:6 field   -> the value of a large hash's field
-//	db 'f' id:8 number:6           -> a chunk of a large string
+//	db 'f' id:8 position:6 name    -> a named row, such as a field of a large hash
+//	db 'f' id:8 number:6           -> a numbered row, such as a chunk of a large string
 //	db 'e' time:8 key              -> nothing; orders keys by expiry
 //	'd' bucket:2                   -> the version of the bucket's latest deletion
 //	's'                            -> the totals
@@ -22,7 +22,7 @@ import (
 // resumed from a plain number, which is what SCAN's clients expect of a cursor.
 const (
 	tagKey      = 'k'
-	tagPart     = 'f'
+	tagRow      = 'f'
 	tagExpiry   = 'e'
 	tagDeletion = 'd'
 	tagTotals   = 's'
@@ -43,10 +43,6 @@ func databasePrefix(db int) []byte { return []byte{kv.SpaceCache, byte(db)} }
 
 func appendPrefix(dst []byte, db int, tag byte) []byte {
 	return append(dst, kv.SpaceCache, byte(db), tag)
-}
-
-func appendPartPrefix(dst []byte, db int, id uint64) []byte {
-	return binary.BigEndian.AppendUint64(appendPrefix(dst, db, tagPart), id)
 }
 
 func appendPosition(dst []byte, position uint64) []byte {
@@ -106,11 +102,11 @@ func scanNames(stored kv.Reader, prefix []byte, cursor uint64, visit func(name, 
 }
 
 // scanKeys is scanNames over the keys of a database, expired ones too.
-func scanKeys(stored kv.Reader, db int, cursor uint64, visit func(key []byte, value Value) bool) (uint64, error) {
+func (types Types) scanKeys(stored kv.Reader, db int, cursor uint64, visit func(key []byte, value Value) bool) (uint64, error) {
 	var malformed error
 	next, err := scanNames(stored, appendPrefix(nil, db, tagKey), cursor, func(key, record []byte) bool {
 		if malformed == nil {
-			malformed = Value(record).check()
+			malformed = types.Check(record)
 		}
 		return malformed == nil && visit(key, record)
 	})
@@ -118,12 +114,12 @@ func scanKeys(stored kv.Reader, db int, cursor uint64, visit func(key []byte, va
 }
 
 // loadValue reads a key's stored value, expired or not, into memory of its own.
-func loadValue(stored kv.Reader, db int, key []byte) (Value, error) {
+func (types Types) loadValue(stored kv.Reader, db int, key []byte) (Value, error) {
 	record, found, err := stored.Get(appendKey(make([]byte, 0, len(key)+16), db, key), nil)
 	if err != nil || !found {
 		return nil, err
 	}
-	if err := Value(record).check(); err != nil {
+	if err := types.Check(record); err != nil {
 		return nil, err
 	}
 	return record, nil

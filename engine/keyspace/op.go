@@ -17,19 +17,16 @@ type Op interface {
 	// SetOrigin names the client that asked, for this node's observer.
 	SetOrigin(client int64)
 
-	// decide returns a refusal only before it has changed anything.
-	decide(tx *Tx) error
-	local() *outcome
-}
+	// Work is what it costs by its arguments, in the units of engine.MaxWork. A key or a field is 1.
+	Work() int
+	// Rewrites names the key whose whole value it copies, if there is one.
+	Rewrites() (Name, bool)
+	// Removes reports whether it can only free space, so that a nearly full disk takes it.
+	Removes() bool
 
-// Ops returns one new value of every operation. Their tags give their codes in
-// the log, from 1000 to 1999, and number their fields: see package oplog.
-func Ops() []Op {
-	return []Op{
-		&Set{}, &SetMany{}, &Splice{}, &GetAndExpire{}, &Add{}, &AddFloat{},
-		&SetFields{}, &DeleteFields{},
-		&Delete{}, &Rename{}, &Flush{}, &Expire{}, &Persist{}, &Reap{}, &Evict{},
-	}
+	// Decide sets tx.Result. It returns a refusal only before it has changed anything.
+	Decide(tx *Tx) error
+	local() *Outcome
 }
 
 // Name is a key and its database.
@@ -46,36 +43,44 @@ type Result struct {
 	withheld bool
 }
 
-// outcome is the part of an operation that stays on its node.
-type outcome struct {
+// Outcome is the part of an operation that stays on its node, and gives it the usual
+// answers to Op's methods. It is embedded under a private alias, which keeps it out of the log.
+type Outcome struct {
 	result   Result
 	refusal  error
 	origin   int64
 	returned int
 }
 
-func (o *outcome) Result() (Result, error) {
+type outcome = Outcome
+
+// Result implements Op.
+func (o *Outcome) Result() (Result, error) {
 	if o.result.withheld {
 		return Result{}, errResultsTooLarge
 	}
 	return o.result, o.refusal
 }
 
-func (o *outcome) SetReturned(bytes int)  { o.returned = bytes }
-func (o *outcome) SetOrigin(client int64) { o.origin = client }
-func (o *outcome) local() *outcome        { return o }
+// SetReturned implements Op.
+func (o *Outcome) SetReturned(bytes int) { o.returned = bytes }
 
-// mayReturn withholds the result if a text of this size would pass the limit.
-func (o *outcome) mayReturn(size int) bool {
-	o.result.withheld = o.returned+size > maxResultBytes
-	return !o.result.withheld
-}
+// SetOrigin implements Op.
+func (o *Outcome) SetOrigin(client int64) { o.origin = client }
 
-// returnString makes the entry's string the result's text. One that is withheld is not read.
-func (o *outcome) returnString(tx *Tx, e *entry) error {
-	t, err := tx.openText(e)
-	if err == nil && o.mayReturn(t.Len()) {
-		o.result.Text, err = tx.text(e, t.Len())
-	}
-	return err
+// Work is that of one key.
+func (*Outcome) Work() int { return 1 }
+
+// Rewrites names no key.
+func (*Outcome) Rewrites() (Name, bool) { return Name{}, false }
+
+// Removes is false.
+func (*Outcome) Removes() bool { return false }
+
+func (o *Outcome) local() *Outcome { return o }
+
+// MayReturn withholds the result if a text of this size would pass the limit.
+func (tx *Tx) MayReturn(size int) bool {
+	tx.Result.withheld = tx.returned+size > maxResultBytes
+	return !tx.Result.withheld
 }

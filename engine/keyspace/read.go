@@ -25,7 +25,7 @@ type moment interface {
 	lookup(db int, key []byte, touch bool) (Value, error)
 	// stored is for walking keys. A commit first has to write out those that it has changed.
 	stored() kv.Reader
-	// direct is for parts and deletions, which a commit writes at once.
+	// direct is for rows and deletions, which a commit writes at once.
 	direct() kv.Reader
 	readTotals() (*totals, error)
 }
@@ -62,13 +62,9 @@ func (r Reader) Get(db int, key []byte, now int64) (Value, error) {
 	return count(r.service.stripe(hash), value.at(now)), err
 }
 
-// TextBytes is the length of a key's string, or 0. It counts as neither a use nor a look-up.
-func (r Reader) TextBytes(db int, key []byte) (int, error) {
-	value, err := r.Peeking().find(db, bytemap.Hash(key), key)
-	if value.isHash() {
-		return 0, err
-	}
-	return Text{value: value}.Len(), err
+// Inspect returns a key's value, expired or not. It counts as neither a use nor a look-up.
+func (r Reader) Inspect(db int, key []byte) (Value, error) {
+	return r.Peeking().find(db, bytemap.Hash(key), key)
 }
 
 func (r Reader) find(db int, hash uint64, key []byte) (value Value, err error) {
@@ -94,13 +90,13 @@ func count(s *syncx.Stripe, value Value) Value {
 	return value
 }
 
-// open calls read with a key's value and, if that is in parts, the store as of the same moment.
-func (r Reader) open(db int, key []byte, now int64, read func(Value, kv.Reader) error) error {
+// Open calls read with a key's value and, if that has rows, the store as of the same moment. It holds no lock meanwhile.
+func (r Reader) Open(db int, key []byte, now int64, read func(Value, kv.Reader) error) error {
 	value, err := r.Get(db, key, now)
 	if err != nil {
 		return err
 	}
-	if !value.inParts() {
+	if !value.HasRows() {
 		return read(value, nil)
 	}
 	return r.Frozen(func(r Reader) error {
@@ -114,33 +110,27 @@ func (r Reader) open(db int, key []byte, now int64, read func(Value, kv.Reader) 
 
 // Count returns how many of keys are there.
 func (r Reader) Count(db int, keys [][]byte, now int64) (found int64, err error) {
-	err = r.openEach(db, keys, now, func(value Value, _ kv.Reader) bool {
+	err = r.openEach(db, keys, now, false, func(value Value, _ kv.Reader) bool {
 		found += int64(oneIf(value != nil))
 		return true
 	})
 	return found, err
 }
 
-// EachText visits the strings of keys in order, holding no lock, until visit returns false. A hash counts as missing.
-func (r Reader) EachText(db int, keys [][]byte, now int64, visit func(Text) bool) error {
-	return r.openEach(db, keys, now, func(value Value, stored kv.Reader) bool {
-		if value.isHash() {
-			value = nil
-		}
-		return visit(Text{value, db, stored})
-	})
-}
-
 var valueLists = sync.Pool{New: func() any { return new([maxKeysPerLock]Value) }}
 
-// openEach is open for many keys at one moment.
-func (r Reader) openEach(db int, keys [][]byte, now int64, visit func(Value, kv.Reader) bool) error {
+// OpenEach is Open for many keys at one moment, in order, until visit returns false.
+func (r Reader) OpenEach(db int, keys [][]byte, now int64, visit func(Value, kv.Reader) bool) error {
+	return r.openEach(db, keys, now, true, visit)
+}
+
+func (r Reader) openEach(db int, keys [][]byte, now int64, withRows bool, visit func(Value, kv.Reader) bool) error {
 	if r.moment == nil && len(keys) > 0 && len(keys) <= maxKeysPerLock {
 		list := valueLists.Get().(*[maxKeysPerLock]Value)
 		defer valueLists.Put(list)
 		values, stripe := list[:len(keys)], r.service.stripe(bytemap.Hash(keys[0]))
 		defer clear(values)
-		if r.recallAll(stripe, db, keys, values) {
+		if r.recallAll(stripe, db, keys, withRows, values) {
 			for i := 0; i < len(values) && visit(count(stripe, values[i].at(now)), nil); i++ {
 			}
 			return nil
@@ -157,12 +147,12 @@ func (r Reader) openEach(db int, keys [][]byte, now int64, visit func(Value, kv.
 }
 
 // recallAll reports whether memory alone has the answer.
-func (r Reader) recallAll(stripe *syncx.Stripe, db int, keys [][]byte, values []Value) bool {
+func (r Reader) recallAll(stripe *syncx.Stripe, db int, keys [][]byte, withRows bool, values []Value) bool {
 	stripe.RLock()
 	defer stripe.RUnlock()
 	for i, key := range keys {
 		value, known := r.service.residentRLocked(db, bytemap.Hash(key), key, !r.peek)
-		if !known || value.is(kindLargeString) {
+		if !known || withRows && value.HasRows() {
 			return false
 		}
 		values[i] = value
@@ -185,7 +175,7 @@ func (r Reader) Size(db int) (keys int64, err error) {
 // the cursor to go on from. Cursors start and end at 0.
 func (r Reader) Scan(db int, cursor uint64, now int64, visit func(key []byte, value Value) bool) (next uint64, err error) {
 	err = r.Frozen(func(r Reader) (err error) {
-		next, err = scanKeys(r.moment.stored(), db, cursor, func(key []byte, value Value) bool { return visit(key, value.at(now)) })
+		next, err = r.service.types.scanKeys(r.moment.stored(), db, cursor, func(key []byte, value Value) bool { return visit(key, value.at(now)) })
 		return err
 	})
 	return next, err

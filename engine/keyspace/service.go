@@ -1,6 +1,8 @@
-// Package keyspace holds the keys of the Redis-compatible cache tier.
+// Package keyspace holds the keys of the Redis-compatible cache tier: their
+// expiry, their eviction, their part of a commit, and the rows of large values.
+// What a value means is up to its Type, which lives in a package of its own.
 //
-// The store has the facts. Memory has the keys that were written or read since
+// The store has every key. Memory has the keys that were written or read since
 // start-up, as far as the budget allows, and always shows the state after some
 // whole commit. While it has as many keys of a database as the stored totals
 // count, it has them all, and neither a miss nor a new key needs the store.
@@ -28,6 +30,7 @@ type Config struct{ Policy Policy }
 // Service is the cache tier of one node.
 type Service struct {
 	store kv.Store
+	types Types
 	tx    Tx // commits come one at a time, and share its buffers
 
 	// lock guards the next three fields, and is never held over I/O. A method named Locked needs
@@ -51,8 +54,8 @@ type Service struct {
 }
 
 // Open loads the totals from store. Keys come into memory as they are used.
-func Open(store kv.Store, config Config) (*Service, error) {
-	s := &Service{store: store, lock: syncx.NewStripedLock()}
+func Open(store kv.Store, config Config, types Types) (*Service, error) {
+	s := &Service{store: store, types: types, lock: syncx.NewStripedLock()}
 	s.tx.service = s
 	s.SetPolicy(config.Policy)
 	return s, s.Reload()

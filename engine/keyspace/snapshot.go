@@ -51,7 +51,7 @@ func (f *snapshot) lookup(db int, key []byte, touch bool) (Value, error) {
 	if known && version == f.floor || value != nil && value.version() <= f.floor {
 		return value, nil
 	}
-	value, err := loadValue(f, db, key)
+	value, err := f.service.types.loadValue(f, db, key)
 	if value != nil && !known {
 		f.admit(db, key, value, touch)
 	}

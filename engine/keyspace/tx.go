@@ -3,6 +3,7 @@ package keyspace
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"feedline/engine/bytemap"
 	"feedline/engine/kv"
@@ -20,28 +21,31 @@ const (
 
 // Tx is the cache tier's part of a commit.
 type Tx struct {
+	// Result is set by the operation being decided.
+	Result Result
+
 	service *Service
 	batch   kv.Batch
 	active  bool // an operation has run, and the fields below are in use
 
-	now    int64
-	origin int64
-	err    error // the first storage failure
+	now      int64
+	origin   int64
+	returned int
+	err      error // the first storage failure
 
 	totals           totals
-	entries          [Databases]map[string]*entry
-	changed          []*entry
-	unwritten        []*entry // a key that changes often is written once
+	entries          [Databases]map[string]*Entry
+	changed          []*Entry
+	unwritten        []*Entry // a key that changes often is written once
 	rewrittenBytes   int      // of those that the batch has had before
 	finished         uint64   // the version at the latest Finish
 	flushed          bool
 	expired, evicted int64
 	scratch          []byte
-	ahead            expected
 }
 
-// entry is a key that the commit has looked at.
-type entry struct {
+// Entry is a key that the commit has looked at.
+type Entry struct {
 	Name
 	value     Value  // expired or not
 	version   uint64 // of its last change in this commit, or 0
@@ -87,11 +91,16 @@ func (tx *Tx) activate() {
 func (tx *Tx) Apply(op Op, now int64) {
 	tx.activate()
 	o := op.local()
-	tx.now, tx.origin, o.result = now, o.origin, Result{}
-	o.refusal = op.decide(tx)
+	tx.now, tx.origin, tx.returned = now, o.origin, o.returned
+	o.refusal = op.Decide(tx)
+	o.result, tx.Result = tx.Result, Result{}
 }
 
-func (tx *Tx) note(err error) {
+// Batch is where an operation reads and writes rows.
+func (tx *Tx) Batch() kv.Batch { return tx.batch }
+
+// Fail keeps a storage failure, if err is one. The first fails the whole commit.
+func (tx *Tx) Fail(err error) {
 	if tx.err == nil {
 		tx.err = err
 	}
@@ -102,34 +111,34 @@ func (tx *Tx) wasFlushed(db int) bool {
 	return tx.totals.databases[db].flushed > tx.service.totals.version
 }
 
-// entry looks a key up. Memory is a copy of the store, so where the answer comes from changes nothing.
-func (tx *Tx) entry(name Name) *entry {
+// Entry looks a key up. Memory is a copy of the store, so where the answer comes from changes nothing.
+func (tx *Tx) Entry(name Name) *Entry {
 	if e := tx.entries[name.DB][string(name.Key)]; e != nil {
 		return e
 	}
-	e := &entry{Name: name}
+	e := &Entry{Name: name}
 	if !tx.wasFlushed(name.DB) {
 		var known bool
 		if e.value, known, _ = tx.service.recall(name.DB, bytemap.Hash(name.Key), name.Key, true); !known {
 			var err error
 			// The batch has only keys that have an entry, and reading through it would make it build an index.
-			e.value, err = loadValue(tx.service.store, name.DB, name.Key)
-			tx.note(err)
+			e.value, err = tx.service.types.loadValue(tx.service.store, name.DB, name.Key)
+			tx.Fail(err)
 		}
 	}
 	e.indexedAt = e.value.ExpiresAt()
 	if tx.entries[name.DB] == nil {
-		tx.entries[name.DB] = map[string]*entry{}
+		tx.entries[name.DB] = map[string]*Entry{}
 	}
 	tx.entries[name.DB][string(name.Key)] = e
 	return e
 }
 
-// live is the entry's value, or nil if it has expired.
-func (tx *Tx) live(e *entry) Value { return e.value.at(tx.now) }
+// Live is the entry's value, or nil if it has expired.
+func (tx *Tx) Live(e *Entry) Value { return e.value.at(tx.now) }
 
-// allow returns why size bytes may not be written under these keys or fields.
-func (tx *Tx) allow(quota Quota, size int, names ...[]byte) error {
+// Allow returns why size bytes may not be written under these keys or fields.
+func (tx *Tx) Allow(quota Quota, size int, names ...[]byte) error {
 	for _, name := range names {
 		if len(name) > MaxNameBytes {
 			return refusal.Errorf("ERR a key or field is at most %d bytes, and this one has %d", MaxNameBytes, len(name))
@@ -141,21 +150,36 @@ func (tx *Tx) allow(quota Quota, size int, names ...[]byte) error {
 	return nil
 }
 
+// AllowPairs is Allow for names and values in turn.
+func (tx *Tx) AllowPairs(quota Quota, pairs [][]byte, key []byte) error {
+	size := 0
+	var longest []byte
+	for pair := range slices.Chunk(pairs, 2) {
+		if size += int(RowCost(pair[0], pair[1])); len(pair[0]) > len(longest) {
+			longest = pair[0]
+		}
+	}
+	return tx.Allow(quota, size, longest, key)
+}
+
 func (tx *Tx) nextVersion() uint64 {
 	tx.totals.version++
 	return tx.totals.version
 }
 
-// replace gives a key a new value, which it takes over, or deletes it if that is nil.
-func (tx *Tx) replace(e *entry, value Value) {
-	if old := e.value; old.inParts() && (!value.inParts() || value.parts().id != old.parts().id) {
-		tx.dropParts(e.DB, old.parts())
+// Replace gives a key a new value, which it takes over, or deletes it if that is nil.
+func (tx *Tx) Replace(e *Entry, value Value) {
+	if old := e.value; old.HasRows() && (!value.HasRows() || value.Rows().ID != old.Rows().ID) {
+		tx.dropRows(e.DB, old.Rows())
 	}
 	tx.assign(e, value)
 }
 
-// assign is replace, but leaves the parts of a large value where they are.
-func (tx *Tx) assign(e *entry, value Value) {
+// DeleteEmpty deletes a key whose rows, if it had any, the operation has deleted.
+func (tx *Tx) DeleteEmpty(e *Entry) { tx.assign(e, nil) }
+
+// assign is Replace, but leaves the rows of a large value where they are.
+func (tx *Tx) assign(e *Entry, value Value) {
 	if e.version == 0 {
 		tx.changed, e.origin = append(tx.changed, e), tx.origin
 	} else if e.origin != tx.origin {
@@ -169,13 +193,13 @@ func (tx *Tx) assign(e *entry, value Value) {
 	}
 	e.version = tx.nextVersion()
 	d := &tx.totals.databases[e.DB]
-	if e.value != nil && tx.live(e) == nil {
+	if e.value != nil && tx.Live(e) == nil {
 		tx.expired++
 		e.origin = 0
 	}
 	if value != nil {
 		binary.BigEndian.PutUint64(value[1:], e.version)
-		if tx.live(e) == nil {
+		if tx.Live(e) == nil {
 			d.created = e.version
 		}
 	} else {
@@ -196,7 +220,7 @@ func oneIf(b bool) uint64 {
 }
 
 // superseded reports whether a flush came after the entry's last change.
-func (tx *Tx) superseded(e *entry) bool { return e.version < tx.totals.databases[e.DB].flushed }
+func (tx *Tx) superseded(e *Entry) bool { return e.version < tx.totals.databases[e.DB].flushed }
 
 // key keeps the memory of a stored key, built on tx.scratch, for the next one.
 func (tx *Tx) key(built []byte) []byte {
@@ -217,7 +241,7 @@ func (tx *Tx) write() {
 	tx.unwritten, tx.rewrittenBytes = tx.unwritten[:0], 0
 }
 
-func (tx *Tx) writeEntry(e *entry) {
+func (tx *Tx) writeEntry(e *Entry) {
 	if key := tx.key(appendKey(tx.scratch, e.DB, e.Key)); e.value != nil {
 		tx.batch.Set(key, e.value)
 	} else {
@@ -309,7 +333,7 @@ func (tx *Tx) Moment() Moment {
 func (tx *Tx) RewrittenBytes() int { return tx.rewrittenBytes }
 
 func (tx *Tx) lookup(db int, key []byte, _ bool) (Value, error) {
-	return tx.entry(Name{db, key}).value, tx.err
+	return tx.Entry(Name{db, key}).value, tx.err
 }
 
 func (tx *Tx) stored() kv.Reader {

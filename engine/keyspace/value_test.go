@@ -7,32 +7,21 @@ import (
 )
 
 func FuzzStoredValue(f *testing.F) {
-	f.Add([]byte(append(newValue(kindString, 1, 0), "text"...)))
-	f.Add(appendPair(newValue(kindSmallHash, 0, 0), []byte("field"), []byte("value")))
-	f.Add([]byte(append(newValue(kindSmallHash, 0, 0), 0xff, 0xff, 1)))
-	f.Add([]byte(parts{1, 2, 3}.value(kindLargeHash, 0)))
-	f.Add([]byte(parts{1, 2, 1 << 60}.value(kindLargeString, 0)))
+	anything := &Type{Kind: 'a', Valid: func(Value) bool { return true }}
+	f.Add([]byte(append(anything.NewValue(1, 0), "text"...)))
+	f.Add([]byte(anything.LargeValue(0, Rows{1, 2, 3})))
+	f.Add([]byte(anything.LargeValue(0, Rows{1, 2, 3})[:headerBytes+1]))
 	f.Fuzz(func(t *testing.T, record []byte) {
 		value := Value(record)
-		if value.check() != nil {
+		if (Types{anything}).Check(value) != nil {
 			return
 		}
-		renewed := (&entry{value: value}).ownValue()
+		renewed := (&Entry{value: value}).ownValue()
 		renewed.putExpiry(value.ExpiresAt())
 		require.Equal(t, value, renewed)
-		if text, err := openText(0, value, nil); err == nil {
-			require.GreaterOrEqual(t, value.cost(nil), uint64(text.Len()))
-		} else if hash, _ := openHash(0, value, nil); !hash.isLarge() {
-			fields := 0
-			_, err := hash.Scan(0, func(field, _ []byte) bool {
-				found, err := hash.Get(field)
-				require.NoError(t, err)
-				require.NotNil(t, found)
-				fields++
-				return true
-			})
-			require.NoError(t, err)
-			require.Equal(t, hash.Len(), fields)
+		require.LessOrEqual(t, len(value.Payload()), len(value)-headerBytes)
+		if value.HasRows() {
+			require.Equal(t, value.Rows().Bytes+uint64(overheadBytes+len(value)), value.cost(nil))
 		}
 	})
 }

@@ -43,7 +43,7 @@ func (r Reader) Unchanged(watches []Watch, now int64) (same bool, err error) {
 // Unchanged is the reader's, with a storage failure kept for Finish.
 func (tx *Tx) Unchanged(watches []Watch, now int64) bool {
 	same, err := tx.View().Unchanged(watches, now)
-	tx.note(err)
+	tx.Fail(err)
 	return same
 }
 

@@ -24,7 +24,7 @@ const (
 var types, codes = func() (map[code]reflect.Type, map[reflect.Type]code) {
 	types := map[code]reflect.Type{multiCode: reflect.TypeFor[*engine.Multi]()}
 	declare(types, write.Ops())
-	declare(types, keyspace.Ops())
+	declare(types, engine.CacheOps())
 	codes := map[reflect.Type]code{}
 	for c, t := range types {
 		codes[t] = c

@@ -11,6 +11,7 @@ import (
 	"feedline/engine"
 	"feedline/engine/feed/write"
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/stringtype"
 	"feedline/engine/refusal"
 )
 
@@ -117,7 +118,7 @@ func BenchmarkEntry(b *testing.B) {
 	for range 32 {
 		p.Ops = append(p.Ops, engine.Op{Feed: &write.Publish{Author: name, Body: make([]byte, 200)}},
 			engine.Op{Feed: &write.React{User: name, Post: name, Kind: name}},
-			engine.Op{Cache: &keyspace.Set{Name: keyspace.Name{Key: name}, Text: name, Quota: keyspace.Quota{Bytes: 1 << 30}}})
+			engine.Op{Cache: &stringtype.Set{Name: keyspace.Name{Key: name}, Text: name, Quota: keyspace.Quota{Bytes: 1 << 30}}})
 	}
 	b.Run("encode", func(b *testing.B) {
 		for b.Loop() {

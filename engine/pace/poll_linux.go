@@ -19,6 +19,7 @@ var bell = sync.OnceValues(func() (syscall.RawConn, error) {
 })
 
 // awaitPoll rings the bell and sleeps until the poller hears it. After a failure, work only goes on sooner.
+// Group commit waits here too: on one core a short sleep in its place loses 44% of the publishes a second.
 func awaitPoll() {
 	raw, err := bell()
 	if err != nil {

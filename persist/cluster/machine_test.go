@@ -12,6 +12,7 @@ import (
 	"feedline/engine"
 	"feedline/engine/feed"
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/counter"
 	"feedline/engine/oplog"
 	"feedline/persist"
 )
@@ -59,8 +60,8 @@ func (r *rig) restart() {
 	r.open()
 }
 
-func add(amount int64) (*keyspace.Add, []*engine.Proposal) {
-	op := &keyspace.Add{Counter: keyspace.Counter{Name: keyspace.Name{Key: []byte("count")}}, Step: amount}
+func add(amount int64) (*counter.Add, []*engine.Proposal) {
+	op := &counter.Add{Counter: counter.Counter{Name: keyspace.Name{Key: []byte("count")}}, Step: amount}
 	return op, []*engine.Proposal{{Now: 1, Ops: []engine.Op{{Cache: op}}}}
 }
 

@@ -1,12 +1,14 @@
-package keyspace
+// Package counter adds to the numbers that strings and fields of hashes hold as text.
+// It parses, rounds and prints them as Redis does, with the same digits on every machine.
+package counter
 
 import (
-	"bytes"
 	"math"
-	"math/big"
-	"regexp"
 	"strconv"
 
+	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/hashtype"
+	"feedline/engine/keyspace/stringtype"
 	"feedline/engine/refusal"
 )
 
@@ -21,26 +23,28 @@ const (
 	errInfiniteSum     = refusal.Error("ERR increment would produce NaN or Infinity")
 )
 
+type outcome = keyspace.Outcome
+
 // Counter is a string, or a field of a hash, that holds a number.
 type Counter struct {
-	Name    Name   `cbor:"1,keyasint,omitzero"`
-	InField bool   `cbor:"2,keyasint,omitzero"`
-	Field   []byte `cbor:"3,keyasint,omitzero"`
+	Name    keyspace.Name `cbor:"1,keyasint,omitzero"`
+	InField bool          `cbor:"2,keyasint,omitzero"`
+	Field   []byte        `cbor:"3,keyasint,omitzero"`
 }
 
 // update replaces the counter's text, which is "0" if it is missing.
-func (c Counter) update(tx *Tx, quota Quota, change func(old []byte) ([]byte, error)) error {
-	if err := tx.allow(quota, 0, c.Name.Key, c.Field); err != nil {
+func (c Counter) update(tx *keyspace.Tx, quota keyspace.Quota, change func(old []byte) ([]byte, error)) error {
+	if err := tx.Allow(quota, 0, c.Name.Key, c.Field); err != nil {
 		return err
 	}
-	e := tx.entry(c.Name)
-	var h hashEdit
+	e := tx.Entry(c.Name)
+	var h hashtype.Editor
 	var text []byte
 	var err error
 	if !c.InField {
-		text, err = tx.text(e, maxFloatBytes+1) // enough to tell that it is no number
-	} else if h, err = tx.editHash(c.Name); err == nil {
-		text = h.get(c.Field)
+		text, err = stringtype.Get(tx, e, maxFloatBytes+1) // enough to tell that it is no number
+	} else if h, err = hashtype.Edit(tx, c.Name); err == nil {
+		text = h.Field(c.Field)
 	}
 	if err != nil {
 		return err
@@ -52,10 +56,10 @@ func (c Counter) update(tx *Tx, quota Quota, change func(old []byte) ([]byte, er
 		return err
 	}
 	if c.InField {
-		h.set(c.Field, text)
-		h.save()
+		h.Set(c.Field, text)
+		h.Save()
 	} else {
-		tx.setText(e, text, tx.live(e).ExpiresAt())
+		stringtype.Put(tx, e, text, tx.Live(e).ExpiresAt())
 	}
 	return nil
 }
@@ -63,12 +67,13 @@ func (c Counter) update(tx *Tx, quota Quota, change func(old []byte) ([]byte, er
 // Add adds to an integer. Its count is the sum.
 type Add struct {
 	outcome `op:"1004"`
-	Counter Counter `cbor:"1,keyasint,omitzero"`
-	Step    int64   `cbor:"2,keyasint,omitzero"`
-	Quota   Quota   `cbor:"3,keyasint,omitzero"`
+	Counter Counter        `cbor:"1,keyasint,omitzero"`
+	Step    int64          `cbor:"2,keyasint,omitzero"`
+	Quota   keyspace.Quota `cbor:"3,keyasint,omitzero"`
 }
 
-func (op *Add) decide(tx *Tx) error {
+// Decide implements keyspace.Op.
+func (op *Add) Decide(tx *keyspace.Tx) error {
 	return op.Counter.update(tx, op.Quota, func(text []byte) ([]byte, error) {
 		old, err := ParseInteger(text)
 		switch {
@@ -79,8 +84,8 @@ func (op *Add) decide(tx *Tx) error {
 		case op.Step > 0 && old > math.MaxInt64-op.Step, op.Step < 0 && old < math.MinInt64-op.Step:
 			return nil, errOverflow
 		}
-		op.result.Count = old + op.Step
-		return strconv.AppendInt(nil, op.result.Count, 10), nil
+		tx.Result.Count = old + op.Step
+		return strconv.AppendInt(nil, tx.Result.Count, 10), nil
 	})
 }
 
@@ -100,12 +105,13 @@ func ParseInteger(text []byte) (int64, error) {
 // AddFloat adds to a floating-point number. Its text is the sum.
 type AddFloat struct {
 	outcome `op:"1005"`
-	Counter Counter `cbor:"1,keyasint,omitzero"`
-	Step    []byte  `cbor:"2,keyasint,omitzero"`
-	Quota   Quota   `cbor:"3,keyasint,omitzero"`
+	Counter Counter        `cbor:"1,keyasint,omitzero"`
+	Step    []byte         `cbor:"2,keyasint,omitzero"`
+	Quota   keyspace.Quota `cbor:"3,keyasint,omitzero"`
 }
 
-func (op *AddFloat) decide(tx *Tx) error {
+// Decide implements keyspace.Op.
+func (op *AddFloat) Decide(tx *keyspace.Tx) error {
 	// Redis looks at the step before the key's type for a field, and after it for a string.
 	step := parseFloat(op.Step)
 	switch {
@@ -124,48 +130,9 @@ func (op *AddFloat) decide(tx *Tx) error {
 		case sum.IsInf(), step.IsInf(), sum.Add(sum, step).MantExp(nil) > maxFloatExponent:
 			return nil, errInfiniteSum
 		}
-		if text = formatFloat(sum); op.mayReturn(len(text)) {
-			op.result.Text = text
+		if text = formatFloat(sum); tx.MayReturn(len(text)) {
+			tx.Result.Text = text
 		}
 		return text, nil
 	})
-}
-
-// Redis computes in the 80-bit floats of x86. Doing that in software gives its digits on every machine.
-const (
-	floatPrecision   = 64
-	maxFloatExponent = 16384
-	minFloatExponent = -16444
-	floatDecimals    = 17
-	maxFloatBytes    = 5<<10 - 1
-)
-
-var (
-	finiteFloat   = regexp.MustCompile(`(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,6})?|0x([\da-f]+\.?[\da-f]*|\.[\da-f]+)(p[+-]?\d{1,6})?)$`)
-	infiniteFloat = regexp.MustCompile(`(?i)^[+-]?inf(inity)?$`)
-)
-
-// parseFloat returns nil for what C's strtold would not take whole and in range.
-func parseFloat(text []byte) *big.Float {
-	switch {
-	case len(text) > maxFloatBytes:
-		return nil
-	case infiniteFloat.Match(text):
-		return new(big.Float).SetInf(text[0] == '-')
-	case !finiteFloat.Match(text):
-		return nil
-	}
-	f, _, err := big.ParseFloat(string(text), 0, floatPrecision, big.ToNearestEven)
-	if err != nil || f.MantExp(nil) > maxFloatExponent || f.MantExp(nil) < minFloatExponent {
-		return nil
-	}
-	return f
-}
-
-func formatFloat(f *big.Float) []byte {
-	text := bytes.TrimSuffix(bytes.TrimRight(f.Append(nil, 'f', floatDecimals), "0"), []byte("."))
-	if string(text) == "-0" {
-		return text[1:]
-	}
-	return text
 }

@@ -1,0 +1,136 @@
+// Package hashtype is Redis's hashes.
+//
+// A small hash is the payload of its value: (length field length value)..., with
+// uvarint lengths, oldest field first. A large one has a named row for each field,
+// and never becomes small again. A hash without fields does not exist.
+package hashtype
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"feedline/engine/keyspace"
+	"feedline/engine/kv"
+)
+
+// Type describes hashes to the keyspace.
+var Type = &keyspace.Type{Name: "hash", Kind: 'h', Valid: func(v keyspace.Value) bool {
+	for rest, ok := v.Payload(), true; ok; _, _, rest, ok = cutPair(rest) {
+		if len(rest) == 0 {
+			return true
+		}
+	}
+	return false
+}}
+
+// Hash reads the fields of a hash. That of a missing key has none.
+type Hash struct {
+	pairs  []byte        // of a small hash
+	large  keyspace.Rows // has ID 0 for a small one
+	db     int
+	stored kv.Reader
+}
+
+// Open reads a value whose rows, if it has any, are in stored.
+func Open(db int, value keyspace.Value, stored kv.Reader) (Hash, error) {
+	if err := Type.Expect(value); err != nil {
+		return Hash{}, err
+	}
+	if value.HasRows() {
+		return Hash{db: db, large: value.Rows(), stored: stored}, nil
+	}
+	return Hash{db: db, pairs: value.Payload()}, nil
+}
+
+// Read calls read with a key's hash, holding no lock.
+func Read(r keyspace.Reader, db int, key []byte, now int64, read func(Hash) error) error {
+	return r.Open(db, key, now, func(value keyspace.Value, stored kv.Reader) error {
+		h, err := Open(db, value, stored)
+		if err != nil {
+			return err
+		}
+		return read(h)
+	})
+}
+
+func (h Hash) fieldKey(field []byte) []byte { return h.large.NamedKey(h.db, field) }
+
+func (h Hash) isLarge() bool { return h.large.ID != 0 }
+
+// Len counts the fields.
+func (h Hash) Len() int {
+	count := int(h.large.Count)
+	for rest := h.pairs; len(rest) > 0; count++ {
+		_, _, rest, _ = cutPair(rest)
+	}
+	return count
+}
+
+// unusualFieldBytes is how far above the average a field is expected to be at most.
+const unusualFieldBytes = 1 << 20
+
+// FieldBytes estimates the largest field that a read would load from the store.
+func (h Hash) FieldBytes() int {
+	if !h.isLarge() {
+		return 0
+	}
+	return int(min(h.large.Bytes, h.large.Bytes/max(h.large.Count, 1)+unusualFieldBytes))
+}
+
+// Get returns a field's value, which is nil only if the field is missing.
+func (h Hash) Get(field []byte) ([]byte, error) {
+	if !h.isLarge() {
+		value, _, _ := h.findPair(field)
+		return value, nil
+	}
+	value, found, err := h.stored.Get(h.fieldKey(field), []byte{})
+	if !found {
+		return nil, err
+	}
+	return value, err
+}
+
+// findPair returns a field's value and its pair's bounds. A missing one belongs at the end.
+func (h Hash) findPair(field []byte) (value []byte, start, end int) {
+	for start < len(h.pairs) {
+		name, value, rest, _ := cutPair(h.pairs[start:])
+		if end = len(h.pairs) - len(rest); bytes.Equal(name, field) {
+			return value, start, end
+		}
+		start = end
+	}
+	return nil, start, start
+}
+
+// Scan visits fields as keyspace.Reader.Scan does keys. As in Redis, a small hash comes whole, whatever the cursor.
+func (h Hash) Scan(cursor uint64, visit func(field, value []byte) bool) (next uint64, err error) {
+	if h.isLarge() {
+		return h.large.ScanNamed(h.stored, h.db, cursor, visit)
+	}
+	for rest := h.pairs; len(rest) > 0; {
+		var field, value []byte
+		field, value, rest, _ = cutPair(rest)
+		visit(field, value)
+	}
+	return 0, nil
+}
+
+func appendPair(dst, field, value []byte) []byte {
+	dst = append(binary.AppendUvarint(dst, uint64(len(field))), field...)
+	return append(binary.AppendUvarint(dst, uint64(len(value))), value...)
+}
+
+func cutPair(pairs []byte) (field, value, rest []byte, ok bool) {
+	field, rest, _ = cutText(pairs)
+	value, rest, ok = cutText(rest)
+	return field, value, rest, ok
+}
+
+func cutText(b []byte) (text, rest []byte, ok bool) {
+	length, n := binary.Uvarint(b)
+	if n <= 0 || length > uint64(len(b)-n) {
+		return nil, nil, false
+	}
+	end := n + int(length)
+	return b[n:end], b[end:], true
+}

@@ -1,0 +1,74 @@
+// Package keyspacetest runs a keyspace on Pebble without an engine, for the tests of its types.
+package keyspacetest
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/stretchr/testify/require"
+
+	"feedline/engine/keyspace"
+	"feedline/engine/kv"
+	"feedline/persist"
+)
+
+// Node is a keyspace and its store.
+type Node struct {
+	*keyspace.Service
+	Store kv.Store
+	t     testing.TB
+}
+
+// NewStore opens a store in memory until the test ends.
+func NewStore(t testing.TB) kv.Store {
+	store, err := persist.Open(persist.Options{Dir: "data", FS: vfs.NewMem(), MemoryBytes: 32 << 20})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, store.Close()) })
+	return store
+}
+
+// New opens a keyspace with no memory budget, so that every read checks what is stored.
+func New(t testing.TB, store kv.Store, types ...*keyspace.Type) Node {
+	service, err := keyspace.Open(store, keyspace.Config{}, types)
+	require.NoError(t, err)
+	return Node{service, store, t}
+}
+
+// Do commits one operation at time 0, and returns what it gave.
+func (n Node) Do(op keyspace.Op) (keyspace.Result, error) {
+	n.Commit(0, op)
+	return op.Result()
+}
+
+// Decide returns a commit that is ready to be written.
+func (n Node) Decide(batch kv.Batch, now int64, ops ...keyspace.Op) (*keyspace.Tx, error) {
+	tx := n.Begin(batch)
+	for _, op := range ops {
+		tx.Apply(op, now)
+	}
+	return tx, tx.Finish()
+}
+
+// Commit applies ops in one commit.
+func (n Node) Commit(now int64, ops ...keyspace.Op) {
+	batch := n.Store.NewBatch()
+	defer batch.Close()
+	tx, err := n.Decide(batch, now, ops...)
+	require.NoError(n.t, errors.Join(err, batch.Commit()))
+	tx.Install()
+}
+
+// Stored returns every stored row of the keyspace.
+func (n Node) Stored() map[string]string {
+	it, err := n.Store.Scan([]byte{kv.SpaceCache}, []byte{kv.SpaceCache + 1})
+	require.NoError(n.t, err)
+	all := map[string]string{}
+	for ok := it.First(); ok; ok = it.Next() {
+		value, err := it.ValueAndErr()
+		require.NoError(n.t, err)
+		all[string(it.Key())] = string(value)
+	}
+	require.NoError(n.t, it.Close())
+	return all
+}

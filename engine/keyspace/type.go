@@ -1,0 +1,64 @@
+package keyspace
+
+import "feedline/engine/refusal"
+
+// ErrWrongType refuses a command of one type on a key of another.
+const ErrWrongType = refusal.Error("WRONGTYPE Operation against a key holding the wrong kind of value")
+
+// Type is all that this package knows of one of Redis's types.
+type Type struct {
+	Name string // as TYPE gives it
+	Kind byte   // a lower-case letter of its own, which starts each stored value
+	// Valid checks the payload of a value from the store, so that the type's code can trust it.
+	Valid func(Value) bool
+}
+
+// Holds reports whether v is of this type.
+func (t *Type) Holds(v Value) bool { return v != nil && v[0]|lowerCase == t.Kind }
+
+// Expect returns ErrWrongType if v is neither missing nor of this type.
+func (t *Type) Expect(v Value) error {
+	if v != nil && !t.Holds(v) {
+		return ErrWrongType
+	}
+	return nil
+}
+
+// NewValue leaves room for size bytes of payload to be appended. The commit sets its version.
+func (t *Type) NewValue(expiresAt int64, size int) Value {
+	v := make(Value, headerBytes, headerBytes+size)
+	v[0] = t.Kind
+	v.putExpiry(expiresAt)
+	return v
+}
+
+// Types is the types that a store may hold.
+type Types []*Type
+
+func (types Types) of(v Value) *Type {
+	for _, t := range types {
+		if t.Holds(v) {
+			return t
+		}
+	}
+	return nil
+}
+
+// Check makes a record from the store safe to use as a Value.
+func (types Types) Check(v Value) error {
+	if len(v) < headerBytes || v.HasRows() && (len(v) < headerBytes+rowsBytes || v.Rows().ID == 0) {
+		return errCorrupt
+	}
+	if t := types.of(v); t == nil || !t.Valid(v) {
+		return errCorrupt
+	}
+	return nil
+}
+
+// TypeName is the name of a value's type, or "none".
+func (r Reader) TypeName(v Value) string {
+	if v == nil {
+		return "none"
+	}
+	return r.service.types.of(v).Name
+}

@@ -1,0 +1,21 @@
+package engine
+
+import (
+	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/counter"
+	"feedline/engine/keyspace/hashtype"
+	"feedline/engine/keyspace/stringtype"
+)
+
+// keyTypes is the types that cache keys can have.
+var keyTypes = keyspace.Types{stringtype.Type, hashtype.Type}
+
+// CacheOps returns one new value of every operation on cache keys. Their tags give
+// their codes in the log, from 1000 to 1999, and number their fields: see package oplog.
+func CacheOps() []keyspace.Op {
+	return []keyspace.Op{
+		&stringtype.Set{}, &stringtype.SetMany{}, &stringtype.Splice{}, &stringtype.GetAndExpire{}, &counter.Add{}, &counter.AddFloat{},
+		&hashtype.SetFields{}, &hashtype.DeleteFields{},
+		&keyspace.Delete{}, &keyspace.Rename{}, &keyspace.Flush{}, &keyspace.Expire{}, &keyspace.Persist{}, &keyspace.Reap{}, &keyspace.Evict{},
+	}
+}
