@@ -20,7 +20,7 @@ func (op Op) removes() bool {
 	case *write.EditList:
 		return !op.Add
 	}
-	return op.Cache != nil && op.Cache.Removes() || op.Multi != nil && OnlyRemoves(op.Multi.Ops)
+	return op.Cache != nil && op.Cache.Cost().Removes || op.Multi != nil && OnlyRemoves(op.Multi.Ops)
 }
 
 // CheckDisk returns why this node's disk cannot take these operations now, or nil.

@@ -44,7 +44,7 @@ func (op Op) work() (work int) {
 	case op.Feed != nil:
 		return write.Work(op.Feed)
 	case op.Cache != nil:
-		return op.Cache.Work()
+		return op.Cache.Cost().Work
 	case op.Multi != nil:
 		for _, op := range op.Multi.Ops {
 			work += op.work()

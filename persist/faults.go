@@ -3,7 +3,6 @@ package persist
 import (
 	"fmt"
 	"os"
-	"sync/atomic"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -21,7 +20,7 @@ type faults struct {
 	logger  zerolog.Logger
 	sampled zerolog.Logger // for failures that repeat
 
-	unflushed atomic.Pointer[error]
+	unflushed gate // shut while flushes fail
 }
 
 func newFaults(options Options) *faults {
@@ -29,14 +28,6 @@ func newFaults(options Options) *faults {
 		dir: options.Dir, logger: options.Logger,
 		sampled: options.Logger.Sample(&zerolog.BurstSampler{Burst: 5, Period: 10 * time.Second}),
 	}
-}
-
-// flushFailure is the refusal that writes get while flushes fail, or nil.
-func (f *faults) flushFailure() error {
-	if err := f.unflushed.Load(); err != nil {
-		return *err
-	}
-	return nil
 }
 
 func (f *faults) listener() *pebble.EventListener {
@@ -56,11 +47,11 @@ func (f *faults) listener() *pebble.EventListener {
 func (f *faults) noteFlush(info pebble.FlushInfo) {
 	// Pebble gives a flush with nothing to write an error that it does not export.
 	if info.Err == nil || info.Err.Error() == "pebble: empty table" {
-		f.unflushed.Store(nil)
+		f.unflushed.refusal.Store(nil)
 		return
 	}
 	err := refusal.Errorf("ERR the disk cannot be written to (%v); writes are refused until it can", info.Err)
-	f.unflushed.Store(&err)
+	f.unflushed.refusal.Store(&err)
 }
 
 func (f *faults) Infof(format string, args ...any)  { f.logger.Debug().Msgf(format, args...) }

@@ -37,33 +37,31 @@ type space struct {
 
 	checking       sync.Mutex
 	committed      atomic.Int64 // bytes since the last look at the disk
-	reserve, floor threshold
+	reserve, floor gate
 
 	compactionFailed atomic.Bool
 }
 
-// threshold is an amount of free space, below which some writes are refused.
-type threshold struct {
-	refusal atomic.Pointer[error]
-}
+// gate holds the refusal that some writes get for now, if any.
+type gate struct{ refusal atomic.Pointer[error] }
 
-func (t *threshold) err() error {
-	if err := t.refusal.Load(); err != nil {
+func (g *gate) err() error {
+	if err := g.refusal.Load(); err != nil {
 		return *err
 	}
 	return nil
 }
 
-// update reports whether the free space has crossed the threshold, either way.
-func (t *threshold) update(free, need uint64, format string) (crossed bool) {
-	if t.err() != nil {
+// update shuts the gate while less is free than needed, and reports whether that has changed.
+func (g *gate) update(free, need uint64, format string) (crossed bool) {
+	if g.err() != nil {
 		need += need / 8 // so that a disk at the limit does not flap
 	}
 	if free >= need {
-		return t.refusal.Swap(nil) != nil
+		return g.refusal.Swap(nil) != nil
 	}
 	err := refusal.Errorf(format, humanize.IBytes(free), humanize.IBytes(need))
-	return t.refusal.Swap(&err) == nil
+	return g.refusal.Swap(&err) == nil
 }
 
 func (s *space) watch(ctx context.Context) {

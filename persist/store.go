@@ -154,7 +154,7 @@ func (s *Store) Writable() error {
 }
 
 // Deletable reports why even removals are refused.
-func (s *Store) Deletable() error { return cmp.Or(s.space.floor.err(), s.faults.flushFailure()) }
+func (s *Store) Deletable() error { return cmp.Or(s.space.floor.err(), s.faults.unflushed.err()) }
 
 // flush moves every earlier commit from the log into tables.
 func (s *Store) flush(ctx context.Context) error {

@@ -114,20 +114,15 @@ func scanFields(c *conn, args [][]byte) error {
 func listKeys(c *conn, args [][]byte) error {
 	now := c.now
 	return c.cache.Frozen(func(frozen keyspace.Reader) error {
-		eachMatch := func(visit func(key []byte) bool) error {
-			_, err := frozen.Scan(c.db, 0, now, func(key []byte, value keyspace.Value) bool {
-				return value == nil || !matchGlob(args[1], key) || visit(key)
-			})
-			return err
-		}
+		match := func(key []byte) bool { return matchGlob(args[1], key) }
 		count := 0
-		if err := eachMatch(func([]byte) bool { count++; return true }); err != nil {
+		if err := frozen.Keys(c.db, now, match, func([]byte) bool { count++; return true }); err != nil {
 			return err
 		}
 		if c.array(count); count == 0 {
 			return nil
 		}
-		return eachMatch(func(key []byte) bool {
+		return frozen.Keys(c.db, now, match, func(key []byte) bool {
 			c.bulk(key)
 			return c.spill()
 		})

@@ -10,6 +10,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/maphash"
+	"iter"
+	"slices"
 	"sync/atomic"
 )
 
@@ -281,6 +283,22 @@ func (s *Map) Sample(count uint64, visit func(at *Slot)) {
 		if at := &s.tables[hand.table].slots[hand.slot]; at.segment != 0 {
 			visit(at)
 			count--
+		}
+	}
+}
+
+// Keys yields every key that the map has now, in the order of memory, and also dead items' keys,
+// so some come twice or are gone. The map may change while the result is in use.
+func (s *Map) Keys() iter.Seq[[]byte] {
+	segments := slices.Clone(s.segments)
+	return func(yield func([]byte) bool) {
+		for _, g := range segments {
+			for data := g.data; len(data) > 0; {
+				key, value := readItem(data)
+				if data = data[itemBytes(key, value):]; !yield(key) {
+					return
+				}
+			}
 		}
 	}
 }

@@ -114,8 +114,8 @@ type Evict struct {
 	TargetBytes int64  `cbor:"3,keyasint,omitzero"`
 }
 
-// Removes implements Op.
-func (op *Evict) Removes() bool { return true }
+// Cost implements Op.
+func (op *Evict) Cost() Cost { return Cost{Work: 1, Removes: true} }
 
 // Decide implements Op.
 func (op *Evict) Decide(tx *Tx) error {

@@ -76,8 +76,8 @@ type Reap struct {
 	Victims []Name `cbor:"1,keyasint,omitzero"`
 }
 
-// Removes implements Op.
-func (op *Reap) Removes() bool { return true }
+// Cost implements Op.
+func (op *Reap) Cost() Cost { return Cost{Work: 1, Removes: true} }
 
 // Decide implements Op.
 func (op *Reap) Decide(tx *Tx) error {
@@ -101,11 +101,8 @@ type Expire struct {
 	IfEarlier bool `cbor:"6,keyasint,omitzero"`
 }
 
-// Rewrites implements Op.
-func (op *Expire) Rewrites() (Name, bool) { return op.Name, true }
-
-// Removes implements Op.
-func (op *Expire) Removes() bool { return true }
+// Cost implements Op.
+func (op *Expire) Cost() Cost { return Cost{Work: 1, Rewrites: &op.Name, Removes: true} }
 
 // Decide implements Op.
 func (op *Expire) Decide(tx *Tx) error {
@@ -136,8 +133,8 @@ type Persist struct {
 	Name    Name `cbor:"1,keyasint,omitzero"`
 }
 
-// Rewrites implements Op.
-func (op *Persist) Rewrites() (Name, bool) { return op.Name, true }
+// Cost implements Op.
+func (op *Persist) Cost() Cost { return Cost{Work: 1, Rewrites: &op.Name} }
 
 // Decide implements Op.
 func (op *Persist) Decide(tx *Tx) error {

@@ -14,11 +14,8 @@ type Delete struct {
 	Keys    [][]byte `cbor:"2,keyasint,omitzero"`
 }
 
-// Work implements Op.
-func (op *Delete) Work() int { return len(op.Keys) }
-
-// Removes implements Op.
-func (op *Delete) Removes() bool { return true }
+// Cost implements Op.
+func (op *Delete) Cost() Cost { return Cost{Work: len(op.Keys), Removes: true} }
 
 // Decide implements Op.
 func (op *Delete) Decide(tx *Tx) error {
@@ -39,8 +36,8 @@ type Rename struct {
 	OnlyNew bool   `cbor:"3,keyasint,omitzero"`
 }
 
-// Rewrites implements Op.
-func (op *Rename) Rewrites() (Name, bool) { return op.From, true }
+// Cost implements Op.
+func (op *Rename) Cost() Cost { return Cost{Work: 1, Rewrites: &op.From} }
 
 // Decide implements Op.
 func (op *Rename) Decide(tx *Tx) error {
@@ -68,11 +65,8 @@ type Flush struct {
 	All     bool `cbor:"2,keyasint,omitzero"`
 }
 
-// Work implements Op.
-func (op *Flush) Work() int { return FlushWork }
-
-// Removes implements Op.
-func (op *Flush) Removes() bool { return true }
+// Cost implements Op.
+func (op *Flush) Cost() Cost { return Cost{Work: FlushWork, Removes: true} }
 
 // Decide implements Op.
 func (op *Flush) Decide(tx *Tx) error {

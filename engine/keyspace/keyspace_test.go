@@ -212,3 +212,37 @@ func BenchmarkGet(b *testing.B) {
 		}
 	})
 }
+
+func TestKeysFromMemoryAreThoseOfTheStore(t *testing.T) {
+	const maxRecalledMatches = 4096
+	n := newNode(t, 1<<30)
+	n.Commit(0, &stringtype.SetMany{Pairs: manyPairs(maxRecalledMatches + 1)})
+	n.Commit(0, &stringtype.SetMany{Pairs: words("a", "1", "again", "1", "absent", "1")}, &stringtype.Set{Name: name("aged"), ExpiresAt: 5})
+	n.Commit(0, &stringtype.Set{Name: name("again")}, &keyspace.Delete{Keys: words("absent")})
+	require.NoError(t, n.Reader().Frozen(func(frozen keyspace.Reader) error {
+		for _, later := range []keyspace.Op{
+			&stringtype.Set{Name: name("added")}, &keyspace.Expire{Name: name("a"), At: 5}, &keyspace.Persist{Name: name("aged")},
+			&keyspace.Delete{Keys: words("again")}, &keyspace.Flush{},
+		} {
+			n.Commit(0, later)
+			for count, match := range map[int]func([]byte) bool{
+				2:                      func(key []byte) bool { return key[0] == 'a' },
+				maxRecalledMatches:     func(key []byte) bool { return key[0] == 'k' && string(key) != "k0" },
+				maxRecalledMatches + 1: func(key []byte) bool { return key[0] == 'k' },
+			} {
+				var want, got []string
+				_, err := frozen.Scan(0, 0, 10, func(key []byte, value keyspace.Value) bool {
+					if value != nil && match(key) {
+						want = append(want, string(key))
+					}
+					return true
+				})
+				require.NoError(t, err)
+				require.NoError(t, frozen.Keys(0, 10, match, func(key []byte) bool { got = append(got, string(key)); return true }))
+				require.Len(t, got, count)
+				require.Equal(t, want, got)
+			}
+		}
+		return nil
+	}))
+}

@@ -53,8 +53,10 @@ func readPosition(b []byte) uint64 {
 	return uint64(binary.BigEndian.Uint16(b))<<32 | uint64(binary.BigEndian.Uint32(b[2:]))
 }
 
+func position(name []byte) uint64 { return xxhash.Sum64(name) % positionLimit }
+
 func appendName(prefix, name []byte) []byte {
-	return append(appendPosition(prefix, xxhash.Sum64(name)%positionLimit), name...)
+	return append(appendPosition(prefix, position(name)), name...)
 }
 
 func appendKey(dst []byte, db int, key []byte) []byte {

@@ -17,12 +17,7 @@ type Op interface {
 	// SetOrigin names the client that asked, for this node's observer.
 	SetOrigin(client int64)
 
-	// Work is what it costs by its arguments, in the units of engine.MaxWork. A key or a field is 1.
-	Work() int
-	// Rewrites names the key whose whole value it copies, if there is one.
-	Rewrites() (Name, bool)
-	// Removes reports whether it can only free space, so that a nearly full disk takes it.
-	Removes() bool
+	Cost() Cost
 
 	// Decide sets tx.Result. It returns a refusal only before it has changed anything.
 	Decide(tx *Tx) error
@@ -68,14 +63,8 @@ func (o *Outcome) SetReturned(bytes int) { o.returned = bytes }
 // SetOrigin implements Op.
 func (o *Outcome) SetOrigin(client int64) { o.origin = client }
 
-// Work is that of one key.
-func (*Outcome) Work() int { return 1 }
-
-// Rewrites names no key.
-func (*Outcome) Rewrites() (Name, bool) { return Name{}, false }
-
-// Removes is false.
-func (*Outcome) Removes() bool { return false }
+// Cost is that of writing one key.
+func (*Outcome) Cost() Cost { return Cost{Work: 1} }
 
 func (o *Outcome) local() *Outcome { return o }
 

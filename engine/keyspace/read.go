@@ -169,14 +169,3 @@ func (r Reader) Size(db int) (keys int64, err error) {
 	})
 	return keys, err
 }
-
-// Scan visits keys from cursor on, with a nil value for one that has expired. Both
-// are valid during the visit only. Soon after visit returns false, Scan returns
-// the cursor to go on from. Cursors start and end at 0.
-func (r Reader) Scan(db int, cursor uint64, now int64, visit func(key []byte, value Value) bool) (next uint64, err error) {
-	err = r.Frozen(func(r Reader) (err error) {
-		next, err = r.service.types.scanKeys(r.moment.stored(), db, cursor, func(key []byte, value Value) bool { return visit(key, value.at(now)) })
-		return err
-	})
-	return next, err
-}

@@ -120,6 +120,18 @@ func (s *Service) recall(db int, hash uint64, key []byte, touch bool) (value Val
 	return value, known, version
 }
 
+// Preload reads the memory that up to bytemap.MaxPrefetch keys will need.
+func (s *Service) Preload(db int, keys [][]byte) {
+	var hashes [bytemap.MaxPrefetch]uint64
+	for i, key := range keys {
+		hashes[i] = bytemap.Hash(key)
+	}
+	stripe := s.stripe(hashes[0])
+	stripe.RLock()
+	defer stripe.RUnlock()
+	s.maps[db].Prefetch(hashes[:len(keys)])
+}
+
 // Change tells an observer that a key's value or expiry is no longer what it was.
 type Change struct {
 	Key     []byte // valid during the call

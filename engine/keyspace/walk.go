@@ -1,10 +1,66 @@
 package keyspace
 
 import (
+	"bytes"
 	"cmp"
+	"slices"
 
 	"feedline/engine/kv"
 )
+
+// maxRecalledMatches bounds the keys that Keys gathers from memory, and then looks up one by one.
+const maxRecalledMatches = 4096
+
+// Scan visits keys from cursor on, with a nil value for one that has expired. Both
+// are valid during the visit only. Soon after visit returns false, Scan returns
+// the cursor to go on from. Cursors start and end at 0.
+func (r Reader) Scan(db int, cursor uint64, now int64, visit func(key []byte, value Value) bool) (next uint64, err error) {
+	err = r.Frozen(func(r Reader) (err error) {
+		next, err = r.service.types.scanKeys(r.moment.stored(), db, cursor, func(key []byte, value Value) bool { return visit(key, value.at(now)) })
+		return err
+	})
+	return next, err
+}
+
+// Keys visits the live keys that match, in Scan's order, until visit returns false.
+// A frozen reader finds a few among many without walking the store, if memory has them all.
+func (r Reader) Keys(db int, now int64, match, visit func(key []byte) bool) error {
+	f, _ := r.moment.(*snapshot)
+	keys, ok := f.recallMatches(db, match)
+	if !ok {
+		_, err := r.Scan(db, 0, now, func(key []byte, value Value) bool { return value == nil || !match(key) || visit(key) })
+		return err
+	}
+	for _, key := range keys {
+		if value, err := f.lookup(db, key, false); err != nil || value.at(now) != nil && !visit(key) {
+			return err
+		}
+	}
+	return nil
+}
+
+// recallMatches returns every key of the snapshot that matches, and perhaps others, if memory can tell.
+func (f *snapshot) recallMatches(db int, match func(key []byte) bool) (keys [][]byte, ok bool) {
+	if f == nil {
+		return nil, false
+	}
+	s := f.service
+	s.lock[0].RLock()
+	all, ok := s.maps[db].Keys(), s.completeRLocked(db) && s.removals.Load() == f.removals
+	s.lock[0].RUnlock()
+	if !ok {
+		return nil, false
+	}
+	for key := range all {
+		if match(key) {
+			if keys = append(keys, key); len(keys) > maxRecalledMatches {
+				return nil, false
+			}
+		}
+	}
+	slices.SortFunc(keys, func(a, b []byte) int { return cmp.Or(cmp.Compare(position(a), position(b)), bytes.Compare(a, b)) })
+	return slices.CompactFunc(keys, bytes.Equal), true
+}
 
 // Walk visits every key of a snapshot that is live at now, database by database, and stops
 // at the first error. A name and a value are valid during the visit only.

@@ -12,6 +12,13 @@ const (
 	rowsPerWork = 4
 )
 
+// Cost is what an operation asks of the writer and the disk, by its arguments.
+type Cost struct {
+	Work     int   // in the units of engine.MaxWork: a key or a field is 1
+	Rewrites *Name // the key whose whole value it copies, if any
+	Removes  bool  // it can only free space, so a nearly full disk takes it
+}
+
 // Scale estimates what the operations of one commit cost by the values that they will find. It goes by memory alone.
 type Scale struct {
 	service *Service
@@ -23,8 +30,8 @@ func (s *Service) Scale() Scale { return Scale{service: s} }
 
 // StoredWork weighs one more operation.
 func (s *Scale) StoredWork(op Op) (work int) {
-	if name, ok := op.Rewrites(); ok {
-		return s.rewrite(name)
+	if name := op.Cost().Rewrites; name != nil {
+		return s.rewrite(*name)
 	}
 	if op, ok := op.(*Delete); ok {
 		for _, key := range op.Keys {

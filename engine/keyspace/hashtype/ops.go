@@ -17,8 +17,8 @@ type SetFields struct {
 	Quota   keyspace.Quota `cbor:"4,keyasint,omitzero"`
 }
 
-// Work implements keyspace.Op.
-func (op *SetFields) Work() int { return len(op.Pairs) / 2 }
+// Cost implements keyspace.Op.
+func (op *SetFields) Cost() keyspace.Cost { return keyspace.Cost{Work: len(op.Pairs) / 2} }
 
 // Decide implements keyspace.Op.
 func (op *SetFields) Decide(tx *keyspace.Tx) error {
@@ -51,11 +51,10 @@ type DeleteFields struct {
 	Fields  [][]byte      `cbor:"2,keyasint,omitzero"`
 }
 
-// Work implements keyspace.Op.
-func (op *DeleteFields) Work() int { return len(op.Fields) }
-
-// Removes implements keyspace.Op.
-func (op *DeleteFields) Removes() bool { return true }
+// Cost implements keyspace.Op.
+func (op *DeleteFields) Cost() keyspace.Cost {
+	return keyspace.Cost{Work: len(op.Fields), Removes: true}
+}
 
 // Decide implements keyspace.Op.
 func (op *DeleteFields) Decide(tx *keyspace.Tx) error {

@@ -62,8 +62,8 @@ type SetMany struct {
 	Quota   keyspace.Quota `cbor:"4,keyasint,omitzero"`
 }
 
-// Work implements keyspace.Op.
-func (op *SetMany) Work() int { return len(op.Pairs) / 2 }
+// Cost implements keyspace.Op.
+func (op *SetMany) Cost() keyspace.Cost { return keyspace.Cost{Work: len(op.Pairs) / 2} }
 
 // Decide implements keyspace.Op.
 func (op *SetMany) Decide(tx *keyspace.Tx) error {
@@ -92,11 +92,8 @@ type Splice struct {
 	Quota   keyspace.Quota `cbor:"5,keyasint,omitzero"`
 }
 
-// Work implements keyspace.Op.
-func (op *Splice) Work() int { return SpliceWork }
-
-// Rewrites implements keyspace.Op.
-func (op *Splice) Rewrites() (keyspace.Name, bool) { return op.Name, true }
+// Cost implements keyspace.Op.
+func (op *Splice) Cost() keyspace.Cost { return keyspace.Cost{Work: SpliceWork, Rewrites: &op.Name} }
 
 // Decide implements keyspace.Op.
 func (op *Splice) Decide(tx *keyspace.Tx) error {
@@ -133,11 +130,10 @@ type GetAndExpire struct {
 	Persist bool  `cbor:"3,keyasint,omitzero"`
 }
 
-// Rewrites implements keyspace.Op.
-func (op *GetAndExpire) Rewrites() (keyspace.Name, bool) { return op.Name, true }
-
-// Removes implements keyspace.Op.
-func (op *GetAndExpire) Removes() bool { return !op.Persist }
+// Cost implements keyspace.Op.
+func (op *GetAndExpire) Cost() keyspace.Cost {
+	return keyspace.Cost{Work: 1, Rewrites: &op.Name, Removes: !op.Persist}
+}
 
 // Decide implements keyspace.Op.
 func (op *GetAndExpire) Decide(tx *keyspace.Tx) error {
