@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"feedline/bench/baseline"
 	"feedline/bench/load"
@@ -29,32 +30,61 @@ func (c *compareScenario) Run(r *rig.Rig) error {
 	if err != nil {
 		return err
 	}
-	speed := func(step, row string, work job, pipeline int, methods []baseline.Method, target float64) rig.Step {
-		return rig.Step{Name: step, Run: func() error {
-			entrants, err := f.entrants(work, methods, rig.Speed, f.flatOut(pipeline))
+	speeds := func(rows []rateRow) []rig.Step {
+		return rateSteps(rows, func(row rateRow) error {
+			entrants, err := f.entrants(row.work, row.methods, rig.Speed, f.flatOut(row.pipeline))
 			if err != nil {
 				return err
 			}
-			return r.Compare(piped(row, pipeline), rig.Speed, report.AtLeast(target), entrants...)
-		}}
+			return r.CompareRates(piped(row.name, row.pipeline), report.AtLeast(row.target), entrants...)
+		})
 	}
-	// Publishing comes late, because it leaves Feedline with far more posts than the peers.
-	// Follows come last, because the compactions that they bring on would be charged to the next row.
-	return rig.Steps(c.Rows,
-		rig.Step{Name: "memory", Run: func() error { return f.memory("resident memory", report.AtMost(0.5)) }},
-		speed("page", "page", f.pages, 1, baseline.Exact, 1.4),
-		speed("page16", "page", f.pages, 16, baseline.Exact, 2.5),
-		speed("careless", "page, peer omits celebrities", f.pages, 1, baseline.Careless, 1.4),
-		speed("careless16", "page, peer omits celebrities", f.pages, 16, baseline.Careless, 2.5),
-		speed("mix", "100 pages to 1 publish", f.traffic, 1, baseline.Exact, 2),
-		speed("mix16", "100 pages to 1 publish", f.traffic, 16, baseline.Exact, 5),
-		rig.Step{Name: "latency", Run: func() error { return c.latency(f) }},
-		rig.Step{Name: "served", Run: func() error { return f.memory("resident memory after those rows", report.AtMost(0.5)) }},
-		speed("publish", "publish", w.Publishes, 1, baseline.Exact[:1], 20),
-		speed("publish16", "publish", w.Publishes, 16, baseline.Exact[:1], 50),
-		rig.Step{Name: "catchup", Run: f.catchUp},
-		speed("follow", "follow or unfollow, then a page", w.Refollows, 1, baseline.Exact, 5),
-	)
+	reads, publishes, follows := f.rateRows()
+	return rig.Steps(c.Rows, slices.Concat(
+		[]rig.Step{{Name: "memory", Run: func() error { return f.memory("resident memory", report.AtMost(0.5)) }}},
+		speeds(reads),
+		[]rig.Step{
+			{Name: "latency", Run: func() error { return c.latency(f) }},
+			{Name: "served", Run: func() error { return f.memory("resident memory after those rows", report.AtMost(0.5)) }},
+		},
+		speeds(publishes),
+		[]rig.Step{{Name: "catchup", Run: f.catchUp}},
+		speeds(follows),
+	)...)
+}
+
+// rateRow is work that is timed flat out, with its target against the peers.
+type rateRow struct {
+	step, name string
+	work       job
+	pipeline   int
+	methods    []baseline.Method
+	target     float64
+}
+
+// rateRows gives the rows in the order to run them. Publishing comes late, because it leaves Feedline with far more
+// posts than the peers. Follows come last, because the compactions that they bring on would be charged to the next row.
+func (f *field) rateRows() (reads, publishes, follows []rateRow) {
+	reads = []rateRow{
+		{"page", "page", f.pages, 1, baseline.Exact, 2},
+		{"page16", "page", f.pages, 16, baseline.Exact, 3},
+		{"careless", "page, peer omits celebrities", f.pages, 1, baseline.Careless, 2},
+		{"careless16", "page, peer omits celebrities", f.pages, 16, baseline.Careless, 3},
+		{"mix", "100 pages to 1 publish", f.traffic, 1, baseline.Exact, 3},
+		{"mix16", "100 pages to 1 publish", f.traffic, 16, baseline.Exact, 5},
+	}
+	publishes = []rateRow{
+		{"publish", "publish", f.w.Publishes, 1, baseline.Exact[:1], 30},
+		{"publish16", "publish", f.w.Publishes, 16, baseline.Exact[:1], 80},
+	}
+	return reads, publishes, []rateRow{{"follow", "follow or unfollow, then a page", f.w.Refollows, 1, baseline.Exact, 3}}
+}
+
+func rateSteps(rows []rateRow, run func(rateRow) error) (steps []rig.Step) {
+	for _, row := range rows {
+		steps = append(steps, rig.Step{Name: row.step, Run: func() error { return run(row) }})
+	}
+	return steps
 }
 
 func (c *compareScenario) workload() (*workload.Workload, error) {

@@ -31,13 +31,10 @@ type featuresScenario struct {
 
 // Validate is called by kong after parsing.
 func (c *featuresScenario) Validate() error {
-	if c.Users < 100 || c.Posts < 2 {
-		return errors.New("this scenario needs 100 users with 2 posts each")
-	}
 	if c.Watch > 0 && slices.Contains(c.Rows, "delete") && slices.Contains(c.Rows, "erase") {
 		return errors.New("--watch leaves a sweep running, so it takes only one of the rows delete and erase")
 	}
-	return c.Spec.Validate()
+	return validateSociety(c.Spec)
 }
 
 // features holds two servers with the same graph, each started when a row first needs it.

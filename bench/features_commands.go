@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,15 @@ type command struct {
 }
 
 func (c command) name() string { return strings.Fields(c.label)[0] }
+
+// request gives the writer of whole calls.
+func (c command) request() func(b *resp.Buffer, i int) {
+	name := c.name()
+	return func(b *resp.Buffer, i int) {
+		c.arguments(b.Begin(name), i)
+		b.End()
+	}
+}
 
 // A family's first command runs for a turn, and each of the others is then called
 // with the same numbers. So a command that undoes something always has something to undo.
@@ -123,22 +133,37 @@ func (s society) writes() []family {
 	}
 }
 
-// reads first takes cursors and seen marks, and publishes a few posts a reader above them.
+// prepareReads takes cursors and seen marks, and publishes a few posts a reader above them.
+func (s society) prepareReads(r *rig.Rig, server *rig.Server) ([]page, error) {
+	cursors, err := readPages(r, server, s.regulars(), noOptions)
+	if err != nil {
+		return nil, err
+	}
+	return cursors, errors.Join(r.Send(server, seen(s.regulars()), s.news(workload.Feedline{})), server.Settle())
+}
+
+func (s society) news(app workload.App) rig.Batch {
+	return rig.Repeat("new posts", s.Users/100, s.Publishes(app))
+}
+
 func (f *features) reads() error {
 	s, err := f.social()
 	if err != nil {
 		return err
 	}
 	people := society{f.w}
-	cursors, err := readPages(f.Rig, s, people.regulars(), noOptions)
+	cursors, err := people.prepareReads(f.Rig, s)
 	if err != nil {
 		return err
 	}
-	news := rig.Repeat("new posts", f.w.Users/100, f.w.Publishes(workload.Feedline{}))
-	if err := errors.Join(f.Send(s, seen(people.regulars()), news), s.Settle()); err != nil {
-		return err
-	}
 	return f.timeFamilies(people.reads(cursors))
+}
+
+// chosen keeps the families that have one of the named commands, or all if none is named.
+func chosen(families []family, names []string) []family {
+	return slices.DeleteFunc(families, func(members family) bool {
+		return len(names) > 0 && !slices.ContainsFunc(members, func(c command) bool { return slices.Contains(names, c.name()) })
+	})
 }
 
 func (f *features) timeFamilies(families []family) error {
@@ -146,9 +171,7 @@ func (f *features) timeFamilies(families []family) error {
 	if err != nil {
 		return err
 	}
-	families = slices.DeleteFunc(families, func(members family) bool {
-		return len(f.Commands) > 0 && !slices.ContainsFunc(members, func(c command) bool { return slices.Contains(f.Commands, c.name()) })
-	})
+	families = chosen(families, f.Commands)
 	calls := make([][]int, len(families)) // outlive a pipeline depth, since an id is used once
 	for _, pipeline := range pipelines {
 		var entrants []rig.Entrant
@@ -156,7 +179,9 @@ func (f *features) timeFamilies(families []family) error {
 			if calls[i] == nil {
 				calls[i] = make([]int, len(members))
 			}
-			entrants = append(entrants, f.enterFamily(s, members, calls[i], pipeline)...)
+			for m, c := range members {
+				entrants = append(entrants, enterMember(f.Rig, c.label, s, c.request(), calls[i], m, math.MaxInt, pipeline))
+			}
 		}
 		if err := f.timeCommands(entrants, pipeline); err != nil {
 			return err
@@ -165,23 +190,20 @@ func (f *features) timeFamilies(families []family) error {
 	return nil
 }
 
-func (f *features) enterFamily(s *rig.Server, members family, calls []int, pipeline int) (entrants []rig.Entrant) {
-	for i, c := range members {
-		name := c.name()
-		entrant := f.Flat(c.label, s, func(b *resp.Buffer) load.Op {
-			if i == 0 || calls[i] < calls[0] {
-				c.arguments(b.Begin(name), calls[i])
-				b.End()
-				calls[i]++
-			}
-			return load.Op{}
-		}, pipeline)
-		if work := entrant.Work; i > 0 {
-			entrant.Work = func(time.Duration) (load.Result, error) { return work(rig.ToTheEnd) }
+// enterMember makes an entrant of a family's command, and counts its calls in calls[member].
+// The first command stops at call number end if its turn lasts that long. The others catch up with it.
+func enterMember(r *rig.Rig, name string, s *rig.Server, request func(*resp.Buffer, int), calls []int, member, end, pipeline int) rig.Entrant {
+	entrant := r.Flat(name, s, func(b *resp.Buffer) load.Op {
+		if member == 0 && calls[0] < end || calls[member] < calls[0] {
+			request(b, calls[member])
+			calls[member]++
 		}
-		entrants = append(entrants, entrant)
+		return load.Op{}
+	}, pipeline)
+	if work := entrant.Work; member > 0 {
+		entrant.Work = func(time.Duration) (load.Result, error) { return work(rig.ToTheEnd) }
 	}
-	return entrants
+	return entrant
 }
 
 func (f *features) timeCommands(entrants []rig.Entrant, pipeline int) error {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"feedline/bench/resp"
 	"feedline/bench/rig"
 	"feedline/bench/workload"
@@ -19,13 +21,25 @@ const (
 // society is a workload whose users also repost, reply, like, mute and so on.
 type society struct{ *workload.Workload }
 
+func validateSociety(size workload.Spec) error {
+	if size.Users < 100 || size.Posts < 2 {
+		return errors.New("this scenario needs 100 users with 2 posts each")
+	}
+	return size.Validate()
+}
+
 func (s society) dataset() *rig.Dataset {
-	return rig.Empty.With(s.Name()+"+society", rig.Follows(s.Workload),
-		rig.Batch{Label: "posts, reposts and replies", Count: s.History(), Item: s.post},
-		rig.Batch{Label: "mutes and likes", Count: s.Users, Item: s.habits},
-		rig.Batch{Label: "lists, blocks and notifications", Count: s.regulars(), Item: s.extras},
-		rig.Batch{Label: "threads", Count: threads * workload.PageSize, Item: s.thread},
-	)
+	history := []rig.Batch{rig.Follows(s.Workload), {Label: "posts, reposts and replies", Count: s.History(), Item: s.post}}
+	return rig.Empty.With(s.Name()+"+society", append(history, s.fixtures()...)...)
+}
+
+// fixtures are all that is loaded after the follows and posts.
+func (s society) fixtures() []rig.Batch {
+	return []rig.Batch{
+		{Label: "mutes and likes", Count: s.Users, Item: s.habits},
+		{Label: "lists, blocks and notifications", Count: s.regulars(), Item: s.extras},
+		{Label: "threads", Count: threads * workload.PageSize, Item: s.thread},
+	}
 }
 
 func (s society) regulars() int { return min(s.Users, maxRegulars) }

@@ -130,15 +130,11 @@ func (f *field) entrants(work job, methods []baseline.Method, figure rig.Figure,
 			}
 			candidates = append(candidates, f.Enter(name, peer, stream(peer, work(f.data.App(method)))))
 		}
-		best := 0
-		if len(candidates) > 1 {
-			trial, err := rig.Rotate(2, f.Round/2, candidates...)
-			if err != nil {
-				return nil, err
-			}
-			best = figure.Best(trial)
+		best, err := f.Trial(figure, candidates...)
+		if err != nil {
+			return nil, err
 		}
-		entrants = append(entrants, candidates[best])
+		entrants = append(entrants, best)
 	}
 	return entrants, nil
 }
@@ -157,7 +153,7 @@ func (f *field) catchUp() error {
 	}
 	timings, err := rig.Rotate(1, rig.ToTheEnd, entrants...)
 	if err == nil {
-		f.Add(rig.Speed.Row(piped(name, 16), report.Target{}, timings...))
+		f.Add(rig.RatesRow(piped(name, 16), report.AtLeast(1), timings...))
 	}
 	return err
 }
@@ -168,14 +164,20 @@ func (f *field) memory(name string, target report.Target) error {
 	if err != nil {
 		return err
 	}
-	if _, err := rig.Rotate(2, f.Round, entrants...); err != nil {
+	return compareMemory(f.Rig, name, target, entrants)
+}
+
+// compareMemory gives the entrants two turns, and sets the first one's resident memory against the least of the others'.
+func compareMemory(r *rig.Rig, name string, target report.Target, entrants []rig.Entrant) (err error) {
+	if _, err := rig.Rotate(2, r.Round, entrants...); err != nil {
 		return err
 	}
 	row := report.Row{Name: name, Unit: "MiB"}
-	if row.Value, _, err = f.feedline.Resident(); err != nil {
+	if row.Value, _, err = entrants[0].Server.Resident(); err != nil {
 		return err
 	}
-	for _, peer := range f.peers {
+	for _, entrant := range entrants[1:] {
+		peer := entrant.Server
 		// Loading leaves freed pages that a peer would give back in time.
 		if err := peer.Do("MEMORY", "PURGE"); err != nil {
 			return err
@@ -188,6 +190,6 @@ func (f *field) memory(name string, target report.Target) error {
 			row.Against, row.Base, row.Target = peer.Name, resident, target
 		}
 	}
-	f.Add(row)
+	r.Add(row)
 	return nil
 }

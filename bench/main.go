@@ -20,9 +20,11 @@ import (
 type commandLine struct {
 	rig.Options `group:"Flags of every scenario"`
 
+	App      appScenario      `cmd:"" help:"An app's traffic against Redis and Valkey: pages with counts, notifications, likes and publishes."`
 	Compare  compareScenario  `cmd:"" help:"Pages, publishes, follows, latency and memory against Redis and Valkey."`
 	Memory   memoryScenario   `cmd:"" help:"Memory against Redis and Valkey when most users are idle."`
 	Features featuresScenario `cmd:"" help:"Every feed command against a plain page, large sweeps, and subscribers."`
+	Commands commandsScenario `cmd:"" help:"Common feed commands against their Redis equivalents, cold and warm, worst first."`
 	Cache    cacheScenario    `cmd:"" help:"redis-benchmark against Feedline, Redis and Valkey."`
 	Bounded  boundedScenario  `cmd:"" help:"Ten times more data than memory: the bound, restarts and cold readers."`
 	Sizing   sizingScenario   `cmd:"" help:"Bytes of disk and memory per user, follow and post."`

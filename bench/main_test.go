@@ -17,6 +17,8 @@ func TestBadFlagsAreRefusedBeforeAnythingStarts(t *testing.T) {
 		"compare --skew 1":         "a skew from 0 to below 1",
 		"compare --rounds 0":       "must be above 0",
 		"features --users 10":      "needs 100 users",
+		"app --body-bytes 99":      "bodies of 100 bytes",
+		"commands --calls 0":       "--calls",
 		"wide --large-users 0":     "needs 2 users",
 		"hazards --shrink 0":       "--shrink",
 		"soak --churn 0":           "--churn",

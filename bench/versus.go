@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"feedline/bench/report"
 	"feedline/bench/rig"
 	"feedline/bench/workload"
@@ -27,17 +29,9 @@ func (c *versusScenario) Run(r *rig.Rig) error {
 		return err
 	}
 	f := field{Rig: r, w: w, readers: w.Users}
-	speed := func(step, row string, work job, pipeline int) rig.Step {
-		return rig.Step{Name: step, Run: func() error {
-			return r.Compare(piped(row, pipeline), rig.Speed, report.AtLeast(0.9),
-				r.Flat("this build", this, work(workload.Feedline{}), pipeline),
-				r.Flat("the other build", other, work(workload.Feedline{}), pipeline))
-		}}
-	}
-	return rig.Steps(c.Rows,
-		speed("page", "page", f.pages, 1), speed("page16", "page", f.pages, 16),
-		speed("mix", "100 pages to 1 publish", f.traffic, 1), speed("mix16", "100 pages to 1 publish", f.traffic, 16),
-		speed("publish", "publish", w.Publishes, 1), speed("publish16", "publish", w.Publishes, 16),
-		speed("follow", "follow or unfollow, then a page", w.Refollows, 1),
-	)
+	return rig.Steps(c.Rows, rateSteps(slices.Concat(f.rateRows()), func(row rateRow) error {
+		return r.Compare(piped(row.name, row.pipeline), rig.Speed, report.AtLeast(0.9),
+			r.Flat("this build", this, row.work(workload.Feedline{}), row.pipeline),
+			r.Flat("the other build", other, row.work(workload.Feedline{}), row.pipeline))
+	})...)
 }

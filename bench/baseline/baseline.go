@@ -15,10 +15,8 @@
 package baseline
 
 import (
-	"crypto/sha1"
 	_ "embed"
 	"encoding/binary"
-	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -38,14 +36,11 @@ const (
 
 var (
 	//go:embed publish.lua
-	publishScript string
+	publishText string
 	//go:embed follow.lua
-	followScript string
+	followText string
 
-	constants = fmt.Sprintf("local CAP, TRIM_EVERY, PAGE = %d, %d, %d\n", inboxEntries, trimEvery, workload.PageSize)
-
-	publishSHA = fmt.Sprintf("%x", sha1.Sum([]byte(constants+publishScript)))
-	followSHA  = fmt.Sprintf("%x", sha1.Sum([]byte(constants+followScript)))
+	publishScript, followScript = newScript(publishText), newScript(followText)
 )
 
 // Data is a workload as the baseline stores it.
@@ -53,6 +48,7 @@ type Data struct {
 	Celebrities int
 
 	w         *workload.Workload
+	body      func(id int) []byte
 	followers *workload.Graph
 	celebrity int     // followers from which an author is one
 	numbers   []int32 // by user: the celebrity number, or 0
@@ -62,7 +58,7 @@ type Data struct {
 
 // New makes celebrities of the authors with at least threshold followers.
 func New(w *workload.Workload, threshold int) *Data {
-	d := &Data{w: w, celebrity: threshold, followers: w.Following.Reversed(), numbers: make([]int32, w.Users), tails: slices.Repeat([]int{firstTail}, w.Users)}
+	d := &Data{w: w, body: w.Body, celebrity: threshold, followers: w.Following.Reversed(), numbers: make([]int32, w.Users), tails: slices.Repeat([]int{firstTail}, w.Users)}
 	for user := range w.Users {
 		if len(d.followers.Of(user)) >= threshold {
 			d.Celebrities++
@@ -72,30 +68,36 @@ func New(w *workload.Workload, threshold int) *Data {
 	return d
 }
 
-// Start runs each peer and fills it with what the scripts would have left. The append-only
-// log is turned on afterwards, which is quicker and ends in the same state.
-func (d *Data) Start(r *rig.Rig) ([]*rig.Server, error) {
+// PushOnly has no celebrities, so a page is one read of an inbox.
+func PushOnly(w *workload.Workload) *Data { return New(w, w.Users+1) }
+
+// Start runs each peer and fills it with what the scripts would have left, and then with more.
+// The append-only log is turned on afterwards, which is quicker and ends in the same state.
+func (d *Data) Start(r *rig.Rig, more ...rig.Batch) ([]*rig.Server, error) {
 	peers, err := r.StartPeers("--appendfsync", "everysec", "--set-max-intset-entries", strconv.Itoa(d.celebrity))
 	if err != nil {
 		return nil, err
 	}
 	for _, peer := range peers {
-		err := r.Send(peer,
-			rig.Batch{Label: "posts", Count: d.w.History(), Item: d.loadPost},
-			rig.Batch{Label: "users", Count: d.w.Users, Item: d.loadUser},
-			rig.Batch{Label: "scripts", Count: 1, Item: d.finishLoading},
-		)
+		err := r.Send(peer, append([]rig.Batch{
+			{Label: "posts", Count: d.w.History(), Item: d.loadPost},
+			{Label: "users", Count: d.w.Users, Item: d.loadUser},
+			{Label: "scripts", Count: 1, Item: d.finishLoading},
+		}, more...)...)
 		if err != nil {
 			return nil, err
 		}
-		if err := awaitLog(peer); err != nil {
+		if err := startLog(peer); err != nil {
 			return nil, err
 		}
 	}
 	return peers, nil
 }
 
-func awaitLog(peer *rig.Server) error {
+func startLog(peer *rig.Server) error {
+	if err := peer.Do("CONFIG", "SET", "appendonly", "yes"); err != nil {
+		return err
+	}
 	return peer.Await("the append-only log", 50*time.Millisecond, func() (bool, error) {
 		rewrites, err := peer.Info("aof_rewrite_in_progress", "aof_rewrite_scheduled")
 		return rewrites == 0, err
@@ -104,7 +106,7 @@ func awaitLog(peer *rig.Server) error {
 
 func (d *Data) loadPost(b *resp.Buffer, i int) {
 	id := i + 1
-	body := d.w.Body(id)
+	body := d.body(id)
 	b.Begin("SET").Name("post:", id).Bytes(body).End()
 	if number := d.numbers[d.w.Author(id)]; number > 0 {
 		b.Begin("APPEND").Str("log:ids").Bytes(record(id, number, nil)).End()
@@ -162,22 +164,22 @@ func addAll(b *resp.Buffer, command, prefix string, user int, members []int32) {
 
 func (d *Data) finishLoading(b *resp.Buffer, _ int) {
 	b.Begin("SET").Str("last-id").Int(d.w.History()).End()
-	b.Begin("SCRIPT").Str("LOAD", constants+publishScript).End()
-	b.Begin("SCRIPT").Str("LOAD", constants+followScript).End()
-	b.Begin("CONFIG").Str("SET", "appendonly", "yes").End()
+	for _, text := range scripts {
+		b.Begin("SCRIPT").Str("LOAD", text).End()
+	}
 }
 
 // Publish fans a post out in one script call.
 func (*App) Publish(b *resp.Buffer, author int, body []byte) {
-	b.Begin("EVALSHA").Str(publishSHA, "0").Int(author).Bytes(body).End()
+	publishScript.begin(b).Int(author).Bytes(body).End()
 }
 
 // Follow also backfills the user's inbox.
 func (*App) Follow(b *resp.Buffer, user, feed int) {
-	b.Begin("EVALSHA").Str(followSHA, "0", "SADD").Int(user).Int(feed).End()
+	followScript.begin(b).Str("SADD").Int(user).Int(feed).End()
 }
 
 // Unfollow also purges the user's inbox.
 func (*App) Unfollow(b *resp.Buffer, user, feed int) {
-	b.Begin("EVALSHA").Str(followSHA, "0", "SREM").Int(user).Int(feed).End()
+	followScript.begin(b).Str("SREM").Int(user).Int(feed).End()
 }

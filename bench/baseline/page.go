@@ -64,7 +64,7 @@ type read struct {
 // Page starts reading a first page.
 func (a *App) Page(b *resp.Buffer, reader int) load.Op {
 	if a.method.sort {
-		b.Begin("SORT_RO").Name("inbox:", reader).Str("BY", "nosort", "LIMIT", "0").Int(workload.PageSize).Str("GET", "#", "GET", "post:*").End()
+		sortPage(b, reader).End()
 	} else {
 		b.Begin("LRANGE").Name("inbox:", reader).Str("0").Int(workload.PageSize - 1).End()
 	}
@@ -77,6 +77,11 @@ func (a *App) Page(b *resp.Buffer, reader int) load.Op {
 		b.Begin("GETRANGE").Str(a.method.log).Int(-r.tailBytes).Str("-1").End()
 	}
 	return r.merging
+}
+
+// sortPage starts the command that reads the ids and bodies at the top of an inbox.
+func sortPage(b *resp.Buffer, reader int) *resp.Buffer {
+	return b.Begin("SORT_RO").Name("inbox:", reader).Str("BY", "nosort", "LIMIT", "0").Int(workload.PageSize).Str("GET", "#", "GET", "post:*")
 }
 
 func (a *App) newRead(reader int) (r *read) {

@@ -1,7 +1,15 @@
 local call = redis.call
-local author, body = ARGV[1], ARGV[2]
+-- The app's own id for the post, which makes a retry safe, and a reply's parent are optional.
+local author, body, name, parent = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
 local number = call('INCR', 'last-id')
 local id = string.format('%d', number) -- once, rather than in every call below
+if name and name ~= '' and call('HSETNX', 'ids', name, id) == 0 then
+  return call('HGET', 'ids', name)
+end
+if parent and parent ~= '' then
+  call('LPUSH', 'replies:' .. parent, id)
+  call('HINCRBY', 'counts:' .. parent, 'replies', '1')
+end
 call('SET', 'post:' .. id, body)
 call('LPUSH', 'posts:' .. author, id)
 

@@ -105,6 +105,18 @@ func (r *Replies) Array() int {
 	return length
 }
 
+// Integer takes an integer that is not negative.
+func (r *Replies) Integer() int { return r.Array() }
+
+// Strings takes an array of bulk strings.
+func (r *Replies) Strings() []string {
+	values := make([]string, r.Array())
+	for i := range values {
+		values[i] = string(r.Bulk())
+	}
+	return values
+}
+
 // Bulk takes a bulk string, which is nil if the server sent nil.
 func (r *Replies) Bulk() []byte {
 	size := r.Array()

@@ -199,6 +199,36 @@ func (r *Rig) Compare(row string, figure Figure, target report.Target, entrants 
 	return err
 }
 
+// RatesRow is the row of Speed or of WallRate, whichever has the lower ratio.
+func RatesRow(name string, target report.Target, timings ...report.Timing) report.Row {
+	row := Speed.Row(name, target, timings...)
+	if wall := WallRate.Row(name, target, timings...); wall.Ratio() < row.Ratio() {
+		return wall
+	}
+	return row
+}
+
+// CompareRates races the entrants and adds their RatesRow.
+func (r *Rig) CompareRates(row string, target report.Target, entrants ...Entrant) error {
+	timings, err := r.Race(row, entrants...)
+	if err == nil {
+		r.Add(RatesRow(row, target, timings...))
+	}
+	return err
+}
+
+// Trial picks the best of several ways to do the same work, by a short race.
+func (r *Rig) Trial(figure Figure, candidates ...Entrant) (Entrant, error) {
+	if len(candidates) == 1 {
+		return candidates[0], nil
+	}
+	timings, err := Rotate(2, r.Round/2, candidates...)
+	if err != nil {
+		return Entrant{}, err
+	}
+	return candidates[figure.Best(timings)], nil
+}
+
 // Disturb adds rows for the p99 of a paced stream's reads, and of all its requests, while action runs, against its p99 just before.
 func (r *Rig) Disturb(row string, target report.Target, s *Server, others load.Stream, action func() error) error {
 	normal, err := Rotate(r.Rounds, r.Round, r.Enter("undisturbed", s, others))

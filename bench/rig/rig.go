@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/mattn/go-isatty"
 	"github.com/prometheus/procfs"
 	"github.com/schollz/progressbar/v3"
 
@@ -143,8 +144,11 @@ func (r *Rig) Note(format string, args ...any) {
 	fmt.Fprintln(r.progress, note)
 }
 
-// Bar shows the progress of a long step.
+// Bar shows the progress of a long step, on a terminal only.
 func (r *Rig) Bar(label string, total int) *progressbar.ProgressBar {
+	if !isatty.IsTerminal(os.Stderr.Fd()) {
+		return progressbar.DefaultSilent(int64(total))
+	}
 	return progressbar.NewOptions(total, progressbar.OptionSetWriter(r.progress), progressbar.OptionSetDescription(label),
 		progressbar.OptionThrottle(time.Second), progressbar.OptionShowIts(), progressbar.OptionSetWidth(20),
 		progressbar.OptionShowElapsedTimeOnFinish(), progressbar.OptionOnCompletion(func() { fmt.Fprintln(r.progress) }))

@@ -82,6 +82,25 @@ func (s *Server) DiskBytes() (total float64, err error) {
 	return total, err
 }
 
+// DropFileCache has the kernel forget the tables in the data folder, so that reading them takes the disk.
+func (s *Server) DropFileCache() error {
+	return filepath.WalkDir(s.Dir, func(path string, _ fs.DirEntry, err error) error {
+		var file *os.File
+		if err == nil {
+			file, err = os.Open(path)
+		}
+		if errors.Is(err, fs.ErrNotExist) { // a compaction has just replaced it
+			return nil
+		} else if err != nil {
+			return err
+		}
+		return errors.Join(dropCache(file), file.Close())
+	})
+}
+
+// ErrNoField means that the server does not report a figure.
+var ErrNoField = errors.New("no such field")
+
 // Info sums numeric fields of INFO.
 func (s *Server) Info(fields ...string) (total float64, err error) {
 	text, err := s.Client.Info(s.rig.Ctx).Result()
@@ -113,7 +132,7 @@ func numberAfter(text, prefix string) (float64, error) {
 			return strconv.ParseFloat(strings.TrimSpace(value), 64)
 		}
 	}
-	return 0, fmt.Errorf("no line starts with %q", prefix)
+	return 0, fmt.Errorf("%w: %q", ErrNoField, prefix)
 }
 
 func (s *Server) get(path string) ([]byte, error) {
