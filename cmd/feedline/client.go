@@ -48,20 +48,10 @@ func (f clientFlags) connect(ctx context.Context) (redis.Conn, error) {
 	return nil, fmt.Errorf("cannot use the server at %s: %w", address, err)
 }
 
-func (f clientFlags) tlsConfig() (config *tls.Config, err error) {
+func (f clientFlags) tlsConfig() (*tls.Config, error) {
 	if !f.TLS && f.Cacert == "" && f.Cert == "" {
 		return nil, nil
 	}
-	config = &tls.Config{ServerName: f.Host, MinVersion: tls.VersionTLS12}
-	if f.Cert != "" {
-		certificate, err := tls.LoadX509KeyPair(f.Cert, f.Key)
-		if err != nil {
-			return nil, fmt.Errorf("load --cert and --key: %w", err)
-		}
-		config.Certificates = []tls.Certificate{certificate}
-	}
-	if f.Cacert != "" {
-		config.RootCAs, err = loadAuthorities(f.Cacert)
-	}
-	return config, err
+	certificates, authorities, err := tlsFlags{f.Cert, f.Key, f.Cacert}.load("--cert and --key")
+	return &tls.Config{ServerName: f.Host, Certificates: certificates, RootCAs: authorities, MinVersion: tls.VersionTLS12}, err
 }

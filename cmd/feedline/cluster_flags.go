@@ -75,13 +75,9 @@ func peerTLS(files tlsFlags) (*tls.Config, error) {
 	if files.CertFile == "" || files.KeyFile == "" || files.CACertFile == "" {
 		return nil, errors.New("--cluster-cert-file, --cluster-key-file and --cluster-ca-cert-file go together")
 	}
-	certificate, err := tls.LoadX509KeyPair(files.CertFile, files.KeyFile)
-	if err != nil {
-		return nil, fmt.Errorf("load --cluster-cert-file and --cluster-key-file: %w", err)
-	}
-	authorities, err := loadAuthorities(files.CACertFile)
+	certificates, authorities, err := files.load("--cluster-cert-file and --cluster-key-file")
 	return &tls.Config{
-		Certificates: []tls.Certificate{certificate}, RootCAs: authorities,
+		Certificates: certificates, RootCAs: authorities,
 		ClientAuth: tls.RequireAndVerifyClientCert, ClientCAs: authorities, MinVersion: tls.VersionTLS13,
 	}, err
 }

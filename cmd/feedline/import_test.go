@@ -53,6 +53,7 @@ func TestImportDoesNotGuess(t *testing.T) {
 		runAgainst(t, n, c.file, "import", c.kind, "-").requireFailed(t, c.flag)
 	}
 	runAgainst(t, n, twitterFollowing, "import", "follows", "-").requireFailed(t, "JSON array")
+	runAgainst(t, n, "from,to,state\n1,2,active\n", "import", "follows", "-", "--where", "stat=active").requireFailed(t, "no row matches --where")
 	requireEmpty(t, n)
 	for _, c := range cases {
 		got := runAgainst(t, n, c.file, strings.Fields("import "+c.kind+" - "+c.flag+" "+c.value)...)

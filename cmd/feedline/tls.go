@@ -23,16 +23,27 @@ func (f tlsFlags) config() (*tls.Config, error) {
 	if f.CertFile == "" || f.KeyFile == "" {
 		return nil, errors.New("TLS needs both --tls-cert-file and --tls-key-file")
 	}
-	certificate, err := tls.LoadX509KeyPair(f.CertFile, f.KeyFile)
-	if err != nil {
-		return nil, fmt.Errorf("load --tls-cert-file and --tls-key-file: %w", err)
-	}
-	config := &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
-	if f.CACertFile != "" {
+	certificates, authorities, err := f.load("--tls-cert-file and --tls-key-file")
+	config := &tls.Config{Certificates: certificates, ClientCAs: authorities, MinVersion: tls.VersionTLS12}
+	if authorities != nil {
 		config.ClientAuth = tls.RequireAndVerifyClientCert
-		config.ClientCAs, err = loadAuthorities(f.CACertFile)
 	}
 	return config, err
+}
+
+// load reads the files that are given. flags names the certificate and its key in an error.
+func (f tlsFlags) load(flags string) (certificates []tls.Certificate, authorities *x509.CertPool, err error) {
+	if f.CertFile != "" {
+		certificate, err := tls.LoadX509KeyPair(f.CertFile, f.KeyFile)
+		if err != nil {
+			return nil, nil, fmt.Errorf("load %s: %w", flags, err)
+		}
+		certificates = append(certificates, certificate)
+	}
+	if f.CACertFile != "" {
+		authorities, err = loadAuthorities(f.CACertFile)
+	}
+	return certificates, authorities, err
 }
 
 func loadAuthorities(file string) (*x509.CertPool, error) {

@@ -13,9 +13,6 @@ import (
 	"time"
 	_ "time/tzdata" // for --timezone in a container that has no zone files
 
-	"github.com/mattn/go-isatty"
-	"github.com/schollz/progressbar/v3"
-
 	"feedline/persist/datafile"
 	"feedline/persist/transfer"
 )
@@ -95,42 +92,20 @@ func (c *importDumpCommand) Run() error {
 	return c.Input.run((*transfer.Job).ImportDump, &transfer.Job{})
 }
 
-func (f importFile) run(load transfer.Import, job *transfer.Job) (err error) {
-	source, name := os.Stdin, "standard input"
-	if f.File != "-" {
-		if source, err = os.Open(f.File); err != nil {
-			return err
-		}
-		defer source.Close()
-		name = f.File
+func (f importFile) run(load transfer.Import, job *transfer.Job) error {
+	name := f.File
+	if name == "-" {
+		name = "standard input"
 	}
-	size, readings := int64(unknownSize), int64(2)
 	if f.DryRun {
-		job.DryRun, readings = os.Stdout, 1
+		job.DryRun = os.Stdout
 	}
-	if info, err := source.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		size = readings * info.Size()
-	}
-	return f.Server.transfer(job, name, size, os.Stdout, func(ctx context.Context, progress io.Writer) (string, error) {
-		file, err := transfer.NewFile(ctx, source, progress)
-		if err != nil {
-			return "nothing was stored", err
-		}
-		defer file.Close()
-		return load(job, file)
-	})
+	job.Warn = func(warning string) { fmt.Fprintf(os.Stderr, "%s: %s\n", name, warning) }
+	return f.Server.transfer(job, name, os.Stdout, func(ctx context.Context) (string, error) { return load(job, ctx, f.File) })
 }
 
-const (
-	unknownSize = -1
-	// Progress is redrawn this often on a terminal, and in a log.
-	terminalProgress, loggedProgress = 100 * time.Millisecond, 10 * time.Second
-	// firstProgress is how long it takes for a rate to mean something.
-	firstProgress = time.Second
-)
-
-// transfer runs work under a progress bar, and writes its summary to report.
-func (f clientFlags) transfer(job *transfer.Job, name string, size int64, report io.Writer, work func(context.Context, io.Writer) (string, error)) error {
+// transfer connects a job, runs its work until that ends or a signal comes, and writes the summary to report.
+func (f clientFlags) transfer(job *transfer.Job, name string, report io.Writer, work func(context.Context) (string, error)) error {
 	// The first signal lets the work remove its temporary files; a second ends it at once.
 	ctx, restoreSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer restoreSignals()
@@ -144,22 +119,8 @@ func (f clientFlags) transfer(job *transfer.Job, name string, size int64, report
 		context.AfterFunc(ctx, func() { _ = conn.Close() })
 		job.Conn = conn
 	}
-
-	interval := loggedProgress
-	if isatty.IsTerminal(os.Stderr.Fd()) {
-		interval = terminalProgress
-	}
-	bar := progressbar.NewOptions64(size, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionThrottle(interval),
-		progressbar.OptionShowBytes(true), progressbar.OptionShowCount(), progressbar.OptionSetSpinnerChangeInterval(0),
-		progressbar.OptionClearOnFinish())
-	job.Warn = func(warning string) {
-		_ = bar.Clear() // progress is not worth failing for
-		fmt.Fprintf(os.Stderr, "%s: %s\n", name, warning)
-	}
 	start := time.Now()
-	bar.StartWithoutRender()
-	summary, err := work(ctx, &progress{bar: bar, start: start})
-	_ = bar.Clear()
+	summary, err := work(ctx)
 	fmt.Fprintf(report, "%s in %s\n", summary, time.Since(start).Round(time.Millisecond))
 	if err != nil && ctx.Err() != nil {
 		return fmt.Errorf("%s: interrupted; it is safe to run this again", name)
@@ -167,18 +128,4 @@ func (f clientFlags) transfer(job *transfer.Job, name string, size int64, report
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
-}
-
-// progress counts bytes, and does not fail when a file grows while it is read.
-type progress struct {
-	bar   *progressbar.ProgressBar
-	start time.Time
-	bytes int64
-}
-
-func (p *progress) Write(data []byte) (int, error) {
-	if p.bytes += int64(len(data)); time.Since(p.start) >= firstProgress {
-		_ = p.bar.Set64(p.bytes)
-	}
-	return len(data), nil
 }

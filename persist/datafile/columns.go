@@ -31,12 +31,8 @@ func header(endings string, names ...string) (patterns []*regexp.Regexp) {
 
 // fold makes "Follower ID", "follower_id" and "followerId" the same name.
 func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, name)
+	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.ToLower(strings.Join(words, ""))
 }
 
 // findColumn returns the index of the column that choice names or numbers, or -1.
@@ -47,70 +43,65 @@ func findColumn(header []string, choice string) int {
 	return slices.IndexFunc(header, func(name string) bool { return fold(name) == fold(choice) })
 }
 
-// picks reports whether one of some choices is a column.
-func picks(choices, header []string, column int) bool {
-	return slices.ContainsFunc(choices, func(choice string) bool { return choice != "" && findColumn(header, choice) == column })
-}
-
-// choose returns the column that --columns gives for each part, by its place or as PART=COLUMN.
-func (k *kind) choose(columns []string) ([]string, error) {
-	choices := make([]string, len(k.parts))
+// choose returns the column that --columns gives for each part, by its place or as PART=COLUMN, and those of them that are names.
+func (k *kind) choose(columns []string) (choices, names []string, _ error) {
+	choices, names = make([]string, len(k.parts)), make([]string, len(k.parts))
 	for part, choice := range columns {
 		if name, column, named := strings.Cut(choice, "="); named {
 			part, choice = findColumn(k.parts, name), column
 		}
 		if part < 0 || part >= len(choices) || choice != "" && slices.Contains(choices, choice) {
-			return nil, fmt.Errorf("--columns takes a different column for each of %s: in that order, or as PART=COLUMN", strings.Join(k.parts, ", "))
+			return nil, nil, fmt.Errorf("--columns takes a different column for each of %s: in that order, or as PART=COLUMN", strings.Join(k.parts, ", "))
 		}
-		choices[part] = strings.TrimSpace(choice)
+		if choices[part] = strings.TrimSpace(choice); !isDigits(choices[part]) {
+			names[part] = choices[part]
+		}
 	}
-	return choices, nil
+	return choices, names, nil
 }
 
 // mapping is what each column of a header is for.
 type mapping struct {
 	header  []string
-	columns []int    // of each part, or -1
-	missing []string // the parts that are required or were chosen, and are not there
-	unclear error    // two columns fit one part
-	guards  []guard
+	free    []string                  // the header, folded, without the names that a flag has spoken for
+	columns []int                     // of each part, or -1
+	missing []string                  // the parts that are required or were chosen, and are not there
+	unclear error                     // two columns fit one part
+	guards  []func(value string) bool // for each column, the test for a value that restricts nothing, or nil
+	wanted  map[int][]string          // by --where, for each column
+	width   int                       // of a table's rows
 }
 
 // match finds each part's column: the chosen one, or else the only one that has a known name.
 func (t *table) match(header, choices []string) *mapping {
-	m, k := &mapping{header: header}, t.kind
-	free := make([]string, len(header)) // the names that no flag has spoken for
+	m, k := &mapping{header: header, width: len(header), free: make([]string, len(header))}, t.kind
 	for i, name := range header {
-		if !picks(choices, header, i) && !picks(t.Ignore, header, i) {
-			free[i] = fold(name)
+		if !slices.ContainsFunc(slices.Concat(choices, t.Ignore), func(choice string) bool { return findColumn(header, choice) == i }) {
+			m.free[i] = fold(name)
 		}
 	}
-	candidates := make([][]int, len(k.parts))
+	var known [][]*regexp.Regexp // the headers that fit; beside a choice only the first, since a single name would fit many
 	for _, names := range k.headers {
-		fits := true
+		fits := known == nil || cmp.Or(choices...) == ""
 		for part := range k.required {
-			fits = fits && (choices[part] != "" || slices.ContainsFunc(free, names[part].MatchString))
+			fits = fits && (choices[part] != "" || slices.ContainsFunc(m.free, names[part].MatchString))
 		}
-		for part, pattern := range names {
-			for i, name := range free {
-				if (fits || len(k.headers) == 1) && pattern.MatchString(name) && !slices.Contains(candidates[part], i) {
-					candidates[part] = append(candidates[part], i)
-				}
-			}
-		}
-		if fits && cmp.Or(choices...) != "" { // beside a choice, a single name would fit many headers
-			break
+		if fits || len(k.headers) == 1 {
+			known = append(known, names)
 		}
 	}
-	for part, found := range candidates {
-		column := append(found, -1)[0]
-		if choices[part] != "" {
-			column = findColumn(header, choices[part])
-		} else if len(found) > 1 {
-			m.unclear = fmt.Errorf("the %s could be the column %q or %q; say which with --columns %[1]s=COLUMN", k.parts[part], header[found[0]], header[found[1]])
+	for part, choice := range choices {
+		fits := func(name string) bool {
+			return slices.ContainsFunc(known, func(names []*regexp.Regexp) bool { return names[part].MatchString(name) })
 		}
-		if m.columns = append(m.columns, column); column < 0 && (choices[part] != "" || part < k.required) {
-			m.missing = append(m.missing, cmp.Or(choices[part], k.parts[part]))
+		column := slices.IndexFunc(m.free, fits)
+		if choice != "" {
+			column = findColumn(header, choice)
+		} else if next := slices.IndexFunc(m.free[column+1:], fits); next >= 0 {
+			m.unclear = fmt.Errorf("the %s could be the column %q or %q; say which with --columns %[1]s=COLUMN", k.parts[part], header[column], header[column+1+next])
+		}
+		if m.columns = append(m.columns, column); column < 0 && (choice != "" || part < k.required) {
+			m.missing = append(m.missing, cmp.Or(choice, k.parts[part]))
 		}
 	}
 	return m

@@ -20,6 +20,10 @@ func TestEdgeListsThatCouldMeanTwoThings(t *testing.T) {
 		"id,author,time,body\n1,ann,1711368000,x\n":        "--columns",
 		"from,to,pending\n1,2,f\n3,4,t\n":                  "--where 'pending=",
 		"from,to,status\n1,2,accepted\n3,4,blocked\n":      "--where 'status=",
+		"from,to,status\n1,2,requested\n":                  "--where 'status=",
+		"from,to,unfollowed_at\n1,2,2024-03-25\n":          "--where 'unfollowed_at=",
+		"from,to,accepted_at\n1,2,\n":                      "--where 'accepted_at=",
+		"blocker,blocked\nann,bob\n":                       "--columns",
 	} {
 		_, err := edgesOf(file, Options{})
 		require.ErrorContains(t, err, flag, file)
@@ -42,6 +46,8 @@ func TestPrivacyIsNeverIgnored(t *testing.T) {
 		{"is_private", "f", "t"}, {"isPublic", "1", "0"}, {"hidden_at", "NULL", "2024-03-25"}, {"removed", "no", "yes"},
 		{"followers_only", "false", "true"}, {"status", "published", "draft"}, {"bcc", "", "amy"}, {"deleted", "0", "maybe"},
 		{"deleted_at", "0000-00-00 00:00:00", "9999-12-31"}, {"published", "true", "false"}, {"expires_at", "", "2024-03-26"},
+		{"status", "active", "2"}, {"state", "live", "followers"}, {"moderation_state", "approved", "rejected"}, {"is_locked", "f", "t"},
+		{"archived", "f", "t"}, {"erased", "f", "t"}, {"destroyed_at", "", "2024-03-25"}, {"del_flag", "0", "1"}, {"share_with", "", "friends"},
 	} {
 		for _, file := range files(c.column, c.harmless) {
 			posts, err := postsOf(file, Options{})
@@ -100,7 +106,9 @@ func TestEscapes(t *testing.T) {
 		{object + `"C:\\new\n"}`, "none", "C:\\new\n", true},
 		{object + `"C:\\Users"}`, "none", `C:\Users`, true},
 		{tabs + `C:\Users\new`, "none", `C:\Users\new`, true},
-		{header + commas + `C:\new`, "none", `C:\new`, true},
+		{header + commas + `C:\new`, "none", `C:\new`, false},
+		{header + commas + `a\nb`, "postgres", "a\nb", false},
+		{header + commas + `C:\Users\new`, "none", `C:\Users\new`, true},
 	} {
 		options := Options{NoHeader: c.file[0] == '1', BadRow: func(error) {}}
 		if _, err := postsOf(c.file, options); !c.clear {
@@ -121,6 +129,13 @@ func TestTimeUnits(t *testing.T) {
 		millis, err := (&clock{unit: unit}).read(1, spelling)
 		require.NoError(t, err, unit)
 		require.EqualValues(t, noon, millis, unit)
+	}
+}
+
+func TestTwelveDigitsNeedAUnit(t *testing.T) {
+	for _, spelling := range []string{"202403251200", "240325120000"} {
+		_, err := postsOf("id,author,time,body\n1,a,"+spelling+",\n", Options{})
+		require.ErrorContains(t, err, "--time-unit date or ms", spelling)
 	}
 }
 

@@ -45,21 +45,19 @@ func ReadEdges(file io.Reader, options Options, visit func(Edge) error) error {
 	if options.Follower != "" {
 		k = followsOfOne
 	}
-	var checked *mapping
 	return t.read(file, k, func(r row) error {
-		if r.mapping != checked && options.Columns == nil && k == follows {
-			a, b := at(r.header, r.columns[0]), at(r.header, r.columns[1])
-			if checked = r.mapping; isIDBesideName(fold(a), fold(b)) || isIDBesideName(fold(b), fold(a)) {
-				return fmt.Errorf("the columns %q and %q pair an id with a name; if that is meant, name them with --columns", a, b)
-			}
-		}
-		if r.deleted {
+		switch a, b := at(r.free, r.columns[0]), at(r.free, r.columns[k.required-1]); {
+		case r.missing != nil:
+			return badRow{fmt.Errorf("the object has no %s; %s", r.missing[0], k.hint)}
+		case isIDBesideName(a, b), isIDBesideName(b, a):
+			return fmt.Errorf("the columns %q and %q pair an id with a name; if that is meant, name them with --columns", r.header[r.columns[0]], r.header[r.columns[1]])
+		case r.deleted:
 			tell(t.Skip, "deleted")
 			return nil
 		}
 		user, userErr := readName("follower", cmp.Or(options.Follower, r.value(0)))
 		feed, feedErr := readName("followed feed", r.value(k.required-1))
-		if err := cmp.Or(r.lacks(k, k.required), userErr, feedErr); err != nil {
+		if err := cmp.Or(userErr, feedErr); err != nil {
 			return badRow{err}
 		}
 		return visit(Edge{r.line, user, feed})

@@ -123,7 +123,7 @@ func TestBadEdgeListsNameTheLine(t *testing.T) {
 		"from,to\n1,2\n5.7E+17,2\n":                        "line 3: the follower 5.7E+17 was reformatted",
 		"from;to\n1;5,7E+17\n":                             "line 2: the followed feed 5,7E+17 was reformatted",
 		"from,to\nRen\xe9e,2\n":                            "--encoding",
-		"from,to\n1,2\n3,\"4":                              "line 3: extraneous or missing",
+		"from,to\n1,2\n3,\"4":                              "line 3: the file is truncated",
 		"1," + strings.Repeat("x", 256):                    "line 1: the followed feed is 256 bytes long",
 		"1,2\n\"" + endless(maxRowBytes*2):                 "line 2: the row is longer than 8 MiB",
 		"1 2\n" + endless(maxRowBytes*2):                   "line 2: the row is longer than 8 MiB",

@@ -8,18 +8,17 @@ import (
 )
 
 const (
-	falseWords = `0|f|false|n|no`
-	trueWords  = `1|t|true|y|yes`
 	// unsetWords include the zero times of MySQL, Go and Unix.
-	unsetWords   = falseWords + `||null|\\n|none|\[\]|\{\}|(000[01]-0[01]-0[01]|1970-01-01).*`
+	unsetWords   = `0|f|false|n|no||null|\\n|none|\[\]|\{\}|(000[01]-0[01]-0[01]|1970-01-01).*`
 	privateWords = `priva[tc]|hidden|hide|secret|protect|restrict|confiden|unlisted|unpublish|draft|delet|remov|trash|discard|` +
-		`expir|suspend|takedown|takendown|blocked|banned|pending|recipient|only$|^(is)?(direct|dm)(message)?$`
+		`erased|destroy|tombston|archived|deactivat|inactive|unfollow|expir|suspend|takedown|takendown|locked|banned|pending|reject|` +
+		`recipient|only$|^(is)?(direct|dm|del|spam|limited)(message|flag)?$`
 )
 
 func oneOf(words string) *regexp.Regexp { return regexp.MustCompile(`^(?i:` + words + `)$`) }
 
 var (
-	isUnset, isTrue = oneOf(unsetWords).MatchString, oneOf(trueWords).MatchString
+	isUnset, isTrue = oneOf(unsetWords).MatchString, oneOf(`1|t|true|y|yes`).MatchString
 	isPrivateWord   = regexp.MustCompile(privateWords).MatchString
 	deletionName    = oneOf(`(is|was|soft|date|time)?deleted(at|on|date|time)?`)
 )
@@ -30,12 +29,13 @@ var guardedNames = []struct {
 	name     func(folded string) bool
 	harmless func(value string) bool
 }{
-	{regexp.MustCompile(`visibility|visibleto|privacy|audience|^(scope|access|accesslevel|acl|permissions?|sharedwith)$`).MatchString, oneOf(`public|everyone|`).MatchString},
-	{oneOf(`(is)?(public|visible|active|approved|accepted)|ispublished`).MatchString, isTrue},
+	{regexp.MustCompile(`visibility|visibleto|privacy|audience|^(scope|access|accesslevel|acl|permissions?|shared?with)$`).MatchString, oneOf(`public|everyone|`).MatchString},
+	{oneOf(`(is)?(public|visible|active|approved|accepted|confirmed)|ispublished`).MatchString, isTrue},
 	{isPrivateWord, isUnset},
 	{oneOf(`to|cc|bto|bcc|circles?(id)?`).MatchString, isUnset},
-	{oneOf(`published`).MatchString, func(value string) bool { return !isUnset(value) }},
-	{oneOf(`(post|follow)?(status|state|type)`).MatchString, func(value string) bool { return !isPrivateWord(fold(value)) }},
+	{oneOf(`published|(accepted|approved|confirmed)at`).MatchString, func(value string) bool { return !isUnset(value) }},
+	{oneOf(`(post|follow|moderation|approval)?(status|state)`).MatchString, oneOf(`public|publish(ed)?|posted|live|visible|active|accepted|approved|following|ok|`).MatchString},
+	{oneOf(`(post|follow)?type`).MatchString, func(value string) bool { return !isPrivateWord(fold(value)) }},
 }
 
 // guardOf returns the test for a column's values, or nil if it needs none.
@@ -48,60 +48,52 @@ func guardOf(name string) (harmless func(string) bool) {
 	return nil
 }
 
-// guard is a column that decides whether a row is imported.
-type guard struct {
-	column   int
-	wanted   []string // by --where; any other value skips the row
-	harmless func(value string) bool
-	deletes  bool
-}
-
 // addGuards also names, once each, the columns that are not used.
 func (t *table) addGuards(m *mapping) {
-	wanted, unused := map[int][]string{}, []string{}
+	m.wanted, m.guards = map[int][]string{}, make([]func(string) bool, len(m.header))
 	for _, condition := range t.Where {
 		name, value, _ := strings.Cut(condition, "=")
 		column := findColumn(m.header, name)
-		wanted[column] = append(wanted[column], value)
+		m.wanted[column] = append(m.wanted[column], strings.ToLower(value))
 	}
-	for column, values := range wanted {
-		m.guards = append(m.guards, guard{column: column, wanted: values})
-	}
+	var unused []string
 	for i, name := range m.header {
-		if name == "" || slices.Contains(m.columns, i) || wanted[i] != nil || picks(t.Ignore, m.header, i) {
+		if m.free[i] == "" || slices.Contains(m.columns, i) || m.wanted[i] != nil {
 			continue
 		}
-		// Only a row's own key can delete it: user.deleted is about something else.
-		g := guard{column: i, harmless: guardOf(name[strings.LastIndexByte(name, '.')+1:]), deletes: deletionName.MatchString(fold(name))}
-		if g.harmless != nil {
-			m.guards = append(m.guards, g)
-		} else if !t.noted[name] && len(t.noted) < maxRemembered {
+		if m.guards[i] = guardOf(name[strings.LastIndexByte(name, '.')+1:]); m.guards[i] == nil && !t.noted[name] && len(t.noted) < maxRemembered {
 			unused, t.noted[name] = append(unused, name), true
 		}
 	}
-	if len(unused) > 0 {
+	if unused != nil && m.unclear == nil {
 		tell(t.Note, fmt.Sprintf("these columns are not imported: %.2000s", strings.Join(unused, ", ")))
 	}
 }
 
-// screen applies the guards to a row. What cannot be honoured ends reading, since other rows may depend on that one.
-func (t *table) screen(m *mapping, fields []string) (wanted, deleted bool, err error) {
-	for _, g := range m.guards {
-		switch value := strings.TrimSpace(at(fields, g.column)); {
-		case g.wanted != nil:
-			if !slices.ContainsFunc(g.wanted, func(want string) bool { return strings.EqualFold(want, value) }) {
-				return false, false, nil
-			}
-		case g.harmless(value):
-		case g.deletes && (isTrue(value) || t.isPastTime(value)):
-			deleted = true
-		default:
-			err = fmt.Errorf("the column %q speaks of privacy or deletion, and its value %.40q cannot be honoured; pick the rows that anyone "+
-				"may see with --where '%[1]s=VALUE', or pass --ignore '%[1]s' if it restricts nothing", m.header[g.column], value)
+// screen visits a row if --where and the guards allow. What cannot be honoured ends reading, since other rows may depend on that one.
+func (t *table) screen(r row) (err error) {
+	if r.unclear != nil {
+		return r.unclear
+	}
+	for column, values := range r.wanted {
+		if !slices.Contains(values, strings.ToLower(strings.TrimSpace(at(r.fields, column)))) {
+			tell(t.Skip, "not matching --where")
+			return nil
 		}
 	}
-	if deleted {
-		return true, true, nil
+	for column, harmless := range r.guards {
+		value := strings.TrimSpace(at(r.fields, column))
+		if harmless == nil || harmless(value) {
+			continue
+		}
+		// Only a row's own key can delete it: user.deleted is about something else.
+		_, notPast := (&clock{unit: t.TimeUnit}).read(r.line, value)
+		r.deleted = r.deleted || deletionName.MatchString(r.free[column]) && (isTrue(value) || notPast == nil)
+		err = fmt.Errorf("the column %q speaks of privacy or deletion, and its value %.40q cannot be honoured; pick the rows that anyone "+
+			"may see with --where '%[1]s=VALUE', or pass --ignore '%[1]s' if it restricts nothing", r.header[column], value)
 	}
-	return true, false, err
+	if err != nil && !r.deleted {
+		return err
+	}
+	return t.visit(r)
 }

@@ -21,11 +21,7 @@ var (
 // 5.7E+17, 5,7E+17, 5.7E17, 1234.0 and 1,234,567.
 var mangledNumber = regexp.MustCompile(`^(\d([.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+|\d+\.0+|\d{1,3}([,.\x{a0}\x{202f}]\d{3})+)$`)
 
-// isErrorCell recognises what a spreadsheet leaves where a formula failed.
-func isErrorCell(text string) bool {
-	return strings.HasPrefix(text, "#") && errorCell.MatchString(text)
-}
-
+// errorCell matches what a spreadsheet leaves where a formula failed.
 var errorCell = regexp.MustCompile(`^#(N/A|NAME\?|(REF|VALUE|NUM|NULL|DIV/0)!)`)
 
 // isNull recognises a missing value as databases dump it.
@@ -35,7 +31,7 @@ func isNull(field string) bool { return field == "" || field == `\N` || field ==
 func readName(what, field string) (string, error) {
 	name := strings.TrimSpace(field)
 	switch {
-	case isNull(name), name == "-", isErrorCell(name):
+	case isNull(name), name == "-", name[0] == '#' && errorCell.MatchString(name):
 		return "", fmt.Errorf("the %s is missing: the field is %.20q", what, name)
 	case len(name) > schema.MaxNameBytes:
 		return "", fmt.Errorf("the %s is %d bytes long; the limit is %d", what, len(name), schema.MaxNameBytes)
@@ -47,19 +43,10 @@ func readName(what, field string) (string, error) {
 		return "", fmt.Errorf("the %s %q holds a control character; are the separator and --encoding right?", what, name)
 	case (name[0] == '{' || name[0] == '[') && json.Valid([]byte(name)):
 		return "", fmt.Errorf("the %s is %.40s, not a string or a number", what, name)
-	case isDigit(rune(name[0])) && mangledNumber.MatchString(name):
+	case isDigits(name[:1]) && mangledNumber.MatchString(name):
 		return "", fmt.Errorf("the %s %s %w", what, name, errMangled)
 	}
 	return name, nil
 }
 
-func isDigit(r rune) bool { return '0' <= r && r <= '9' }
-
-func isDigits(s string) bool {
-	for i := range len(s) {
-		if !isDigit(rune(s[i])) {
-			return false
-		}
-	}
-	return s != ""
-}
+func isDigits(s string) bool { return s != "" && strings.TrimLeft(s, "0123456789") == "" }

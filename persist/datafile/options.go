@@ -25,9 +25,11 @@ type Options struct {
 	// BadRow is told of each row that cannot be used, and reading goes on.
 	// If it is nil, the first such row ends reading.
 	BadRow func(error)
-	// Skip is told why a row that is no fault is left out, and Note how the file was read. Both may be nil.
+	// Note is told how the file was read, and Skip why a row that is no fault is left out. Both may be nil.
 	Skip, Note func(string)
 }
+
+func (o Options) escaped() bool { return o.Escapes != "" && o.Escapes != "none" }
 
 func tell(listener func(string), text string) {
 	if listener != nil {
@@ -59,14 +61,13 @@ type doubt struct {
 }
 
 func (d *doubt) raise(line int, format, value string) {
-	if d.err == nil {
+	if d.err == nil && !d.settled {
 		d.err = AtLine(line, fmt.Errorf(format, value))
 	}
 }
 
-func (d *doubt) unsettled() error {
-	if d.settled {
-		return nil
+func (d *doubt) settleIf(shown bool) {
+	if shown {
+		*d = doubt{settled: true}
 	}
-	return d.err
 }

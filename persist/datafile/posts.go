@@ -2,7 +2,6 @@ package datafile
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -57,11 +56,8 @@ var posts = &kind{
 	hint: "name or number the columns with --columns ID,AUTHOR,TIME,BODY",
 }
 
-var (
-	bodyName = posts.headers[0][partBody]
-	// standIn matches what some apps write for no parent.
-	standIn = oneOf(`0|-1|t|f|true|false|yes|no|none|nil|nan|na|n/a|undefined`)
-)
+// standIn matches what some apps write for no parent.
+var standIn = oneOf(`0|-1|t|f|true|false|yes|no|none|nil|nan|na|n/a|undefined`)
 
 // ReadPosts calls visit with each post of a CSV or JSON Lines file, in the file's order.
 func ReadPosts(file io.Reader, options Options, visit func(Post) error) error {
@@ -75,41 +71,46 @@ func ReadPosts(file io.Reader, options Options, visit func(Post) error) error {
 		if p.Body == `\N` && p.RepostOf == "" {
 			t.escapes.raise(r.line, "the body %s may be a database's null; "+escapesHint, p.Body)
 		}
-		if parent.settled = parent.settled || t.Null != nil || p.ID == "0"; p.ReplyTo != "" && standIn.MatchString(p.ReplyTo) {
+		if parent.settleIf(t.Null != nil || p.ID == "0"); p.ReplyTo != "" && standIn.MatchString(p.ReplyTo) {
 			parent.raise(r.line, "the parent %q may be a post or mean none; say what means none with --null, or pass --null= if nothing does", p.ReplyTo)
 		}
-		direct.settled = direct.settled || r.columns[partOnly] >= 0 || t.choices[partTo] != ""
+		direct.settleIf(r.columns[partOnly] >= 0 || t.choices[partTo] != "")
 		if i := slices.IndexFunc(p.To, func(name string) bool { return name[0] != '#' }); i >= 0 {
 			direct.raise(r.line, "the post to %q may be public or private; add the column only, or pass --columns to=to if all are public", p.To[i])
 		}
 		return visit(p)
 	})
-	return cmp.Or(err, parent.unsettled(), direct.unsettled())
+	return cmp.Or(err, parent.err, direct.err)
 }
 
 func (t *table) post(r row) (p Post, err error) {
-	check := func(name string, fault error) string {
+	name := func(what, field string) string {
+		name, fault := readName(what, field)
 		err = cmp.Or(err, fault)
 		return name
 	}
-	p = Post{Line: r.line, Deleted: r.deleted, ID: check(readName("id", r.value(partID)))}
-	p.RepostOf = check(readReference("reposted id", r.value(partRepost)))
+	p = Post{Line: r.line, Deleted: r.deleted, ID: name("id", r.value(partID))}
+	if id := t.optional(r, partRepost); id != "" {
+		p.RepostOf = name("reposted id", id)
+	}
 	if p.Deleted {
 		p.Author, _ = readName("author", r.value(partAuthor)) // many apps clear it
 		return p, err
 	}
-	p.Author, p.Body = check(readName("author", r.value(partAuthor))), r.value(partBody)
-	p.ReplyTo = check(readReference("reply's parent", r.value(partReply)))
-	for _, name := range splitList(r.value(partTo)) {
-		p.To = append(p.To, check(readName("feed in to", name)))
+	p.Author, p.Body = name("author", r.value(partAuthor)), r.value(partBody)
+	if id := t.optional(r, partReply); id != "" {
+		p.ReplyTo = name("reply's parent", id)
 	}
-	only, needed := strings.TrimSpace(r.value(partOnly)), partBody+1
-	if p.Only = only != "" && isTrue(only); p.RepostOf != "" {
-		needed = partBody
+	to, only := t.optional(r, partTo), t.optional(r, partOnly)
+	feeds, toErr := splitList(to)
+	for _, feed := range feeds {
+		p.To = append(p.To, name("feed in to", feed))
 	}
-	var timeErr error
-	p.Time, timeErr = t.clock.read(r.line, r.value(partTime))
-	switch err = cmp.Or(r.lacks(posts, needed), err, timeErr); {
+	millis, timeErr := t.clock.read(r.line, r.value(partTime))
+	p.Time, p.Only = millis, only != "" && isTrue(only)
+	switch err = cmp.Or(err, timeErr, toErr); {
+	case slices.Contains(r.columns[:partBody], -1), r.columns[partBody] < 0 && p.RepostOf == "":
+		err = fmt.Errorf("the object has no %s; %s", r.missing[0], posts.hint)
 	case err != nil:
 	case len(p.Body) > schema.MaxBodyBytes:
 		err = fmt.Errorf("the body is %d bytes long; the limit is %d", len(p.Body), schema.MaxBodyBytes)
@@ -121,28 +122,27 @@ func (t *table) post(r row) (p Post, err error) {
 		err = fmt.Errorf("only is %.40q, not true or false", only)
 	case p.Only && p.To == nil, len(p.To) > schema.MaxTo:
 		err = fmt.Errorf("the post has %d feeds in to; only needs one, and the limit is %d", len(p.To), schema.MaxTo)
-	case p.To != nil && !json.Valid([]byte(r.value(partTo))) && slices.ContainsFunc(p.To, func(name string) bool { return strings.ContainsAny(name, " ;|\"'") }):
-		err = fmt.Errorf("to is %.60q, which may be one feed or several; separate them with commas, or write a JSON array", r.value(partTo))
 	}
 	return p, err
 }
 
-func readReference(what, field string) (string, error) {
-	if field = strings.TrimSpace(field); isNull(field) || field == "null" {
-		return "", nil
+// optional is the value of a part that a post need not have, or empty if it has none.
+func (t *table) optional(r row, part int) string {
+	if field := strings.TrimSpace(r.value(part)); !isNull(field) && field != "null" && (t.Null == nil || field != *t.Null) {
+		return field
 	}
-	return readName(what, field)
+	return ""
 }
 
 // splitList reads a JSON array, PostgreSQL's {a,b}, or names between commas.
-func splitList(field string) (names []string) {
-	if field = strings.TrimSpace(field); isNull(field) {
-		return nil
-	} else if field[0] != '[' || !json.Valid([]byte(field)) {
-		return strings.FieldsFunc(strings.Trim(field, "{}[]"), func(r rune) bool { return r == ',' })
+func splitList(field string) (names []string, _ error) {
+	if strings.HasPrefix(field, "[") && gjson.Valid(field) {
+		for _, name := range gjson.Parse(field).Array() {
+			names = append(names, name.String())
+		}
+		return names, nil
+	} else if strings.ContainsAny(strings.ReplaceAll(field, ", ", ","), " ;|\"'") {
+		return nil, fmt.Errorf("to is %.60q, which may be one feed or several; separate them with commas, or write a JSON array", field)
 	}
-	for _, name := range gjson.Parse(field).Array() {
-		names = append(names, name.String())
-	}
-	return names
+	return strings.FieldsFunc(strings.Trim(field, "{}[]"), func(r rune) bool { return r == ',' }), nil
 }

@@ -79,7 +79,7 @@ func TestBadPostsNameTheLine(t *testing.T) {
 		start + "2,ann,01/02/2024,x\n":                             `line 4: the date 01/02/2024 is ambiguous`,
 		start + "2,,1711368000,x\n":                                "line 4: the author is missing",
 		start + "2,ann,17113":                                      `line 4: "2,ann,17113" has 3 of the 4 columns`,
-		start + "2,ann,1711368000,\"cut\nshort":                    "line 4: extraneous or missing",
+		start + "2,ann,1711368000,\"cut\nshort":                    "line 4: the file is truncated",
 		start + "2,ann,1711368000,one, two\n":                      "line 4: the row has 5 columns",
 		start + "2,ann,1711368000,caf\xe9\n":                       "line 4: the body is not UTF-8",
 		start + "2,a,1711368000," + endless(schema.MaxBodyBytes+1): "line 4: the body is 1048577 bytes",

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
@@ -97,6 +98,9 @@ func NewText(file io.Reader, encoding string, maxLineBytes int) (*Text, error) {
 	}
 	return t, nil
 }
+
+// lineOf is the number of the first line of the head that has some text.
+func (t *Text) lineOf(text string) int { return slices.Index(t.head, text) + 1 }
 
 // NextLine returns the next line and its number. The error is io.EOF at the end; any other names the line.
 func (t *Text) NextLine() (string, int, error) {

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -29,7 +30,7 @@ type findings struct {
 	faults         []error // the first bad rows
 }
 
-func survey[Row fmt.Stringer](file *File, format datafile.Options, read reader[Row]) (*findings, error) {
+func survey[Row fmt.Stringer](file *input, format datafile.Options, read reader[Row]) (*findings, error) {
 	f := &findings{skipped: map[string]int{}}
 	format.Note = func(note string) { f.notes = append(f.notes, note) }
 	format.Skip = func(reason string) { f.skipped[reason]++ }
@@ -47,11 +48,24 @@ func survey[Row fmt.Stringer](file *File, format datafile.Options, read reader[R
 }
 
 // importRows reads the whole file and, only if it is sound, has load read it again into the server.
-func importRows[Row fmt.Stringer](j *Job, file *File, read reader[Row], load func(rows func(visit func(Row) error) error) (string, error)) (string, error) {
+func importRows[Row fmt.Stringer](ctx context.Context, j *Job, path string, read reader[Row], load func(rows func(visit func(Row) error) error) (string, error)) (string, error) {
+	file, err := openInput(ctx, path)
+	if err != nil {
+		return nothingStored, err
+	}
+	defer file.close()
+	size := file.size
+	if size != unknownSize && j.DryRun == nil {
+		size *= 2 // it is read twice
+	}
+	j.progress = newProgress(size)
+	defer j.progress.clear()
+	file.progress = j.progress
+
 	format := j.Format
 	found, err := survey(file, format, read)
 	if dates, shown := errors.AsType[datafile.DateOrderError](err); shown {
-		j.Warn("dates are read as " + dates.Order + ", since some can be read in no other way")
+		j.warn("dates are read as " + dates.Order + ", since some can be read in no other way")
 		format.DateOrder = dates.Order
 		found, err = survey(file, format, read)
 	}
@@ -59,6 +73,9 @@ func importRows[Row fmt.Stringer](j *Job, file *File, read reader[Row], load fun
 	if err == nil && wrongKind && !j.AllowBadRows {
 		err = fmt.Errorf("%s of %s are bad, so this may be another kind of file; to import the rest all the same, pass --allow-bad-rows",
 			count(found.bad), counted(found.bad+found.good, "row"))
+	}
+	if err == nil && found.good == 0 && format.Where != nil {
+		err = errors.New("no row matches --where; check the column's name and its value")
 	}
 	j.report(found, err)
 	if err != nil {
@@ -82,7 +99,7 @@ const nothingStored = "nothing was stored"
 // report tells what a check found. Of a file that is refused, a few bad rows say enough.
 func (j *Job) report(f *findings, refusal error) {
 	for _, note := range f.notes {
-		j.Warn(note)
+		j.warn(note)
 	}
 	if j.DryRun != nil {
 		for _, row := range f.preview {
@@ -93,10 +110,10 @@ func (j *Job) report(f *findings, refusal error) {
 		f.faults, f.skipped = f.faults[:min(len(f.faults), fewBadRows)], nil
 	}
 	for _, fault := range f.faults {
-		j.Warn(fault.Error())
+		j.warn(fault.Error())
 	}
 	for _, reason := range slices.Sorted(maps.Keys(f.skipped)) {
-		j.Warn(fmt.Sprintf("skipped %s as %s", counted(f.skipped[reason], "row"), reason))
+		j.warn(fmt.Sprintf("skipped %s as %s", counted(f.skipped[reason], "row"), reason))
 	}
 	j.badRows = f.bad
 }

@@ -1,16 +1,13 @@
 package transfer
 
 import (
-	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/dustin/go-humanize"
-	"github.com/gomodule/redigo/redis"
 
 	"feedline/engine/dump"
 	"feedline/persist/datafile"
@@ -19,25 +16,9 @@ import (
 // maxRecordBytes fits the largest request as a hash field, with every byte escaped.
 const maxRecordBytes = 7 * 64 << 20
 
-// Export writes a dump of the server to out.
-func (j *Job) Export(out io.Writer) (summary string, err error) {
-	offset, records := 0, 0
-	for err == nil {
-		var data []byte
-		if data, err = redis.Bytes(j.Conn.Do("FEXPORT", offset)); errors.Is(err, redis.ErrNil) {
-			// The last line only marks the end.
-			return fmt.Sprintf("exported %s (%s)", counted(records-1, "record"), humanize.IBytes(uint64(offset))), nil
-		} else if err == nil {
-			offset, records = offset+len(data), records+bytes.Count(data, []byte("\n"))
-			_, err = out.Write(data)
-		}
-	}
-	return "failed after " + counted(records, "record"), err
-}
-
 // ImportDump is the Import of what Export wrote.
-func (j *Job) ImportDump(file *File) (string, error) {
-	return importRows(j, file, readDump, func(records func(func(dumpLine) error) error) (string, error) {
+func (j *Job) ImportDump(ctx context.Context, path string) (string, error) {
+	return importRows(ctx, j, path, readDump, func(records func(func(dumpLine) error) error) (string, error) {
 		d := &dumpImport{job: j, pipeline: startPipeline(j.Conn)}
 		err := d.pipeline.finish(records(d.add))
 		return "imported " + counted(d.accepted, "record") + skippedAsDeleted(d.deleted), err

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -11,8 +12,8 @@ import (
 const windowEdges = 1 << 20
 
 // ImportFollows is the Import of an edge list.
-func (j *Job) ImportFollows(file *File) (string, error) {
-	return importRows(j, file, datafile.ReadEdges, func(rows func(func(datafile.Edge) error) error) (string, error) {
+func (j *Job) ImportFollows(ctx context.Context, path string) (string, error) {
+	return importRows(ctx, j, path, datafile.ReadEdges, func(rows func(func(datafile.Edge) error) error) (string, error) {
 		f := &followImport{job: j, pipeline: startPipeline(j.Conn), places: map[string]int{}}
 		err := rows(f.add)
 		if sendErr := f.send(); err == nil {

@@ -5,6 +5,7 @@
 package transfer
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"sync"
@@ -31,19 +32,25 @@ type Job struct {
 	// DryRun, if set, is shown the first rows. The file is only checked, and Conn is not used.
 	DryRun io.Writer
 
-	lock    sync.Mutex
-	badRows int
+	progress *progress
+	lock     sync.Mutex
+	badRows  int
 }
 
-// Import reads a file into the server. The summary holds even if there is an error.
-type Import func(j *Job, file *File) (summary string, err error)
+// Import reads a file, or - for standard input, into the server. The summary holds even if there is an error.
+type Import func(j *Job, ctx context.Context, path string) (summary string, err error)
+
+func (j *Job) warn(warning string) {
+	j.progress.clear()
+	j.Warn(warning)
+}
 
 // badRow names a row that was left out. The import goes on, and fails at its end.
 func (j *Job) badRow(err error) {
 	j.lock.Lock()
 	defer j.lock.Unlock()
 	if j.badRows++; j.badRows <= maxNamedRows {
-		j.Warn(err.Error())
+		j.warn(err.Error())
 	}
 }
 

@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
@@ -12,8 +13,8 @@ import (
 
 // ImportPosts is the Import of a post file. Plain posts are sent as they are
 // read. Replies and reposts wait on disk, and then go parents first.
-func (j *Job) ImportPosts(file *File) (string, error) {
-	return importRows(j, file, datafile.ReadPosts, func(rows func(func(datafile.Post) error) error) (string, error) {
+func (j *Job) ImportPosts(ctx context.Context, path string) (string, error) {
+	return importRows(ctx, j, path, datafile.ReadPosts, func(rows func(func(datafile.Post) error) error) (string, error) {
 		p := &postImport{job: j, pipeline: startPipeline(j.Conn)}
 		err := rows(p.add)
 		if err == nil {
