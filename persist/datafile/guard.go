@@ -39,9 +39,9 @@ var guardedNames = []struct {
 }
 
 // guardOf returns the test for a column's values, or nil if it needs none.
-func guardOf(name string) (harmless func(string) bool) {
+func guardOf(folded string) (harmless func(string) bool) {
 	for _, guarded := range guardedNames {
-		if guarded.name(fold(name)) {
+		if guarded.name(folded) {
 			return guarded.harmless
 		}
 	}
@@ -61,7 +61,7 @@ func (t *table) addGuards(m *mapping) {
 		if m.free[i] == "" || slices.Contains(m.columns, i) || m.wanted[i] != nil {
 			continue
 		}
-		if m.guards[i] = guardOf(name[strings.LastIndexByte(name, '.')+1:]); m.guards[i] == nil && !t.noted[name] && len(t.noted) < maxRemembered {
+		if m.guards[i] = guardOf(fold(name[strings.LastIndexByte(name, '.')+1:])); m.guards[i] == nil && !t.noted[name] && len(t.noted) < maxRemembered {
 			unused, t.noted[name] = append(unused, name), true
 		}
 	}

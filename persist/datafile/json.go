@@ -18,14 +18,14 @@ const (
 
 // readObject reads a line of JSON. Each is a header with one row, since exporters leave out the keys that are null.
 func (t *table) readObject(r row, data string) error {
-	var keys []string
+	keys, values := make([]string, 0, len(t.kind.parts)), make([]string, 0, len(t.kind.parts))
 	if data = strings.TrimSpace(strings.TrimPrefix(t.unescapeJSON(r.line, data), "\ufeff")); !strings.HasPrefix(data, "{") || !json.Valid([]byte(data)) {
 		return badRow{errors.New("the line is not one whole JSON object")}
-	} else if !t.flatten(gjson.Parse(data), "", 0, func(key, value string) { keys, r.fields = append(keys, key), append(r.fields, value) }) {
+	} else if !t.flatten(gjson.Parse(data), "", 0, func(key, value string) { keys, values = append(keys, key), append(values, value) }) {
 		return badRow{fmt.Errorf("the object is nested more than %d deep", maxDepth)}
 	}
 	id := strings.Join(keys, "\x00")
-	if r.mapping = t.mappings[id]; r.mapping == nil {
+	if r.mapping, r.fields = t.mappings[id], values; r.mapping == nil {
 		if len(t.mappings) == maxRemembered {
 			clear(t.mappings)
 		}
@@ -44,7 +44,7 @@ func (t *table) flatten(object gjson.Result, prefix string, depth int, add func(
 		if value.Type != gjson.String && value.Type != gjson.Null {
 			value.Str = value.Raw
 		}
-		if depth == 0 || guardOf(key.Str) != nil {
+		if depth == 0 || guardOf(fold(key.Str)) != nil {
 			add(name, value.Str)
 		}
 		// A body is the app's own, and is kept whole.

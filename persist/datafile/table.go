@@ -76,12 +76,13 @@ func (t *table) read(file io.Reader, k *kind, visit func(row) error) (err error)
 func (t *table) readRows(m *mapping, headerLine int, handle func(row, string) error) error {
 	for t.likeDump = headerLine == 0; ; {
 		text, line, err := t.text.NextLine()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			t.escapes.settleIf(!t.likeDump)
 			return cmp.Or(t.escapes.err, t.clock.unsettled())
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if line <= headerLine || isBlank(text) {
+		case line <= headerLine, isBlank(text):
 			continue
 		}
 		err = handle(row{mapping: m, line: line}, text)
