@@ -24,7 +24,7 @@ bench-smoke:
 
 # Rewrites the tables in docs/commands.md from the command table.
 reference:
-	go test ./server -run TestReferenceMatchesCommandTable -update
+	go test ./server/command -run TestReferenceMatchesCommandTable -update
 
 test-race:
 	go test -race ./...

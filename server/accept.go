@@ -22,12 +22,12 @@ func (s *Server) accept() {
 		if errors.Is(err, net.ErrClosed) {
 			return
 		}
-		var c *conn
+		var c *Conn
 		if err == nil {
 			c, err = newConn(s, tcp)
 		}
 		if err != nil {
-			s.logger.Warn().Err(err).Msg("cannot accept a client")
+			s.Logger.Warn().Err(err).Msg("cannot accept a client")
 			time.Sleep(acceptPause)
 			continue
 		}
@@ -36,12 +36,12 @@ func (s *Server) accept() {
 		case refused != nil:
 			refusals <- struct{}{}
 			go func() {
-				c.turnAway(refused)
+				c.refuseClient(refused)
 				<-refusals
 			}()
-		case !s.config.trusts(tcp.RemoteAddr().(*net.TCPAddr).IP):
-			go c.turnAway(errProtected)
-		case s.config.TLS != nil:
+		case !s.Config.trusts(tcp.RemoteAddr().(*net.TCPAddr).IP):
+			go c.refuseClient(errProtected)
+		case s.Config.TLS != nil:
 			go c.start()
 		default:
 			c.start()
@@ -50,24 +50,24 @@ func (s *Server) accept() {
 }
 
 // admit lists a connection, unless the server is full or stopping.
-func (s *Server) admit(c *conn) error {
+func (s *Server) admit(c *Conn) error {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	if s.draining.Load() {
 		return refusal.Error("ERR the server is shutting down")
 	}
-	if len(s.conns) >= s.config.MaxClients {
+	if len(s.conns) >= s.Config.MaxClients {
 		return refusal.Error("ERR max number of clients reached")
 	}
 	if most := s.connectionLimit(); int64(len(s.conns)) >= most {
 		return refusal.Errorf("ERR max number of clients reached: this maxmemory has room for %d", most)
 	}
-	s.conns[c.id] = c
+	s.conns[c.ID] = c
 	return nil
 }
 
-func (s *Server) forget(c *conn) {
+func (s *Server) forget(c *Conn) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	delete(s.conns, c.id)
+	delete(s.conns, c.ID)
 }

@@ -17,10 +17,8 @@ const (
 	wrongPass = "-WRONGPASS invalid username-password pair or user is disabled."
 )
 
-func withPassword(o *node.Options) { o.Password = "sesame" }
-
 func TestPassword(t *testing.T) {
-	n := nodetest.Start(t, withPassword)
+	n := start(t, nodetest.WithPassword)
 	c := n.Dial()
 	c.Expect("PING", noAuth)
 	c.Expect("TEST WRITE a", noAuth)
@@ -36,11 +34,11 @@ func TestPassword(t *testing.T) {
 
 	client := n.Client(func(o *redis.Options) { o.Password, o.ClientName = "sesame", "web" })
 	require.Equal(t, "web", client.ClientGetName(t.Context()).Val())
-	require.Contains(t, nodetest.Start(t).Dial().Do("AUTH", "sesame").Text, "without any password configured")
+	require.Contains(t, start(t).Dial().Do("AUTH", "sesame").Text, "without any password configured")
 }
 
 func TestRequestsAreSmallBeforeAuth(t *testing.T) {
-	n := nodetest.Start(t, withPassword)
+	n := start(t, nodetest.WithPassword)
 	large := strings.Repeat("x", 16<<10)
 	for _, request := range []string{nodetest.Encode("ECHO", large), "*11\r\n"} {
 		c := n.Dial()
@@ -50,25 +48,25 @@ func TestRequestsAreSmallBeforeAuth(t *testing.T) {
 	}
 	c := n.Dial()
 	c.SendRaw(nodetest.Encode("AUTH", "sesame") + nodetest.Encode("ECHO", large))
-	expectNext(t, c, "+OK", large)
+	nodetest.ExpectNext(t, c, "+OK", large)
 }
 
 func TestClientLimit(t *testing.T) {
-	n := nodetest.Start(t, func(o *node.Options) { o.MaxClients = 2 })
+	n := start(t, func(o *node.Options) { o.MaxClients = 2 })
 	first, second := n.Dial(), n.Dial()
 	first.Expect("PING", "+PONG")
 	second.Expect("PING", "+PONG")
 	third := n.Dial()
 	third.Expect("PING", "-ERR max number of clients reached")
 	third.ExpectClosed()
-	require.EqualValues(t, 1, infoNumber(t, first, "rejected_connections"))
+	require.EqualValues(t, 1, nodetest.InfoNumber(t, first, "rejected_connections"))
 	require.NoError(t, second.Close())
-	eventually(t, func() bool { return infoNumber(t, first, "connected_clients") == 1 })
+	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, first, "connected_clients") == 1 })
 	n.Dial().Expect("PING", "+PONG")
 }
 
 func TestSlowlogKeepsNoSecrets(t *testing.T) {
-	c := nodetest.Start(t, withPassword).Dial()
+	c := start(t, nodetest.WithPassword).Dial()
 	c.Do("AUTH", "sesame")
 	c.Expect("CONFIG SET slowlog-log-slower-than 0 slowlog-max-len 3", "+OK")
 	c.Do("HELLO", "2", "AUTH", "default", "sesame", "SETNAME", "web")
@@ -87,7 +85,7 @@ func TestSlowlogKeepsNoSecrets(t *testing.T) {
 
 func TestOverTLS(t *testing.T) {
 	identity := nodetest.NewIdentity(t)
-	n := nodetest.Start(t, func(o *node.Options) { o.TLS = &tls.Config{Certificates: []tls.Certificate{identity.Certificate}} })
+	n := start(t, func(o *node.Options) { o.TLS = &tls.Config{Certificates: []tls.Certificate{identity.Certificate}} })
 	dial := func() *nodetest.Conn {
 		conn, err := tls.Dial("tcp", n.Addr(), &tls.Config{RootCAs: identity.Pool})
 		require.NoError(t, err)
@@ -97,7 +95,7 @@ func TestOverTLS(t *testing.T) {
 	subscriber.Do("SUBSCRIBE", "news")
 	for range 20 { // each one interrupts a read
 		c.Expect("PUBLISH news hello", ":1")
-		expectNext(t, subscriber, "[message news hello]")
+		nodetest.ExpectNext(t, subscriber, "[message news hello]")
 		subscriber.Expect("PING", "[pong ]")
 	}
 	subscriber.Do("UNSUBSCRIBE")

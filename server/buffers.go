@@ -7,8 +7,8 @@ import "sync/atomic"
 // not being read. Each client has limits of its own, but there can be thousands.
 type bufferBudget struct{ held, limit atomic.Int64 }
 
-// hold charges bytes to the connection, or gives them back if negative. Any goroutine may call it.
-func (c *conn) hold(bytes int) {
+// Hold charges bytes to the connection, or gives them back if negative. Any goroutine may call it.
+func (c *Conn) Hold(bytes int) {
 	if bytes == 0 {
 		return
 	}
@@ -22,7 +22,7 @@ func (c *conn) hold(bytes int) {
 // dropLargestClient makes the client that holds most pay for an overrun. Its own
 // bytes are not counted, so one transaction of the largest size fits any budget.
 func (s *Server) dropLargestClient() {
-	var largest *conn
+	var largest *Conn
 	var most, total int64
 	s.lock.Lock()
 	for _, c := range s.conns {
@@ -34,6 +34,6 @@ func (s *Server) dropLargestClient() {
 	}
 	s.lock.Unlock()
 	if total-most > s.buffers.limit.Load() {
-		largest.drop("client buffers are over their share of maxmemory; dropped the largest client")
+		largest.Drop("client buffers are over their share of maxmemory; dropped the largest client")
 	}
 }

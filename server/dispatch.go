@@ -1,18 +1,17 @@
 package server
 
 import (
-	"runtime/debug"
+	"time"
 
 	"feedline/engine/refusal"
+	"feedline/server/command"
+	"feedline/server/stats"
 )
 
-const (
-	errNoAuth = refusal.Error("NOAUTH Authentication required.")
-	errPanic  = refusal.Error("ERR internal error; the server's log has the details")
-)
+const errNoAuth = refusal.Error("NOAUTH Authentication required.")
 
-// execute runs or gathers one request. If it sets needs, the request has had no effect and must run again.
-func (c *conn) execute(r *request) {
+// execute runs or gathers one request. If it sets Needs, the request has had no effect and must run again.
+func (c *Conn) execute(r *request) {
 	c.takeTurn() // a large reply before it has given it up
 	cmd, args, err := r.cmd, r.args, r.err
 	if err == nil {
@@ -21,87 +20,93 @@ func (c *conn) execute(r *request) {
 	switch {
 	case err != nil:
 		c.reject(cmd, err)
-	case c.transaction.open && cmd.flags&flagNeverQueued == 0:
-		c.enqueue(cmd, args)
-	case cmd.write != nil:
+	case c.InMulti() && !cmd.Has(command.NeverQueued):
+		if err := c.Enqueue(cmd, args); err != nil {
+			c.reject(cmd, err)
+		}
+	case cmd.Write != nil:
 		c.gather(cmd, args)
 	default:
-		c.repeatable = cmd.flags&(flagData|flagAdmin|flagNeverQueued) == flagData
-		c.runRead(cmd, args)
-		c.repeatable, c.pinned = false, 0
+		c.repeatable = cmd.Flags&(command.ReadsData|command.Admin|command.NeverQueued) == command.ReadsData
+		c.RunRead(cmd, args)
+		c.repeatable, c.Pinned = false, 0
 	}
-	if c.needs == 0 {
-		c.endChoice(cmd)
+	if c.Needs == 0 {
+		c.endRequest(cmd)
 	}
 }
 
+func (c *Conn) endRequest(cmd *command.Command) {
+	if !c.InMulti() {
+		c.subscriber.EndCaching(cmd)
+	}
+}
+
+// reject answers a request that will not run. cmd may be nil.
+func (c *Conn) reject(cmd *command.Command, err error) { c.refuse(c.Rejected(cmd, err)) }
+
 // permit returns why the connection may not run cmd in its present state.
-func (c *conn) permit(cmd *command) error {
-	if !c.authenticated && cmd.flags&flagBeforeAuth == 0 {
+func (c *Conn) permit(cmd *command.Command) error {
+	if !c.authenticated && !cmd.Has(command.BeforeAuth) {
 		return errNoAuth
 	}
-	if c.onlySubscribes() && cmd.flags&flagSubscribed == 0 {
+	if c.OnlySubscribes() && !cmd.Has(command.WhileSubscribed) {
 		return refusal.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
-			"are allowed in this context", cmd.label)
+			"are allowed in this context", cmd.Label)
 	}
 	return nil
 }
 
-func (c *conn) runRead(cmd *command, args [][]byte) {
+// RunRead runs a command that is not a write, once the writes before it are applied.
+func (c *Conn) RunRead(cmd *command.Command, args [][]byte) {
 	if c.pipeline.waiting() {
-		c.settle()
+		c.answerApplied()
 	}
-	c.replyStart = len(c.out)
-	var err error
-	if cmd.flags&flagData != 0 {
-		err = c.server.engine.BeginRead()
-		c.trackRead(cmd, args)
+	c.replyStart = len(c.Out)
+	c.TrackRead(cmd, args)
+	err := c.Read(cmd, args)
+	if cmd.Has(command.Selects) {
+		c.SetProfile(c.Profile())
 	}
-	if err == nil {
-		err = c.callRead(cmd, args)
+	if err == nil && len(c.Out) >= command.FlushBytes {
+		c.admitReply(replyCopies * len(c.Out))
 	}
-	if err == nil && len(c.out) >= flushBytes {
-		c.admitReply(replyCopies * len(c.out))
-	}
-	if c.needs > 0 {
-		c.out = c.out[:c.replyStart]
+	if c.Needs > 0 {
+		c.Out = c.Out[:c.replyStart]
 		return
 	}
 	if err != nil {
 		c.replaceReply(err)
 	}
 	start := c.clock
-	c.clock = c.server.uptime()
-	c.record(newCall(cmd, args), c.clock-start, err)
+	c.clock = c.server.Uptime()
+	c.record(stats.NewRequest(cmd, args), c.clock-start, err)
 }
 
-func (c *conn) callRead(cmd *command, args [][]byte) (err error) {
-	defer c.survive(&err)
-	return cmd.read(c, args)
+// TrackRead notes the keys that a command is about to read, if the client may cache them.
+func (c *Conn) TrackRead(cmd *command.Command, args [][]byte) { c.subscriber.TrackRead(cmd, args) }
+
+// Answer writes the reply to one command of a transaction, or else err.
+func (c *Conn) Answer(cmd *command.Command, args [][]byte, w command.Write, err error) {
+	c.record(stats.NewRequest(cmd, args), 0, c.writeReply(w, err))
 }
 
-func (c *conn) callWrite(cmd *command, args [][]byte) (_ pendingWrite, err error) {
-	defer c.survive(&err)
-	if err := c.server.checkWriteSize(writeSize(cmd, args)); err != nil {
-		return pendingWrite{}, err
+// writeReply returns the error that it has written in place of the reply, if any.
+func (c *Conn) writeReply(w command.Write, err error) error {
+	if c.replyStart = len(c.Out); err == nil {
+		err = c.ReplyTo(w)
 	}
-	return cmd.write(c, args)
-}
-
-func (c *conn) callReply(w pendingWrite) (err error) {
-	defer c.survive(&err)
-	return w.reply(c, w.op)
-}
-
-// survive turns a handler's panic into the end of its own connection. A panic
-// in a commit must end the process, since other clients wait for that commit.
-func (c *conn) survive(err *error) {
-	if c.committing {
-		return
+	if err != nil {
+		c.replaceReply(err)
 	}
-	if cause := recover(); cause != nil {
-		c.server.logger.Error().Interface("panic", cause).Bytes("stack", debug.Stack()).Msg("a command panicked")
-		*err, c.closing = errPanic, true
+	return err
+}
+
+// record counts a finished command.
+func (c *Conn) record(r stats.Request, took time.Duration, err error) {
+	c.work.stats.Count(r.Command, took, err != nil)
+	if log := c.server.Slowlog; log.Wants(took) {
+		log.Add(r, c.Now/1000, took, c.RemoteAddr().String(), c.profile.Name)
 	}
 }
 
@@ -109,12 +114,12 @@ func (c *conn) survive(err *error) {
 const replySent = -1
 
 // replaceReply takes back the current reply and writes err.
-func (c *conn) replaceReply(err error) {
+func (c *Conn) replaceReply(err error) {
 	if c.replyStart == replySent {
-		c.server.logger.Warn().Err(err).Msg("dropped a client whose reply failed halfway")
+		c.Logger.Warn().Err(err).Msg("dropped a client whose reply failed halfway")
 		c.abandon()
 		return
 	}
-	c.out = c.out[:c.replyStart]
-	c.fail(err)
+	c.Out = c.Out[:c.replyStart]
+	c.Fail(err)
 }

@@ -12,30 +12,31 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"feedline/server"
+	"feedline/server/command"
 	"feedline/server/node"
 	"feedline/server/nodetest"
+	"feedline/server/resp"
 )
 
 func TestMalformedRequestEndsOnlyItsConnection(t *testing.T) {
-	n := nodetest.Start(t)
+	n := start(t)
 	bystander := n.Dial()
 	for request, reason := range map[string]string{
-		"*1\r\n$9223372036854775807\r\n": "invalid bulk length",
-		"*1\r\n$-2\r\n":                  "invalid bulk length",
-		"*1\r\n$67108864\r\n":            "a request is at most 67108864 bytes",
-		"*9223372036854775807\r\n":       "invalid multibulk length",
-		"*1048577\r\n":                   "at most 1048576 arguments",
-		"*x\r\n":                         "invalid multibulk length",
-		"*1\n":                           "invalid multibulk length",
-		"*1\r\n\r\n":                     "expected '$'",
-		"*1\r\n$1\r\nab\r\n":             "longer than its stated length",
-		"ECHO \"a\r\n":                   "unbalanced quotes",
-		strings.Repeat("a", server.MaxInlineBytes): "too big inline request",
+		"*1\r\n$9223372036854775807\r\n":         "invalid bulk length",
+		"*1\r\n$-2\r\n":                          "invalid bulk length",
+		"*1\r\n$67108864\r\n":                    "a request is at most 67108864 bytes",
+		"*9223372036854775807\r\n":               "invalid multibulk length",
+		"*1048577\r\n":                           "at most 1048576 arguments",
+		"*x\r\n":                                 "invalid multibulk length",
+		"*1\n":                                   "invalid multibulk length",
+		"*1\r\n\r\n":                             "expected '$'",
+		"*1\r\n$1\r\nab\r\n":                     "longer than its stated length",
+		"ECHO \"a\r\n":                           "unbalanced quotes",
+		strings.Repeat("a", resp.MaxInlineBytes): "too big inline request",
 	} {
 		c := n.Dial()
 		c.SendRaw("TEST WRITE before\r\n" + request)
-		expectNext(t, c, "before")
+		nodetest.ExpectNext(t, c, "before")
 		reply := c.Receive().String()
 		require.True(t, strings.HasPrefix(reply, "-ERR Protocol error: "), reply)
 		require.Contains(t, reply, reason)
@@ -45,23 +46,23 @@ func TestMalformedRequestEndsOnlyItsConnection(t *testing.T) {
 }
 
 func TestEmptyRequestsAreSkipped(t *testing.T) {
-	c := nodetest.Start(t).Dial()
+	c := start(t).Dial()
 	c.SendRaw("\r\n*0\r\n*-1\r\n  \n")
 	c.Expect("PING", "+PONG")
 }
 
 func TestLargestRequest(t *testing.T) {
-	c := nodetest.Start(t, func(o *node.Options) { o.MaxMemory = 1 << 30 }).Dial()
+	c := start(t, func(o *node.Options) { o.MaxMemory = 1 << 30 }).Dial()
 	framing := len("*2\r\n$4\r\nECHO\r\n$67108864\r\n\r\n")
-	text := strings.Repeat("x", server.MaxRequestBytes-framing)
+	text := strings.Repeat("x", command.MaxRequestBytes-framing)
 	require.True(t, c.Do("ECHO", text).Text == text)
-	require.Zero(t, infoNumber(t, c, "mem_clients_normal"), "the large buffer was kept")
+	require.Zero(t, nodetest.InfoNumber(t, c, "mem_clients_normal"), "the large buffer was kept")
 	c.SendRaw(fmt.Sprintf("*2\r\n$4\r\nECHO\r\n$%d\r\n", len(text)+1))
 	require.Contains(t, c.Receive().Text, "a request is at most")
 }
 
 func TestTextCannotBreakAReply(t *testing.T) {
-	c := nodetest.Start(t).Dial()
+	c := start(t).Dial()
 	require.Equal(t, "-ERR unknown command 'a  +OK', with args beginning with: 'b ' ", c.Do("a\r\n+OK", "b\n").String())
 	require.Less(t, len(c.Do(strings.Repeat("a", 1<<20), strings.Repeat("b", 1<<20)).Text), 400)
 	c.Expect("TEST KIBIBYTES 2 FAIL", "-ERR failed  +on purpose")
@@ -69,7 +70,7 @@ func TestTextCannotBreakAReply(t *testing.T) {
 }
 
 func TestNothingRunsAfterQuitOrHTTP(t *testing.T) {
-	n := nodetest.Start(t)
+	n := start(t)
 	for _, start := range []string{
 		"QUIT\r\n", "POST / HTTP/1.1\r\nHost: localhost\r\n\r\n", "PUBLISH /news HTTP/1.0\r\n\r\n", "Host: localhost\r\n",
 	} {
@@ -82,16 +83,16 @@ func TestNothingRunsAfterQuitOrHTTP(t *testing.T) {
 }
 
 func TestPanicEndsOnlyItsConnection(t *testing.T) {
-	n := nodetest.Start(t, func(o *node.Options) { o.Logger = o.Logger.Output(io.Discard) })
+	n := start(t, func(o *node.Options) { o.Logger = o.Logger.Output(io.Discard) })
 	c := n.Dial()
 	c.SendRaw("TEST WRITE a\nTEST PANIC\nPING\n")
-	expectNext(t, c, "a", "-ERR internal error; the server's log has the details")
+	nodetest.ExpectNext(t, c, "a", "-ERR internal error; the server's log has the details")
 	c.ExpectClosed()
 	n.Dial().Expect("PING", "+PONG")
 }
 
 func TestReplyThatFailsHalfwayEndsTheConnection(t *testing.T) {
-	c := nodetest.Start(t).Dial()
+	c := start(t).Dial()
 	require.Len(t, c.Do("TEST", "KIBIBYTES", "1000").Items, 1000)
 	c.Send("TEST", "KIBIBYTES", "1000", "FAIL")
 	c.ExpectClosed()
@@ -107,10 +108,10 @@ func sendBeforeReading(t *testing.T, c *nodetest.Conn) {
 	for i := range commands {
 		require.True(t, c.Receive().Text == fmt.Sprint(i, padding), "reply %d", i)
 	}
-	require.Zero(t, infoNumber(t, c, "mem_clients_normal"))
+	require.Zero(t, nodetest.InfoNumber(t, c, "mem_clients_normal"))
 }
 
-func TestPipelineSentBeforeAnyRead(t *testing.T) { sendBeforeReading(t, nodetest.Start(t).Dial()) }
+func TestPipelineSentBeforeAnyRead(t *testing.T) { sendBeforeReading(t, start(t).Dial()) }
 
 func liveHeapBytes() int64 {
 	var stats runtime.MemStats
@@ -121,25 +122,25 @@ func liveHeapBytes() int64 {
 }
 
 func TestClientThatNeverReadsCostsLittle(t *testing.T) {
-	n := nodetest.Start(t)
+	n := start(t)
 	stalled, bystander := n.Dial(), n.Dial()
 	before := liveHeapBytes()
 	stalled.SendRaw(strings.Repeat("TEST KIBIBYTES 1000000\n", 1000)) // a terabyte
-	eventually(t, func() bool { return infoNumber(t, bystander, "mem_clients_normal") > 0 })
+	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, bystander, "mem_clients_normal") > 0 })
 	require.Less(t, liveHeapBytes()-before, int64(8<<20))
 	bystander.Expect("CLIENT KILL "+stalled.LocalAddr().String(), "+OK")
-	eventually(t, func() bool {
-		return infoNumber(t, bystander, "connected_clients") == 1 && infoNumber(t, bystander, "mem_clients_normal") == 0
+	nodetest.Eventually(t, func() bool {
+		return nodetest.InfoNumber(t, bystander, "connected_clients") == 1 && nodetest.InfoNumber(t, bystander, "mem_clients_normal") == 0
 	})
 }
 
 func TestLargeRepliesToWritesAreNotPiledUp(t *testing.T) {
-	n := nodetest.Start(t)
+	n := start(t)
 	stalled := n.Dial()
 	stalled.Do("SET", "big", strings.Repeat("x", 1<<20))
 	before := liveHeapBytes()
 	stalled.SendRaw(strings.Repeat("GETEX big EX 100\n", 200))
-	eventually(t, n.Server.HasStalledClient)
+	nodetest.Eventually(t, n.Server.HasStalledClient)
 	require.Less(t, liveHeapBytes()-before, int64(32<<20))
 	for range 200 {
 		require.Len(t, stalled.Receive().Text, 1<<20)
@@ -147,14 +148,14 @@ func TestLargeRepliesToWritesAreNotPiledUp(t *testing.T) {
 }
 
 func TestClientThatNeverReadsIsDropped(t *testing.T) {
-	n := nodetest.Start(t, func(o *node.Options) { o.WriteTimeout = 100 * time.Millisecond })
+	n := start(t, func(o *node.Options) { o.WriteTimeout = 100 * time.Millisecond })
 	n.Dial().Send("TEST", "KIBIBYTES", "1000000")
 	bystander := n.Dial()
-	eventually(t, func() bool { return infoNumber(t, bystander, "evicted_clients") == 1 })
+	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, bystander, "evicted_clients") == 1 })
 }
 
 func TestIdleClientsHoldNoBuffers(t *testing.T) {
-	n := nodetest.Start(t)
+	n := start(t)
 	const clients = 200
 	before := liveHeapBytes()
 	for range clients {
@@ -165,7 +166,7 @@ func TestIdleClientsHoldNoBuffers(t *testing.T) {
 
 // The poller reports a FIN that arrives with the last request only once.
 func TestCloseRightAfterARequestIsNoticed(t *testing.T) {
-	n := nodetest.Start(t)
+	n := start(t)
 	for i := range 300 {
 		c := n.Dial()
 		request := []string{"PING\r\n", "\r\n", "*1\r\n$4\r\nPI"}[i%3]
@@ -178,32 +179,42 @@ func TestCloseRightAfterARequestIsNoticed(t *testing.T) {
 		}
 		require.NoError(t, tcp.CloseWrite())
 		if i%3 == 0 {
-			expectNext(t, c, "+PONG")
+			nodetest.ExpectNext(t, c, "+PONG")
 		}
 		c.ExpectClosed()
 	}
 	c := n.Dial()
-	eventually(t, func() bool { return infoNumber(t, c, "connected_clients") == 1 })
+	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "connected_clients") == 1 })
 }
 
 func TestShutdownLeavesNoGoroutine(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	port := nodetest.FreePort(t)
-	n := nodetest.Start(t, func(o *node.Options) { o.MetricsPort, o.WriteTimeout = port, time.Second })
+	n := start(t, func(o *node.Options) { o.MetricsPort, o.WriteTimeout = port, time.Second })
 	idle, subscriber, unfinished := n.Dial(), n.Dial(), n.Dial()
 	subscriber.Do("SUBSCRIBE", "timeline:ann")
 	unfinished.Do("PING") // a client that is admitted during the shutdown would be sent an error
 	unfinished.SendRaw("*2\r\n$4\r\nEC")
 	stalled := int64(0)
-	eventually(t, func() bool {
-		if infoNumber(t, idle, "evicted_clients") == stalled { // the write timeout may drop one before it is seen
+	nodetest.Eventually(t, func() bool {
+		if nodetest.InfoNumber(t, idle, "evicted_clients") == stalled { // the write timeout may drop one before it is seen
 			n.Dial().Send("TEST", "KIBIBYTES", "1000000")
 			stalled++
 		}
-		return infoNumber(t, idle, "mem_clients_normal") > 100<<10
+		return nodetest.InfoNumber(t, idle, "mem_clients_normal") > 100<<10
 	})
 	n.Stop()
 	for _, c := range []*nodetest.Conn{idle, subscriber, unfinished} {
 		c.ExpectClosed()
 	}
+}
+
+func TestClientsFollowARestart(t *testing.T) {
+	n := nodetest.Start(t)
+	client := n.Client()
+	for _, restart := range []func(){func() { n.Restart() }, n.PowerLoss} {
+		require.NoError(t, client.Ping(t.Context()).Err())
+		restart()
+	}
+	require.NoError(t, client.Ping(t.Context()).Err())
 }

@@ -1,16 +1,34 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 
+	"feedline/engine/refusal"
 	"feedline/server/resp"
 )
 
-// largeRequestCopies is how many times a large request is charged, since running it copies it.
-const largeRequestCopies = 2
+const (
+	// largeRequestCopies is how many times a large request is charged, since running it copies it.
+	largeRequestCopies = 2
+	// maxRequestArguments take 24 MiB to list.
+	maxRequestArguments = 1 << 20
+
+	errLimitRaised = refusal.Error("OOM the request was too large for the maxmemory in force when it began; send it again")
+)
+
+// unauthenticatedLimits leave room for HELLO with a long password and a name.
+var unauthenticatedLimits = resp.Limits{Bytes: 16 << 10, Arguments: 10, When: " before AUTH"}
+
+func (c *Conn) limits() *resp.Limits {
+	if c.authenticated {
+		return &c.server.clientLimits
+	}
+	return &unauthenticatedLimits
+}
 
 // space returns where the transport puts the next input, at least leastInputBytes. consume must follow.
-func (c *conn) space() []byte {
+func (c *Conn) space() []byte {
 	c.acquire()
 	free, s := c.in[len(c.in):cap(c.in)], c.server
 	switch {
@@ -25,20 +43,20 @@ func (c *conn) space() []byte {
 
 // consume runs the commands that n more bytes complete, sends their replies and
 // ends the turn. It reports whether the transport should carry on.
-func (c *conn) consume(n int) bool {
+func (c *Conn) consume(n int) bool {
 	if n > 0 {
 		c.in = c.in[:len(c.in)+n]
-		c.work.stats.bytesIn.Add(int64(n))
+		c.work.stats.BytesIn.Add(int64(n))
 		if c.pushed.Load() {
-			c.deliverPushes() // they came before these commands did
+			c.WritePushes() // they came before these commands did
 		}
 		c.serveInput()
 	}
 	c.release()
-	return !c.closing && c.needs == 0 && !c.attention.Load()
+	return !c.Closing && c.Needs == 0 && !c.interrupted.Load()
 }
 
-func (c *conn) serveInput() {
+func (c *Conn) serveInput() {
 	rest := c.executeAll(c.in)
 	c.flush()
 	c.keep(rest)
@@ -46,14 +64,14 @@ func (c *conn) serveInput() {
 }
 
 // executeAll runs each whole request of input, up to one that has to wait for memory, and returns what is left.
-func (c *conn) executeAll(input []byte) []byte {
+func (c *Conn) executeAll(input []byte) []byte {
 	c.readClocks()
 	c.lastActive.Store(int64(c.clock))
 	b, last := &c.work.batch, c.lastCommand.Load()
-	for len(input) > 0 && c.needs == 0 && !c.closing && c.parseBatch(input) {
-		for i := 0; i < b.count && !c.closing; i++ {
+	for len(input) > 0 && c.Needs == 0 && !c.Closing && c.parseBatch(input) {
+		for i := 0; i < b.count && !c.Closing; i++ {
 			r := &b.requests[i]
-			if c.executeParsed(r); c.needs > 0 {
+			if c.executeParsed(r); c.Needs > 0 {
 				c.parser = resp.Parser{} // it may have gone on to a later request
 				break
 			}
@@ -68,36 +86,36 @@ func (c *conn) executeAll(input []byte) []byte {
 	return input
 }
 
-func (c *conn) executeParsed(r *request) {
+func (c *Conn) executeParsed(r *request) {
 	if len(r.args) > 0 {
 		c.execute(r)
 	} else if skipped, ok := errors.AsType[*resp.SkippedError](r.err); ok {
-		c.reject(nil, c.server.refuseSkipped(skipped.Outline))
-		c.endChoice(nil)
+		c.reject(nil, cmp.Or(c.CheckOutline(skipped.Outline), error(errLimitRaised)))
+		c.endRequest(nil)
 	} else if r.err != nil {
 		c.hangUp(r.err)
 	}
 	c.admitted = false
-	c.spill()
+	c.Spill()
 }
 
-func (c *conn) readClocks() {
-	c.now, c.clock = c.server.engine.Now(), c.server.uptime()
+func (c *Conn) readClocks() {
+	c.Now, c.clock = c.Engine.Now(), c.server.Uptime()
 }
 
 // keep makes rest, which has not run yet, the whole of the input. A request that
 // takes many reads gets a buffer of its own, once there is room for what it has announced.
-func (c *conn) keep(rest []byte) {
+func (c *Conn) keep(rest []byte) {
 	work, unmoved := c.work, len(rest) == len(c.in)
 	if len(c.in) == cap(work.in) && cap(work.in) < busyInputBytes && !c.server.turns.crowded() {
 		work.in = make([]byte, 0, 2*cap(work.in))
 	}
 	switch size := max(c.parser.Announced(), len(rest)) + leastInputBytes; {
-	case c.closing:
-		c.in, c.ownsInput, c.needs = nil, false, 0
+	case c.Closing:
+		c.in, c.ownsInput, c.Needs = nil, false, 0
 	case !unmoved:
 		c.in, c.ownsInput = append(work.in[:0], rest...), false
-	case c.needs > 0, size <= firstInputBytes && !c.ownsInput, size <= cap(c.in) && c.ownsInput:
+	case c.Needs > 0, size <= firstInputBytes && !c.ownsInput, size <= cap(c.in) && c.ownsInput:
 	default:
 		if c.ownsInput {
 			size = max(size, 2*cap(c.in)) // a request of many arguments announces itself in small steps
@@ -105,7 +123,7 @@ func (c *conn) keep(rest []byte) {
 		if c.reserve(largeRequestCopies * size) {
 			c.in, c.ownsInput = append(make([]byte, 0, size), rest...), true
 		} else {
-			c.needs = largeRequestCopies * size
+			c.Needs = largeRequestCopies * size
 		}
 	}
 }

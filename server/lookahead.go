@@ -1,12 +1,15 @@
 package server
 
-import "feedline/engine/bytemap"
+import (
+	"feedline/engine/bytemap"
+	"feedline/server/command"
+)
 
 // request is one parsed piece of input. It has no arguments if it is empty, malformed or skipped.
 type request struct {
 	args [][]byte
-	cmd  *command // nil if there is no such command
-	err  error    // from parsing it or finding its command
+	cmd  *command.Command // nil if there is no such command
+	err  error            // from parsing it or finding its command
 	size int
 }
 
@@ -24,7 +27,7 @@ type batch struct {
 // While the requests are small reads of one kind it parses on, and has their keys brought into
 // the processor's cache together, since such a pipeline otherwise spends a third of its time
 // waiting for memory. Those reads change nothing that decides how a later request is parsed.
-func (c *conn) parseBatch(input []byte) bool {
+func (c *Conn) parseBatch(input []byte) bool {
 	b, limits, alike := &c.work.batch, c.limits(), 0
 	clear(b.args)
 	for b.args, b.count = b.args[:0], 0; b.count == alike && b.count < len(b.requests); {
@@ -38,13 +41,13 @@ func (c *conn) parseBatch(input []byte) bool {
 		if len(r.args) == 0 {
 			break
 		}
-		if r.cmd, r.err = resolve(r.args); r.err == nil && r.cmd.preload != nil && r.cmd == b.requests[0].cmd {
+		if r.cmd, r.err = c.Table.Resolve(r.args); r.err == nil && r.cmd.Preload != nil && r.cmd == b.requests[0].cmd {
 			b.keys[alike] = r.args[1]
 			alike++
 		}
 	}
-	if b.used = max(b.used, b.count); alike > 1 && c.authenticated && !c.transaction.open {
-		b.requests[0].cmd.preload(c, b.keys[:alike])
+	if b.used = max(b.used, b.count); alike > 1 && c.authenticated && !c.InMulti() {
+		b.requests[0].cmd.Preload(&c.Call, b.keys[:alike])
 	}
 	return b.count > 0
 }
@@ -58,7 +61,3 @@ func (b *batch) reset() {
 	}
 	b.used = 0
 }
-
-func preloadKeys(c *conn, keys [][]byte) { c.server.engine.Cache.Preload(c.db, keys) }
-
-func preloadReaders(c *conn, users [][]byte) { c.session().Memory.PrefetchReaders(users) }

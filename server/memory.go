@@ -1,6 +1,6 @@
 package server
 
-import "feedline/engine/refusal"
+import "feedline/server/stats"
 
 // What clients cost, measured as resident memory.
 const (
@@ -21,7 +21,6 @@ const (
 	turnShares       = 1
 	transferShares   = 3
 	connectionShares = 3
-	indexShares      = 2 // the subscribers' index, which is part of the feeds' memory
 	// goroutinesPerTurn keeps the stacks of idle connections to half a share.
 	goroutinesPerTurn = 2
 	// minTurns lets a few slow commands leave a turn for others under any maxmemory.
@@ -34,6 +33,7 @@ const (
 func (s *Server) SetBufferBytes(share int64) {
 	turns := max(turnShares*share/turnBytes, minTurns)
 	s.buffers.limit.Store(share)
+	s.Hub.SetShare(share)
 	s.transfers.limit.Store(transferShares * share)
 	s.goroutineLimit.Store(goroutinesPerTurn * turns)
 	s.turns.setLimit(turns)
@@ -41,7 +41,7 @@ func (s *Server) SetBufferBytes(share int64) {
 
 func (s *Server) connectionBytes() int64 {
 	switch {
-	case s.config.TLS != nil:
+	case s.Config.TLS != nil:
 		return secureBytes + goroutineBytes
 	case s.poller == nil:
 		return goroutineBytes
@@ -53,31 +53,25 @@ func (s *Server) connectionLimit() int64 {
 	return connectionShares * s.buffers.limit.Load() / s.connectionBytes()
 }
 
-// checkSubscription returns why there is no memory for one more. Subscriptions
-// leave a quarter of their budget for the messages that they bring.
-func (s *Server) checkSubscription() error {
-	share := s.buffers.limit.Load()
-	if limit := share * 3 / 4; s.subscribedBytes.Load() >= limit {
-		return refusal.Errorf("OOM all clients' subscriptions may take at most %d bytes under this maxmemory", limit)
-	}
-	return nil
-}
-
-// checkIndex is checkSubscription for what a timeline's follows add.
-func (s *Server) checkIndex() error {
-	if limit := indexShares * s.buffers.limit.Load(); s.engine.Feeds.SubscriberBytes() >= limit {
-		return refusal.Errorf("OOM the follows of subscribed users may take at most %d bytes under this maxmemory", limit)
-	}
-	return nil
-}
-
-// heldBytes is what clients make the server hold between their turns.
-func (s *Server) heldBytes() int64 { return s.buffers.held.Load() + s.transfers.used.Load() }
+// HeldBytes is what clients make the server hold between their turns.
+func (s *Server) HeldBytes() int64 { return s.buffers.held.Load() + s.transfers.used.Load() }
 
 // ClientBytes is about how much memory clients take now, which caches should make room for.
 func (s *Server) ClientBytes() int64 {
+	return s.connections()*s.connectionBytes() + s.turns.taken.Load()*turnBytes + s.HeldBytes()
+}
+
+func (s *Server) connections() int64 {
 	s.lock.Lock()
-	connections := int64(len(s.conns))
-	s.lock.Unlock()
-	return connections*s.connectionBytes() + s.turns.taken.Load()*turnBytes + s.heldBytes()
+	defer s.lock.Unlock()
+	return int64(len(s.conns))
+}
+
+// ReportClients fills INFO's Clients.
+func (s *Server) ReportClients(r *stats.Report) {
+	r.Gauge("connected_clients", s.connections())
+	r.Gauge("maxclients", min(int64(s.Config.MaxClients), s.connectionLimit()))
+	r.Gauge("clients_waiting_for_memory", s.transfers.waiting())
+	r.Text("blocked_clients", "0") // no command blocks
+	s.Hub.ReportTracking(r)
 }

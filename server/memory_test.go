@@ -61,8 +61,8 @@ func TestLargeRepliesWaitForMemoryAndComeWhole(t *testing.T) {
 		}
 		clients.Wait()
 	}
-	require.Zero(t, infoNumber(t, c, "evicted_clients"))
-	eventually(t, func() bool { return infoNumber(t, c, "mem_clients_normal") == 0 })
+	require.Zero(t, nodetest.InfoNumber(t, c, "evicted_clients"))
+	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "mem_clients_normal") == 0 })
 }
 
 func TestClientsThatDoNotReadGiveWay(t *testing.T) {
@@ -75,17 +75,17 @@ func TestClientsThatDoNotReadGiveWay(t *testing.T) {
 	for range stalled {
 		n.Dial().SendRaw("MGET" + strings.Repeat(" k", 100) + "\r\n")
 	}
-	eventually(t, func() bool { return infoNumber(t, c, "clients_waiting_for_memory") == stalled-2 })
-	require.LessOrEqual(t, infoNumber(t, c, "mem_clients_normal"), int64(3*smallShare))
+	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "clients_waiting_for_memory") == stalled-2 })
+	require.LessOrEqual(t, nodetest.InfoNumber(t, c, "mem_clients_normal"), int64(3*smallShare))
 	c.Expect("SET small 1", "+OK")
 
 	reader := n.Dial()
 	reader.Send("GET", "k")
-	eventually(t, func() bool { return infoNumber(t, c, "clients_waiting_for_memory") == stalled-1 })
-	require.Zero(t, infoNumber(t, c, "evicted_clients"))
-	eventually(t, func() bool {
+	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "clients_waiting_for_memory") == stalled-1 })
+	require.Zero(t, nodetest.InfoNumber(t, c, "evicted_clients"))
+	nodetest.Eventually(t, func() bool {
 		n.Server.LosePatience()
-		return infoNumber(t, c, "clients_waiting_for_memory") == 0
+		return nodetest.InfoNumber(t, c, "clients_waiting_for_memory") == 0
 	})
 	require.True(t, reader.Receive().Text == value)
 }
@@ -96,7 +96,7 @@ func TestLargeRequestsWaitForMemory(t *testing.T) {
 	c, first := n.Dial(), n.Dial()
 	request := nodetest.Encode("SET", "k", patterned(1, 1_000_000))
 	first.SendRaw(request[:100])
-	eventually(t, func() bool { return infoNumber(t, c, "mem_clients_normal") > 1_000_000 })
+	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "mem_clients_normal") > 1_000_000 })
 	var clients sync.WaitGroup
 	for range 8 {
 		client := n.Dial()
@@ -107,10 +107,10 @@ func TestLargeRequestsWaitForMemory(t *testing.T) {
 			assert.Equal(t, "+OK", reply.String())
 		})
 	}
-	eventually(t, func() bool { return infoNumber(t, c, "clients_waiting_for_memory") == 8 })
-	require.LessOrEqual(t, infoNumber(t, c, "mem_clients_normal"), int64(3*smallShare))
+	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "clients_waiting_for_memory") == 8 })
+	require.LessOrEqual(t, nodetest.InfoNumber(t, c, "mem_clients_normal"), int64(3*smallShare))
 	first.SendRaw(request[100:])
-	expectNext(t, first, "+OK")
+	nodetest.ExpectNext(t, first, "+OK")
 	clients.Wait()
 }
 
@@ -120,8 +120,8 @@ func TestRefusedRequestIsNotHeld(t *testing.T) {
 	c.Expect("MULTI", "+OK")
 	request := nodetest.Encode("SET", "k", strings.Repeat("x", 20<<20))
 	c.SendRaw(request[:len(request)-10])
-	eventually(t, func() bool { return infoNumber(t, other, "total_net_input_bytes") > 20<<20 })
-	require.Less(t, infoNumber(t, other, "mem_clients_normal"), int64(1000))
+	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, other, "total_net_input_bytes") > 20<<20 })
+	require.Less(t, nodetest.InfoNumber(t, other, "mem_clients_normal"), int64(1000))
 	c.SendRaw(request[len(request)-10:])
 	require.Contains(t, c.Receive().Text, "at most 8388608 bytes under this maxmemory, and this one has 20971521")
 	c.Expect("EXEC", "-EXECABORT Transaction discarded because of previous errors.")
@@ -145,7 +145,7 @@ func TestConnectionsPastTheMemoryAreRefused(t *testing.T) {
 		clients[i].Expect("HELLO 3 SETNAME", "-ERR Syntax error in HELLO option 'SETNAME'")
 	}
 	n.Dial().Expect("PING", "-ERR max number of clients reached: this maxmemory has room for 300")
-	eventually(t, func() bool { return runtime.NumGoroutine() < before+50 })
+	nodetest.Eventually(t, func() bool { return runtime.NumGoroutine() < before+50 })
 
 	// A connection without a goroutine still takes requests in pieces, messages, a kill and a close.
 	for i, c := range clients {
@@ -153,16 +153,16 @@ func TestConnectionsPastTheMemoryAreRefused(t *testing.T) {
 	}
 	for i, c := range clients {
 		c.SendRaw("\r\nSUBSCRIBE news\r\n")
-		if expectNext(t, c, strconv.Itoa(i), "[subscribe news :1]"); i%2 == 0 {
+		if nodetest.ExpectNext(t, c, strconv.Itoa(i), "[subscribe news :1]"); i%2 == 0 {
 			c.Do("UNSUBSCRIBE")
 		}
 	}
 	clients[0].Expect("PUBLISH news hi", ":150")
-	expectNext(t, clients[299], "[message news hi]")
+	nodetest.ExpectNext(t, clients[299], "[message news hi]")
 	clients[0].Expect("CLIENT KILL "+clients[298].LocalAddr().String(), "+OK")
 	clients[298].ExpectClosed()
 	require.NoError(t, clients[297].Close())
-	eventually(t, func() bool { return infoNumber(t, clients[0], "connected_clients") == 298 })
+	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, clients[0], "connected_clients") == 298 })
 	n.Stop()
 	clients[296].ExpectClosed()
 }
@@ -171,15 +171,15 @@ func TestSubscriptionsAreBounded(t *testing.T) {
 	n := nodetest.Start(t)
 	n.Server.SetBufferBytes(64 << 10)
 	sub, c := n.Dial(), n.Dial()
-	for _, channel := range numbered(96, "%03d") {
+	for _, channel := range nodetest.Numbered(96, "%03d") {
 		require.EqualValues(t, '*', sub.Do("SUBSCRIBE", channel).Kind)
 	}
 	const full = "-OOM all clients' subscriptions may take at most 49152 bytes under this maxmemory"
 	c.Expect("SUBSCRIBE news", full)
 	require.NoError(t, sub.Close())
-	eventually(t, func() bool { return infoNumber(t, c, "mem_clients_normal") == 0 })
+	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "mem_clients_normal") == 0 })
 
-	c.Do(append([]string{"FFOLLOW", "bob"}, numbered(5000, "feed%d")...)...)
+	c.Do(append([]string{"FFOLLOW", "bob"}, nodetest.Numbered(5000, "feed%d")...)...)
 	n.Dial().Expect("SUBSCRIBE timeline:bob", "[subscribe timeline:bob :1]")
 	c.Expect("SUBSCRIBE timeline:cy", "-OOM the follows of subscribed users may take at most 131072 bytes under this maxmemory")
 }

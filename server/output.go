@@ -17,20 +17,12 @@ const (
 	probeBytes = 2 << 10
 )
 
-// spill sends the output if much has gathered. A read handler calls it between
-// the parts of a reply that may be huge, holding no lock, since it waits for the
-// client. After false, the rest need not be written: the client is gone, or the
-// command will run again when there is memory for its reply.
-func (c *conn) spill() bool { return c.needs == 0 && (len(c.out) < flushBytes || c.spillNow()) }
-
-func (c *conn) spillNow() bool {
+// Overflow sends the output, unless earlier writes wait for their replies.
+func (c *Conn) Overflow() bool {
 	if c.pipeline.waiting() {
 		return true
 	}
-	if c.isDetached() {
-		return c.affords(len(c.out))
-	}
-	if !c.admitReply(replyCopies * len(c.out)) {
+	if !c.admitReply(replyCopies * len(c.Out)) {
 		return false
 	}
 	c.sendPart(c.sendDurable)
@@ -39,57 +31,49 @@ func (c *conn) spillNow() bool {
 
 // admitReply reserves memory for a large reply before its first byte leaves. If there is
 // none and the command can be repeated, it reports false, and the connection queues for it.
-func (c *conn) admitReply(outputBytes int) bool {
+func (c *Conn) admitReply(outputBytes int) bool {
 	if !c.repeatable {
 		return true
 	}
 	if bytes := c.footprint() + outputBytes; c.reserveOrQueue(bytes) {
-		c.server.transfers.lower(c, bytes) // from what expect guessed
+		c.server.transfers.lower(c, bytes) // from what Reserve guessed
 		c.giveTurn()                       // the reservation covers it now, and small commands need not wait behind it
 	}
 	c.repeatable = false
-	return c.needs == 0
+	return c.Needs == 0
 }
 
-// expect is for a handler that is about to load this many bytes in one piece. After false,
-// which it must treat as spill's, there is no memory for them yet.
-func (c *conn) expect(bytes int) bool {
-	switch {
-	case bytes < flushBytes:
-	case c.isDetached():
-		return c.affords(len(c.out) + bytes)
-	case c.repeatable:
-		return c.reserveOrQueue(c.footprint() + loadCopies*bytes)
-	}
-	return true
+// Reserve queues for the memory, if the command can be repeated.
+func (c *Conn) Reserve(bytes int) bool {
+	return !c.repeatable || c.reserveOrQueue(c.footprint()+loadCopies*bytes)
 }
 
 // reserveOrQueue reports false if the current request, which must have had no effect, is to run again later.
-func (c *conn) reserveOrQueue(bytes int) bool {
+func (c *Conn) reserveOrQueue(bytes int) bool {
 	if !c.reserve(bytes) {
-		c.needs = bytes
+		c.Needs = bytes
 	}
-	return c.needs == 0
+	return c.Needs == 0
 }
 
 // sendPart runs send in mid-reply. Waiting for the client is no part of a command's time.
-func (c *conn) sendPart(send func()) {
-	ran := c.server.uptime() - c.clock
+func (c *Conn) sendPart(send func()) {
+	ran := c.server.Uptime() - c.clock
 	send()
 	c.readClocks()
 	c.replyStart, c.clock = replySent, c.clock-ran
 }
 
-// sendLarge sends a part of a reply that render can produce again, of about this size.
+// SendLarge sends a part of a reply that render can produce again, of about this size.
 //
 // It is produced in one of a few shared buffers. When memory is short, a slow client
 // keeps none of it, and it is produced again each time that the client takes more.
-func (c *conn) sendLarge(size int, render func(dst []byte) ([]byte, error)) (more bool, err error) {
+func (c *Conn) SendLarge(size int, render func(dst []byte) ([]byte, error)) (more bool, err error) {
 	_, keepsRest := c.transport.(*stream) // which cannot write without waiting
 	if !keepsRest {
 		size = 0
 	}
-	if !c.admitReply(replyCopies * (len(c.out) + size)) {
+	if !c.admitReply(replyCopies * (len(c.Out) + size)) {
 		return false, nil
 	}
 	c.sendPart(c.sendDurable)
@@ -97,14 +81,14 @@ func (c *conn) sendLarge(size int, render func(dst []byte) ([]byte, error)) (mor
 		buffer := <-c.server.largeBuffers
 		if buffer, err = render(buffer[:0]); err == nil {
 			n := c.transport.writeNow(buffer[sent:])
-			c.work.stats.bytesOut.Add(int64(n))
+			c.work.stats.BytesOut.Add(int64(n))
 			rest := buffer[sent+n:]
 			if t := &c.server.transfers; !keepsRest && len(rest) > probeBytes &&
 				(t.used.Load() > t.limit.Load()/8 || !c.reserve(c.footprint()+len(rest))) {
 				rest = rest[:probeBytes]
 			}
 			if sent += n + len(rest); len(rest) > 0 {
-				c.out = bytes.Clone(rest)
+				c.Out = bytes.Clone(rest)
 			}
 			whole = sent == len(buffer)
 		}
@@ -117,19 +101,24 @@ func (c *conn) sendLarge(size int, render func(dst []byte) ([]byte, error)) (mor
 // flush sends the output, once every write so far is durable. With no read
 // behind them it waits only for that, so that the log can commit the writes
 // of all connections together.
-func (c *conn) flush() {
+func (c *Conn) flush() {
 	if c.pipeline.waiting() {
 		c.answer(engine.Future.Durable)
 	}
 	c.sendDurable()
 }
 
+// SendAfter holds the output back until a proposal is durable.
+func (c *Conn) SendAfter(future engine.Future) {
+	c.work.writes.unsynced = append(c.work.writes.unsynced, future)
+}
+
 // sendDurable sends the output, once the writes that it answers are durable.
-func (c *conn) sendDurable() {
+func (c *Conn) sendDurable() {
 	if writes := &c.work.writes; len(writes.unsynced) > 0 {
 		for _, future := range writes.unsynced {
 			if err := future.Durable(); err != nil && !c.killed.Load() {
-				c.server.logger.Warn().Err(err).Msg("dropped a client whose writes did not become durable")
+				c.Logger.Warn().Err(err).Msg("dropped a client whose writes did not become durable")
 				c.abandon()
 			}
 		}
@@ -138,26 +127,23 @@ func (c *conn) sendDurable() {
 	c.send()
 }
 
-func (c *conn) send() {
+func (c *Conn) send() {
 	if c.killed.Load() {
 		c.abandon()
 	}
 	var err error
-	if len(c.out) > 0 {
+	if len(c.Out) > 0 {
 		var n int
-		n, err = c.transport.Write(c.out)
-		c.work.stats.bytesOut.Add(int64(n))
+		n, err = c.transport.Write(c.Out)
+		c.work.stats.BytesOut.Add(int64(n))
 	}
-	if c.out = c.out[:0]; cap(c.out) > 2*flushBytes {
-		c.out = nil
-	}
-	if err != nil {
+	if c.EmptyOut(); err != nil {
 		c.abandon()
 	}
 }
 
 // abandon ends the connection without sending anything more.
-func (c *conn) abandon() {
+func (c *Conn) abandon() {
 	c.killed.Store(true)
-	c.out, c.closing = c.out[:0], true
+	c.Out, c.Closing = c.Out[:0], true
 }

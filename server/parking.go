@@ -10,23 +10,23 @@ func (s *Server) shouldPark() bool {
 }
 
 // park is the last thing that a connection's goroutine does with it.
-func (c *conn) park() {
+func (c *Conn) park() {
 	c.release()
-	forInput, stored := c.needs == 0, len(c.socket.ahead) > 0
+	forInput, stored := c.Needs == 0, len(c.socket.ahead) > 0
 	c.asleep.Store(true)
 	c.parked.Store(true)
 	switch {
-	case c.attention.Load(), forInput && stored:
+	case c.interrupted.Load(), forInput && stored:
 		c.wake()
 	case forInput:
 		if err := c.server.poller.watch(c); err != nil {
-			c.kill()
+			c.Kill()
 		}
 	}
 }
 
 // wake has a parked connection run again when its turn comes. Any goroutine may call it.
-func (c *conn) wake() {
+func (c *Conn) wake() {
 	if c.parked.Swap(false) {
 		c.server.turns.request(c.lane(), func() {
 			c.hasTurn = true
@@ -37,10 +37,7 @@ func (c *conn) wake() {
 
 // wakeForInput is the poller's call. The connection may have closed meanwhile.
 func (s *Server) wakeForInput(id int64) {
-	s.lock.Lock()
-	c := s.conns[id]
-	s.lock.Unlock()
-	if c != nil && c.parked.Load() {
+	if c := s.client(id); c != nil && c.parked.Load() {
 		s.transfers.resume(c) // waiting for a turn is not the client's fault
 		c.wake()
 	}

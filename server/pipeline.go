@@ -5,6 +5,8 @@ import (
 
 	"feedline/engine"
 	"feedline/engine/keyspace/stringtype"
+	"feedline/server/command"
+	"feedline/server/stats"
 )
 
 const (
@@ -32,8 +34,8 @@ type writeBuffers struct {
 
 // gathered is a write that waits for its reply, or a refusal that waits for its turn.
 type gathered struct {
-	write   pendingWrite
-	call    call
+	write   command.Write
+	request stats.Request
 	started time.Duration
 	refused error
 }
@@ -47,82 +49,68 @@ type run struct {
 func (p pipeline) waiting() bool { return p.gathered > 0 }
 
 // gather adds a write to the current run.
-func (c *conn) gather(cmd *command, args [][]byte) {
-	w, err := c.callWrite(cmd, args)
-	if err == nil && w.unbounded && !c.admitUnbounded(args[1]) {
+func (c *Conn) gather(cmd *command.Command, args [][]byte) {
+	w, err := c.ParseWrite(cmd, args)
+	if err == nil && w.Unbounded && !c.admitUnbounded(args[1]) {
 		return
-	}
-	if err == nil { // here, so that a removal is not refused for the other writes of its run
-		err = c.server.engine.CheckDisk(w.op)
 	}
 	var work int
 	if err == nil {
-		work, err = c.server.engine.Weigh(w.op, writeSize(cmd, args))
+		work, err = c.Weigh(w)
 	}
 	if err != nil {
 		c.refuse(err)
-		c.record(newCall(cmd, args), 0, err)
+		c.record(stats.NewRequest(cmd, args), 0, err)
 		return
 	}
 	if c.pipeline.waiting() && c.pipeline.work+work > engine.MaxSharedWork {
-		c.settle() // so that others' writes get in between
+		c.answerApplied() // so that others' writes get in between
 	}
 	c.pipeline.work += work
 	writes := &c.work.writes
-	writes.commands = append(writes.commands, gathered{write: w, call: newCall(cmd, args), started: c.clock})
-	writes.ops = append(writes.ops, w.op)
+	writes.commands = append(writes.commands, gathered{write: w, request: stats.NewRequest(cmd, args), started: c.clock})
+	writes.ops = append(writes.ops, w.Op)
 	c.pipeline.gathered++
-	if w.unbounded || work > engine.MaxSharedWork {
-		c.settle()
+	if w.Unbounded || work > engine.MaxSharedWork {
+		c.answerApplied()
 	} else if len(writes.ops)-c.pipeline.submitted == maxRunOps {
 		c.submit()
 	}
 }
 
 // admitUnbounded has a write that replies with a key's string wait for the memory first, since it cannot be repeated.
-func (c *conn) admitUnbounded(key []byte) bool {
-	size, _ := stringtype.Len(c.cache, c.db, key) // the write itself reports any failure
-	return size < flushBytes || c.reserveOrQueue(c.footprint()+loadCopies*size)
+func (c *Conn) admitUnbounded(key []byte) bool {
+	size, _ := stringtype.Len(c.Cache, c.DB, key) // the write itself reports any failure
+	return size < command.FlushBytes || c.reserveOrQueue(c.footprint()+loadCopies*size)
 }
 
 // refuse answers with an error, in turn, without waiting for earlier writes.
-func (c *conn) refuse(err error) {
+func (c *Conn) refuse(err error) {
 	if !c.pipeline.waiting() {
-		c.fail(err)
+		c.Fail(err)
 		return
 	}
 	c.work.writes.commands = append(c.work.writes.commands, gathered{refused: err})
 	if c.pipeline.gathered++; c.pipeline.gathered >= maxGathered {
-		c.settle()
+		c.answerApplied()
 	}
 }
 
-func (c *conn) submit() {
+func (c *Conn) submit() {
 	writes := &c.work.writes
 	if ops := writes.ops[c.pipeline.submitted:]; len(ops) > 0 {
-		writes.runs = append(writes.runs, run{future: c.propose(c.pipeline.work, ops[:len(ops):len(ops)]...)})
+		writes.runs = append(writes.runs, run{future: c.Propose(c.pipeline.work, ops[:len(ops):len(ops)]...)})
 		c.pipeline.submitted = len(writes.ops)
 	}
 	writes.runs[len(writes.runs)-1].end = len(writes.commands)
 }
 
-// settle answers the gathered writes as soon as reads reflect them. The
+// answerApplied answers the gathered writes as soon as reads reflect them. The
 // replies stay in the output until flush has seen them become durable.
-func (c *conn) settle() { c.answer(c.awaitApplied) }
-
-// awaitApplied waits for a proposal's results, and holds the output back until it is durable.
-func (c *conn) awaitApplied(future engine.Future) error {
-	c.committing = true
-	err := future.Applied()
-	c.committing = false
-	if err == nil {
-		c.work.writes.unsynced = append(c.work.writes.unsynced, future)
-	}
-	return err
-}
+func (c *Conn) answerApplied() { c.answer(c.AwaitApplied) }
 
 // answer writes the replies of all gathered commands, calling wait for each run first.
-func (c *conn) answer(wait func(engine.Future) error) {
+func (c *Conn) answer(wait func(engine.Future) error) {
 	c.submit()
 	writes := &c.work.writes
 	start := 0
@@ -130,7 +118,7 @@ func (c *conn) answer(wait func(engine.Future) error) {
 		failure := wait(run.future)
 		c.readClocks()
 		for i := start; i < run.end; i++ {
-			if c.answerOne(&writes.commands[i], failure); len(c.out) >= flushBytes {
+			if c.answerGathered(&writes.commands[i], failure); len(c.Out) >= command.FlushBytes {
 				c.sendDurable() // a write can have a large reply too
 			}
 		}
@@ -140,19 +128,13 @@ func (c *conn) answer(wait func(engine.Future) error) {
 	c.pipeline = pipeline{}
 }
 
-func (c *conn) answerOne(g *gathered, err error) {
+func (c *Conn) answerGathered(g *gathered, failure error) {
 	if g.refused != nil {
-		c.fail(g.refused)
+		c.Fail(g.refused)
 		return
 	}
-	c.replyStart = len(c.out)
-	if err == nil {
-		err = c.callReply(g.write)
-	}
-	if err != nil {
-		c.replaceReply(err)
-	}
-	c.record(g.call, c.clock-g.started, err)
+	err := c.writeReply(g.write, failure)
+	c.record(g.request, c.clock-g.started, err)
 }
 
 // emptied keeps a slice's memory and lets go of what it pointed to.

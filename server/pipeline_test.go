@@ -17,6 +17,8 @@ import (
 	"feedline/engine/refusal"
 	"feedline/persist"
 	"feedline/server"
+	"feedline/server/admincmd"
+	"feedline/server/command"
 	"feedline/server/nodetest"
 )
 
@@ -83,10 +85,9 @@ func serveWatched(t *testing.T, f faults) (*nodetest.Conn, *watchedLog, *server.
 	e.Start(log)
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	require.NoError(t, err)
-	s := server.New(listener, server.Config{
-		Engine: e, Backups: store.Backups("backups", 1), MaxClients: 1, WriteTimeout: nodetest.Patience,
-	})
-	s.Start()
+	s := server.New(listener, server.Config{Engine: e, MaxClients: 1, WriteTimeout: nodetest.Patience})
+	admin := admincmd.New(admincmd.Config{Server: s, Backups: store.Backups("backups", 1)})
+	s.Start(command.NewTable(admin.Commands(), testCommands))
 	t.Cleanup(func() {
 		s.Close()
 		require.NoError(t, errors.Join(e.Close(), store.Close()))
@@ -97,7 +98,7 @@ func serveWatched(t *testing.T, f faults) (*nodetest.Conn, *watchedLog, *server.
 func TestWritesOfAPipelineAreOneProposal(t *testing.T) {
 	c, log, _ := serveWatched(t, faults{})
 	c.SendRaw("TEST WRITE a\nTEST WRITE ''\nTEST\nTEST WRITE b\nTEST READ\nTEST READ\nTEST WRITE c\n")
-	expectNext(t, c, "a", "-ERR syntax error", "-ERR wrong number of arguments for 'test' command", "b", "+OK", "+OK", "c")
+	nodetest.ExpectNext(t, c, "a", "-ERR syntax error", "-ERR wrong number of arguments for 'test' command", "b", "+OK", "+OK", "c")
 	require.Equal(t, "propose:2 applied propose:1 durable durable", log.history())
 }
 
@@ -109,15 +110,15 @@ func TestProposalsAreBounded(t *testing.T) {
 		c, log, _ := serveWatched(t, faults{})
 		c.SendRaw(strings.Repeat("TEST WRITE a\n", writes) + "TEST WRITE ''\n")
 		for range writes {
-			expectNext(t, c, "a")
+			nodetest.ExpectNext(t, c, "a")
 		}
-		expectNext(t, c, "-ERR syntax error")
+		nodetest.ExpectNext(t, c, "-ERR syntax error")
 		require.Equal(t, want, log.history())
 	}
 }
 
 func TestLongMixedPipelineKeepsItsOrder(t *testing.T) {
-	c := nodetest.Start(t).Dial()
+	c := start(t).Dial()
 	var pipeline strings.Builder
 	const commands = 30_000
 	for i := range commands {
@@ -129,7 +130,7 @@ func TestLongMixedPipelineKeepsItsOrder(t *testing.T) {
 	}
 	c.SendRaw(pipeline.String())
 	for i := range commands {
-		expectNext(t, c, strconv.Itoa(i))
+		nodetest.ExpectNext(t, c, strconv.Itoa(i))
 	}
 }
 
@@ -138,7 +139,7 @@ func TestFailedWriteIsNeverAcknowledged(t *testing.T) {
 	t.Run("in the commit", func(t *testing.T) {
 		c, _, _ := serveWatched(t, faults{applied: broken})
 		c.SendRaw("TEST WRITE a\nPING\n")
-		expectNext(t, c, "-ERR disk on fire", "+PONG")
+		nodetest.ExpectNext(t, c, "-ERR disk on fire", "+PONG")
 	})
 	t.Run("in the sync", func(t *testing.T) {
 		c, _, _ := serveWatched(t, faults{durable: broken})
@@ -158,7 +159,7 @@ func TestNodeThatIsBehindRefusesOnlyDataReads(t *testing.T) {
 	c, _, _ := serveWatched(t, faults{readable: refusal.Error("LOADING catching up")})
 	c.Expect("TEST READ", "-LOADING catching up")
 	c.Expect("PING", "+PONG")
-	require.EqualValues(t, 1, infoNumber(t, c, "loading"))
+	require.EqualValues(t, 1, nodetest.InfoNumber(t, c, "loading"))
 }
 
 func TestShutdownAnswersWritesInFlight(t *testing.T) {
@@ -168,9 +169,9 @@ func TestShutdownAnswersWritesInFlight(t *testing.T) {
 	<-syncing
 	var closing sync.WaitGroup
 	closing.Go(s.Close)
-	eventually(t, s.Draining)
+	nodetest.Eventually(t, s.Draining)
 	close(finish)
-	expectNext(t, c, "a")
+	nodetest.ExpectNext(t, c, "a")
 	c.ExpectClosed()
 	closing.Wait()
 }

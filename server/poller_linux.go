@@ -33,8 +33,8 @@ func newPoller() (*poller, error) {
 }
 
 // watch has c reported once, when it has input or has ended. Closing its socket ends the watch.
-func (p *poller) watch(c *conn) (failure error) {
-	event := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLRDHUP | unix.EPOLLONESHOT, Fd: int32(c.id), Pad: int32(c.id >> 32)}
+func (p *poller) watch(c *Conn) (failure error) {
+	event := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLRDHUP | unix.EPOLLONESHOT, Fd: int32(c.ID), Pad: int32(c.ID >> 32)}
 	var closed error
 	err := p.raw.Control(func(epoll uintptr) {
 		closed = c.socket.raw.Control(func(fd uintptr) {

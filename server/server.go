@@ -1,4 +1,5 @@
-// Package server speaks the Redis protocol, RESP2 and RESP3, over an engine.
+// Package server accepts connections, runs their pipelines through a table of commands,
+// and bounds the memory that they take. It knows no command by name.
 //
 // One goroutine at a time owns each connection: it reads, runs commands and writes,
 // so a read command takes no lock and allocates nothing. Others reach a connection
@@ -11,6 +12,9 @@
 // The clients' memory is bounded however many there are. Only a connection that has
 // a turn holds a workspace (turns.go), what waits on a client's speed is budgeted
 // (transfers.go), and idle connections give up their goroutines (parking.go).
+//
+// Locks nest in the order pubsub's, Conn.lock, transfers.lock, and then one of Server.lock,
+// turns.lock and pushSenders.lock. A method whose name ends in Locked needs its receiver's.
 package server
 
 import (
@@ -27,22 +31,19 @@ import (
 	"github.com/rs/zerolog"
 
 	"feedline/engine"
+	"feedline/server/command"
+	"feedline/server/pubsub"
 	"feedline/server/resp"
+	"feedline/server/stats"
 )
 
-const (
-	// redisVersion is the release whose replies are matched. Clients choose features by it.
-	redisVersion = "7.2.0"
-	// drainTimeout is how long a shutdown waits for clients to take their replies.
-	drainTimeout = 5 * time.Second
-)
+// drainTimeout is how long a shutdown waits for clients to take their replies.
+const drainTimeout = 5 * time.Second
 
 // Config is what a server is given at start.
 type Config struct {
-	Engine  *engine.Engine
-	Backups Backups
-	Logger  zerolog.Logger
-	Version string
+	Engine *engine.Engine
+	Logger zerolog.Logger
 	// Password is asked of every client. Without one, only loopback clients
 	// and those with a verified certificate are served.
 	Password string
@@ -51,77 +52,63 @@ type Config struct {
 	MaxClients int
 	// WriteTimeout is how long a client may take none of its replies before it is dropped.
 	WriteTimeout time.Duration
-	// Settings are offered by CONFIG, beside the server's own.
-	Settings []Setting
-	// Cluster is nil on a single node.
-	Cluster Cluster
 }
 
 // Server serves one listener.
 type Server struct {
-	config   Config
-	engine   *engine.Engine
-	logger   zerolog.Logger
-	listener *net.TCPListener
-	started  time.Time
+	command.Env
+	Config   Config
+	Hub      *pubsub.Hub
+	Slowlog  *stats.Slowlog
+	Counters *stats.Counters // set by Start
+	Started  time.Time
 
-	stats      stats
-	exports    atomic.Int32 // running now
-	backup     backupState
-	slowlog    slowlog
-	tracker    tracker
-	buffers    bufferBudget
-	turns      turns
-	transfers  transfers
-	writeLimit atomic.Int64
-	hub        hub
-	couriers   couriers
-	settings   settings
-	workspaces sync.Pool
-
-	subscribedBytes atomic.Int64
-	clientLimits    resp.Limits
-	largeBuffers    chan []byte // see sendLarge
+	listener     *net.TCPListener
+	buffers      bufferBudget
+	turns        turns
+	transfers    transfers
+	pushSenders  pushSenders
+	workspaces   sync.Pool
+	clientLimits resp.Limits
+	largeBuffers chan []byte // see SendLarge
 
 	poller                     *poller // nil where connections cannot park
 	polling                    sync.WaitGroup
 	goroutines, goroutineLimit atomic.Int64 // of connections
 
 	lock     sync.Mutex // guards conns
-	conns    map[int64]*conn
+	conns    map[int64]*Conn
 	draining atomic.Bool
 	running  sync.WaitGroup
 }
 
 // New prepares a server, which takes over the listener. It serves after Start.
 func New(listener *net.TCPListener, config Config) *Server {
-	s := &Server{
-		config: config, engine: config.Engine, logger: config.Logger,
-		listener: listener, started: time.Now(), conns: map[int64]*conn{},
+	s := &Server{Config: config, Slowlog: stats.NewSlowlog(), Started: time.Now(), listener: listener, conns: map[int64]*Conn{}}
+	s.Engine, s.Logger, s.Hub = config.Engine, config.Logger, pubsub.NewHub(config.Engine, s.subscriber)
+	s.clientLimits = resp.Limits{
+		Bytes: command.MaxRequestBytes, Arguments: maxRequestArguments,
+		Admit: func(request resp.Outline) bool { return s.CheckOutline(request) == nil },
 	}
-	s.clientLimits = s.newClientLimits()
-	s.transfers.patience, s.transfers.fullPatience = longestPatience, longestPatience
+	s.transfers.timeout, s.transfers.fullTimeout = longestStallTimeout, longestStallTimeout
 	s.largeBuffers = make(chan []byte, min(processors, maxLargeBuffers))
 	for range cap(s.largeBuffers) {
 		s.largeBuffers <- nil
 	}
 	s.SetBufferBytes(defaultShareBytes)
-	s.stats.init()
-	s.slowlog.init()
-	s.tracker.init(s.engine.Cache)
-	s.settings.init(s.ownSettings(), config.Settings)
-	s.workspaces.New = func() any { return newWorkspace(s.stats.nextShard()) }
+	s.workspaces.New = func() any { return &workspace{in: make([]byte, 0, firstInputBytes), stats: s.Counters.NextShard()} }
 	return s
 }
 
-// Start accepts clients in the background.
-func (s *Server) Start() {
-	if s.config.TLS == nil { // TLS buffers input where no poller sees it
+// Start accepts clients in the background, and runs their requests by the table.
+func (s *Server) Start(table *command.Table) {
+	s.Table, s.Counters = table, stats.New(table)
+	if s.Config.TLS == nil { // TLS buffers input where no poller sees it
 		if poller, err := newPoller(); err == nil {
 			s.poller = poller
 			s.polling.Go(func() { poller.run(s.wakeForInput) })
 		} else if !errors.Is(err, errors.ErrUnsupported) {
-			s.logger.Warn().Err(err).Msg("cannot park idle connections, so fewer will fit in maxmemory")
+			s.Logger.Warn().Err(err).Msg("cannot park idle connections, so fewer will fit in maxmemory")
 		}
 	}
 	s.running.Go(s.accept)
@@ -130,7 +117,7 @@ func (s *Server) Start() {
 // Close stops accepting, lets each client finish the commands already read from
 // it, and returns when no command is running.
 func (s *Server) Close() {
-	s.stop((*conn).interrupt)
+	s.stop((*Conn).interrupt)
 	timer := time.AfterFunc(drainTimeout, s.Abort)
 	defer timer.Stop()
 	s.running.Wait()
@@ -142,26 +129,44 @@ func (s *Server) Close() {
 
 // Abort drops every client without waiting. No write that becomes durable
 // after it returns is acknowledged. Close must still be called.
-func (s *Server) Abort() { s.stop((*conn).kill) }
+func (s *Server) Abort() { s.stop((*Conn).Kill) }
 
-func (s *Server) stop(tell func(*conn)) {
+func (s *Server) stop(tell func(*Conn)) {
 	s.draining.Store(true)
 	_ = s.listener.Close() // fails only when it is closed already
-	for _, c := range s.clients() {
+	for _, c := range s.Clients() {
 		tell(c)
 	}
 }
 
-// clients returns the open connections, oldest first.
-func (s *Server) clients() []*conn {
+// Draining reports whether Close or Abort has begun.
+func (s *Server) Draining() bool { return s.draining.Load() }
+
+// client returns nil for a connection that has closed.
+func (s *Server) client(id int64) *Conn {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	return s.conns[id]
+}
+
+func (s *Server) subscriber(id int64) *pubsub.Subscriber {
+	if c := s.client(id); c != nil {
+		return c.subscriber
+	}
+	return nil
+}
+
+// Clients returns the open connections, oldest first.
+func (s *Server) Clients() []*Conn {
 	s.lock.Lock()
 	conns := slices.Collect(maps.Values(s.conns))
 	s.lock.Unlock()
-	slices.SortFunc(conns, func(a, b *conn) int { return cmp.Compare(a.id, b.id) })
+	slices.SortFunc(conns, func(a, b *Conn) int { return cmp.Compare(a.ID, b.ID) })
 	return conns
 }
 
-// uptime is the monotonic clock that commands are timed by.
-func (s *Server) uptime() time.Duration { return time.Since(s.started) }
+// Uptime is the monotonic clock that commands are timed by.
+func (s *Server) Uptime() time.Duration { return time.Since(s.Started) }
 
-func (s *Server) port() int { return s.listener.Addr().(*net.TCPAddr).Port }
+// Port is the one listened on.
+func (s *Server) Port() int { return s.listener.Addr().(*net.TCPAddr).Port }

@@ -24,7 +24,7 @@ const (
 // transport moves one connection's bytes.
 type transport interface {
 	// receive reads into c.space and calls c.consume, until that returns false, reading fails or c should park.
-	receive(c *conn) error
+	receive(c *Conn) error
 	// Write sends all of p or fails.
 	Write(p []byte) (int, error)
 	// writeNow sends as much of p as it can without waiting. An error is left for Write to find.
@@ -41,7 +41,7 @@ type stream struct {
 // writeNow sends nothing, since a net.Conn cannot be asked not to wait.
 func (*stream) writeNow([]byte) int { return 0 }
 
-func (s *stream) receive(c *conn) error {
+func (s *stream) receive(c *Conn) error {
 	for c.release(); ; {
 		n, err := s.Read(s.idle[:])
 		space := c.space()
@@ -56,13 +56,13 @@ func (s *stream) receive(c *conn) error {
 
 // readArrived fills p as far as it can without waiting. An error is left for the next read to find.
 func (s *stream) readArrived(p []byte) (filled int) {
-	s.socket.impatient = true
+	s.socket.nonblocking = true
 	for err := error(nil); err == nil && filled < len(p); {
 		var n int
 		n, err = s.Read(p[filled:])
 		filled += n
 	}
-	s.socket.impatient = false
+	s.socket.nonblocking = false
 	return filled
 }
 
@@ -72,15 +72,15 @@ func (s *stream) readArrived(p []byte) (filled int) {
 // It lies below TLS, which would not survive a write's timeout.
 type socket struct {
 	*net.TCPConn
-	owner     *conn
-	raw       syscall.RawConn
-	ahead     [][]byte
-	impatient bool // a read that would wait times out at once, which TLS survives
+	owner       *Conn
+	raw         syscall.RawConn
+	ahead       [][]byte
+	nonblocking bool // a read that would wait times out at once, which TLS survives
 }
 
 // Read returns stored input first.
 func (s *socket) Read(p []byte) (int, error) {
-	if len(s.ahead) == 0 && s.impatient {
+	if len(s.ahead) == 0 && s.nonblocking {
 		if n := s.readNow(p); n > 0 {
 			return n, nil
 		}
@@ -92,7 +92,7 @@ func (s *socket) Read(p []byte) (int, error) {
 	n := copy(p, s.ahead[0])
 	if s.ahead[0] = s.ahead[0][n:]; len(s.ahead[0]) == 0 {
 		s.ahead[0], s.ahead = nil, s.ahead[1:]
-		s.owner.hold(-aheadChunkBytes)
+		s.owner.Hold(-aheadChunkBytes)
 	}
 	return n, nil
 }
@@ -104,7 +104,7 @@ func (s *socket) Write(p []byte) (int, error) {
 		return written, err
 	}
 	c := s.owner
-	held := max(cap(p), cap(c.out))
+	held := max(cap(p), cap(c.Out))
 	c.stall(held)
 	defer c.server.transfers.resume(c)
 	wait, progressed := firstWriteWait, time.Now()
@@ -115,8 +115,8 @@ func (s *socket) Write(p []byte) (int, error) {
 		case n > 0 || err == nil:
 			progressed = time.Now()
 			c.stall(held)
-		case time.Since(progressed) > c.server.config.WriteTimeout:
-			c.drop("dropped a client that does not read its replies")
+		case time.Since(progressed) > c.server.Config.WriteTimeout:
+			c.Drop("dropped a client that does not read its replies")
 			return written, err
 		case c.authenticated && s.readAhead():
 			wait = firstWriteWait
@@ -139,14 +139,14 @@ func (s *socket) readAhead() (found bool) {
 	for {
 		last := len(s.ahead) - 1
 		if last < 0 || len(s.ahead[last]) == cap(s.ahead[last]) {
-			if int64(len(s.ahead)) >= min(maxAheadBytes, aheadPerWriteByte*s.owner.server.writeBytes())/aheadChunkBytes {
+			if int64(len(s.ahead)) >= min(maxAheadBytes, aheadPerWriteByte*s.owner.server.WriteBytes())/aheadChunkBytes {
 				return found
 			}
 			var first [1]byte // a chunk is never empty
 			if s.readNow(first[:]) == 0 {
 				return found
 			}
-			s.owner.hold(aheadChunkBytes)
+			s.owner.Hold(aheadChunkBytes)
 			s.ahead = append(s.ahead, append(make([]byte, 0, aheadChunkBytes), first[0]))
 			last, found = last+1, true
 		}

@@ -38,7 +38,7 @@ func plainTransport(s *socket) (transport, error) {
 	})
 }
 
-func (d *direct) receive(c *conn) (failure error) {
+func (d *direct) receive(c *Conn) (failure error) {
 	defer c.asleep.Store(false)
 	err := d.raw.Read(func(uintptr) (done bool) {
 		c.asleep.Store(false)
@@ -50,7 +50,7 @@ func (d *direct) receive(c *conn) (failure error) {
 }
 
 // drain serves the input that has arrived, and reports whether to stop receiving.
-func (d *direct) drain(c *conn) (done bool, _ error) {
+func (d *direct) drain(c *Conn) (done bool, _ error) {
 	for {
 		n, more, err := d.read(c.space())
 		d.replied = false

@@ -11,6 +11,6 @@ type poller struct{}
 
 func newPoller() (*poller, error) { return nil, errors.ErrUnsupported }
 
-func (*poller) watch(*conn) error { return errors.ErrUnsupported }
+func (*poller) watch(*Conn) error { return errors.ErrUnsupported }
 func (*poller) run(func(int64))   {}
 func (*poller) close()            {}

@@ -18,7 +18,7 @@ func TestInlineCommandMeansTheSameInAPipeline(t *testing.T) {
 	c := nodetest.Start(t).Dial()
 	for quoted, want := range map[string]string{`"\"ab"`: `"ab`, `"hello world"`: "hello world", `'a\'b'`: "a'b"} {
 		c.SendRaw("GET x\r\nSET k " + quoted + "\r\nGET k\r\n")
-		expectNext(t, c, "nil", "+OK", want)
+		nodetest.ExpectNext(t, c, "nil", "+OK", want)
 	}
 }
 

@@ -7,10 +7,10 @@ import (
 	"time"
 )
 
-// When the queue of transfers has not moved for the longest patience, clients that have
-// been stalled for as long are dropped. Each such round halves the patience until the
+// When the queue of transfers has not moved for the longest timeout, clients that have
+// been stalled for as long are dropped. Each such round halves the timeout until the
 // queue is empty, so that thousands of stalled clients take little longer to clear than one.
-const longestPatience, shortestPatience = 2 * time.Second, 50 * time.Millisecond
+const longestStallTimeout, shortestStallTimeout = 2 * time.Second, 50 * time.Millisecond
 
 // transfers budgets the memory whose lifetime a client's speed decides: requests
 // that have partly arrived, and replies that have partly left.
@@ -23,12 +23,12 @@ type transfers struct {
 
 	lock    sync.Mutex
 	active  int64     // the part of used that belongs to connections not in the queue
-	queue   list.List // of *conn, in order of arrival
-	stalled list.List // of *conn that wait for their client, longest first
+	queue   list.List // of *Conn, in order of arrival
+	stalled list.List // of *Conn that wait for their client, longest first
 	timer   *time.Timer
 	moved   time.Time // when the queue last did
 
-	patience, fullPatience time.Duration
+	timeout, fullTimeout time.Duration
 }
 
 // transfer is one connection's part in the budget, under its lock.
@@ -41,7 +41,7 @@ type transfer struct {
 // charge caps what one transfer counts for, so that the largest fits any budget.
 func (t *transfers) charge(bytes int) int64 { return min(int64(bytes), t.limit.Load()*3/4) }
 
-func (t *transfers) set(c *conn, bytes int64) {
+func (t *transfers) setLocked(c *Conn, bytes int64) {
 	change := bytes - c.transfer.reserved
 	c.transfer.reserved = bytes
 	if t.used.Add(change); c.transfer.queued == nil {
@@ -49,8 +49,8 @@ func (t *transfers) set(c *conn, bytes int64) {
 	}
 }
 
-// fits is always true once nobody else could give memory back.
-func (t *transfers) fits(c *conn, bytes int64) bool {
+// fitsLocked is always true once nobody else could give memory back.
+func (t *transfers) fitsLocked(c *Conn, bytes int64) bool {
 	others := t.active
 	if c.transfer.queued == nil {
 		others -= c.transfer.reserved
@@ -60,28 +60,28 @@ func (t *transfers) fits(c *conn, bytes int64) bool {
 
 // reserve raises c's reservation to bytes if there is room, and nobody is ahead of it.
 // A transfer that is under way goes first, since it frees memory only by finishing.
-func (t *transfers) reserve(c *conn, bytes int, underWay bool) bool {
+func (t *transfers) reserve(c *Conn, bytes int, underWay bool) bool {
 	t.lock.Lock()
 	defer t.lock.Unlock()
 	if charge := t.charge(bytes); charge > c.transfer.reserved {
-		if t.queue.Len() > 0 && !underWay || !t.fits(c, charge) {
+		if t.queue.Len() > 0 && !underWay || !t.fitsLocked(c, charge) {
 			return false
 		}
-		t.set(c, charge)
+		t.setLocked(c, charge)
 	}
 	return true
 }
 
 // lower cuts c's reservation to bytes, if it is more.
-func (t *transfers) lower(c *conn, bytes int) {
+func (t *transfers) lower(c *Conn, bytes int) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
-	t.set(c, min(t.charge(bytes), c.transfer.reserved))
-	t.advance()
+	t.setLocked(c, min(t.charge(bytes), c.transfer.reserved))
+	t.advanceLocked()
 }
 
 // await has c interrupted once its reservation is wanted bytes. Until then it is held bytes.
-func (t *transfers) await(c *conn, held, wanted int) {
+func (t *transfers) await(c *Conn, held, wanted int) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
 	own := &c.transfer
@@ -91,17 +91,17 @@ func (t *transfers) await(c *conn, held, wanted int) {
 	if t.queue.Len() == 0 {
 		t.moved = time.Now()
 	}
-	t.set(c, 0)
+	t.setLocked(c, 0)
 	own.wanted, own.queued = max(t.charge(wanted), 1), t.queue.PushBack(c)
-	t.set(c, t.charge(held))
-	if t.shed(); t.overrun() {
-		t.drop(c)
+	t.setLocked(c, t.charge(held))
+	if t.shedLocked(); t.overrun() {
+		t.dropLocked(c)
 	}
-	t.advance()
+	t.advanceLocked()
 }
 
 // granted reports whether the wait that await began is over.
-func (t *transfers) granted(c *conn) bool {
+func (t *transfers) granted(c *Conn) bool {
 	t.lock.Lock()
 	defer t.lock.Unlock()
 	if c.transfer.queued != nil || c.transfer.wanted == 0 {
@@ -113,97 +113,97 @@ func (t *transfers) granted(c *conn) bool {
 
 // stall notes that c waits for its client from now on, holding bytes. Unless
 // exactly is set, a larger reservation stays.
-func (t *transfers) stall(c *conn, bytes int, exactly bool) {
+func (t *transfers) stall(c *Conn, bytes int, exactly bool) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
-	t.unlist(c)
+	t.unlistLocked(c)
 	if charge := t.charge(bytes); exactly || charge > c.transfer.reserved {
-		t.set(c, charge)
+		t.setLocked(c, charge)
 	}
 	c.transfer.stalled, c.transfer.since = t.stalled.PushBack(c), time.Now()
-	t.shed()
-	t.advance()
+	t.shedLocked()
+	t.advanceLocked()
 }
 
 // resume notes that c no longer waits for its client.
-func (t *transfers) resume(c *conn) {
+func (t *transfers) resume(c *Conn) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
-	t.unlist(c)
+	t.unlistLocked(c)
 }
 
 // finish gives back all that c holds or waits for.
-func (t *transfers) finish(c *conn) {
+func (t *transfers) finish(c *Conn) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
-	t.remove(c)
-	t.advance()
+	t.removeLocked(c)
+	t.advanceLocked()
 }
 
-func (t *transfers) unlist(c *conn) {
+func (t *transfers) unlistLocked(c *Conn) {
 	if c.transfer.stalled != nil {
 		t.stalled.Remove(c.transfer.stalled)
 		c.transfer.stalled = nil
 	}
 }
 
-func (t *transfers) remove(c *conn) {
-	t.unlist(c)
-	if t.set(c, 0); c.transfer.queued != nil {
+func (t *transfers) removeLocked(c *Conn) {
+	t.unlistLocked(c)
+	if t.setLocked(c, 0); c.transfer.queued != nil {
 		t.queue.Remove(c.transfer.queued)
 	}
 	c.transfer = transfer{}
 }
 
-func (t *transfers) drop(c *conn) {
-	t.remove(c)
-	c.drop("dropped a stalled client, as others need its memory")
+func (t *transfers) dropLocked(c *Conn) {
+	t.removeLocked(c)
+	c.Drop("dropped a stalled client, as others need its memory")
 }
 
 func (t *transfers) overrun() bool { return t.used.Load() > t.limit.Load()*5/4 }
 
-func (t *transfers) shed() {
+func (t *transfers) shedLocked() {
 	for t.overrun() && t.stalled.Len() > 0 {
-		t.drop(t.stalled.Front().Value.(*conn))
+		t.dropLocked(t.stalled.Front().Value.(*Conn))
 	}
 }
 
-// advance lets in those at the head of the queue that fit, and keeps a timer running for the rest.
-func (t *transfers) advance() {
+// advanceLocked lets in those at the head of the queue that fit, and keeps a timer running for the rest.
+func (t *transfers) advanceLocked() {
 	for t.queue.Len() > 0 {
-		c := t.queue.Front().Value.(*conn)
+		c := t.queue.Front().Value.(*Conn)
 		own := &c.transfer
-		if !t.fits(c, own.wanted) {
+		if !t.fitsLocked(c, own.wanted) {
 			if t.timer == nil {
-				t.timer = time.AfterFunc(shortestPatience, func() { t.clearStalled(time.Now()) })
+				t.timer = time.AfterFunc(shortestStallTimeout, func() { t.clearStalled(time.Now()) })
 			}
 			return
 		}
 		held := own.reserved
-		t.set(c, 0)
+		t.setLocked(c, 0)
 		t.queue.Remove(own.queued)
 		own.queued, t.moved = nil, time.Now()
-		t.set(c, max(held, own.wanted))
+		t.setLocked(c, max(held, own.wanted))
 		c.interrupt()
 	}
-	t.patience = t.fullPatience
+	t.timeout = t.fullTimeout
 }
 
 // clearStalled makes room for a queue that has stopped moving.
 func (t *transfers) clearStalled(now time.Time) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
-	patience := t.patience
-	for stuck := now.Sub(t.moved) >= patience; stuck && t.queue.Len() > 0 && t.stalled.Len() > 0; t.advance() {
-		c := t.stalled.Front().Value.(*conn)
-		if now.Sub(c.transfer.since) < patience {
+	timeout := t.timeout
+	for stuck := now.Sub(t.moved) >= timeout; stuck && t.queue.Len() > 0 && t.stalled.Len() > 0; t.advanceLocked() {
+		c := t.stalled.Front().Value.(*Conn)
+		if now.Sub(c.transfer.since) < timeout {
 			break
 		}
-		t.drop(c)
-		t.patience = max(patience/2, shortestPatience)
+		t.dropLocked(c)
+		t.timeout = max(timeout/2, shortestStallTimeout)
 	}
 	t.timer = nil
-	t.advance()
+	t.advanceLocked()
 }
 
 // congested reports whether those in the queue hold so much that nobody should join it in mid-command.

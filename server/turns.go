@@ -3,6 +3,8 @@ package server
 import (
 	"sync"
 	"sync/atomic"
+
+	"feedline/server/command"
 )
 
 // turns is a semaphore on the connections that are being served at once, and so
@@ -30,8 +32,8 @@ const (
 )
 
 // lane goes by the connection's last command. Any goroutine may call it.
-func (c *conn) lane() lane {
-	if last := c.lastCommand.Load(); last != nil && (last.write != nil || last.flags&flagCache != 0) {
+func (c *Conn) lane() lane {
+	if last := c.lastCommand.Load(); last != nil && (last.Write != nil || last.Has(command.ReadsKeys)) {
 		return expressLane
 	}
 	return crowdLane

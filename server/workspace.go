@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"feedline/engine/feed/timeline"
+	"feedline/server/stats"
 )
 
 const (
@@ -13,8 +14,6 @@ const (
 	busyInputBytes = 256 << 10
 	// leastInputBytes is what one read takes when transfers are over their budget, since the rest may have to be kept.
 	leastInputBytes = 1 << 10
-	// flushBytes is how much output gathers before it is sent, even in mid-reply.
-	flushBytes = 64 << 10
 	// keptArguments is the longest argument list whose memory is used again.
 	keptArguments = 4096
 )
@@ -27,15 +26,11 @@ type workspace struct {
 	in, out []byte
 	batch   batch
 	writes  writeBuffers
-	stats   *statsShard
-}
-
-func newWorkspace(stats *statsShard) *workspace {
-	return &workspace{in: make([]byte, 0, firstInputBytes), stats: stats}
+	stats   *stats.Shard
 }
 
 // acquire waits for a turn, and borrows a workspace for it.
-func (c *conn) acquire() {
+func (c *Conn) acquire() {
 	if c.work != nil {
 		return
 	}
@@ -44,7 +39,7 @@ func (c *conn) acquire() {
 	}
 	c.takeTurn()
 	work := c.server.workspaces.Get().(*workspace)
-	c.work, c.out = work, work.out
+	c.work, c.Out, c.Session = work, work.out, &work.session
 	if !c.ownsInput {
 		if len(c.in)+leastInputBytes > cap(work.in) {
 			work.in = make([]byte, 0, len(c.in)+firstInputBytes)
@@ -54,7 +49,7 @@ func (c *conn) acquire() {
 }
 
 // release ends the turn. Input that has not run yet stays with the connection, as a transfer.
-func (c *conn) release() {
+func (c *Conn) release() {
 	work := c.work
 	if work == nil {
 		return
@@ -67,14 +62,14 @@ func (c *conn) release() {
 	if cap(work.in) > firstInputBytes && c.server.turns.crowded() {
 		work.in, work.writes = make([]byte, 0, firstInputBytes), writeBuffers{}
 	}
-	work.out, c.out, c.work = c.out, nil, nil
+	work.out, c.Out, c.work, c.Session = c.Out, nil, nil, nil
 	c.server.workspaces.Put(work)
 	c.giveTurn()
 
 	switch transfers := &c.server.transfers; {
-	case c.needs > 0:
+	case c.Needs > 0:
 		c.transferring = true
-		transfers.await(c, c.inputBytes(), c.needs)
+		transfers.await(c, c.inputBytes(), c.Needs)
 	case c.in != nil:
 		c.transferring = true
 		transfers.stall(c, c.inputBytes(), true)
@@ -84,15 +79,14 @@ func (c *conn) release() {
 	}
 }
 
-// takeTurn does nothing for a detached connection, which runs within its client's turn.
-func (c *conn) takeTurn() {
-	if !c.hasTurn && !c.isDetached() {
+func (c *Conn) takeTurn() {
+	if !c.hasTurn {
 		c.server.turns.take(c.lane())
 		c.hasTurn = true
 	}
 }
 
-func (c *conn) giveTurn() {
+func (c *Conn) giveTurn() {
 	if c.hasTurn {
 		c.hasTurn = false
 		c.server.turns.give()
@@ -100,7 +94,7 @@ func (c *conn) giveTurn() {
 }
 
 // inputBytes is what the input counts for as a transfer.
-func (c *conn) inputBytes() int {
+func (c *Conn) inputBytes() int {
 	if c.ownsInput {
 		return largeRequestCopies * cap(c.in)
 	}
@@ -108,32 +102,17 @@ func (c *conn) inputBytes() int {
 }
 
 // footprint is about what the connection holds in mid-reply, beside its output.
-func (c *conn) footprint() int { return stalledBytes + c.inputBytes() + c.pinned }
+func (c *Conn) footprint() int { return stalledBytes + c.inputBytes() + c.Pinned }
 
 // reserve reports whether a large transfer may hold this many bytes in all.
 // Whatever the connection has just waited for may.
-func (c *conn) reserve(bytes int) bool {
+func (c *Conn) reserve(bytes int) bool {
 	c.transferring = true
 	return c.server.transfers.reserve(c, bytes, c.ownsInput || c.admitted) || c.admitted
 }
 
-// awaitMemory is for a command that cannot run again. It waits, without a turn, until
-// the connection may hold wanted bytes, and reports false if it is killed first.
-func (c *conn) awaitMemory(held, wanted int) bool {
-	roused, transfers := make(chan struct{}, 1), &c.server.transfers
-	c.roused.Store(&roused)
-	defer c.roused.Store(nil)
-	c.transferring = true
-	c.giveTurn()
-	defer c.takeTurn()
-	for transfers.await(c, held, wanted); !c.killed.Load() && !transfers.granted(c); {
-		<-roused
-	}
-	return !c.killed.Load()
-}
-
 // stall ends the turn when the client is slow to take output, and keeps the workspace as a transfer.
-func (c *conn) stall(outputBytes int) {
+func (c *Conn) stall(outputBytes int) {
 	c.transferring = true
 	c.giveTurn()
 	c.server.transfers.stall(c, c.footprint()+outputBytes, false)

@@ -10,7 +10,6 @@ import (
 	"feedline/engine/keyspace"
 	"feedline/engine/kv"
 	"feedline/persist/cluster"
-	"feedline/server"
 )
 
 // ClusterOptions make a node a member of a cluster.
@@ -32,13 +31,6 @@ func (n *Node) openMember(logMemoryBytes int64) (_ kv.Store, err error) {
 		return nil, err
 	}
 	return n.member.Store(), nil
-}
-
-func (n *Node) cluster() server.Cluster {
-	if n.member == nil {
-		return nil
-	}
-	return n.member
 }
 
 // startLog starts the engine's writes. In a cluster, other nodes' messages reach the server from here on.
@@ -63,7 +55,7 @@ func (n *Node) startLog() error {
 // host is the node as its cluster member sees it.
 type host struct{ *Node }
 
-func (h host) Deliver(m engine.Message) { h.Server.Deliver(m.Channel, m.Payload) }
+func (h host) Deliver(m engine.Message) { h.Server.Hub.Deliver(m.Channel, m.Payload) }
 
 func (h host) Limits() engine.Limits {
 	return engine.Limits{

@@ -51,7 +51,7 @@ func TestEveryMetricAndFieldInTheDocsIsServed(t *testing.T) {
 	require.Eventually(t, func() bool { return conn.Do("SET", "key", "value").Kind == '+' }, nodetest.Patience, 5*time.Millisecond)
 	fields := namesIn(conn.Do("INFO", "all").Text, servedField)
 	scrape := httptest.NewRecorder()
-	n.Server.MetricsHandler().ServeHTTP(scrape, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	n.Admin.MetricsHandler().ServeHTTP(scrape, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	metrics := namesIn(scrape.Body.String(), servedMetric)
 
 	pages, err := filepath.Glob("../../docs/*.md")

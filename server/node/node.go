@@ -19,6 +19,8 @@ import (
 	"feedline/persist"
 	"feedline/persist/cluster"
 	"feedline/server"
+	"feedline/server/admincmd"
+	"feedline/server/command"
 )
 
 // Options is everything that a node is given. The defaults are those of the serve command's flags.
@@ -52,6 +54,8 @@ type Options struct {
 	Now     func() time.Time
 	Logger  zerolog.Logger
 	Version string
+	// Commands are served beside the built-in ones.
+	Commands []command.Command
 }
 
 // Node is a running Feedline.
@@ -59,6 +63,7 @@ type Node struct {
 	Store  *persist.Store
 	Engine *engine.Engine
 	Server *server.Server
+	Admin  *admincmd.Admin
 
 	member     *cluster.Node // nil for a single node
 	options    Options
@@ -86,11 +91,8 @@ func Start(options Options) (*Node, error) {
 		return nil, errors.Join(err, listener.Close(), n.metrics.close(), n.closeStores())
 	}
 	n.Server = server.New(listener, server.Config{
-		Engine: n.Engine, Logger: options.Logger, Version: options.Version,
-		Password: options.Password, TLS: options.TLS,
+		Engine: n.Engine, Logger: options.Logger, Password: options.Password, TLS: options.TLS,
 		MaxClients: options.MaxClients, WriteTimeout: options.WriteTimeout,
-		Settings: n.settings(), Cluster: n.cluster(),
-		Backups: n.Store.Backups(options.BackupDir, options.BackupKeep),
 	})
 	if err := n.startLog(); err != nil {
 		return nil, errors.Join(err, listener.Close(), n.metrics.close(), n.closeStores())
@@ -101,8 +103,8 @@ func Start(options Options) (*Node, error) {
 		go keepHeadroom(tuning)
 		go n.lendToClients(tuning)
 	}
-	n.metrics.serve(n.Server.MetricsHandler())
-	n.Server.Start()
+	n.Server.Start(n.commands())
+	n.metrics.serve(n.Admin.MetricsHandler())
 	return n, nil
 }
 
@@ -142,6 +144,7 @@ func (n *Node) Close() error {
 	}
 	n.stopTuning()
 	n.Server.Close()
+	n.Admin.Wait()
 	n.Store.Interrupt()
 	return errors.Join(n.metrics.close(), n.Engine.Close(), n.Store.Close())
 }

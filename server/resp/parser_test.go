@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/redcon"
 )
 
 var roomy = Limits{Bytes: 64 << 20, Arguments: 1 << 20}
@@ -50,9 +51,9 @@ func texts(args [][]byte) (words []string) {
 }
 
 func encode(words ...string) []byte {
-	request := AppendArray(nil, len(words))
+	request := redcon.AppendArray(nil, len(words))
 	for _, word := range words {
-		request = AppendBulkString(request, word)
+		request = redcon.AppendBulkString(request, word)
 	}
 	return request
 }

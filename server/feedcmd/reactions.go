@@ -1,0 +1,114 @@
+package feedcmd
+
+import (
+	"math"
+	"strconv"
+
+	"feedline/engine/feed/query"
+	"feedline/engine/feed/rank"
+	"feedline/engine/feed/timeline"
+	"feedline/engine/feed/write"
+	"feedline/server/command"
+)
+
+// FRANK's defaults, and bounds that keep every score finite.
+const (
+	defaultWindow          = 500
+	defaultHalfLifeSeconds = 21_600
+	minHalfLifeSeconds     = 0.001
+	maxRankParameter       = 1e15
+)
+
+func reactionCommands() []command.Command {
+	return command.Group("reactions", 0, []command.Command{{
+		Name: "FREACT", Syntax: "user id kind", Summary: "Gives a post a reaction, such as like or bookmark. Replies 1 or 0.",
+		Cost: "O(1)", Arity: 4, Keys: command.FirstKey, Write: freact,
+	}, {
+		Name: "FUNREACT", Syntax: "user id kind", Summary: "Takes a reaction back. Replies 1 or 0.",
+		Cost: "O(1)", Arity: 4, Keys: command.FirstKey, Write: funreact,
+	}, {
+		Name: "FREACTORS", Syntax: "id kind" + namesSyntax, Summary: "Replies with the next cursor and those who gave a post a reaction, or reposted it.",
+		Cost: "O(COUNT)", Arity: -3, Flags: command.ReadsData, Keys: command.FirstKey, Read: freactors,
+	}, {
+		Name: "FREACTED", Syntax: "user kind" + namesSyntax + " [IDS]", Summary: "Replies with the next cursor and the posts that a user reacted to, latest first.",
+		Cost: "O(COUNT)", Arity: -3, Flags: command.ReadsData, Keys: command.FirstKey, Read: freacted,
+	}, {
+		Name: "FSCORE", Syntax: "id number", Summary: "Sets the app's own engagement prediction for a post.",
+		Cost: "O(1)", Arity: 3, Keys: command.FirstKey, Write: fscore,
+	}, {
+		Name:    "FRANK",
+		Syntax:  "user" + namesSyntax + " [WINDOW n] [HALFLIFE seconds] [AFFINITY weight] [ENGAGEMENT weight] [PERAUTHOR n] [IDS] [WITHCOUNTS]",
+		Summary: "Replies with the next cursor and a timeline's newest entries, best first.",
+		Cost:    "O(WINDOW) for the first page, then O(COUNT log WINDOW)", Arity: -2, Flags: command.ReadsData, Keys: command.FirstKey, Read: frank, Sees: sees(timelineAspects | write.Reactions),
+	}})
+}
+
+func freact(c *command.Call, args [][]byte) (command.Write, error) {
+	a := argsOf(c, args)
+	return a.write(&write.React{User: a.name("user"), Post: a.name("id"), Kind: a.name("kind")}, answerNumber)
+}
+
+func funreact(c *command.Call, args [][]byte) (command.Write, error) {
+	a := argsOf(c, args)
+	return a.write(&write.Unreact{User: a.name("user"), Post: a.name("id"), Kind: a.name("kind")}, answerNumber)
+}
+
+func fscore(c *command.Call, args [][]byte) (command.Write, error) {
+	a := argsOf(c, args)
+	id, text := a.name("id"), a.value("number")
+	prediction, err := strconv.ParseFloat(string(text), 64)
+	if err != nil || math.IsNaN(prediction) || prediction <= 0 || math.IsInf(prediction, 0) {
+		a.failf("ERR the score must be a finite number above 0, not %q", command.Excerpt(text))
+	}
+	return a.write(&write.Score{Post: id, Prediction: prediction}, answerOK)
+}
+
+func freactors(c *command.Call, args [][]byte) error {
+	a := argsOf(c, args)
+	id, kind, q := a.name("id"), a.name("kind"), a.nameQuery("CURSOR", nil)
+	if a.err != nil {
+		return a.err
+	}
+	return reply{c}.names(query.Reactors(session(c), id, kind, q))
+}
+
+func freacted(c *command.Call, args [][]byte) error {
+	var style timeline.Style
+	a := argsOf(c, args)
+	user, kind, q := a.name("user"), a.name("kind"), a.nameQuery("CURSOR", &style.IDs)
+	if a.err != nil {
+		return a.err
+	}
+	return reply{c}.listing(query.Reacted(session(c), user, kind, q, style))
+}
+
+func frank(c *command.Call, args [][]byte) error {
+	q := rank.Query{Count: defaultCount, Window: defaultWindow, HalfLifeSeconds: defaultHalfLifeSeconds, Affinity: 1, Engagement: 1}
+	a := argsOf(c, args)
+	user := a.name("user")
+	for a.nextOption() {
+		switch {
+		case a.is("COUNT"):
+			q.Count = a.count()
+		case a.is("CURSOR"):
+			q.Cursor = a.value("CURSOR")
+		case a.is("WINDOW"):
+			q.Window = int(a.positive("WINDOW", timeline.MaxWindow))
+		case a.is("HALFLIFE"):
+			q.HalfLifeSeconds = a.number("HALFLIFE", minHalfLifeSeconds, maxRankParameter)
+		case a.is("AFFINITY"):
+			q.Affinity = a.number("AFFINITY", 0, maxRankParameter)
+		case a.is("ENGAGEMENT"):
+			q.Engagement = a.number("ENGAGEMENT", 0, maxRankParameter)
+		case a.is("PERAUTHOR"):
+			q.PerAuthor = int(a.positive("PERAUTHOR", math.MaxInt32))
+		case a.style(&q.Style):
+		default:
+			a.unknown()
+		}
+	}
+	if a.err != nil {
+		return a.err
+	}
+	return reply{c}.listing(c.Engine.Feeds.Orders.Read(session(c), user, &q))
+}

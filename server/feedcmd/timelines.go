@@ -1,0 +1,121 @@
+package feedcmd
+
+import (
+	"feedline/engine/feed/notify"
+	"feedline/engine/feed/query"
+	"feedline/engine/feed/write"
+	"feedline/server/command"
+)
+
+const timelineCost = "O(COUNT) from an inbox; O(S + COUNT log S) for S sources when it must pull"
+
+// timelineAspects is what decides which posts a timeline has.
+const timelineAspects = write.Posts | write.Sources
+
+func timelineCommands() []command.Command {
+	return command.Group("timelines", 0, []command.Command{{
+		Name: "FTIMELINE", Syntax: "user [COUNT n] [BEFORE cursor | AFTER cursor] [LIST name] [IDS] [WITHCOUNTS] [NOREPLIES] [NOREPOSTS]",
+		Summary: "Replies with a page of a user's home timeline, or of one of their lists.",
+		Cost:    timelineCost, Arity: -2, Flags: command.ReadsData, Keys: command.FirstKey, Preload: preloadReaders, Read: ftimeline, Sees: sees(timelineAspects),
+	}, {
+		Name: "FSEEN", Syntax: "user [NOTIFICATIONS] [cursor]", Summary: "Moves a user's seen mark up to a cursor, or to now.",
+		Cost: "O(1)", Arity: -2, Keys: command.FirstKey, Write: fseen,
+	}, {
+		Name: "FUNREAD", Syntax: "user [NOTIFICATIONS]", Summary: "Counts the entries or groups above the seen mark, up to 1,000.",
+		Cost: "O(N) for N unread", Arity: -2, Flags: command.ReadsData, Keys: command.FirstKey, Preload: preloadReaders, Read: funread, Sees: sees(timelineAspects | write.SeenMark | write.Notifications),
+	}, {
+		Name: "FEXPLAIN", Syntax: "user id", Summary: "Replies with a word and a sentence on why a post is or is not in a timeline.",
+		Cost: "O(1)", Arity: 3, Flags: command.ReadsData, Keys: command.FirstKey, Read: fexplain, Sees: sees(timelineAspects),
+	}, {
+		Name: "FCHANGES", Syntax: "user cursor [COUNT n]", Summary: "Replies with the next cursor and the posts, edits and deletes since a cursor.",
+		Cost: "O(S + COUNT log S) for S sources", Arity: -3, Flags: command.ReadsData, Keys: command.FirstKey, Read: fchanges, Sees: sees(timelineAspects),
+	}})
+}
+
+func ftimeline(c *command.Call, args [][]byte) error {
+	var q query.Page
+	a := argsOf(c, args)
+	user := a.name("user")
+	if a.query(&q, withList|withKinds); a.err != nil {
+		return a.err
+	}
+	return reply{c}.page(query.Timeline(session(c), user, &q))
+}
+
+func fseen(c *command.Call, args [][]byte) (command.Write, error) {
+	a := argsOf(c, args)
+	op := &write.See{User: a.name("user")}
+	for a.nextOption() {
+		switch {
+		case a.is("NOTIFICATIONS"):
+			op.Notifications = true
+		case op.Cursor == nil && len(a.option) > 0:
+			op.Cursor = a.option
+		default:
+			a.unknown()
+		}
+	}
+	return a.write(op, answerOK)
+}
+
+func funread(c *command.Call, args [][]byte) error {
+	a := argsOf(c, args)
+	user, count := a.name("user"), query.Unread
+	for a.nextOption() {
+		if count = notify.Unseen; !a.is("NOTIFICATIONS") {
+			a.unknown()
+		}
+	}
+	if a.err != nil {
+		return a.err
+	}
+	n, err := count(session(c), user)
+	c.Integer(n)
+	return err
+}
+
+func fexplain(c *command.Call, args [][]byte) error {
+	a := argsOf(c, args)
+	user, id := a.name("user"), a.name("id")
+	if a.err != nil {
+		return a.err
+	}
+	why, err := query.Explain(session(c), user, id)
+	c.BulkStrings(why.Word, why.Sentence)
+	return err
+}
+
+func fchanges(c *command.Call, args [][]byte) error {
+	a := argsOf(c, args)
+	user, cursor, count := a.name("user"), a.value("cursor"), defaultCount
+	for a.nextOption() {
+		if a.is("COUNT") {
+			count = a.count()
+		} else {
+			a.unknown()
+		}
+	}
+	if a.err != nil {
+		return a.err
+	}
+	page, events, err := query.Changes(session(c), user, cursor, count)
+	if err != nil {
+		return err
+	}
+	defer page.Release()
+	c.Array(2)
+	c.BulkOrNull(page.Next)
+	c.Array(len(events))
+	for _, event := range events {
+		c.Array(2)
+		c.BulkString(event.Word)
+		if event.ID != nil {
+			c.Bulk(event.ID)
+		} else if more, err := (reply{c}).entry(page, event.Entry); !more {
+			return err
+		}
+	}
+	return nil
+}
+
+func preloadReaders(c *command.Call, users [][]byte) { session(c).Memory.PrefetchReaders(users) }

@@ -1,0 +1,28 @@
+package node
+
+import (
+	"feedline/server/admincmd"
+	"feedline/server/command"
+	"feedline/server/feedcmd"
+	"feedline/server/keycmd"
+	"feedline/server/pubsub"
+)
+
+// commands is the one place where families of commands are registered.
+func (n *Node) commands() *command.Table {
+	o := n.options
+	admin := admincmd.Config{Server: n.Server, Version: o.Version, Settings: n.settings(), Backups: n.Store.Backups(o.BackupDir, o.BackupKeep)}
+	var broadcast pubsub.Broadcast
+	if n.member != nil {
+		admin.Cluster, broadcast = n.member, n.member.Broadcast
+	}
+	n.Admin = admincmd.New(admin)
+	return command.NewTable(
+		feedcmd.Commands(),
+		keycmd.Commands(),
+		command.Transactions(),
+		n.Admin.Commands(),
+		pubsub.Commands(broadcast),
+		o.Commands,
+	)
+}
