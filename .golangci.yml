@@ -4,6 +4,7 @@ run:
 linters:
   default: standard
   enable:
+    - depguard
     - errorlint
     - gocritic
     - misspell
@@ -11,6 +12,66 @@ linters:
     - unconvert
     - unparam
     - wastedassign
+  settings:
+    depguard:
+      # Imports run one way. Tests may reach across, to use real parts.
+      rules:
+        cmd:
+          files: ["$all"]
+          deny:
+            - { pkg: "feedline/cmd", desc: "nothing imports cmd" }
+        engine:
+          files: ["${base-path}/engine/**", "!$test"]
+          deny:
+            - { pkg: "feedline/server", desc: "the engine knows no protocol" }
+            - { pkg: "feedline/persist", desc: "the engine stores through kv" }
+            - { pkg: "github.com/cockroachdb/pebble", desc: "the engine stores through kv" }
+        persist:
+          files: ["${base-path}/persist/**", "!$test"]
+          deny:
+            - { pkg: "feedline/server", desc: "persist lies below server" }
+        server:
+          files: ["${base-path}/server/**", "!**/server/node/**", "!**/server/nodetest/**", "!$test"]
+          deny:
+            - { pkg: "feedline/persist", desc: "only server/node joins server and persist" }
+        handlers:
+          files: ["**/server/resp/**", "**/server/command/**", "**/server/pubsub/**", "**/server/feedcmd/**", "**/server/keycmd/**", "**/server/admincmd/**", "!$test"]
+          deny:
+            - { pkg: "feedline/server$", desc: "commands run without a connection" }
+        feed-leaves:
+          files: ["**/engine/feed/record/**", "**/engine/feed/idset/**", "**/engine/feed/heap/**", "!$test"]
+          deny:
+            - { pkg: "feedline/engine/feed", desc: "these lie below the rest of feed" }
+        feed-schema:
+          files: ["**/engine/feed/schema/**", "**/engine/feed/cursor/**", "!$test"]
+          list-mode: lax
+          allow: [feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/schema]
+          deny:
+            - { pkg: feedline/engine/feed, desc: "schema -> record" }
+        feed-write:
+          files: ["**/engine/feed/write/**", "!$test"]
+          list-mode: lax
+          allow: [feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/schema, feedline/engine/feed/cursor]
+          deny:
+            - { pkg: feedline/engine/feed, desc: "write -> schema: deciding never reads memory" }
+        feed-hot:
+          files: ["**/engine/feed/hot/**", "!$test"]
+          list-mode: lax
+          allow: [feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/heap, feedline/engine/feed/schema]
+          deny:
+            - { pkg: feedline/engine/feed, desc: "hot -> schema" }
+        feed-timeline:
+          files: ["**/engine/feed/timeline/**", "!$test"]
+          list-mode: lax
+          allow: [feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/heap, feedline/engine/feed/schema, feedline/engine/feed/cursor, feedline/engine/feed/hot]
+          deny:
+            - { pkg: feedline/engine/feed, desc: "timeline -> hot" }
+        feed-reads:
+          files: ["**/engine/feed/query/**", "**/engine/feed/rank/**", "**/engine/feed/notify/**", "**/engine/feed/live/**", "!$test"]
+          list-mode: lax
+          allow: [feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/heap, feedline/engine/feed/schema, feedline/engine/feed/cursor, feedline/engine/feed/hot, feedline/engine/feed/timeline]
+          deny:
+            - { pkg: feedline/engine/feed, desc: "query, rank, notify, live -> timeline" }
   exclusions:
     presets:
       - std-error-handling

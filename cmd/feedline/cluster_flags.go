@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"feedline/persist/cluster"
+	"feedline/engine/cluster"
 	"feedline/server/node"
 )
 

@@ -13,6 +13,8 @@ type Cluster interface {
 	Term() uint64
 	// Applied is the index of the last log entry in this node's data.
 	Applied() uint64
+	// Version says which operations every member knows.
+	Version() engine.Version
 	// Members is sorted by name.
 	Members() []engine.Member
 
@@ -38,6 +40,7 @@ func (a *Admin) reportCluster(r *stats.Report) {
 	r.Text("cluster_enabled", "1")
 	r.Text("cluster_node", "%s", cluster.Name())
 	r.Gauge("cluster_term", int64(cluster.Term()))
+	r.Gauge("cluster_version", int64(cluster.Version()))
 	r.Gauge("cluster_applied_index", int64(cluster.Applied()))
 	members := cluster.Members()
 	r.Gauge("cluster_members", int64(len(members)))

@@ -7,9 +7,10 @@ import (
 	"net"
 
 	"feedline/engine"
+	"feedline/engine/cluster"
 	"feedline/engine/keyspace"
 	"feedline/engine/kv"
-	"feedline/persist/cluster"
+	"feedline/persist/raftlog"
 )
 
 // ClusterOptions make a node a member of a cluster.
@@ -22,12 +23,13 @@ type ClusterOptions struct {
 
 // openMember returns the store that the engine is to use.
 func (n *Node) openMember(logMemoryBytes int64) (_ kv.Store, err error) {
+	folder := raftlog.Folder{Dir: n.options.Dir, Store: n.Store, MemoryBytes: logMemoryBytes, Logger: n.options.Logger}
 	if n.options.Cluster == nil {
-		return n.Store, cluster.CheckSingle(n.options.Dir)
+		return n.Store, folder.CheckSingle()
 	}
 	config := n.options.Cluster.Config
-	config.Dir, config.MemoryBytes, config.Logger = n.options.Dir, logMemoryBytes, n.options.Logger
-	if n.member, err = cluster.Open(n.Store, config); err != nil {
+	config.Dir, config.Logger = n.options.Dir, n.options.Logger
+	if n.member, err = cluster.Open(n.Store, folder, config); err != nil {
 		return nil, err
 	}
 	return n.member.Store(), nil

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"feedline/persist/cluster"
+	"feedline/engine/cluster"
 	"feedline/server/node"
 	"feedline/server/nodetest"
 )

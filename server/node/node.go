@@ -14,10 +14,10 @@ import (
 	"github.com/rs/zerolog"
 
 	"feedline/engine"
+	"feedline/engine/cluster"
 	"feedline/engine/feed"
 	"feedline/engine/keyspace"
 	"feedline/persist"
-	"feedline/persist/cluster"
 	"feedline/server"
 	"feedline/server/admincmd"
 	"feedline/server/command"

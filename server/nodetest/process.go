@@ -2,11 +2,13 @@ package nodetest
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -24,9 +26,19 @@ func Binary(t testing.TB) string {
 	return path
 }
 
-// build keeps the program in the checkout, so that the test binaries of all
+// NextRelease returns a build that knows one cluster version more than Binary, in which FSCORE is new.
+func NextRelease(t testing.TB) string {
+	t.Helper()
+	path, err := link("feedline-next", "-ldflags=-X feedline/engine/oplog.postponed=Score")
+	require.NoError(t, err)
+	return path
+}
+
+var build = sync.OnceValues(func() (string, error) { return link("feedline") })
+
+// link keeps the program in the checkout, so that the test binaries of all
 // packages share one link. They run at the same time, hence the file lock.
-var build = sync.OnceValues(func() (string, error) {
+func link(name string, flags ...string) (string, error) {
 	root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}").Output()
 	if err != nil {
 		return "", fmt.Errorf("find the module: %w", err)
@@ -43,17 +55,20 @@ var build = sync.OnceValues(func() (string, error) {
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
 		return "", err
 	}
-	path := filepath.Join(dir, "feedline")
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", path, "feedline/cmd/feedline").CombinedOutput(); err != nil {
+	path := filepath.Join(dir, name)
+	args := slices.Concat([]string{"build", "-buildvcs=false", "-o", path}, flags, []string{"feedline/cmd/feedline"})
+	if output, err := exec.Command("go", args...).CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build feedline: %w\n%s", err, output)
 	}
 	return path, nil
-})
+}
 
 // Process is `feedline serve` as a child process.
 type Process struct {
 	Endpoint
 	Dir string // the data folder
+	// Program is what Restart runs, if not Binary.
+	Program string
 
 	flags  []string
 	cmd    *exec.Cmd
@@ -83,7 +98,7 @@ func (p *Process) Restart(flags ...string) {
 	p.Kill()
 	p.flags = append(p.flags, flags...)
 	defaults := []string{"serve", fmt.Sprint("--port=", FreePort(p.t)), "--maxmemory=256mb", "--dir", p.Dir}
-	cmd := exec.Command(Binary(p.t), append(defaults, p.flags...)...)
+	cmd := exec.Command(cmp.Or(p.Program, Binary(p.t)), append(defaults, p.flags...)...)
 	cmd.Stderr = p.log
 	earlier := len(p.log.String())
 	require.NoError(p.t, cmd.Start())

@@ -9,7 +9,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/stretchr/testify/require"
 
-	raftnode "feedline/persist/cluster"
+	raftnode "feedline/engine/cluster"
 	"feedline/server/node"
 	"feedline/server/nodetest"
 )

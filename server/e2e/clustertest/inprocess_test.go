@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	raftnode "feedline/persist/cluster"
+	raftnode "feedline/engine/cluster"
 	"feedline/server/node"
 	"feedline/server/nodetest"
 )
