@@ -157,7 +157,7 @@ func (a *Admin) clusterNodes(c *command.Call, _ [][]byte) error {
 		}
 		host, port := splitAddress(s.ClientAddress)
 		_, peerPort := splitAddress(s.PeerAddress)
-		text = fmt.Appendf(text, "%s %s:%dcommand.%d %s - 0 0 %d %s", nodeID(s.Name), host, port, peerPort, flags, cluster.Term(), link)
+		text = fmt.Appendf(text, "%s %s:%d@%d %s - 0 0 %d %s", nodeID(s.Name), host, port, peerPort, flags, cluster.Term(), link)
 		for _, r := range s.slots {
 			text = fmt.Appendf(text, " %d-%d", r.first, r.last)
 		}
