@@ -14,14 +14,14 @@ linters:
     - wastedassign
   settings:
     depguard:
-      # Imports run one way. Tests may reach across, to use real parts.
+      # Imports run one way. Tests and their harnesses may reach across, to use real parts.
       rules:
         cmd:
           files: ["$all"]
           deny:
             - { pkg: "feedline/cmd", desc: "nothing imports cmd" }
         engine:
-          files: ["${base-path}/engine/**", "!$test"]
+          files: ["${base-path}/engine/**", "!**/keyspacetest/**", "!$test"]
           deny:
             - { pkg: "feedline/server", desc: "the engine knows no protocol" }
             - { pkg: "feedline/persist", desc: "the engine stores through kv" }
@@ -34,8 +34,8 @@ linters:
           files: ["${base-path}/server/**", "!**/server/node/**", "!**/server/nodetest/**", "!$test"]
           deny:
             - { pkg: "feedline/persist", desc: "only server/node joins server and persist" }
-        handlers:
-          files: ["**/server/resp/**", "**/server/command/**", "**/server/pubsub/**", "**/server/feedcmd/**", "**/server/keycmd/**", "**/server/admincmd/**", "!$test"]
+        handlers: # admincmd is not among them: it inspects and changes connections
+          files: ["**/server/resp/**", "**/server/command/**", "**/server/pubsub/**", "**/server/feedcmd/**", "**/server/keycmd/**", "!$test"]
           deny:
             - { pkg: "feedline/server$", desc: "commands run without a connection" }
         feed-leaves:
