@@ -52,7 +52,8 @@ type Engine struct {
 	// A method named Locked needs it.
 	writer sync.RWMutex
 	// feedVersion changes, under writer, before any change to feeds can be seen.
-	feedVersion atomic.Uint64
+	feedVersion           atomic.Uint64
+	writerHeld, writerOps atomic.Int64
 	// evicting lets one waiting writer evict for all.
 	evicting sync.Mutex
 	large    largeWrites

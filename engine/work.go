@@ -20,8 +20,6 @@ const (
 
 	// bytesPerWork charges for copying arguments. Their size has a limit of its own, so it is no part of MaxWork.
 	bytesPerWork = 1 << 10
-	// maxUnweighedOps is the largest transaction that may look at posts without their size being found out first.
-	maxUnweighedOps = 64
 )
 
 // Weigh returns the work of a write whose arguments have this many bytes, or refuses one that is over MaxWork.
@@ -64,7 +62,7 @@ func (e *Engine) storedWork(whole Op) (work int) {
 	}
 	for i := 0; i < len(ops) && work <= MaxWork; i++ {
 		if op := ops[i]; op.Feed != nil {
-			work += e.Feeds.StoredWork(op.Feed, len(ops) > maxUnweighedOps, MaxWork-work)
+			work += e.Feeds.StoredWork(op.Feed, MaxWork-work)
 		} else if op.Cache != nil {
 			work += scale.StoredWork(op.Cache)
 		}

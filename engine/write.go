@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"time"
+
 	"feedline/engine/feed"
 	"feedline/engine/feed/live"
 	"feedline/engine/feed/write"
@@ -64,8 +66,25 @@ func (e *Engine) Submit(ops ...Op) Future {
 	if err := e.CheckDisk(ops...); err != nil {
 		return Failed{err}
 	}
+	e.prefetch(ops)
 	e.large.noteWrite()
 	return e.log.Propose(&Proposal{Now: e.Now(), Ops: ops})
+}
+
+// prefetch does the reads of the store that deciding will need, on the caller's goroutine and under no lock.
+func (e *Engine) prefetch(ops []Op) {
+	for _, op := range ops {
+		if op.Feed != nil {
+			e.Feeds.Prefetch(op.Feed)
+		} else if op.Multi != nil {
+			e.prefetch(op.Multi.Ops)
+		}
+	}
+}
+
+// WriterLoad returns for how long commits have held the writer lock, and how many operations they had.
+func (e *Engine) WriterLoad() (held time.Duration, ops int64) {
+	return time.Duration(e.writerHeld.Load()), e.writerOps.Load()
 }
 
 // Tx is the commit being decided.
@@ -93,6 +112,10 @@ func (tx Tx) apply(op Op, now int64) {
 func (e *Engine) Apply(proposals []*Proposal, alongside func(kv.Batch)) (live.Events, error) {
 	e.writer.Lock()
 	defer e.writer.Unlock()
+	defer func(start time.Time) { e.writerHeld.Add(int64(time.Since(start))) }(time.Now())
+	for _, p := range proposals {
+		e.writerOps.Add(int64(len(p.Ops)))
+	}
 	warm := placeReads(proposals)
 	warm.runLocked(e, beforeCommit)
 	events, err := e.commitLocked(proposals, alongside)

@@ -15,7 +15,7 @@ import (
 )
 
 // Version names the format of records. docs/import.md describes it.
-const Version = 1
+const Version = 2
 
 // The types of record.
 const (
@@ -39,7 +39,8 @@ const (
 type Record struct {
 	Type    string `cbor:"1,keyasint,omitzero" json:"type"`
 	Version int64  `cbor:"2,keyasint,omitzero" json:"version,omitempty"`
-	// Sequence is at least as high as any id that the server had made.
+	// Sequence, at the start, is at least as high as any id that the server had made.
+	// On a reaction or a notification it gives its place in time, as Order does for each of Feeds.
 	Sequence int64 `cbor:"3,keyasint,omitzero" json:"sequence,omitempty"`
 	// Records is how many came before the end.
 	Records int64 `cbor:"4,keyasint,omitzero" json:"records,omitempty"`
@@ -82,6 +83,9 @@ type Record struct {
 	Offset  int64 `cbor:"33,keyasint,omitzero" json:"offset,omitempty"` // where a later part of a long string goes
 	Value   Text  `cbor:"34,keyasint,omitzero" json:"value,omitempty"`
 	Expires int64 `cbor:"35,keyasint,omitzero" json:"expires,omitempty"`
+
+	Order   []int64 `cbor:"40,keyasint,omitzero" json:"order,omitempty" since:"2"`
+	Private bool    `cbor:"41,keyasint,omitzero" json:"private,omitempty" since:"2"`
 }
 
 // Parse reads one line. It refuses a field that it does not know, which would otherwise be lost, and a value out of range.

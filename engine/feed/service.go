@@ -9,6 +9,7 @@
 package feed
 
 import (
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -78,12 +79,23 @@ func (sv *Service) At(state *schema.State, stored kv.Reader) timeline.Source {
 }
 
 // StoredWork is write.StoredWork, on the present.
-func (sv *Service) StoredWork(op write.Op, looks bool, limit int) int {
+func (sv *Service) StoredWork(op write.Op, limit int) int {
 	return write.StoredWork(func() *schema.Reader {
 		r := &schema.Reader{State: sv.Memory.State()}
 		r.Reset(sv.Store)
 		return r
-	}, op, looks, limit)
+	}, op, limit)
+}
+
+var prefetchers = sync.Pool{New: func() any { return new(schema.Reader) }}
+
+// Prefetch brings what an operation will read into memory. The caller holds no lock.
+func (sv *Service) Prefetch(op write.Op) {
+	r := prefetchers.Get().(*schema.Reader)
+	defer prefetchers.Put(r)
+	r.Reset(sv.Store)
+	r.State = sv.Memory.State()
+	write.Prefetch(r, op)
 }
 
 // Thresholds returns the fan-out thresholds.

@@ -7,7 +7,6 @@
 package rowcache
 
 import (
-	"bytes"
 	"sync"
 	"sync/atomic"
 
@@ -18,7 +17,7 @@ import (
 // Store is a kv.Store with a row cache.
 type Store struct {
 	kv.Store
-	holds func(key []byte) bool
+	policy func(key []byte) Policy
 
 	mu   sync.RWMutex
 	rows *bytemap.Map // a byte that says whether the key is stored, then its value
@@ -32,16 +31,29 @@ type Store struct {
 	spare      atomic.Pointer[overlay]
 }
 
-// New caches the keys that holds accepts.
-func New(store kv.Store, holds func(key []byte) bool) *Store {
-	return &Store{Store: store, holds: holds, rows: bytemap.New()}
+// Policy says when a key's row is cached.
+type Policy byte
+
+// The policies.
+const (
+	Never   Policy = iota
+	OnRead         // once it has been looked up
+	OnWrite        // also when it is written, since it will soon be looked up
+)
+
+// maxRowBytes keeps one large row from pushing out many small ones.
+const maxRowBytes = 16 << 10
+
+// New caches each key as policy says.
+func New(store kv.Store, policy func(key []byte) Policy) *Store {
+	return &Store{Store: store, policy: policy, rows: bytemap.New()}
 }
 
 func (s *Store) version(hash uint64) *atomic.Uint64 { return &s.versions[hash%uint64(len(s.versions))] }
 
 // Get returns memory that is never changed, if dst is nil and the key is cached.
 func (s *Store) Get(key, dst []byte) ([]byte, bool, error) {
-	if !s.holds(key) {
+	if s.policy(key) == Never {
 		return s.Store.Get(key, dst)
 	}
 	return s.get(bytemap.Hash(key), key, dst)
@@ -60,6 +72,10 @@ func (s *Store) get(hash uint64, key, dst []byte) ([]byte, bool, error) {
 			return dst, false, err
 		}
 	}
+	return valueOf(row, dst)
+}
+
+func valueOf(row, dst []byte) ([]byte, bool, error) {
 	if dst == nil {
 		return row[1:], row[0] != 0, nil
 	}
@@ -82,7 +98,7 @@ func (s *Store) load(hash uint64, key []byte) ([]byte, error) {
 		return row, nil
 	}
 	s.change(func() {
-		if version.Load() == before {
+		if version.Load() == before && len(row) <= maxRowBytes {
 			s.rows.Put(key, row, 0)
 		}
 	})
@@ -126,115 +142,4 @@ func (s *Store) Clear() {
 			s.versions[i].Add(1 << 48)
 		}
 	})
-}
-
-// NewBatch starts a batch that reads through the cache, and updates it as it commits.
-func (s *Store) NewBatch() kv.Batch { return &batch{Batch: s.Store.NewBatch(), store: s} }
-
-type batch struct {
-	kv.Batch
-	store   *Store
-	written *overlay // nil until it has changed a cached key
-}
-
-// overlay is a batch's changes to cached keys.
-type overlay struct {
-	changes []change
-	byHash  map[uint64]int // a hash that is taken by another key goes to the next
-	data    []byte
-}
-
-type change struct {
-	hash     uint64
-	key, row []byte
-}
-
-// maxSpareChanges keeps one large commit from holding memory for good.
-const maxSpareChanges = 4096
-
-// find returns where a key is or would be in byHash.
-func (o *overlay) find(hash uint64, key []byte) (place uint64, c *change) {
-	for place = hash; ; place++ {
-		if i, taken := o.byHash[place]; !taken {
-			return place, nil
-		} else if c = &o.changes[i]; bytes.Equal(c.key, key) {
-			return place, c
-		}
-	}
-}
-
-func (b *batch) Get(key, dst []byte) ([]byte, bool, error) {
-	if !b.store.holds(key) {
-		return b.Batch.Get(key, dst)
-	}
-	hash := bytemap.Hash(key)
-	if b.written != nil {
-		if _, c := b.written.find(hash, key); c != nil {
-			return append(dst, c.row[1:]...), c.row[0] != 0, nil
-		}
-	}
-	return b.store.get(hash, key, dst)
-}
-
-func (b *batch) Set(key, value []byte) {
-	b.Batch.Set(key, value)
-	b.note(key, 1, value)
-}
-
-func (b *batch) Delete(key []byte) {
-	b.Batch.Delete(key)
-	b.note(key, 0, nil)
-}
-
-func (b *batch) note(key []byte, stored byte, value []byte) {
-	if !b.store.holds(key) {
-		return
-	}
-	if b.written == nil {
-		if b.written = b.store.spare.Swap(nil); b.written == nil {
-			b.written = &overlay{byHash: map[uint64]int{}}
-		}
-	}
-	o, start := b.written, len(b.written.data)
-	o.data = append(append(append(o.data, key...), stored), value...)
-	next := change{bytemap.Hash(key), o.data[start:][:len(key)], o.data[start+len(key):]}
-	if place, c := o.find(next.hash, key); c != nil {
-		*c = next
-	} else {
-		o.byHash[place], o.changes = len(o.changes), append(o.changes, next)
-	}
-}
-
-// Commit updates the rows that are cached. A write alone does not add one.
-func (b *batch) Commit() error {
-	if b.written == nil {
-		return b.Batch.Commit()
-	}
-	s, changes := b.store, b.written.changes
-	s.committing.Lock()
-	defer s.committing.Unlock()
-	s.commits += 2
-	for i := range changes {
-		s.version(changes[i].hash).Store(s.commits - 1)
-	}
-	err := b.Batch.Commit()
-	s.change(func() {
-		for i := range changes {
-			c := &changes[i]
-			if _, slot := s.rows.Get(c.hash, c.key); slot != nil && err == nil {
-				s.rows.Put(c.key, c.row, slot.Used())
-			}
-			s.version(c.hash).Store(s.commits)
-		}
-	})
-	return err
-}
-
-func (b *batch) Close() {
-	if o := b.written; o != nil && len(o.changes) <= maxSpareChanges {
-		clear(o.byHash)
-		o.changes, o.data, b.written = o.changes[:0], o.data[:0], nil
-		b.store.spare.Store(o)
-	}
-	b.Batch.Close()
 }

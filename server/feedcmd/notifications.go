@@ -47,15 +47,6 @@ func fnotifications(c *command.Call, args [][]byte) error {
 	c.Array(3)
 	c.BulkOrNull(page.Older)
 	c.BulkOrNull(page.Newer)
-	c.Array(len(page.Groups))
-	for _, g := range page.Groups {
-		c.Array(6)
-		c.Bulk(g.Verb)
-		c.Bulk(g.Object)
-		c.Integer(g.Count)
-		c.BulkStrings(g.Actors...)
-		c.Integer(g.Time)
-		c.BulkString(g.State)
-	}
+	c.Out = append(c.Out, page.Groups...)
 	return err
 }

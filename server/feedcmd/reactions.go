@@ -21,8 +21,8 @@ const (
 
 func reactionCommands() []command.Command {
 	return command.Group("reactions", 0, []command.Command{{
-		Name: "FREACT", Syntax: "user id kind", Summary: "Gives a post a reaction, such as like or bookmark. Replies 1 or 0.",
-		Cost: "O(1)", Arity: 4, Keys: command.FirstKey, Write: freact,
+		Name: "FREACT", Syntax: "user id kind [PRIVATE] [NOTIFY]", Summary: "Gives a post a reaction, such as like or bookmark. Replies 1 or 0.",
+		Cost: "O(1)", Arity: -4, Keys: command.FirstKey, Write: freact,
 	}, {
 		Name: "FUNREACT", Syntax: "user id kind", Summary: "Takes a reaction back. Replies 1 or 0.",
 		Cost: "O(1)", Arity: 4, Keys: command.FirstKey, Write: funreact,
@@ -45,7 +45,18 @@ func reactionCommands() []command.Command {
 
 func freact(c *command.Call, args [][]byte) (command.Write, error) {
 	a := argsOf(c, args)
-	return a.write(&write.React{User: a.name("user"), Post: a.name("id"), Kind: a.name("kind")}, answerNumber)
+	op := &write.React{User: a.name("user"), Post: a.name("id"), Kind: a.name("kind")}
+	for a.nextOption() {
+		switch {
+		case a.is("PRIVATE"):
+			op.Private = true
+		case a.is("NOTIFY"):
+			op.Notify = true
+		default:
+			a.unknown()
+		}
+	}
+	return a.write(op, answerNumber)
 }
 
 func funreact(c *command.Call, args [][]byte) (command.Write, error) {

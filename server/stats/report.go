@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"feedline/server/command"
 )
@@ -56,6 +57,11 @@ func (r *Report) Flag(name string, set bool) {
 
 // Counter adds a total since the start.
 func (r *Report) Counter(name string, value int64) { r.number(counterField, name, float64(value)) }
+
+// Seconds adds a total of time since the start.
+func (r *Report) Seconds(name string, total time.Duration) {
+	r.number(counterField, name, total.Seconds())
+}
 
 func (r *Report) number(kind fieldKind, name string, value float64) {
 	r.fields = append(r.fields, field{kind, name, strconv.FormatFloat(value, 'f', -1, 64), value})

@@ -1,6 +1,6 @@
 package hot
 
-// arena is the content cache: a log of byte strings that loses its oldest chunk
+// arena is a log of byte strings that loses its oldest chunk
 // under pressure. A string that is still wanted is loaded again at the young end.
 //
 // A chunk is never written twice, so a slice of it stays right without the lock.
@@ -32,8 +32,7 @@ func (a *arena) get(ref arenaRef) []byte {
 }
 
 // keep copies b into the arena, unless it is too long.
-func (m *memory) keep(b []byte) arenaRef {
-	a := &m.bodies
+func (m *memory) keep(a *arena, b []byte) arenaRef {
 	if len(b) > maxCachedBytes {
 		return 0
 	}
@@ -48,7 +47,15 @@ func (m *memory) keep(b []byte) arenaRef {
 }
 
 func (m *memory) evictBodies() {
-	if a := &m.bodies; len(a.chunks) > 0 {
+	if len(m.bodies.chunks) >= len(m.tallies.chunks) {
+		m.dropChunk(&m.bodies)
+	} else {
+		m.dropChunk(&m.tallies)
+	}
+}
+
+func (m *memory) dropChunk(a *arena) {
+	if len(a.chunks) > 0 {
 		a.chunks[0], a.chunks = nil, a.chunks[1:]
 		a.first++
 		m.charge(useBodies, -chunkBytes)

@@ -44,7 +44,7 @@ func (c *Cache) Reset(state *schema.State) {
 		Cache: c, shards: make([]lockShard, min(runtime.GOMAXPROCS(0), maxLockShards)),
 		stamps: make(stamps, stampKinds*stampStripes), turnedAway: make([]uint32, stampStripes),
 		posts:  postTable{first: 1, next: 1, bySeq: map[uint64]schema.Handle{}},
-		bodies: arena{first: 1}, reposters: map[uint64]*reposters{},
+		bodies: arena{first: 1}, tallies: arena{first: 1}, reposters: map[uint64]*reposters{},
 		readers: map[uint64]*Reader{}, slotsByID: map[uint32]uint32{}, rings: rings{size: min(c.InboxSize, maxRingSize)},
 	}
 	for i := range m.stamps {
@@ -65,10 +65,10 @@ type memory struct {
 	lastErasure uint64
 	stamps      stamps // nil if this memory takes nothing in
 
-	posts     postTable
-	bodies    arena
-	feeds     Table[feed]
-	reposters map[uint64]*reposters // by post
+	posts           postTable
+	bodies, tallies arena
+	feeds           Table[feed]
+	reposters       map[uint64]*reposters // by post
 
 	readers    map[uint64]*Reader // by the name's hash
 	slotsByID  map[uint32]uint32

@@ -17,7 +17,7 @@ const (
 	StaleUnfollowed
 	StaleFilters
 	StaleEngagement
-	StaleBadge
+	StaleGroups
 )
 
 // Update is all that has happened to a reader since their last read.

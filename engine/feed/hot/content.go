@@ -32,7 +32,7 @@ const (
 // NewContent encodes a post, with its body if that is at most maxBody bytes.
 func NewContent(p *schema.Post, maxBody int) Content {
 	size := len(p.ID) + len(p.AuthorName) + contentOverhead
-	if len(p.Body) <= maxBody {
+	if p.BodyBytes <= maxBody && p.BodyBytes == len(p.Body) {
 		size += len(p.Body)
 	}
 	return encodeContent(make([]byte, 0, size), p, maxBody)
@@ -45,10 +45,10 @@ func encodeContent(empty []byte, p *schema.Post, maxBody int) []byte {
 	binary.LittleEndian.PutUint16(header[0:], uint16(len(dst)))
 	dst = redcon.AppendInt(redcon.AppendBulk(dst, p.AuthorName), p.Time)
 	binary.LittleEndian.PutUint16(header[2:], uint16(len(dst)))
-	if len(p.Body) <= maxBody {
+	if p.BodyBytes <= maxBody && p.BodyBytes == len(p.Body) {
 		dst = redcon.AppendBulk(dst, p.Body)
 	} else {
-		leftOut = len(p.Body)
+		leftOut = p.BodyBytes
 	}
 	binary.LittleEndian.PutUint32(header[4:], uint32(len(dst)))
 

@@ -16,30 +16,20 @@ func (c *Cache) Install(state *schema.State, effects *schema.Effects, now int64)
 			return
 		}
 		m.state.Store(state)
-		for post, counts := range effects.Counts {
-			m.stamp(stampCounts, post)
-			if r := m.posts.find(post, 0); r != nil {
-				m.installCounts(r, counts)
-			}
-		}
 		for i := range effects.Users {
 			m.installUser(&effects.Users[i])
 		}
 		for i := range effects.Posts {
-			m.installPost(&effects.Posts[i], effects, now)
+			m.installPost(&effects.Posts[i], now)
+		}
+		for _, post := range effects.Recounted {
+			m.stamp(stampCounts, post)
+			if r := m.posts.find(post, 0); r != nil {
+				r.counts, r.engagement = 0, 0
+			}
 		}
 	})
 	m.trim()
-}
-
-// installCounts takes nil for none.
-func (m *memory) installCounts(r *row, counts *schema.PostCounts) {
-	t := emptyTally
-	if counts != nil {
-		t = AppendTally(m.scratch[:0], counts)
-		m.scratch = t
-	}
-	m.keepTally(r, t)
 }
 
 func (m *memory) installUser(e *schema.UserEffect) {
@@ -57,19 +47,19 @@ func (m *memory) installUser(e *schema.UserEffect) {
 		if len(e.IDs) == 0 || len(r.refiltered) >= MaxEditedFollows {
 			r.stale |= StaleFilters
 		} else {
-			r.stale, r.refiltered = r.stale|StaleInbox|StaleBadge, append(r.refiltered, e.IDs...)
+			r.stale, r.refiltered = r.stale|StaleInbox|StaleGroups, append(r.refiltered, e.IDs...)
 		}
 	case schema.EngagementChanged:
 		r.stale |= StaleEngagement
 	case schema.GroupsChanged:
-		r.stale |= StaleBadge
+		r.stale |= StaleGroups
 	case schema.Erased:
 		m.retire(r)
 	case schema.Notified:
 	}
 }
 
-func (m *memory) installPost(e *schema.PostEffect, all *schema.Effects, now int64) {
+func (m *memory) installPost(e *schema.PostEffect, now int64) {
 	p := e.Post
 	var r *row
 	if e.Kind != schema.ChangePost {
@@ -106,8 +96,8 @@ func (m *memory) installPost(e *schema.PostEffect, all *schema.Effects, now int6
 		default:
 			if r == nil {
 				r, m.scratch = m.intern(&p.Item), encodeContent(m.scratch[:0], p, MaxBodyBytes)
-				r.content = m.keep(m.scratch)
-				m.installCounts(r, all.Counts[p.Seq])
+				r.content = m.keep(&m.bodies, m.scratch)
+				m.keepTally(r, emptyTally)
 			}
 			m.changeKnownFeed(id, f, func(f *feed) { f.add(r.Item) })
 			m.deliver(id, f, r, now)

@@ -194,7 +194,7 @@ func (v View) KeepPost(asOf *schema.State, it *schema.Item, c Content) (h schema
 		}
 		if r := m.intern(it); r != nil {
 			if h = r.Handle; c != nil {
-				r.content = m.keep(c)
+				r.content = m.keep(&m.bodies, c)
 			}
 		}
 	})

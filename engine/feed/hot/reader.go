@@ -32,8 +32,8 @@ type Reader struct {
 	User schema.Incarnation
 	Inbox
 	Filters    *schema.Filters
-	Engagement *Engagement
-	Badge      Badge
+	Affinities *Affinities // nil until a ranking needs them
+	Groups     Groups
 	Changed    uint64 // the latest erasure that took a source away
 	loadedAt   uint64 // erasures up to here are accounted for
 	// The next entries of the celebrity log and the push queue that this reader has not merged.
@@ -72,35 +72,33 @@ type Sparse struct {
 // Forget empties the inbox, which is always right.
 func (b *Inbox) Forget() { *b = Inbox{Kept: b.Kept[:0], Floor: schema.Top} }
 
-// Engagement is a reader's latest reactions, and their affinity for authors. Each half is loaded at first need.
-type Engagement struct {
-	Reacted      []Reacted // newest post first
-	Kinds        []byte    // RESP arrays, one after another
-	ReactedFloor uint64    // reactions to older posts are in the store only
-	HasReacted   bool
-
-	Authors     []uint32 // ascending
-	Affinities  []uint64
-	AuthorBits  [4]uint64 // a bit for each of them, modulo 256
-	HasAffinity bool
+// Affinities is how much a reader has engaged with each author.
+type Affinities struct {
+	Authors []uint32 // ascending
+	Counts  []uint32
+	Bits    [4]uint64 // one for each author, modulo 256
 }
 
-// Reacted locates in Kinds what a reader gave a post.
-type Reacted struct {
-	Post       uint64
-	Start, End int32
-}
-
-// Badge is a reader's count of unseen groups, which apps ask for far more often than it changes.
-type Badge struct {
+// Groups is what a reader keeps of their notifications, which apps ask for far more often than they change.
+type Groups struct {
 	// KnownBelow is the first sequence number at which an erasure, which sets no flag, outdates it. 0 is never right.
 	KnownBelow uint64
-	Unseen     int64
+	First      *GroupPage
+	Unseen     int32
+	Counted    bool
+}
+
+// GroupPage is a page of notifications for a count of them.
+type GroupPage struct {
+	Older, Newer []byte
+	Groups       []byte // a RESP array
+	Count        int
 }
 
 const (
-	readerBytes     = 448 + 3*mapEntryBytes
-	engagementBytes = 160
+	readerBytes = 448 + 3*mapEntryBytes
+	// extraBytes is what affinities or a page of groups take beside their contents.
+	extraBytes = 112
 	// yieldAfterMs is how long a reader must be idle for a first-time reader to take their room.
 	yieldAfterMs = 5 * schema.MinuteMs
 )
@@ -232,8 +230,11 @@ func (m *memory) setFollows(r *Reader, follows idset.Set) {
 // recharge accounts for the memory that a reader holds besides their follows. It needs only the reader's lock.
 func (m *memory) recharge(r *Reader) {
 	bytes := readerBytes + 4*int64(m.rings.size) + r.Filters.Bytes()
-	if e := r.Engagement; e != nil {
-		bytes += int64(engagementBytes + 16*cap(e.Reacted) + cap(e.Kinds) + 4*cap(e.Authors) + 8*cap(e.Affinities))
+	if a := r.Affinities; a != nil {
+		bytes += int64(extraBytes + 8*cap(a.Authors))
+	}
+	if page := r.Groups.First; page != nil {
+		bytes += int64(extraBytes + cap(page.Groups))
 	}
 	if cap(r.Kept) > len(r.firstKept) {
 		bytes += 4 * int64(cap(r.Kept))

@@ -19,6 +19,8 @@ type Tally []byte
 // noCounts stands in a row for the tally of a post that has none.
 const noCounts arenaRef = 1
 
+const minTallyChunks = 16
+
 var emptyTally = AppendTally(nil, &schema.PostCounts{})
 
 // AppendTally encodes counts.
@@ -46,13 +48,17 @@ func (m *memory) tallyOf(r *row) Tally {
 	if r.counts == noCounts {
 		return emptyTally
 	}
-	return m.bodies.get(r.counts)
+	return m.tallies.get(r.counts)
 }
 
 func (m *memory) keepTally(r *row, t Tally) {
 	r.counts, r.engagement = noCounts, 0
 	if !bytes.Equal(t, emptyTally) {
-		r.counts = m.keep(t)
+		r.counts = m.keep(&m.tallies, t)
+	}
+	// Each like leaves a dead tally behind, so they must not wait for memory to fill.
+	if len(m.tallies.chunks) > minTallyChunks+len(m.posts.slabs) {
+		m.dropChunk(&m.tallies)
 	}
 	if t.LogPrediction() == 0 && t.Sum() < math.MaxUint32 {
 		r.engagement = uint32(1 + t.Sum())

@@ -19,8 +19,8 @@ func Relation(s *timeline.Session, user []byte, others [][]byte) (words [][]stri
 			word  string
 			holds bool
 		}{
-			{"following", a.Following > 0 && schema.Follows.Has(r, a.Incarnation, b.Incarnation)},
-			{"follower", b.Following > 0 && schema.Follows.Has(r, b.Incarnation, a.Incarnation)},
+			{"following", schema.Follows.Has(r, &a, b.ID)},
+			{"follower", schema.Follows.Has(r, &b, a.ID)},
 			{"muted", muted && mute.Holds(s.Now)},
 			{"blocking", schema.Blocks.Has(r, &a, &b)},
 			{"blocked", schema.Blocks.Has(r, &b, &a)},

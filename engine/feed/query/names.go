@@ -1,11 +1,13 @@
 package query
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"feedline/engine/feed/cursor"
 	"feedline/engine/feed/hot"
+	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
 	"feedline/engine/feed/timeline"
 )
@@ -16,25 +18,28 @@ type Listing struct {
 	Cursor []byte
 }
 
-// Names is a page of names, in the order in which their accounts were first used.
+// Names is a page of names.
 type Names struct {
 	Next  []byte // nil at the end
 	Names []string
 }
 
-// namePager fills a page of names from ascending account ids.
+// place is where a name lies in its list, which is ordered by major and then by minor.
+type place struct{ major, minor uint64 }
+
+// namePager fills a page of names.
 type namePager struct {
 	*timeline.Session
-	from  uint32
+	from  place // the first that the page may have
 	count int
 	ids   []uint32
-	next  uint32
+	next  *place
 }
 
-// offer adds an id, or skips it, and reports whether to go on.
-func (p *namePager) offer(id uint32, listed bool) bool {
+// offer adds an account, or skips it, and reports whether to go on.
+func (p *namePager) offer(at place, id uint32, listed bool) bool {
 	if listed && len(p.ids) == p.count || !listed && !p.Skip(schema.Bottom) {
-		p.next = id
+		p.next = &at
 		return false
 	}
 	if listed {
@@ -43,63 +48,99 @@ func (p *namePager) offer(id uint32, listed bool) bool {
 	return true
 }
 
-func (p *namePager) offerLiving(user schema.Incarnation) bool {
-	return p.offer(user.ID, !p.State.Ended(user))
-}
-
 func (p *namePager) account(name []byte) *schema.Account {
 	return new(schema.Accounts.Named(&p.Reader, name))
 }
 
-func readNames(s *timeline.Session, q Listing, list func(*namePager)) (page Names, err error) {
+// fromID is the minor part of the first place, as an account.
+func (p *namePager) fromID() uint32 { return uint32(min(p.from.minor, math.MaxUint32)) }
+
+// newest is the first place of a list that is newest first.
+var newest = place{cursor.MaxNumber - 1, cursor.MaxNumber - 1}
+
+func readNames(s *timeline.Session, q Listing, first place, list func(*namePager)) (page Names, err error) {
 	defer s.End(&err)
-	var from uint64
-	if err := cursor.Parse(q.Cursor, cursor.Names, &from); err != nil || from > math.MaxUint32 {
-		return page, cursor.ErrInvalid
+	p := namePager{Session: s, from: first, count: q.Count}
+	if err := cursor.Parse(q.Cursor, cursor.Names, &p.from.major, &p.from.minor); err != nil {
+		return page, err
 	}
-	p := namePager{Session: s, from: uint32(from), count: q.Count}
 	s.MaxSkipped = MaxSkipped
-	if list(&p); p.next != 0 {
-		page.Next = cursor.Append(nil, cursor.Names, uint64(p.next))
+	if list(&p); p.next != nil {
+		page.Next = cursor.Append(nil, cursor.Names, p.next.major, p.next.minor)
 	}
 	page.Names = schema.Accounts.Names(&s.Reader, p.ids)
 	return page, nil
 }
 
-// Following lists the feeds that a user follows.
+// offerMembers lists those that each visits, newest first.
+func (p *namePager) offerMembers(each func(visit func(schema.Member))) {
+	newer := func(a, b schema.Member) int { return cmp.Or(cmp.Compare(b.Seq, a.Seq), cmp.Compare(b.ID, a.ID)) }
+	first := schema.Member{ID: p.fromID(), Seq: p.from.major}
+	var rest []schema.Member
+	each(func(m schema.Member) {
+		if newer(first, m) <= 0 {
+			rest = append(rest, m)
+		}
+	})
+	slices.SortFunc(rest, newer)
+	for i := 0; i < len(rest) && p.offer(place{rest[i].Seq, uint64(rest[i].ID)}, rest[i].ID, true); i++ {
+	}
+}
+
+// Following lists the feeds that a user follows, newest first.
 func Following(s *timeline.Session, user []byte, q Listing) (Names, error) {
-	return readNames(s, q, func(p *namePager) {
-		schema.Follows.EachFollowing(&s.Reader, p.account(user).Incarnation, p.from, p.offer)
+	return readNames(s, q, newest, func(p *namePager) {
+		p.offerMembers(func(visit func(schema.Member)) {
+			schema.Follows.EachFollowing(&s.Reader, p.account(user).Incarnation, visit)
+		})
 	})
 }
 
-// Followers lists a feed's followers.
+// Followers lists a feed's followers, newest first.
 func Followers(s *timeline.Session, feed []byte, q Listing) (Names, error) {
-	return readNames(s, q, func(p *namePager) {
-		schema.Follows.EachFollower(&s.Reader, p.account(feed).Incarnation, p.from, p.offerLiving)
+	return readNames(s, q, newest, func(p *namePager) {
+		schema.Follows.EachFollower(&s.Reader, p.account(feed).Incarnation, p.from.major, p.fromID(), func(f schema.Follower) bool {
+			return p.offer(place{f.Seq, uint64(f.User.ID)}, f.User.ID, !s.State.Ended(f.User))
+		})
 	})
 }
 
-// Muted lists those whom a user mutes, wholly or for reposts.
+// Muted lists those whom a user mutes, wholly or for reposts, in the order in which their names were first used.
 func Muted(s *timeline.Session, user []byte, q Listing) (Names, error) {
-	return readNames(s, q, func(p *namePager) {
-		schema.Mutes.Each(&s.Reader, p.account(user), p.from, func(other uint32, m schema.Mute) bool { return p.offer(other, m.Holds(s.Now)) })
+	return readNames(s, q, place{}, func(p *namePager) {
+		schema.Mutes.Each(&s.Reader, p.account(user), p.fromID(), func(other uint32, m schema.Mute) bool {
+			return p.offer(place{minor: uint64(other)}, other, m.Holds(s.Now))
+		})
 	})
 }
 
-// Blocked lists those whom a user blocks.
+// Blocked lists those whom a user blocks, in the same order.
 func Blocked(s *timeline.Session, user []byte, q Listing) (Names, error) {
-	return readNames(s, q, func(p *namePager) {
-		schema.Blocks.Each(&s.Reader, p.account(user), p.from, func(other uint32) bool { return p.offer(other, true) })
+	return readNames(s, q, place{}, func(p *namePager) {
+		schema.Blocks.Each(&s.Reader, p.account(user), p.fromID(), func(other uint32) bool {
+			return p.offer(place{minor: uint64(other)}, other, true)
+		})
 	})
 }
 
-// Reactors lists those who gave a post a kind of reaction, or reposted it.
+// Reactors lists those who gave a post a kind of reaction, or reposted it, newest first.
 func Reactors(s *timeline.Session, id, kind []byte, q Listing) (Names, error) {
-	return readNames(s, q, func(p *namePager) {
+	return readNames(s, q, newest, func(p *namePager) {
 		var post hot.Post
-		if live, _ := s.OpenID(id, &post); live {
-			schema.Reactions.EachReactor(&s.Reader, post.Subject(), kind, p.from, p.offerLiving)
+		switch live, _ := s.OpenID(id, &post); {
+		case !live:
+		case string(kind) == string(schema.KindReposts):
+			scan := s.Scan()
+			defer scan.Close()
+			above := schema.Position{Time: int64(p.from.major), Seq: p.from.minor + 1}
+			schema.RepostsOf(post.Subject()).Each(&scan, schema.Bottom, above, record.Descending, func(it schema.Item) bool {
+				return p.offer(place{uint64(it.Time), it.Seq}, it.Author, !s.State.Killed(&it))
+			})
+		case new(schema.Counts.Get(&s.Reader, post.Subject())).Of(kind) > 0:
+			wanted := schema.Kinds.Number(&s.Reader, kind)
+			schema.Reactions.EachReactor(&s.Reader, post.Subject(), p.from.major+1, func(seq uint64, user schema.Incarnation, kind uint32) bool {
+				return p.offer(place{major: seq}, user.ID, kind == wanted && !s.State.Ended(user))
+			})
 		}
 	})
 }

@@ -175,16 +175,17 @@ func Reacted(s *timeline.Session, user, kind []byte, q Listing, style timeline.S
 	if err := cursor.Parse(q.Cursor, cursor.Reacted, &below); err != nil {
 		return nil, err
 	}
-	if err := schema.CheckKind(kind); err != nil {
+	if err := schema.Kinds.Check(kind); err != nil {
 		return nil, err
 	}
 	page := s.NewPage(style)
 	s.Viewer.User, s.MaxSkipped = schema.Accounts.Named(&s.Reader, user).Incarnation, MaxSkipped
 	var p hot.Post
-	schema.Reactions.EachGiven(&s.Reader, s.Viewer.User, kind, below, func(seq, post uint64) bool {
-		listed := s.Open(post, 0, &p) && s.InAudience(&p.Item)
+	wanted := schema.Kinds.Number(&s.Reader, kind)
+	schema.Reactions.EachGiven(&s.Reader, s.Viewer.User, below, func(given schema.Given) bool {
+		listed := given.Kind == wanted && s.Open(given.Post, 0, &p) && s.InAudience(&p.Item)
 		if listed && page.Len() == q.Count || !listed && !s.Skip(schema.Bottom) {
-			page.Next = cursor.Append(page.Cursors[0][:0], cursor.Reacted, seq+1)
+			page.Next = cursor.Append(page.Cursors[0][:0], cursor.Reacted, given.Seq+1)
 			return false
 		}
 		if listed {

@@ -1,6 +1,7 @@
 package rank
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -35,7 +36,7 @@ func (sc *scorer) score(s *timeline.Session, q *Query) []candidate {
 		if len(ranked) > 0 {
 			score -= float64(ranked[0].Time-p.Time) * perMs
 		}
-		score = score + sc.engagement.of(sum) + sc.affinity.of(affinity(s, own, p.Author))
+		score = score + sc.engagement.of(sum) + sc.affinity.of(affinity(own, p.Author))
 		ranked = append(ranked, candidate{score, p.Position, p.Author, p.Handle})
 		return len(ranked) < q.Window
 	})
@@ -67,33 +68,26 @@ func (b *boosts) of(count uint64) float64 {
 	return boost
 }
 
-// maxCachedAffinities is how many authors a reader's affinity is held for. The rest are looked up in the store.
-const maxCachedAffinities = 4096
-
-func loadAffinities(s *timeline.Session) *hot.Engagement {
-	own := s.Inbox.Engagement()
-	if !own.HasAffinity {
-		schema.Affinities.Each(&s.Reader, s.Viewer.User, func(author uint32, n uint64) bool {
-			own.Authors, own.Affinities = append(own.Authors, author), append(own.Affinities, n)
-			own.AuthorBits[author/64%4] |= 1 << (author % 64)
-			return len(own.Authors) < maxCachedAffinities
-		})
-		own.HasAffinity = true
+func loadAffinities(s *timeline.Session) *hot.Affinities {
+	if s.Inbox.Affinities == nil {
+		counts := schema.Affinities.Of(&s.Reader, s.Viewer.User)
+		own := &hot.Affinities{Authors: slices.Sorted(maps.Keys(counts)), Counts: make([]uint32, len(counts))}
+		for i, author := range own.Authors {
+			own.Counts[i] = counts[author]
+			own.Bits[author/64%4] |= 1 << (author % 64)
+		}
+		s.Inbox.Affinities = own
 		s.Grew()
 	}
-	return own
+	return s.Inbox.Affinities
 }
 
 // affinity counts the reader's engagement with an author.
-func affinity(s *timeline.Session, own *hot.Engagement, author uint32) uint64 {
-	if len(own.Authors) < maxCachedAffinities && own.AuthorBits[author/64%4]&(1<<(author%64)) == 0 {
-		return 0
-	}
-	switch i, found := slices.BinarySearch(own.Authors, author); {
-	case found:
-		return own.Affinities[i]
-	case i == maxCachedAffinities:
-		return schema.Affinities.Get(&s.Reader, s.Viewer.User, author)
+func affinity(own *hot.Affinities, author uint32) uint64 {
+	if own.Bits[author/64%4]&(1<<(author%64)) != 0 {
+		if i, found := slices.BinarySearch(own.Authors, author); found {
+			return uint64(own.Counts[i])
+		}
 	}
 	return 0
 }

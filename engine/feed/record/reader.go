@@ -13,10 +13,11 @@ type Reader struct {
 	// OnPause, if set, runs at each pause.
 	OnPause func()
 
-	store kv.Reader
-	pacer pace.Pacer
-	key   []byte
-	value Decoder
+	store    kv.Reader
+	pacer    pace.Pacer
+	accesses uint
+	key      []byte
+	value    Decoder
 }
 
 // Reset starts reading from a store, and keeps the buffers.
@@ -43,14 +44,19 @@ func (r *Reader) Pause() {
 	r.pacer.Step()
 }
 
+// accessesPerPause spares most a look at the clock, which costs half as much as a cached one.
+const accessesPerPause = 8
+
 // ready prepares for an access and reports whether to make it.
 func (r *Reader) ready() bool {
-	r.Pause()
+	if r.accesses++; r.accesses%accessesPerPause == 0 {
+		r.Pause()
+	}
 	return r.Err == nil
 }
 
-// check reports whether a record was read whole, and fails if not.
-func (r *Reader) check(key []byte, d *Decoder) bool {
+// Check reports whether a record was read whole, and fails if not.
+func (r *Reader) Check(key []byte, d *Decoder) bool {
 	if !d.OK() {
 		r.Fail(fmt.Errorf("the stored record at key %x is damaged", string(key)))
 	}
@@ -70,7 +76,7 @@ func (r *Reader) Read(key []byte, decode func(*Decoder)) bool {
 	}
 	r.value = Decoder{rest: value}
 	decode(&r.value)
-	return r.check(key, &r.value)
+	return r.Check(key, &r.value)
 }
 
 // Has reports whether a key is stored.
@@ -134,7 +140,7 @@ func (s *Scan) Each(lower, upper []byte, way Direction, visit Visitor) {
 			return
 		}
 		d = Decoder{rest: value}
-		if more := visit(s.it.Key(), &d); !s.check(s.it.Key(), &d) || !more {
+		if more := visit(s.it.Key(), &d); !s.Check(s.it.Key(), &d) || !more {
 			return
 		}
 	}
@@ -154,6 +160,6 @@ func (r *Reader) Under(prefix, from Bytes, visit func(rest, value *Decoder) bool
 	r.Each(prefix.Raw(from), kv.End(prefix), Ascending, func(key []byte, value *Decoder) bool {
 		rest = Decoder{rest: key[len(prefix):]}
 		more := visit(&rest, value)
-		return r.check(key, &rest) && more
+		return r.Check(key, &rest) && more
 	})
 }

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"cmp"
 	"slices"
 
 	"feedline/engine/dump"
@@ -19,7 +18,7 @@ var Accounts accountTable
 type accountTable struct{}
 
 var _ = define(table{
-	spaces: []byte{spaceAccounts, spaceNames}, cached: true,
+	spaces: []byte{spaceAccounts, spaceNames}, cached: onRead,
 	restore: map[string]restorer{dump.TypeAccount: {userName, func(tx *Tx, r *dump.Record) error {
 		Accounts.Ensure(tx, r.User)
 		return nil
@@ -34,11 +33,9 @@ type Account struct {
 	Posts, Followers, Following int64
 	Mutes, Blocks, lists        int64
 	Blockers                    int64 // others' blocks on this account, which outlive its erasure
-	groups                      int64
 
-	firstPost   uint64 // where the purge after an erasure starts
-	Changed     uint64 // when its sources or filters last changed
-	oldestGroup uint64 // no group's latest activity is older, so eviction seeks past old tombstones
+	firstPost uint64 // where the purge after an erasure starts
+	Changed   uint64 // when its sources or filters last changed
 
 	Seen              Position // entries at or above this gap are unread
 	SeenArrival       uint64   // and so are those a little below it that arrived after this
@@ -48,8 +45,8 @@ type Account struct {
 func (a *Account) append(r record.Bytes) record.Bytes {
 	return r.Text(a.Name).ID(a.Generation).
 		Int(a.Posts).Int(a.Followers).Int(a.Following).
-		Int(a.Mutes).Int(a.Blocks).Int(a.lists).Int(a.Blockers).Int(a.groups).
-		Uint(a.firstPost).Uint(a.Changed).Uint(a.oldestGroup).
+		Int(a.Mutes).Int(a.Blocks).Int(a.lists).Int(a.Blockers).
+		Uint(a.firstPost).Uint(a.Changed).
 		Int(a.Seen.Time).Uint(a.Seen.Seq).Uint(a.SeenArrival).Uint(a.NotificationsSeen)
 }
 
@@ -57,8 +54,8 @@ func decodeAccount(id uint32, d *record.Decoder) Account {
 	return Account{
 		Name: d.Text(), Incarnation: Incarnation{id, d.ID()},
 		Posts: d.Int(), Followers: d.Int(), Following: d.Int(),
-		Mutes: d.Int(), Blocks: d.Int(), lists: d.Int(), Blockers: d.Int(), groups: d.Int(),
-		firstPost: d.Uint(), Changed: d.Uint(), oldestGroup: d.Uint(),
+		Mutes: d.Int(), Blocks: d.Int(), lists: d.Int(), Blockers: d.Int(),
+		firstPost: d.Uint(), Changed: d.Uint(),
 		Seen: Position{d.Int(), d.Uint()}, SeenArrival: d.Uint(), NotificationsSeen: d.Uint(),
 	}
 }
@@ -79,11 +76,17 @@ func (t accountTable) Named(r *Reader, name []byte) Account {
 	return t.Get(r, uint32(r.Number(nameKey(name))))
 }
 
+// Name returns the name of an account.
+func (accountTable) Name(r *Reader, id uint32) (name []byte) {
+	r.Read(accountKey(id), func(d *record.Decoder) { name, _ = d.Text(), d.Raw() })
+	return name
+}
+
 // Names returns the names of some accounts.
 func (t accountTable) Names(r *Reader, ids []uint32) []string {
 	names := make([]string, len(ids))
 	for i, id := range ids {
-		names[i] = string(t.Get(r, id).Name)
+		names[i] = string(t.Name(r, id))
 	}
 	return names
 }
@@ -107,13 +110,7 @@ type Draft struct {
 type accountDrafts struct {
 	byID  map[uint32]*Draft
 	slab  []Draft
-	dirty []dirtyDraft
-}
-
-// dirtyDraft repeats the id, so that sorting stays within one array.
-type dirtyDraft struct {
-	id    uint32
-	draft *Draft
+	dirty []*Draft
 }
 
 // draftsPerSlab is enough for most commits.
@@ -136,7 +133,7 @@ func (ds *accountDrafts) add(a Account) *Draft {
 // edit returns an account for changing.
 func (tx *Tx) edit(d *Draft) *Account {
 	if !d.dirty {
-		d.dirty, tx.accounts.dirty = true, append(tx.accounts.dirty, dirtyDraft{d.ID, d})
+		d.dirty, tx.accounts.dirty = true, append(tx.accounts.dirty, d)
 	}
 	return &d.Account
 }
@@ -202,13 +199,10 @@ func (t accountTable) living(tx *Tx, user Incarnation) *Draft {
 	return nil
 }
 
-// flush writes in key order, which the store takes far faster than any other.
 func (accountTable) flush(tx *Tx) {
-	dirty := tx.accounts.dirty
-	slices.SortFunc(dirty, func(a, b dirtyDraft) int { return cmp.Compare(a.id, b.id) })
-	for _, d := range dirty {
-		d.draft.dirty = false
-		tx.set(accountKey(d.id), d.draft.append(tx.value()))
+	for _, d := range tx.accounts.dirty {
+		d.dirty = false
+		tx.set(accountKey(d.ID), d.append(tx.value()))
 	}
-	tx.accounts.dirty = record.Recycle(dirty)
+	tx.accounts.dirty = record.Recycle(tx.accounts.dirty)
 }

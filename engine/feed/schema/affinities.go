@@ -2,28 +2,32 @@ package schema
 
 import "feedline/engine/feed/record"
 
-const sectionAffinity = 'a'
+const sectionAffinity = 'i'
 
-// Affinities counts each user's live reactions, replies and reposts on each author's posts.
+// Affinities counts each user's live replies and reposts on each author's posts. Their reactions name their authors.
 var Affinities affinityTable
 
 type affinityTable struct{}
 
-var _ = define(table{sections: []byte{sectionAffinity}})
+var _ = define(table{sections: []byte{sectionAffinity}, cached: onRead})
 
-// Get returns a user's affinity for an author.
-func (affinityTable) Get(r *Reader, user Incarnation, author uint32) uint64 {
-	return r.Number(user.key(sectionAffinity).U32(author))
+// Of returns, for each author, how many live reactions, replies and reposts a user has on their posts.
+func (affinityTable) Of(r *Reader, user Incarnation) map[uint32]uint32 {
+	counts := map[uint32]uint32{}
+	r.Under(user.key(sectionAffinity), nil, func(rest, d *record.Decoder) bool {
+		counts[rest.U32()] = d.ID()
+		return true
+	})
+	Reactions.EachGiven(r, user, headBound, func(given Given) bool {
+		counts[given.Author]++
+		return true
+	})
+	return counts
 }
 
-// Each visits a user's affinities, by ascending author.
-func (affinityTable) Each(r *Reader, user Incarnation, visit func(author uint32, n uint64) bool) {
-	r.Under(user.key(sectionAffinity), nil, func(rest, d *record.Decoder) bool { return visit(rest.U32(), d.Uint()) })
-}
-
-// countEngagement counts a reaction, reply or repost on a post, and in the user's affinity for its author.
+// countEngagement counts a reply or repost on a post, and in the user's affinity for its author.
 func countEngagement(tx *Tx, user Incarnation, post uint64, author uint32, kind []byte, delta int64) {
-	Counts.Draft(tx, post).add(kind, delta)
+	Counts.Change(tx, post, func(c *PostCounts) { c.add(kind, delta) })
 	d := Accounts.living(tx, user)
 	if d == nil {
 		return
@@ -35,4 +39,9 @@ func countEngagement(tx *Tx, user Incarnation, post uint64, author uint32, kind 
 		tx.delete(key)
 	}
 	tx.affect(d, EngagementChanged)
+}
+
+// Prefetch brings into the row cache what a reply or a repost will change.
+func (affinityTable) Prefetch(r *Reader, user Incarnation, author uint32) {
+	r.Has(user.key(sectionAffinity).U32(author))
 }

@@ -20,7 +20,7 @@ type blockTable struct{}
 
 var _ = define(table{
 	spaces: []byte{spaceBlockers}, sections: []byte{sectionBlocks},
-	erase: func(tx *Tx, j *job, _ byte, rest, _ *record.Decoder) {
+	erase: func(tx *Tx, j *job, rest, _ *record.Decoder) {
 		dropBlock(tx, j.user, Accounts.Draft(tx, rest.U32()), j.erasedAt)
 	},
 	dump: func(x *exporter, a *Account) {

@@ -85,7 +85,7 @@ func noteChange(tx *Tx, kind ChangeKind, p *Post) {
 
 // hidesOthers reports whether a repost can be the copy that hides a later one.
 func hidesOthers(tx *Tx, kind ChangeKind, p *Post) (found bool) {
-	if reposted := Counts.Draft(tx, p.Target).has(KindReposts); !reposted || kind == ChangeDelete {
+	if reposted := new(Counts.Get(&tx.Reader, p.Target)).Of(KindReposts) > 0; !reposted || kind == ChangeDelete {
 		return reposted // deleting many, newest first, would scan the tombstones of all before
 	}
 	s := tx.Scan()

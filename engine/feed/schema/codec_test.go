@@ -10,17 +10,21 @@ import (
 
 // recodings read one kind of stored record and write it again.
 var recodings = map[string]func(*record.Decoder) record.Bytes{
-	"account":   func(d *record.Decoder) record.Bytes { return new(decodeAccount(1, d)).append(nil) },
-	"change":    func(d *record.Decoder) record.Bytes { return new(decodeChange(nil, d)).append(nil) },
-	"counts":    func(d *record.Decoder) record.Bytes { return new(decodeCounts(d)).append(nil) },
-	"group":     func(d *record.Decoder) record.Bytes { return decodeGroup(Incarnation{}, 1, d).append(nil) },
+	"account": func(d *record.Decoder) record.Bytes { return new(decodeAccount(1, d)).append(nil) },
+	"change":  func(d *record.Decoder) record.Bytes { return new(decodeChange(nil, d)).append(nil) },
+	"counts":  func(d *record.Decoder) record.Bytes { return new(decodeCounts(d, nil)).append(nil) },
+	"group": func(d *record.Decoder) record.Bytes {
+		g := new(Group)
+		g.decode(d)
+		return g.append(nil)
+	},
 	"id":        func(d *record.Decoder) record.Bytes { return decodeIDUse(d).append(nil) },
 	"item":      func(d *record.Decoder) record.Bytes { return new(decodeItem(Position{}, d)).append(nil) },
 	"job":       func(d *record.Decoder) record.Bytes { return new(decodeJob(d)).append(nil) },
 	"mute":      func(d *record.Decoder) record.Bytes { return decodeMute(d).append(nil) },
 	"post":      func(d *record.Decoder) record.Bytes { return decodePost(1, d).append(nil) },
 	"inbox":     func(d *record.Decoder) record.Bytes { return new(decodeInbox(d)).append(nil) },
-	"set chunk": func(d *record.Decoder) record.Bytes { return record.Bytes{}.IDs(d.IDs(nil)) },
+	"set chunk": func(d *record.Decoder) record.Bytes { return appendMembers(nil, decodeMembers(d, nil)) },
 	"state":     func(d *record.Decoder) record.Bytes { return new(decodeState(d)).append(nil) },
 }
 
@@ -31,14 +35,14 @@ func sampleRecords() map[string]record.Bytes {
 		"account":   (&Account{Name: text, Incarnation: Incarnation{1, 2}, Followers: 1 << 30, Seen: reply.Position}).append(nil),
 		"change":    (&Change{Kind: ChangeEdit, Item: reply, ID: text, To: []uint32{1, 70_000}}).append(nil),
 		"counts":    (&PostCounts{Prediction: 2.5, Kinds: []KindCount{{text, 3}}}).append(nil),
-		"group":     (&Group{Verb: text, Object: text, Actors: 2, Latest: 9}).append(nil),
+		"group":     (&Group{Verb: text, Object: text, Actors: 2, filed: 9}).append(nil),
 		"id":        IDUse{7, IDDeleted}.append(nil),
 		"item":      reply.append(nil),
 		"job":       (&job{kind: jobErase, user: Incarnation{1, 2}, next: text}).append(nil),
 		"mute":      Mute{RepostsOnly: true, Until: MinTimeMs}.append(nil),
-		"post":      (&Post{Item: reply, ID: text, AuthorName: text, TargetID: text, To: []uint32{5}, Body: text}).append(nil),
+		"post":      (&Post{Item: reply, ID: text, AuthorName: text, TargetID: text, To: []uint32{5}, Body: text, BodyBytes: 4}).append(nil),
 		"inbox":     (&SavedInbox{}).append(nil),
-		"set chunk": record.Bytes{}.IDs([]uint32{1, 2, 1 << 31}),
+		"set chunk": appendMembers(nil, []Member{{1, 7}, {2, 1 << 50}, {1 << 31, 9}}),
 		"state":     (&State{Seq: 1 << 50, Clock: MinTimeMs, accounts: 3}).append(nil),
 	}
 }

@@ -10,18 +10,15 @@ import (
 
 const spaceCounts = 'K'
 
-// Counts holds each post's counters and prediction. A post with neither has no record.
+// Counts holds each post's counters and prediction, as the header of the list of its reactions.
 var Counts countTable
 
 type countTable struct{}
 
-var _ = define(table{spaces: []byte{spaceCounts}})
+var _ = define(table{spaces: []byte{spaceCounts}, cached: heads})
 
-// The kinds that the server counts itself.
-var (
-	KindReplies = []byte("replies")
-	KindReposts = []byte("reposts")
-)
+// reactors has a row for each reaction to a post: its sequence number, the user's incarnation and its tag.
+var reactors = &shape{space: spaceCounts, rowBytes: 20, maxRows: 16, spill: 16}
 
 // PostCounts is the record of one post.
 type PostCounts struct {
@@ -39,16 +36,19 @@ func (c *PostCounts) find(kind []byte) (int, bool) {
 	return slices.BinarySearchFunc(c.Kinds, kind, func(k KindCount, kind []byte) int { return bytes.Compare(k.Kind, kind) })
 }
 
-func (c *PostCounts) has(kind []byte) bool {
-	_, found := c.find(kind)
-	return found
+// Of returns the count of one kind.
+func (c *PostCounts) Of(kind []byte) int64 {
+	if i, found := c.find(kind); found {
+		return c.Kinds[i].N
+	}
+	return 0
 }
 
 // add ignores a decrement of nothing, which is what a deleted post's sweep makes.
 func (c *PostCounts) add(kind []byte, delta int64) {
 	switch i, found := c.find(kind); {
 	case !found && delta > 0:
-		c.Kinds = slices.Insert(c.Kinds, i, KindCount{bytes.Clone(kind), delta})
+		c.Kinds = slices.Insert(c.Kinds, i, KindCount{kind, delta})
 	case found && c.Kinds[i].N+delta > 0:
 		c.Kinds[i].N += delta
 	case found:
@@ -56,55 +56,58 @@ func (c *PostCounts) add(kind []byte, delta int64) {
 	}
 }
 
-func countsKey(post uint64) record.Bytes { return record.Key(spaceCounts).U64(post) }
-
+// append writes nothing for a post with neither counts nor a prediction.
 func (c *PostCounts) append(r record.Bytes) record.Bytes {
-	r = r.U64(math.Float64bits(c.Prediction)).Uint(uint64(len(c.Kinds)))
+	if c.Prediction == 0 && len(c.Kinds) == 0 {
+		return r
+	}
+	r = r.Uint(math.Float64bits(c.Prediction)).Uint(uint64(len(c.Kinds)))
 	for _, k := range c.Kinds {
 		r = r.Text(k.Kind).Int(k.N)
 	}
 	return r
 }
 
-func decodeCounts(d *record.Decoder) PostCounts {
-	c := PostCounts{Prediction: math.Float64frombits(d.U64())}
-	for range d.Length() {
-		c.Kinds = append(c.Kinds, KindCount{d.Text(), d.Int()})
+// decodeCounts appends the kinds to a buffer.
+func decodeCounts(d *record.Decoder, kinds []KindCount) PostCounts {
+	if d.OK() {
+		return PostCounts{Kinds: kinds}
 	}
+	prediction := math.Float64frombits(d.Uint())
+	for range d.Length() {
+		kinds = append(kinds, KindCount{d.Text(), d.Int()})
+	}
+	return PostCounts{prediction, kinds}
+}
+
+// countsOf decodes the header of a post's reactors.
+func countsOf(r *Reader, l *list, kinds []KindCount) PostCounts {
+	d := record.Decode(l.head.header)
+	c := decodeCounts(d, kinds)
+	r.Check(l.prefix(make(record.Bytes, 0, 32)), d)
 	return c
 }
 
 // Get returns a post's counts.
-func (countTable) Get(r *Reader, post uint64) (c PostCounts) {
-	r.Read(countsKey(post), func(d *record.Decoder) { c = decodeCounts(d) })
-	return c
+func (countTable) Get(r *Reader, post uint64) PostCounts {
+	return countsOf(r, new(reactors.open(r, Incarnation{}, post)), nil)
 }
 
-// countDrafts is the counts that a commit has looked at, and those that differ from the batch.
-type countDrafts struct{ all, dirty map[uint64]*PostCounts }
-
-func (ds *countDrafts) reset() {
-	ds.all, ds.dirty = record.RecycleMap(ds.all), record.RecycleMap(ds.dirty)
+// Change has a post's counts changed.
+func (countTable) Change(tx *Tx, post uint64, change func(*PostCounts)) {
+	l := reactors.open(&tx.Reader, Incarnation{}, post)
+	tx.counts = countsOf(&tx.Reader, &l, tx.counts.Kinds[:0])
+	change(&tx.counts)
+	saveCounts(tx, &l, &tx.counts)
 }
 
-// Draft returns a post's counts for changing.
-func (t countTable) Draft(tx *Tx, post uint64) *PostCounts {
-	c := tx.counts.all[post]
-	if c == nil {
-		c = new(t.Get(&tx.Reader, post))
-		tx.counts.all[post] = c
-	}
-	tx.counts.dirty[post] = c
-	return c
+// Clear leaves a post with no counts.
+func (t countTable) Clear(tx *Tx, post uint64) {
+	t.Change(tx, post, func(c *PostCounts) { *c = PostCounts{} })
 }
 
-func (countTable) flush(tx *Tx) {
-	for post, c := range tx.counts.dirty {
-		if c.Prediction == 0 && len(c.Kinds) == 0 {
-			tx.delete(countsKey(post))
-		} else {
-			tx.set(countsKey(post), c.append(tx.value()))
-		}
-	}
-	clear(tx.counts.dirty)
+func saveCounts(tx *Tx, l *list, c *PostCounts) {
+	tx.header = c.append(tx.header[:0])
+	l.save(tx, tx.header)
+	tx.effects.Recounted = append(tx.effects.Recounted, l.id)
 }

@@ -20,7 +20,7 @@ const (
 func Export(snapshot kv.Reader, now int64, w *dump.Writer) error {
 	x := &exporter{Reader: NewReader(snapshot), out: w, now: now, names: map[uint32]dump.Text{}}
 	x.write(dump.Record{Type: dump.TypeStart, Version: dump.Version, Time: now, Sequence: int64(x.State.Seq)})
-	// Accounts come first because their order is the order of FFOLLOWERS and the like.
+	// Accounts come first because their order is the order of FMUTED and FBLOCKED.
 	Accounts.each(x.Reader, func(a *Account) {
 		erased := Account{Incarnation: a.Incarnation, Name: a.Name, Changed: a.Changed}
 		if a.Generation == 0 || !bytes.Equal(a.append(nil), erased.append(nil)) {
@@ -31,10 +31,7 @@ func Export(snapshot kv.Reader, now int64, w *dump.Writer) error {
 		id := rest.Raw()
 		return decodeIDUse(d).Status != IDDeleted || x.write(dump.Record{Type: dump.TypeDeleted, ID: id})
 	})
-	x.Under(record.Key(spacePosts), nil, func(rest, d *record.Decoder) bool {
-		p := decodePost(rest.U64(), d)
-		return d.OK() && x.write(x.post(p))
-	})
+	Posts.each(x.Reader, 0, true, func(p *Post) bool { return x.write(x.post(p)) })
 	Accounts.each(x.Reader, func(a *Account) {
 		for _, t := range tables {
 			if t.dump != nil {
@@ -73,14 +70,16 @@ func (x *exporter) name(id uint32) dump.Text {
 }
 
 // writeSet writes the members that pass a test, in copies of r.
-func (x *exporter) writeSet(r dump.Record, members set, passes func(feed uint32) bool) {
-	members.each(x.Reader, 0, func(feed uint32) bool {
-		if passes(feed) {
-			r.Feeds = append(r.Feeds, x.name(feed))
+func (x *exporter) writeSet(r dump.Record, members set, passes func(Member) bool) {
+	members.each(x.Reader, func(m Member) bool {
+		if passes(m) {
+			if r.Feeds = append(r.Feeds, x.name(m.ID)); r.Type == dump.TypeFollows {
+				r.Order = append(r.Order, int64(m.Seq))
+			}
 		}
 		if len(r.Feeds) == maxDumpFeeds {
 			x.write(r)
-			r.Feeds = r.Feeds[:0]
+			r.Feeds, r.Order = r.Feeds[:0], r.Order[:0]
 		}
 		return true
 	})

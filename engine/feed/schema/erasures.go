@@ -2,6 +2,7 @@ package schema
 
 import (
 	"maps"
+	"slices"
 
 	"feedline/engine/feed/record"
 	"feedline/engine/kv"
@@ -28,7 +29,7 @@ var _ = define(table{
 	spaces: []byte{spaceErasures, spacePurges, spaceOwned},
 	jobs: map[jobKind]sweeper{jobErase: {
 		prefixes: func(j *job) []record.Bytes { return []record.Bytes{j.user.prefix(), FeedTimeline(j.user.ID).prefix()} },
-		sweep:    sweepErased, finish: finishErasure,
+		drain:    drainErased, sweep: sweepErased, finish: finishErasure,
 	}},
 })
 
@@ -39,6 +40,9 @@ type Incarnation struct{ ID, Generation uint32 }
 func (i Incarnation) append(r record.Bytes) record.Bytes { return r.U32(i.ID).U32(i.Generation) }
 func (i Incarnation) prefix() record.Bytes               { return i.append(record.Key(spaceOwned)) }
 func (i Incarnation) key(section byte) record.Bytes      { return i.prefix().Byte(section) }
+
+func (i Incarnation) packed() uint64   { return uint64(i.ID)<<32 | uint64(i.Generation) }
+func unpack(packed uint64) Incarnation { return Incarnation{uint32(packed >> 32), uint32(packed)} }
 
 func decodeIncarnation(d *record.Decoder) Incarnation { return Incarnation{d.U32(), d.U32()} }
 
@@ -92,7 +96,11 @@ func (erasureTable) Start(tx *Tx, user *Draft) {
 
 // SweptInline is about how many keys, and how many follows, erasing the account would sweep before its reply.
 func (a *Account) SweptInline() (keys, feeds int) {
-	return int(min(a.Posts+a.Followers+a.Blocks+a.groups, InlineWork)), int(min(a.Following, InlineWork+maxChunkIDs))
+	return int(min(a.Posts+a.Followers+a.Blocks, InlineWork)), int(min(a.Following, InlineWork+maxChunkIDs))
+}
+
+func drainErased(tx *Tx, j *job) (done bool) {
+	return !slices.ContainsFunc(tables, func(t *table) bool { return t.drain != nil && !t.drain(tx, j) })
 }
 
 func sweepErased(tx *Tx, j *job, key []byte, value *record.Decoder) {
@@ -103,20 +111,20 @@ func sweepErased(tx *Tx, j *job, key []byte, value *record.Decoder) {
 		return
 	}
 	rest := record.Decode(key[ownedPrefixBytes:])
-	section := rest.Byte()
-	if t := bySection[section]; t != nil && t.erase != nil {
-		t.erase(tx, j, section, rest, value)
+	if t := bySection[rest.Byte()]; t != nil && t.erase != nil {
+		t.erase(tx, j, rest, value)
 	}
 	tx.delete(key)
 }
 
 // finishErasure leaves a note for each node to purge its own files of the erased text.
-func finishErasure(tx *Tx, j *job) {
+func finishErasure(tx *Tx, j *job) (done bool) {
 	e := tx.state.Erasing[j.user.ID]
 	e.jobs--
 	putErasure(tx, j.user.ID, e)
 	tx.set(record.Key(spacePurges).U64(j.erasedAt), j.user.append(tx.value()).Uint(j.post))
 	tx.effects.Purges++
+	return true
 }
 
 // Unpurged returns the keys of this node's notes of finished erasures, and the spans that held their text.

@@ -14,7 +14,7 @@ var IDs idTable
 type idTable struct{}
 
 var _ = define(table{
-	spaces: []byte{spaceIDs}, cached: true,
+	spaces: []byte{spaceIDs}, cached: onRead,
 	jobs: map[jobKind]sweeper{jobAdopt: {
 		prefixes: func(j *job) []record.Bytes { return []record.Bytes{RepliesTo(j.post).prefix()} },
 		sweep: func(tx *Tx, _ *job, key []byte, value *record.Decoder) {
@@ -113,9 +113,9 @@ func relink(tx *Tx, seq uint64) {
 		p.Target = IDs.Get(&tx.Reader, p.TargetID).Seq
 	}
 	if index(tx, p, +1); parent == nil {
-		*Counts.Draft(tx, p.Target) = PostCounts{}
+		Counts.Clear(tx, p.Target)
 	}
-	tx.set(postKey(p.Seq), p.append(tx.value()))
+	putPost(tx, p)
 	noteChange(tx, ChangeEdit, p)
 	tx.effects.Posts[len(tx.effects.Posts)-1].Relinked = true
 }

@@ -23,7 +23,7 @@ const (
 	InlineWork = 64
 	// sweepWork keeps a step near a millisecond, which is how long other writes wait for it.
 	sweepWork = 32
-	// bodyBytesPerWork charges for reading a large post.
+	// bodyBytesPerWork charges for a large post.
 	bodyBytesPerWork = 16 << 10
 )
 
@@ -40,10 +40,12 @@ type job struct {
 
 // sweeper is what a kind of job does.
 type sweeper struct {
+	// Each part may be nil. They run in this order, and those that return false have run out of work.
+	drain    func(tx *Tx, j *job) (done bool)
 	prefixes func(j *job) []record.Bytes // in key order
 	// sweep must check that its key still stands, since the scan does not see the step's own deletes.
 	sweep  func(tx *Tx, j *job, key []byte, value *record.Decoder)
-	finish func(tx *Tx, j *job) // may be nil
+	finish func(tx *Tx, j *job) (done bool)
 	// perPost stores the job under its post, so that a later one takes its place.
 	perPost bool
 }
@@ -78,6 +80,11 @@ func (tx *Tx) startJob(j job) {
 // step sweeps until the work runs out, and reports whether the job is done.
 func (j *job) step(tx *Tx) (done bool) {
 	s, done := sweepers[j.kind], true
+	if s.drain != nil && !s.drain(tx, j) {
+		return false
+	} else if s.prefixes == nil {
+		return true
+	}
 	for _, prefix := range s.prefixes(j) {
 		from := []byte(prefix)
 		if bytes.Compare(j.next, from) > 0 {
@@ -97,10 +104,7 @@ func (j *job) step(tx *Tx) (done bool) {
 			return false
 		}
 	}
-	if s.finish != nil {
-		s.finish(tx, j)
-	}
-	return true
+	return s.finish == nil || s.finish(tx, j)
 }
 
 // Step does a bounded part of the stored jobs, each in its turn.

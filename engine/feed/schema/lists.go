@@ -23,7 +23,7 @@ var _ = define(table{
 	dump: func(x *exporter, a *Account) {
 		for _, name := range Lists.Names(x.Reader, a) {
 			r := dump.Record{Type: dump.TypeList, User: a.Name, List: dump.Text(name)}
-			x.writeSet(r, listSet(a.Incarnation, r.List), func(uint32) bool { return true })
+			x.writeSet(r, listSet(a.Incarnation, r.List), func(Member) bool { return true })
 		}
 	},
 	restore: map[string]restorer{dump.TypeList: {
@@ -39,7 +39,7 @@ func listSet(user Incarnation, list []byte) set { return set(user.key(sectionLis
 
 // Members returns a list's feeds, ascending.
 func (listTable) Members(r *Reader, user Incarnation, list []byte) []uint32 {
-	return listSet(user, list).all(r)
+	return listSet(user, list).ids(r)
 }
 
 // Size counts a list's feeds.
@@ -65,12 +65,8 @@ func (listTable) Names(r *Reader, user *Account) (names []string) {
 // Edit adds feeds to a list or removes them, and returns how many changed.
 func (listTable) Edit(tx *Tx, user *Draft, list []byte, feeds []uint32, add bool) (int64, error) {
 	before, directory := Lists.Size(&tx.Reader, user.Incarnation, list), user.key(sectionListNames).Digest(list)
-	edit := listSet(user.Incarnation, list).plan(tx, before, feeds, add)
-	changed := int64(len(edit.changed))
-	after := before - changed
-	if add {
-		after = before + changed
-	}
+	edit := listSet(user.Incarnation, list).plan(tx, before, feeds, func(*Member, bool) bool { return add })
+	changed, after := max(edit.growth, -edit.growth), before+edit.growth
 	switch {
 	case changed == 0:
 		return 0, nil

@@ -5,6 +5,7 @@ import (
 
 	"feedline/engine/feed/record"
 	"feedline/engine/refusal"
+	"feedline/engine/rowcache"
 )
 
 const (
@@ -21,23 +22,25 @@ var Posts postTable
 type postTable struct{}
 
 var _ = define(table{
-	spaces: []byte{spacePosts}, sections: []byte{sectionOnlyPosts},
-	erase: func(tx *Tx, _ *job, _ byte, rest, _ *record.Decoder) { removeStored(tx, rest.U64()) },
+	spaces: []byte{spacePosts},
+	cached: func(key []byte) rowcache.Policy {
+		if len(key) == postKeyBytes {
+			return rowcache.OnRead
+		}
+		return rowcache.Never
+	},
 	jobs: map[jobKind]sweeper{
 		jobDelete: {
-			prefixes: func(j *job) []record.Bytes { return []record.Bytes{RepostsOf(j.post).prefix(), reactorsPrefix(j.post)} },
-			sweep: func(tx *Tx, j *job, key []byte, value *record.Decoder) {
-				if key[0] == spaceReactors {
-					sweepReactor(tx, j.post, key)
-				} else {
-					removeStored(tx, decodeItemAt(key, value).Seq)
-				}
+			prefixes: func(j *job) []record.Bytes { return []record.Bytes{RepostsOf(j.post).prefix()} },
+			sweep: func(tx *Tx, _ *job, key []byte, value *record.Decoder) {
+				removeStored(tx, decodeItemAt(key, value).Seq)
 			},
+			finish: drainReactors,
 		},
 		jobEdit: {
 			prefixes: func(j *job) []record.Bytes { return []record.Bytes{RepostsOf(j.post).prefix()} }, perPost: true,
 			sweep: func(tx *Tx, _ *job, key []byte, value *record.Decoder) {
-				if p := Posts.Get(&tx.Reader, decodeItemAt(key, value).Seq); p != nil {
+				if p := Posts.Head(&tx.Reader, decodeItemAt(key, value).Seq); p != nil {
 					noteChange(tx, ChangeEdit, p)
 				}
 			},
@@ -45,48 +48,10 @@ var _ = define(table{
 	},
 })
 
-// Post repeats the names that an entry shows, so that a cold read takes one look-up.
-type Post struct {
-	Item
-	generation uint32 // of the author
-	ID         []byte
-	AuthorName []byte
-	TargetID   []byte
-	// Detail is a repost's origin, or the id that a reply's REPLYTO gave, which may be a repost's.
-	Detail []byte
-	To     []uint32 // ascending
-	Edited int64
-	Body   []byte
-}
-
-func (p *Post) owner() Incarnation { return Incarnation{p.Author, p.generation} }
-
-func (p *Post) append(r record.Bytes) record.Bytes {
-	r = p.Item.append(r.Int(p.Time)).ID(p.generation).Text(p.ID).Text(p.AuthorName)
-	if p.Is(IsReply | IsRepost) {
-		r = r.Text(p.TargetID).Text(p.Detail)
-	}
-	return r.IDs(p.To).Int(p.Edited).Raw(p.Body)
-}
-
-func decodePost(seq uint64, d *record.Decoder) *Post {
-	p := &Post{Item: decodeItem(Position{d.Int(), seq}, d), generation: d.ID(), ID: d.Text(), AuthorName: d.Text()}
-	if p.Is(IsReply | IsRepost) {
-		p.TargetID, p.Detail = d.Text(), d.Text()
-	}
-	p.To, p.Edited, p.Body = d.IDs(nil), d.Int(), d.Raw()
-	return p
-}
-
-func postKey(seq uint64) record.Bytes { return record.Key(spacePosts).U64(seq) }
-
-// Get returns the record at seq, or nil. The post may be dead but not yet swept.
-func (postTable) Get(r *Reader, seq uint64) (p *Post) {
-	if !r.Read(postKey(seq), func(d *record.Decoder) { p = decodePost(seq, d) }) {
-		return nil
-	}
-	return p
-}
+var _ = define(table{
+	sections: []byte{sectionOnlyPosts},
+	erase:    func(tx *Tx, _ *job, rest, _ *record.Decoder) { removeStored(tx, rest.U64()) },
+})
 
 // live reports whether a record that was read is of a live post. A repost dies with its original.
 func (postTable) live(r *Reader, p *Post) bool {
@@ -97,7 +62,7 @@ func (postTable) live(r *Reader, p *Post) bool {
 func (t postTable) Find(r *Reader, id []byte) (*Post, IDUse) {
 	use := IDs.Get(r, id)
 	if use.Status == IDTaken {
-		if p := t.Get(r, use.Seq); t.live(r, p) {
+		if p := t.Head(r, use.Seq); t.live(r, p) {
 			return p, use
 		}
 		use.Status = IDDeleted
@@ -109,7 +74,7 @@ func (t postTable) Find(r *Reader, id []byte) (*Post, IDUse) {
 func (t postTable) Original(r *Reader, id []byte) (*Post, error) {
 	p, _ := t.Find(r, id)
 	if p != nil && p.Is(IsRepost) {
-		p = t.Get(r, p.Target)
+		p = t.Head(r, p.Target)
 	}
 	if p == nil {
 		return nil, refusal.Errorf("NOPOST post %q does not exist or was deleted", id)
@@ -138,7 +103,8 @@ func (postTable) Add(tx *Tx, post Post, use IDUse, at int64) *Post {
 	if p.Author, p.generation = author.ID, author.Generation; author.firstPost == 0 {
 		author.firstPost = p.Seq
 	}
-	tx.set(postKey(p.Seq), p.append(tx.value()))
+	p.BodyBytes = len(p.Body)
+	putPost(tx, p)
 	putID(tx, p.ID, IDUse{p.Seq, IDTaken})
 	index(tx, p, +1)
 	noteChange(tx, ChangePost, p)
@@ -191,16 +157,20 @@ func index(tx *Tx, p *Post, delta int64) {
 		countEngagement(tx, p.owner(), p.Target, p.Other, KindReplies, delta)
 	case p.Is(IsRepost):
 		list(RepostsOf(p.Target))
-		put(reactorKey(p.Target, KindReposts, p.owner()), p.Position.append(tx.value()))
+		put(reposterKey(p.Target, p.owner()), p.Position.append(tx.value()))
 		countEngagement(tx, p.owner(), p.Target, p.Other, KindReposts, delta)
 	}
 }
 
-// Edit stores a post whose body has been changed.
-func (postTable) Edit(tx *Tx, p *Post) {
-	tx.set(postKey(p.Seq), p.append(tx.value()))
+// Edit gives a post a new body.
+func (postTable) Edit(tx *Tx, p *Post, body []byte) {
+	if p.BodyBytes > maxInlineBodyBytes {
+		tx.delete(bodyKey(p.Seq))
+	}
+	p.Body, p.BodyBytes = body, len(body)
+	putPost(tx, p)
 	noteChange(tx, ChangeEdit, p)
-	if Counts.Draft(tx, p.Seq).has(KindReposts) {
+	if new(Counts.Get(&tx.Reader, p.Seq)).Of(KindReposts) > 0 {
 		tx.startJob(job{kind: jobEdit, post: p.Seq})
 	}
 }
@@ -208,15 +178,16 @@ func (postTable) Edit(tx *Tx, p *Post) {
 // Remove deletes a stored post. Its reposts are dead from here on, since
 // their original is gone; a job removes them and its reactions.
 func (postTable) Remove(tx *Tx, p *Post) {
-	tx.delete(postKey(p.Seq))
+	if tx.delete(postKey(p.Seq)); p.BodyBytes > maxInlineBodyBytes {
+		tx.delete(bodyKey(p.Seq))
+	}
 	putID(tx, p.ID, IDUse{p.Seq, IDDeleted})
 	index(tx, p, -1)
 	if noteChange(tx, ChangeDelete, p); p.Is(IsRepost) {
 		return
 	}
-	c := Counts.Draft(tx, p.Seq)
-	engaged := len(c.Kinds) > 0
-	if *c = (PostCounts{}); engaged {
+	if head := reactors.open(&tx.Reader, Incarnation{}, p.Seq).head; len(head.header)+len(head.rows) > 0 {
+		Counts.Clear(tx, p.Seq)
 		tx.startJob(job{kind: jobDelete, post: p.Seq})
 	}
 }
@@ -229,9 +200,9 @@ func removeStored(tx *Tx, seq uint64) {
 }
 
 func loadForSweep(tx *Tx, seq uint64) *Post {
-	p := Posts.Get(&tx.Reader, seq)
+	p := Posts.Head(&tx.Reader, seq)
 	if p != nil {
-		tx.work -= len(p.To) + len(p.Body)/bodyBytesPerWork
+		tx.work -= len(p.To) + p.BodyBytes/bodyBytesPerWork
 	}
 	return p
 }

@@ -1,38 +1,28 @@
 package schema
 
 import (
-	"bytes"
-	"slices"
-
 	"feedline/engine/dump"
-	"feedline/engine/feed/record"
-	"feedline/engine/kv"
 	"feedline/engine/refusal"
 )
 
-const (
-	spaceReactors    = 'X' // by post, with its reposters as the kind "reposts"
-	sectionReactions = 'k' // by user and post
-	sectionReacted   = 'r' // by user and kind, in the order given
-)
-
-// Reactions holds who gave which post what.
+// Reactions keeps each reaction in its user's actions and in its post's reactors, and the counts in step.
 var Reactions reactionTable
 
 type reactionTable struct{}
 
 var _ = define(table{
-	spaces: []byte{spaceReactors}, sections: []byte{sectionReactions, sectionReacted},
-	erase: func(tx *Tx, j *job, section byte, rest, _ *record.Decoder) {
-		if section == sectionReactions {
-			Reactions.Remove(tx, j.user, rest.U64(), rest.Raw())
-		}
-	},
 	dump: func(x *exporter, a *Account) {
-		x.Under(a.key(sectionReacted), nil, func(rest, d *record.Decoder) bool {
-			kind, _ := rest.Text(), rest.U64()
-			p := Posts.Get(x.Reader, d.Uint())
-			return !Posts.live(x.Reader, p) || x.write(dump.Record{Type: dump.TypeReaction, User: a.Name, ID: p.ID, Kind: kind})
+		log := list{shape: actionLog, owner: a.Incarnation}
+		log.eachAscending(x.Reader, 0, func(next row) bool {
+			given := actionOf(next)
+			if given.tag == 0 {
+				return true
+			}
+			p := Posts.Head(x.Reader, given.target)
+			return !Posts.live(x.Reader, p) || x.write(dump.Record{
+				Type: dump.TypeReaction, User: a.Name, ID: p.ID, Kind: Kinds.Name(x.Reader, given.tag.kind()),
+				Private: given.tag.private(), Sequence: int64(given.seq),
+			})
 		})
 	},
 	restore: map[string]restorer{dump.TypeReaction: {
@@ -40,108 +30,115 @@ var _ = define(table{
 	}},
 })
 
-func reactorsPrefix(post uint64) record.Bytes { return record.Key(spaceReactors).U64(post) }
-
-func reactorKey(post uint64, kind []byte, user Incarnation) record.Bytes {
-	return user.append(reactorsPrefix(post).Text(kind))
+// Reaction is one that is being given.
+type Reaction struct {
+	Post    *Post
+	Kind    []byte
+	Private bool // it is in no count, and only its giver sees it
+	Seq     uint64
 }
 
-func reactionKey(user Incarnation, post uint64) record.Bytes {
-	return user.key(sectionReactions).U64(post)
-}
-func reactedKey(user Incarnation, kind []byte) record.Bytes {
-	return user.key(sectionReacted).Text(kind)
-}
-
-// CheckKind refuses the kinds that the server counts itself.
-func CheckKind(kind []byte) error {
-	if bytes.Equal(kind, KindReplies) || bytes.Equal(kind, KindReposts) {
-		return refusal.Errorf("ERR the kind %q is reserved; the server counts replies and reposts itself", kind)
+// Prefetch brings into the row cache what giving or taking back a reaction will read.
+func (reactionTable) Prefetch(r *Reader, user Incarnation, post uint64) {
+	reactors.open(r, Incarnation{}, post)
+	as := OpenActions(r, user)
+	if as.on(r, post, func(action) {}); as.log.len(&as.log.head)+1 >= actionLog.maxRows {
+		as.openIndex(r)
 	}
-	return nil
 }
 
 // Add reports whether the reaction is new.
-func (reactionTable) Add(tx *Tx, name []byte, p *Post, kind []byte) (bool, error) {
-	c := Counts.Draft(tx, p.Seq)
-	given := len(c.Kinds)
-	for _, own := range [...][]byte{KindReplies, KindReposts} {
-		if c.has(own) {
-			given--
-		}
-	}
-	if given >= MaxKinds && !c.has(kind) {
-		return false, refusal.Errorf("ERR post %q has %d kinds of reaction, which is the limit", p.ID, MaxKinds)
-	}
-	user, seq := Accounts.Ensure(tx, name).Incarnation, tx.state.Seq
-	if tx.Has(reactorKey(p.Seq, kind, user)) {
+func (reactionTable) Add(tx *Tx, user *Draft, given Reaction) (bool, error) {
+	p, as, kind := given.Post, OpenActions(&tx.Reader, user.Incarnation), Kinds.Number(&tx.Reader, given.Kind)
+	own, known := 0, false
+	as.EachKind(&tx.Reader, p.Seq, func(other uint32) { own, known = own+1, known || other == kind })
+	if known {
 		return false, nil
 	}
-	tx.set(reactorKey(p.Seq, kind, user), tx.value().Uint(seq).ID(p.Author))
-	tx.set(reactionKey(user, p.Seq).Raw(kind), nil)
-	tx.set(reactedKey(user, kind).U64(seq), tx.value().Uint(p.Seq))
-	countEngagement(tx, user, p.Seq, p.Author, kind, +1)
+	l := reactors.open(&tx.Reader, Incarnation{}, p.Seq)
+	tx.counts = countsOf(&tx.Reader, &l, tx.counts.Kinds[:0])
+	c := &tx.counts
+	if kinds := len(c.Kinds) - int(min(c.Of(KindReplies), 1)+min(c.Of(KindReposts), 1)); own >= MaxKinds || kinds >= MaxKinds && c.Of(given.Kind) == 0 {
+		return false, refusal.Errorf("ERR post %q has %d kinds of reaction, which is the limit", p.ID, MaxKinds)
+	}
+	if kind == 0 {
+		kind = Kinds.ensure(tx, given.Kind)
+	}
+	a := action{given.Seq, p.Seq, tag(kind << 1), p.Author}
+	if given.Private {
+		a.tag |= 1
+	} else {
+		c.add(given.Kind, +1)
+	}
+	l.insert(tx, reactorRow(user.Incarnation, a))
+	saveCounts(tx, &l, c)
+	as.add(tx, a)
+	tx.affect(user, EngagementChanged)
 	return true, nil
+}
+
+func reactorRow(user Incarnation, a action) row {
+	return row{key: a.seq, ref: user.packed(), aux: uint32(a.tag)}
 }
 
 // Remove reports whether there was such a reaction.
 func (reactionTable) Remove(tx *Tx, user Incarnation, post uint64, kind []byte) bool {
-	var seq uint64
-	var author uint32
-	if !tx.Read(reactorKey(post, kind, user), func(d *record.Decoder) { seq, author = d.Uint(), d.ID() }) {
-		return false
+	var a action
+	if number := Kinds.Number(&tx.Reader, kind); number != 0 {
+		a = new(OpenActions(&tx.Reader, user)).find(&tx.Reader, post, number)
 	}
-	tx.delete(reactorKey(post, kind, user))
-	tx.delete(reactionKey(user, post).Raw(kind))
-	tx.delete(reactedKey(user, kind).U64(seq))
-	countEngagement(tx, user, post, author, kind, -1)
-	return true
-}
-
-func sweepReactor(tx *Tx, post uint64, key []byte) {
-	rest := record.Decode(key[timelinePrefixBytes:])
-	kind := rest.Text()
-	Reactions.Remove(tx, decodeIncarnation(rest), post, kind)
-}
-
-// EachReactor visits those who gave a post a kind of reaction, or reposted it, from an account on.
-func (reactionTable) EachReactor(r *Reader, post uint64, kind []byte, from uint32, visit func(Incarnation) bool) {
-	r.Under(reactorsPrefix(post).Text(kind), record.Bytes{}.U32(from), func(rest, d *record.Decoder) bool {
-		d.Raw()
-		return visit(decodeIncarnation(rest))
-	})
-}
-
-// EachRepost visits a post's reposts by ascending author, from one on.
-func (reactionTable) EachRepost(s *record.Scan, post uint64, from uint32, visit func(author uint32, at Position) bool) {
-	prefix := reactorsPrefix(post).Text(KindReposts)
-	s.Each(prefix.U32(from), kv.End(prefix), record.Ascending, func(key []byte, d *record.Decoder) bool {
-		return visit(record.Decode(key[len(prefix):]).U32(), decodePosition(d))
-	})
-}
-
-// RepostBy returns a user's live repost of a post, or nil.
-func (reactionTable) RepostBy(r *Reader, user Incarnation, post uint64) *Post {
-	var at Position
-	if !r.Read(reactorKey(post, KindReposts, user), func(d *record.Decoder) { at = decodePosition(d) }) {
-		return nil
+	if a.seq != 0 {
+		removeReaction(tx, user, a)
 	}
-	return Posts.Get(r, at.Seq)
+	return a.seq != 0
 }
 
-// EachByPost visits a user's reactions to the posts in [from, to), newest post and last kind first.
-func (reactionTable) EachByPost(r *Reader, user Incarnation, from, to uint64, visit func(post uint64, kind []byte) bool) {
-	r.Each(reactionKey(user, from), reactionKey(user, to), record.Descending, func(key []byte, _ *record.Decoder) bool {
-		rest := record.Decode(key[ownedPrefixBytes+1:])
-		return visit(rest.U64(), rest.Raw())
+// removeReaction also undoes the notification that it caused.
+func removeReaction(tx *Tx, user Incarnation, a action) {
+	new(OpenActions(&tx.Reader, user)).remove(tx, a)
+	l := reactors.open(&tx.Reader, Incarnation{}, a.target)
+	l.remove(tx, a.seq, func(r row) bool { return r == reactorRow(user, a) })
+	if tx.counts = countsOf(&tx.Reader, &l, tx.counts.Kinds[:0]); !a.tag.private() {
+		tx.counts.add(Kinds.Name(&tx.Reader, a.tag.kind()), -1)
+	}
+	saveCounts(tx, &l, &tx.counts)
+	undoParts(tx, user, a.seq, a.seq)
+	if d := Accounts.living(tx, user); d != nil {
+		tx.affect(d, EngagementChanged)
+	}
+}
+
+// drainReactors removes a deleted post's reactions.
+func drainReactors(tx *Tx, j *job) (done bool) {
+	return reactors.drain(tx, Incarnation{}, j.post, func(last row) {
+		user, a := unpack(last.ref), action{seq: last.key, target: j.post, tag: tag(last.aux)}
+		a.owner = new(OpenActions(&tx.Reader, user)).find(&tx.Reader, j.post, a.tag.kind()).owner
+		removeReaction(tx, user, a)
 	})
 }
 
-// EachGiven visits a user's reactions of a kind that were given below a sequence number, latest first.
-func (reactionTable) EachGiven(r *Reader, user Incarnation, kind []byte, below uint64, visit func(seq, post uint64) bool) {
-	prefix := slices.Clip(reactedKey(user, kind))
-	r.Each(prefix, prefix.U64(below), record.Descending, func(key []byte, d *record.Decoder) bool {
-		return visit(record.Decode(key[len(prefix):]).U64(), d.Uint())
+// EachReactor visits a post's reactions below a sequence number, latest first. kind is 0 for a private one.
+func (reactionTable) EachReactor(r *Reader, post, below uint64, visit func(seq uint64, user Incarnation, kind uint32) bool) {
+	new(reactors.open(r, Incarnation{}, post)).each(r, 0, max(below, 1)-1, func(next row) bool {
+		if t := tag(next.aux); !t.private() {
+			return visit(next.key, unpack(next.ref), t.kind())
+		}
+		return visit(next.key, unpack(next.ref), 0)
+	})
+}
+
+// Given is a reaction as its giver has it.
+type Given struct {
+	Seq, Post    uint64
+	Author, Kind uint32
+	Private      bool
+}
+
+// EachGiven visits a user's reactions below a sequence number, latest first.
+func (reactionTable) EachGiven(r *Reader, user Incarnation, below uint64, visit func(Given) bool) {
+	new(actionLog.open(r, user, 0)).each(r, 0, max(below, 1)-1, func(next row) bool {
+		a := actionOf(next)
+		return a.tag == 0 || visit(Given{a.seq, a.target, a.owner, a.tag.kind(), a.tag.private()})
 	})
 }
 
@@ -151,10 +148,10 @@ func restoreReaction(tx *Tx, r *dump.Record) error {
 	}
 	p, err := Posts.Original(&tx.Reader, r.ID)
 	if err == nil {
-		err = CheckKind(r.Kind)
+		err = Kinds.Check(r.Kind)
 	}
 	if err == nil {
-		_, err = Reactions.Add(tx, r.User, p, r.Kind)
+		_, err = Reactions.Add(tx, Accounts.Ensure(tx, r.User), Reaction{p, r.Kind, r.Private, tx.restoredSeq(r.Sequence)})
 	}
 	return err
 }

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"feedline/engine/dump"
-	"feedline/engine/feed/record"
 )
 
 // SeenMarks moves the marks that each account's record holds. They only go up.
@@ -43,8 +42,8 @@ func (seenTable) RaiseNotifications(tx *Tx, user *Draft, below uint64) {
 
 // firstPostFrom returns the id of the first live post accepted at or after seq, or nil.
 func firstPostFrom(r *Reader, seq uint64) (id dump.Text) {
-	r.Under(record.Key(spacePosts), record.Bytes{}.U64(seq), func(rest, d *record.Decoder) bool {
-		if p := decodePost(rest.U64(), d); Posts.live(r, p) {
+	Posts.each(r, seq, false, func(p *Post) bool {
+		if Posts.live(r, p) {
 			id = append(id, p.ID...)
 		}
 		return id == nil

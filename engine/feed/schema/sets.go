@@ -8,9 +8,11 @@ import (
 	"feedline/engine/kv"
 )
 
-// set is the prefix of a stored set of accounts. It lies in sorted chunks: loading
-// one is then a read or two, and changing one rewrites a bounded value. A chunk's
-// key ends with the highest id that it may hold.
+// set is the prefix of a stored set of accounts, each with the sequence number at which it was added.
+// It lies in sorted chunks: loading one is then a read or two, and changing one rewrites a
+// bounded value. A chunk's key ends with the highest id that it may hold.
+//
+//	| ids | the lowest sequence number | each one's, less that |    the last two are left out if all are 0
 type set record.Bytes
 
 const (
@@ -19,107 +21,154 @@ const (
 	lastChunk = math.MaxUint32
 )
 
+// Member is one account in a set.
+type Member struct {
+	ID  uint32
+	Seq uint64
+}
+
+func appendMembers(r record.Bytes, members []Member) record.Bytes {
+	r = r.Uint(uint64(len(members)))
+	previous, lowest, highest := uint32(0), uint64(math.MaxUint64), uint64(0)
+	for _, m := range members {
+		r, previous, lowest, highest = r.ID(m.ID-previous), m.ID, min(lowest, m.Seq), max(highest, m.Seq)
+	}
+	if highest > 0 {
+		r = r.Uint(lowest)
+		for _, m := range members {
+			r = r.Uint(m.Seq - lowest)
+		}
+	}
+	return r
+}
+
+// decodeMembers appends to dst.
+func decodeMembers(d *record.Decoder, dst []Member) []Member {
+	id, start := uint32(0), len(dst)
+	for range d.Length() {
+		id += d.ID()
+		dst = append(dst, Member{ID: id})
+	}
+	if !d.OK() {
+		for i, lowest := start, d.Uint(); i < len(dst); i++ {
+			dst[i].Seq = lowest + d.Uint()
+		}
+	}
+	return dst
+}
+
 func (s set) key(bound uint32) record.Bytes { return record.Bytes(slices.Clip(s)).U32(bound) }
 
-// each visits the members from an id on, in ascending order.
-func (s set) each(r *Reader, from uint32, visit func(id uint32) bool) {
-	var chunk []uint32
-	r.Under(record.Bytes(s), record.Bytes{}.U32(from), func(rest, d *record.Decoder) bool {
+// each visits the members in ascending order.
+func (s set) each(r *Reader, visit func(Member) bool) {
+	var chunk []Member
+	r.Under(record.Bytes(s), nil, func(rest, d *record.Decoder) bool {
 		rest.U32()
-		chunk = d.IDs(chunk[:0])
-		for _, id := range chunk {
-			if id >= from && !visit(id) {
-				return false
-			}
-		}
-		return true
+		chunk = decodeMembers(d, chunk[:0])
+		return !slices.ContainsFunc(chunk, func(m Member) bool { return !visit(m) })
 	})
 }
 
-func (s set) all(r *Reader) (ids []uint32) {
+// ids returns the members without their sequence numbers, which is quicker.
+func (s set) ids(r *Reader) (ids []uint32) {
 	r.Under(record.Bytes(s), nil, func(rest, d *record.Decoder) bool {
 		rest.U32()
 		ids = d.IDs(ids)
+		d.Raw()
 		return true
 	})
 	return ids
 }
 
+// chunkOf appends the chunk in which an id is or would be. size is the set's.
+func (s set) chunkOf(scan *record.Scan, size int64, id uint32, dst []Member) (bound uint32, _ []Member) {
+	bound = lastChunk
+	if size > 0 && size <= maxChunkIDs { // most sets are one chunk, which the row cache can hold
+		scan.Read(s.key(bound), func(d *record.Decoder) { dst = decodeMembers(d, dst) })
+	}
+	if int64(len(dst)) < size {
+		dst = dst[:0]
+		scan.Each(s.key(id), kv.End(s), record.Ascending, func(key []byte, d *record.Decoder) bool {
+			bound, dst = record.Decode(key[len(s):]).U32(), decodeMembers(d, dst)
+			return false
+		})
+	}
+	return bound, dst
+}
+
+func findMember(members []Member, id uint32) (int, bool) {
+	return slices.BinarySearchFunc(members, id, func(m Member, id uint32) int { return int(int64(m.ID) - int64(id)) })
+}
+
+// get returns one member.
+func (s set) get(r *Reader, size int64, id uint32) (_ Member, found bool) {
+	scan := r.Scan()
+	defer scan.Close()
+	_, r.members = s.chunkOf(&scan, size, id, r.members[:0])
+	if i, found := findMember(r.members, id); found {
+		return r.members[i], true
+	}
+	return Member{}, false
+}
+
 // setEdit is a planned change to a set.
 type setEdit struct {
 	set
-	chunks  []chunk
-	changed []uint32 // the ids that it adds or removes
+	chunks []setChunk
+	growth int64
 }
 
-type chunk struct {
-	bound uint32
-	ids   []uint32
+type setChunk struct {
+	bound   uint32
+	members []Member
 }
 
-// plan works out adding or removing ids, which are ascending and distinct.
-// size is the set's present size. The plan is valid until the next.
-func (s set) plan(tx *Tx, size int64, ids []uint32, add bool) setEdit {
+// plan works out a change to some ids, which are ascending and distinct. decide is given each as
+// it is, may change its sequence number, and says whether it is to be a member. size is the
+// set's present size. The plan is valid until the next.
+func (s set) plan(tx *Tx, size int64, ids []uint32, decide func(m *Member, isMember bool) bool) setEdit {
 	edit := setEdit{set: s}
 	tx.planned = tx.planned[:0]
 	scan := tx.Scan()
 	defer scan.Close()
-	var buffer [maxChunkIDs]uint32
 	for len(ids) > 0 {
-		bound, members := uint32(lastChunk), buffer[:0]
-		if size > 0 && size <= maxChunkIDs { // most sets are one chunk, and a look-up costs half of a seek
-			tx.Read(s.key(bound), func(d *record.Decoder) { members = d.IDs(members) })
+		var bound uint32
+		bound, tx.members = s.chunkOf(&scan, size, ids[0], tx.members[:0])
+		start, rest, changed := len(tx.planned), tx.members, false
+		for ; len(ids) > 0 && ids[0] <= bound; ids = ids[1:] {
+			i, was := findMember(rest, ids[0])
+			before := Member{ID: ids[0]}
+			if tx.planned, rest = append(tx.planned, rest[:i]...), rest[i:]; was {
+				before, rest = rest[0], rest[1:]
+				edit.growth--
+			}
+			tx.planned = append(tx.planned, before)
+			after := &tx.planned[len(tx.planned)-1]
+			is := decide(after, was)
+			if changed = changed || is != was || *after != before; is {
+				edit.growth++
+			} else {
+				tx.planned = tx.planned[:len(tx.planned)-1]
+			}
 		}
-		if int64(len(members)) < size {
-			members = members[:0]
-			scan.Each(s.key(ids[0]), kv.End(s), record.Ascending, func(key []byte, d *record.Decoder) bool {
-				bound, members = record.Decode(key[len(s):]).U32(), d.IDs(members)
-				return false
-			})
+		if tx.planned = append(tx.planned, rest...); changed {
+			edit.chunks = append(edit.chunks, setChunk{bound, tx.planned[start:]})
 		}
-		n := 1
-		for n < len(ids) && ids[n] <= bound {
-			n++
-		}
-		start, before := len(tx.planned), len(edit.changed)
-		tx.planned, edit.changed = mergeIDs(tx.planned, members, ids[:n], add, edit.changed)
-		if len(edit.changed) > before {
-			edit.chunks = append(edit.chunks, chunk{bound, tx.planned[start:]})
-		}
-		ids = ids[n:]
 	}
 	return edit
 }
 
-// mergeIDs appends to merged the members with ids added or removed, and to changed the difference.
-func mergeIDs(merged, members, ids []uint32, add bool, changed []uint32) (_, _ []uint32) {
-	for _, id := range ids {
-		i, found := slices.BinarySearch(members, id)
-		merged, members = append(merged, members[:i]...), members[i:]
-		if found {
-			members = members[1:]
-		}
-		if add {
-			merged = append(merged, id)
-		}
-		if found != add {
-			changed = append(changed, id)
-		}
-	}
-	return append(merged, members...), changed
-}
-
 func (edit *setEdit) write(tx *Tx) {
 	for _, c := range edit.chunks {
-		for len(c.ids) > maxChunkIDs {
-			part := c.ids[:maxChunkIDs/2]
-			tx.set(edit.key(part[len(part)-1]), tx.value().IDs(part))
-			c.ids = c.ids[len(part):]
+		for len(c.members) > maxChunkIDs {
+			part := c.members[:maxChunkIDs/2]
+			tx.set(edit.key(part[len(part)-1].ID), appendMembers(tx.value(), part))
+			c.members = c.members[len(part):]
 		}
-		if len(c.ids) == 0 {
+		if len(c.members) == 0 {
 			tx.delete(edit.key(c.bound))
 		} else {
-			tx.set(edit.key(c.bound), tx.value().IDs(c.ids))
+			tx.set(edit.key(c.bound), appendMembers(tx.value(), c.members))
 		}
 	}
 }

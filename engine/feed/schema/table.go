@@ -15,16 +15,19 @@ import (
 	"feedline/engine/dump"
 	"feedline/engine/feed/record"
 	"feedline/engine/kv"
+	"feedline/engine/rowcache"
 )
 
 // table is how a file joins its keys to caching, erasure, sweeps and dumps. Every field may be left out.
 type table struct {
 	// spaces are first bytes of keys. sections follow an incarnation's prefix, and an erasure deletes their keys.
 	spaces, sections []byte
-	// cached says that look-ups of these keys are worth keeping in memory.
-	cached bool
+	// cached says which of these keys the row cache holds.
+	cached func(key []byte) rowcache.Policy
+	// drain empties an erased incarnation's lists, before its other keys are swept, and reports false if the work ran out.
+	drain func(tx *Tx, j *job) (done bool)
 	// erase removes what stands elsewhere for one key of an erased incarnation.
-	erase func(tx *Tx, j *job, section byte, rest, value *record.Decoder)
+	erase func(tx *Tx, j *job, rest, value *record.Decoder)
 	jobs  map[jobKind]sweeper
 	// dump writes what an account owns.
 	dump    func(x *exporter, a *Account)
@@ -66,19 +69,35 @@ func define(t table) *table {
 	return &t
 }
 
-// Cached reports whether a key is of a table whose look-ups are worth keeping in memory.
-func Cached(key []byte) bool {
+func onRead([]byte) rowcache.Policy { return rowcache.OnRead }
+func always([]byte) rowcache.Policy { return rowcache.OnWrite }
+
+// heads caches the head of each list, and leaves its older chunks to the store.
+func heads(key []byte) rowcache.Policy {
+	if isHead(key) {
+		return rowcache.OnWrite
+	}
+	return rowcache.Never
+}
+
+// Cached says when the row cache holds a key.
+func Cached(key []byte) rowcache.Policy {
 	t := bySpace[key[0]]
 	if key[0] == spaceOwned && len(key) > ownedPrefixBytes {
 		t = bySection[key[ownedPrefixBytes]]
 	}
-	return t != nil && t.cached
+	if t == nil || t.cached == nil {
+		return rowcache.Never
+	}
+	return t.cached(key)
 }
 
 // Reader reads tables as of a state.
 type Reader struct {
 	record.Reader
 	State *State
+
+	members []Member // of the chunk of a set that was last read
 }
 
 // NewReader reads a store as of the state that it holds.

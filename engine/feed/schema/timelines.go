@@ -41,7 +41,7 @@ func (p Position) append(r record.Bytes) record.Bytes { return r.U64(uint64(p.Ti
 func decodePosition(d *record.Decoder) Position       { return Position{int64(d.U64()), d.U64()} }
 
 // Flags say what kind of post an item is.
-type Flags uint8
+type Flags uint32
 
 // The flags.
 const (
@@ -50,6 +50,7 @@ const (
 	IsOnly
 	HasTo
 	IsBackdated // it sorts below a post that was accepted before it
+	BodyApart   // in a post's record alone: its body has a key of its own
 	// FirstUnstored and those above it are for memory's own use.
 	FirstUnstored
 )
@@ -81,7 +82,7 @@ func (it *Item) Subject() uint64 {
 
 // append writes all but the position.
 func (it *Item) append(r record.Bytes) record.Bytes {
-	r = r.Byte(byte(it.Flags)).ID(it.Author)
+	r = r.ID(uint32(it.Flags)).ID(it.Author)
 	if it.Is(IsReply | IsRepost) {
 		r = r.Uint(it.Target).ID(it.Other)
 	}
@@ -89,7 +90,7 @@ func (it *Item) append(r record.Bytes) record.Bytes {
 }
 
 func decodeItem(at Position, d *record.Decoder) Item {
-	it := Item{Position: at, Flags: Flags(d.Byte()), Author: d.ID()}
+	it := Item{Position: at, Flags: Flags(d.ID()), Author: d.ID()}
 	if it.Is(IsReply | IsRepost) {
 		it.Target, it.Other = d.Uint(), d.ID()
 	}

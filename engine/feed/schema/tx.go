@@ -21,13 +21,17 @@ type Tx struct {
 	ownsErasing bool
 
 	accounts  accountDrafts
-	counts    countDrafts
 	followers []follow // decided, and not yet in the batch
-	planned   []uint32 // the chunks of the latest setEdit
+	planned   []Member // the chunks of the latest setEdit
 	posts     []Post   // memory for new ones
 
-	// These outlast the commit.
-	preceding     preceding
+	// These are buffers for one change of a list.
+	header record.Bytes
+	counts PostCounts
+	rows   []row
+	chunks []byte
+
+	// This outlasts the commit.
 	firstExpiries firstExpiries
 }
 
@@ -35,10 +39,9 @@ type Tx struct {
 func (tx *Tx) Begin(batch kv.Batch, from *State) {
 	tx.Reset(batch)
 	tx.batch, tx.state, tx.State, tx.flushed, tx.ownsErasing = batch, *from, &tx.state, from.Seq, false
-	tx.effects = Effects{Posts: record.Recycle(tx.effects.Posts), Users: record.Recycle(tx.effects.Users)}
+	tx.effects = Effects{Posts: record.Recycle(tx.effects.Posts), Users: record.Recycle(tx.effects.Users), Recounted: tx.effects.Recounted[:0]}
 	tx.followers, tx.posts = tx.followers[:0], record.Recycle(tx.posts)
 	tx.accounts.reset()
-	tx.counts.reset()
 }
 
 // StartOp gives the next operation its time and its sequence number.
@@ -46,7 +49,7 @@ func (tx *Tx) StartOp(now int64) {
 	if tx.state.Seq == 0 {
 		tx.state.Seq = uint64(now) * seqPerMs
 	}
-	tx.Now, tx.work = now, InlineWork
+	tx.Now, tx.work, tx.chunks = now, InlineWork, tx.chunks[:0]
 	tx.state.Seq++
 }
 
@@ -68,7 +71,6 @@ func (tx *Tx) Flush() *State {
 		tx.flushed = tx.state.Seq
 		Accounts.flush(tx)
 		Follows.flush(tx)
-		Counts.flush(tx)
 		tx.putState()
 	}
 	state := tx.state
@@ -79,10 +81,29 @@ func (tx *Tx) Flush() *State {
 // value starts a value in a buffer that the next call reuses.
 func (tx *Tx) value() record.Bytes { return tx.buf[:0] }
 
+// alloc returns empty memory of a size that lasts until the next operation.
+func (tx *Tx) alloc(size int) []byte {
+	const blockBytes = 16 << 10
+	if len(tx.chunks)+size > cap(tx.chunks) {
+		tx.chunks = make([]byte, 0, max(size, blockBytes))
+	}
+	start := len(tx.chunks)
+	tx.chunks = tx.chunks[:start+size]
+	return tx.chunks[start : start : start+size]
+}
+
+// restoredSeq is the sequence number that a dump's record gives, which keeps its place among others, or else the operation's.
+func (tx *Tx) restoredSeq(seq int64) uint64 {
+	if seq == 0 {
+		return tx.state.Seq
+	}
+	return min(uint64(seq), tx.state.Seq)
+}
+
 func (tx *Tx) set(key, value record.Bytes) {
 	tx.batch.Set(tx.Lend(key), value)
-	if cap(value) > cap(tx.buf) {
-		tx.buf = value
+	if len(value) > cap(tx.buf) {
+		tx.buf = make(record.Bytes, 0, len(value)+len(value)/4)
 	}
 }
 
@@ -91,17 +112,14 @@ func (tx *Tx) delete(key []byte) { tx.batch.Delete(tx.Lend(key)) }
 // Effects is what a commit means for memory and for subscribers. It points into
 // the operations and the Tx, and is valid until the next Begin.
 type Effects struct {
-	Posts  []PostEffect
-	Users  []UserEffect
-	Counts map[uint64]*PostCounts // those that the commit has looked at, as they are now
-	Purges int64                  // erasures that it finished
+	Posts     []PostEffect
+	Users     []UserEffect
+	Recounted []uint64 // posts whose counts may have changed
+	Purges    int64    // erasures that it finished
 }
 
 // Effects returns those of the commit so far.
-func (tx *Tx) Effects() *Effects {
-	tx.effects.Counts = tx.counts.all
-	return &tx.effects
-}
+func (tx *Tx) Effects() *Effects { return &tx.effects }
 
 // PostEffect is a post that has come, changed or gone.
 type PostEffect struct {

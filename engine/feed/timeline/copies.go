@@ -103,7 +103,7 @@ func (s *Session) loadReposters(post uint64) {
 	s.Memory.LoadReposters(post, 1+repostersPerSource*s.Viewer.Sources.Len()/repostersPerStep, func(from uint32) (step []schema.Item, next uint32, ok bool) {
 		scan, next := s.Scan(), uint32(hot.AllLoaded)
 		defer scan.Close()
-		schema.Reactions.EachRepost(&scan, post, from, func(author uint32, at schema.Position) bool {
+		schema.Reposters.Each(&scan, post, from, func(author uint32, at schema.Position) bool {
 			if len(step) >= repostersPerStep && author != from {
 				next = author
 				return false
@@ -125,7 +125,7 @@ func (s *Session) eachRepostBySource(post uint64, visit func(author uint32, at s
 			return
 		} else if source >= next {
 			next = hot.AllLoaded
-			schema.Reactions.EachRepost(&scan, post, source, func(author uint32, at schema.Position) bool {
+			schema.Reposters.Each(&scan, post, source, func(author uint32, at schema.Position) bool {
 				if author > source {
 					next = author
 				}

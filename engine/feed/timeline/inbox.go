@@ -84,10 +84,10 @@ func (b *Inbox) refresh() {
 		u.Stale |= hot.StaleFilters
 	}
 	if u.Stale&hot.StaleEngagement != 0 {
-		b.Reader.Engagement = nil
+		b.Affinities = nil
 	}
-	if u.Stale&(hot.StaleBadge|hot.StaleFilters) != 0 {
-		b.Badge = hot.Badge{}
+	if u.Stale&(hot.StaleGroups|hot.StaleFilters) != 0 {
+		b.Groups = hot.Groups{}
 	}
 	if u.Stale&hot.StaleFilters != 0 {
 		u.Refiltered = nil

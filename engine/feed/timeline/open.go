@@ -62,7 +62,7 @@ func (s *Session) load(seq uint64, hint schema.Handle, it *schema.Item) hot.Cont
 	if c, known := s.Memory.Content(seq, hint, it); known {
 		return c
 	}
-	p := schema.Posts.Get(&s.Reader, seq)
+	p := schema.Posts.Get(&s.Reader, seq, hot.MaxBodyBytes)
 	if p == nil {
 		return nil
 	}

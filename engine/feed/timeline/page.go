@@ -41,6 +41,7 @@ type Page struct {
 
 	session     *Session
 	style       Style
+	own         ownReactions
 	loadedBytes int // of contents that the read has loaded from the store
 }
 
@@ -48,6 +49,7 @@ type Page struct {
 func (s *Session) NewPage(style Style) *Page {
 	p := &s.page
 	p.Older, p.Newer, p.Next, p.Scored, p.session, p.style, p.loadedBytes = nil, nil, nil, false, s, style, 0
+	p.own.opened = false
 	if s.want = hot.WantContents; style.WithCounts && !style.IDs {
 		s.want |= hot.WantCounts
 	}
@@ -68,7 +70,7 @@ func (p *Page) Add(post *hot.Post) *Entry {
 	s, e := p.session, &p.Entries[len(p.Entries)-1]
 	if e.Post = *post; s.want&hot.WantCounts != 0 {
 		if e.Counts = s.Tally(post); s.Viewer.Named {
-			e.mine = s.mine(e)
+			e.mine = s.mine(post.Subject())
 		}
 	}
 	return e
@@ -124,7 +126,7 @@ func (p *Page) Append(dst []byte, i int) ([]byte, error) {
 
 func (p *Page) appendStored(dst []byte, e Entry) ([]byte, error) {
 	stored := p.session.Frozen()
-	subject := schema.Posts.Get(stored, e.Subject())
+	subject := schema.Posts.Get(stored, e.Subject(), schema.MaxBodyBytes)
 	if subject == nil {
 		return dst, fmt.Errorf("read the body of post %d: %w", e.Subject(), stored.Err)
 	}

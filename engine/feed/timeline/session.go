@@ -120,7 +120,7 @@ func (s *Session) End(err *error) {
 func (s *Session) Grew() { s.grew = true }
 
 // pausesPerTurn keeps a cold read's turn to a few milliseconds.
-const pausesPerTurn = 1024
+const pausesPerTurn = 128
 
 // takeTurns now and then lets in the cold reads that wait.
 func (s *Session) takeTurns() {

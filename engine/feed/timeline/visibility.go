@@ -100,6 +100,6 @@ func (s *Session) Concerns(c *schema.Change) bool {
 func (s *Session) InAudience(it *schema.Item) bool {
 	user := s.Viewer.User
 	return !it.Is(schema.IsOnly) || it.Author == user.ID || user.ID != 0 && slices.ContainsFunc(s.ToOf(it), func(feed uint32) bool {
-		return schema.Follows.Has(&s.Reader, user, schema.Accounts.Get(&s.Reader, feed).Incarnation)
+		return schema.Follows.Has(&s.Reader, new(schema.Accounts.Get(&s.Reader, user.ID)), feed)
 	})
 }

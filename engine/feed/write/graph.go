@@ -10,7 +10,8 @@ type Follow struct {
 }
 
 func (op *Follow) decide(tx *schema.Tx) (err error) {
-	op.result.N, err = schema.Follows.Add(tx, schema.Accounts.Ensure(tx, op.User), schema.Accounts.EnsureAll(tx, op.Feeds))
+	user, feeds := schema.Accounts.Ensure(tx, op.User), schema.Accounts.EnsureAll(tx, op.Feeds)
+	op.result.N, err = schema.Follows.Add(tx, user, feeds, func(uint32) uint64 { return tx.State.Seq })
 	return err
 }
 

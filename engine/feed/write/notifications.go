@@ -16,7 +16,8 @@ type Notify struct {
 
 func (op *Notify) decide(tx *schema.Tx) error {
 	user, actor := schema.Accounts.Ensure(tx, op.User), schema.Accounts.Ensure(tx, op.Actor)
-	return op.changed(schema.Notifications.Add(tx, user, actor, op.Verb, op.Object, tx.Now), nil)
+	n := schema.Notification{Verb: op.Verb, Object: op.Object, Seq: tx.State.Seq, Time: tx.Now}
+	return op.changed(schema.Notifications.Add(tx, user, actor, n), nil)
 }
 
 // Unnotify takes an actor out of a user's group. Its result is 1 or 0.
@@ -30,7 +31,7 @@ type Unnotify struct {
 
 func (op *Unnotify) decide(tx *schema.Tx) error {
 	user, actor := schema.Accounts.Find(tx, op.User), schema.Accounts.Find(tx, op.Actor)
-	return op.changed(schema.Notifications.Remove(tx, user, actor, op.Verb, op.Object), nil)
+	return op.changed(user != nil && actor != nil && schema.Notifications.Remove(tx, user, actor, op.Verb, op.Object), nil)
 }
 
 // MarkRead marks a group as read until it has a new actor. Its result is 1 or 0.
@@ -42,7 +43,8 @@ type MarkRead struct {
 }
 
 func (op *MarkRead) decide(tx *schema.Tx) error {
-	return op.changed(schema.Notifications.MarkRead(tx, schema.Accounts.Find(tx, op.User), op.Verb, op.Object), nil)
+	user := schema.Accounts.Find(tx, op.User)
+	return op.changed(user != nil && schema.Notifications.MarkRead(tx, user, op.Verb, op.Object), nil)
 }
 
 // See moves a user's seen mark up to a cursor or, without one, to now.

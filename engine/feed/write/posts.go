@@ -60,7 +60,7 @@ func (op *Publish) checkRepeats(tx *schema.Tx, p *schema.Post) error {
 	to, unknown := schema.Accounts.FindAll(tx, op.To)
 	if p.Is(schema.IsRepost) || !bytes.Equal(p.AuthorName, op.Author) || !bytes.Equal(p.Detail, op.ReplyTo) ||
 		p.Is(schema.IsOnly) != op.Only || unknown || !slices.Equal(p.To, to) ||
-		p.Edited == 0 && !bytes.Equal(p.Body, op.Body) {
+		p.Edited == 0 && !schema.Posts.HasBody(&tx.Reader, p, op.Body) {
 		return errExists(op.ID)
 	}
 	return nil
@@ -90,7 +90,7 @@ func (op *Repost) decide(tx *schema.Tx) error {
 		if len(op.ID) > 0 && !bytes.Equal(op.ID, earlier.ID) {
 			return refusal.Errorf("EXISTS %q has already reposted this post, with ID %q", op.User, earlier.ID)
 		}
-		op.result.ID = earlier.ID // a retry is safe even if a block has come since
+		op.result.ID = bytes.Clone(earlier.ID) // a retry is safe even if a block has come since
 		return nil
 	}
 	if err := checkEngagement(tx, op.User, original); err != nil {
@@ -151,8 +151,8 @@ func (op *Edit) decide(tx *schema.Tx) error {
 	default:
 		p.Edited = op.At
 	}
-	p.Body, op.result.N = op.Body, 1
-	schema.Posts.Edit(tx, p)
+	schema.Posts.Edit(tx, p, op.Body)
+	op.result.N = 1
 	return nil
 }
 
@@ -201,7 +201,7 @@ func checkEngagement(tx *schema.Tx, name []byte, p *schema.Post) error {
 // repostBy returns a user's live repost of a post, or nil.
 func repostBy(tx *schema.Tx, name []byte, original *schema.Post) *schema.Post {
 	if user := schema.Accounts.Find(tx, name); user != nil {
-		return schema.Reactions.RepostBy(&tx.Reader, user.Incarnation, original.Seq)
+		return schema.Reposters.Get(&tx.Reader, user.Incarnation, original.Seq)
 	}
 	return nil
 }

@@ -8,17 +8,25 @@ type React struct {
 	User    []byte `cbor:"1,keyasint,omitzero"`
 	Post    []byte `cbor:"2,keyasint,omitzero"`
 	Kind    []byte `cbor:"3,keyasint,omitzero"`
+	Private bool   `cbor:"4,keyasint,omitzero" since:"2"`
+	Notify  bool   `cbor:"5,keyasint,omitzero" since:"2"`
 }
 
 func (op *React) decide(tx *schema.Tx) error {
-	if err := schema.CheckKind(op.Kind); err != nil {
+	if err := schema.Kinds.Check(op.Kind); err != nil {
 		return err
 	}
 	p, err := engageable(tx, op.User, op.Post)
 	if err != nil {
 		return err
 	}
-	return op.changed(schema.Reactions.Add(tx, op.User, p, op.Kind))
+	user := schema.Accounts.Ensure(tx, op.User)
+	added, err := schema.Reactions.Add(tx, user, schema.Reaction{Post: p, Kind: op.Kind, Private: op.Private, Seq: tx.State.Seq})
+	if added && op.Notify && !op.Private && user.ID != p.Author {
+		n := schema.Notification{Verb: op.Kind, Object: p.ID, Post: p.Seq, Seq: tx.State.Seq, Time: tx.Now}
+		schema.Notifications.Add(tx, schema.Accounts.Draft(tx, p.Author), user, n)
+	}
+	return op.changed(added, err)
 }
 
 // Unreact takes a reaction back. Its result is 1 or 0.
@@ -30,7 +38,7 @@ type Unreact struct {
 }
 
 func (op *Unreact) decide(tx *schema.Tx) error {
-	if err := schema.CheckKind(op.Kind); err != nil {
+	if err := schema.Kinds.Check(op.Kind); err != nil {
 		return err
 	}
 	p, missing := schema.Posts.Original(&tx.Reader, op.Post)
@@ -48,7 +56,7 @@ type Score struct {
 func (op *Score) decide(tx *schema.Tx) error {
 	p, err := schema.Posts.Original(&tx.Reader, op.Post)
 	if err == nil {
-		schema.Counts.Draft(tx, p.Seq).Prediction = op.Prediction
+		schema.Counts.Change(tx, p.Seq, func(c *schema.PostCounts) { c.Prediction = op.Prediction })
 	}
 	return err
 }

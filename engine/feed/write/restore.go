@@ -48,8 +48,8 @@ func checkRecord(r *dump.Record, required []dump.Text, now int64) error {
 	badName := func(name dump.Text) bool { return len(name) == 0 || len(name) > schema.MaxNameBytes }
 	dated := r.Type == dump.TypePost || r.Type == dump.TypeNotification
 	switch {
-	case r.Type == dump.TypeStart && r.Version != dump.Version:
-		return refusal.Errorf("ERR dump version %d is unknown; this release reads version %d", r.Version, dump.Version)
+	case r.Type == dump.TypeStart && (r.Version < 1 || r.Version > dump.Version):
+		return refusal.Errorf("ERR dump version %d is unknown; this release reads versions 1 to %d", r.Version, dump.Version)
 	case slices.ContainsFunc(slices.Concat(required, r.Feeds, r.To), badName) || max(len(r.Via), len(r.ReplyTo)) > schema.MaxNameBytes:
 		return refusal.Errorf("ERR the %s record lacks a name or an id, or has one of more than %d bytes", r.Type, schema.MaxNameBytes)
 	case len(r.Body) > schema.MaxBodyBytes || len(r.To) > schema.MaxTo || len(r.Feeds) > schema.MaxSetSize:
@@ -94,7 +94,7 @@ func restorePost(tx *schema.Tx, r *dump.Record) error {
 	case len(r.ReplyTo) > 0 && r.Edited == 0:
 		return op.checkRepeats(tx, earlier)
 	case earlier.Time != r.Time || !bytes.Equal(earlier.AuthorName, r.Author) ||
-		earlier.Edited == 0 && r.Edited == 0 && !bytes.Equal(earlier.Body, r.Body):
+		earlier.Edited == 0 && r.Edited == 0 && !schema.Posts.HasBody(&tx.Reader, earlier, r.Body):
 		return errExists(r.ID)
 	default:
 		return nil
@@ -111,10 +111,10 @@ func restorePost(tx *schema.Tx, r *dump.Record) error {
 	}
 	added := op.add(tx, p, use)
 	if orphan {
-		*schema.Counts.Draft(tx, p.Target) = schema.PostCounts{}
+		schema.Counts.Clear(tx, p.Target)
 	}
 	if r.Score > 0 {
-		schema.Counts.Draft(tx, added.Seq).Prediction = r.Score
+		schema.Counts.Change(tx, added.Seq, func(c *schema.PostCounts) { c.Prediction = r.Score })
 	}
 	return nil
 }

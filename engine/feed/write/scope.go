@@ -25,7 +25,9 @@ type Scope struct {
 // ScopeOf returns what an operation can change.
 func ScopeOf(op Op) Scope {
 	switch op := op.(type) {
-	case *React, *Unreact, *Score:
+	case *React, *Unreact:
+		return Scope{Aspects: Reactions | Notifications}
+	case *Score:
 		return Scope{Aspects: Reactions}
 	case *Follow:
 		return Scope{Sources, op.User}

@@ -15,8 +15,6 @@ const (
 
 	// sweptKeyWork is each key that an operation sweeps before its reply.
 	sweptKeyWork = 3
-	// storedBytesPerWork charges for reading a large post.
-	storedBytesPerWork = 8 << 10
 )
 
 // Work is what an operation costs by its arguments.
@@ -43,9 +41,9 @@ func Work(op Op) int {
 }
 
 // StoredWork estimates what an operation costs by what it will find in the store, and stops
-// counting past limit. An operation that only looks at a post is counted if looks is set.
+// counting past limit.
 // A storage failure is left for the operation itself to meet.
-func StoredWork(open func() *schema.Reader, op Op, looks bool, limit int) (work int) {
+func StoredWork(open func() *schema.Reader, op Op, limit int) (work int) {
 	var ids [][]byte
 	switch op := op.(type) {
 	case *Erase:
@@ -56,44 +54,16 @@ func StoredWork(open func() *schema.Reader, op Op, looks bool, limit int) (work 
 	case *Edit:
 		ids = [][]byte{op.ID}
 	default:
-		if !looks {
-			return 0
-		}
-		return lookWork(open(), op)
+		return 0
 	}
 	r, engaged := open(), int64(0)
 	for i := 0; i < len(ids) && work <= limit; i++ {
 		if p, _ := schema.Posts.Find(r, ids[i]); p != nil {
-			work += OpWork + FeedWork*len(p.To) + len(p.Body)/storedBytesPerWork
+			work += OpWork + FeedWork*len(p.To)
 			for _, k := range schema.Counts.Get(r, p.Seq).Kinds {
 				engaged += k.N
 			}
 		}
 	}
 	return work + sweptKeyWork*int(min(engaged, schema.InlineWork))
-}
-
-// lookWork is the cost of reading the post that an operation names.
-func lookWork(r *schema.Reader, op Op) int {
-	var id []byte
-	switch op := op.(type) {
-	case *Publish:
-		id = op.ReplyTo
-	case *Repost:
-		id = op.Post
-	case *Unrepost:
-		id = op.Post
-	case *React:
-		id = op.Post
-	case *Unreact:
-		id = op.Post
-	case *Score:
-		id = op.Post
-	}
-	if len(id) > 0 {
-		if p, _ := schema.Posts.Find(r, id); p != nil {
-			return len(p.Body) / storedBytesPerWork
-		}
-	}
-	return 0
 }

@@ -1,0 +1,155 @@
+package schema
+
+import (
+	"github.com/cespare/xxhash/v2"
+
+	"feedline/engine/feed/record"
+)
+
+const (
+	sectionGroups     = 'H'
+	sectionGroupOrder = 'Q'
+	sectionGroupNames = 'n'
+
+	jobGroup jobKind = 3 // remove a dropped group's actors
+)
+
+var (
+	// activities has a row for each actor of a group: their sequence number, the time, and their generation and account.
+	// Its header is the group. The head keeps the latest few, which are all that a page shows.
+	activities = &shape{section: sectionGroups, hasID: true, rowBytes: 24, maxRows: 12, spill: 10}
+	// groupOrder has a row for each group: where it is filed, its id and its verb's hash. Its header counts them.
+	groupOrder = &shape{section: sectionGroupOrder, rowBytes: 20, maxRows: 32, spill: 24, hops: 4}
+)
+
+var (
+	_ = define(table{sections: []byte{sectionGroups}, cached: heads, jobs: map[jobKind]sweeper{jobGroup: {
+		drain: func(tx *Tx, j *job) bool { return drainGroup(tx, j.user, j.post) },
+	}}})
+	_ = define(table{sections: []byte{sectionGroupOrder}, cached: onRead, drain: func(tx *Tx, j *job) bool {
+		return groupOrder.drain(tx, j.user, 0, func(last row) {
+			tx.work++ // its actors are charged for
+			drainGroup(tx, j.user, last.ref)
+		})
+	}})
+	_ = define(table{sections: []byte{sectionGroupNames}, cached: onRead})
+)
+
+// Group is a user's notifications with one verb and object.
+type Group struct {
+	Verb, Object []byte
+	Actors       int64
+	Read         uint64 // activity up to here has been read
+	Post         uint64 // the post that it is tied to, or 0
+	// filed is its key in the user's order, or 0 once it is dropped. It is the sequence number of one
+	// of its actors, and no other group's actor has come since, so the latest group is not filed again.
+	filed uint64
+	list  list
+}
+
+// Activity is one actor's part in a group.
+type Activity struct {
+	Seq   uint64
+	Actor Incarnation
+	Time  int64
+}
+
+func activityOf(r row) Activity { return Activity{r.key, Incarnation{r.id, r.aux}, int64(r.ref)} }
+
+func (g *Group) append(r record.Bytes) record.Bytes {
+	return r.Text(g.Verb).Text(g.Object).Int(g.Actors).Uint(g.Read).Uint(g.Post).Uint(g.filed)
+}
+
+func (g *Group) decode(d *record.Decoder) {
+	g.Verb, g.Object, g.Actors, g.Read, g.Post, g.filed = d.Text(), d.Text(), d.Int(), d.Uint(), d.Uint(), d.Uint()
+}
+
+// open reports whether there is such a group.
+func (g *Group) open(r *Reader, user Incarnation, id uint64) bool {
+	if g.list = activities.open(r, user, id); len(g.list.head.header) == 0 {
+		return false
+	}
+	d := record.Decode(g.list.head.header)
+	g.decode(d)
+	return r.Check(g.list.prefix(make(record.Bytes, 0, 32)), d)
+}
+
+func groupNameKey(dst record.Bytes, user Incarnation, verb, object []byte) record.Bytes {
+	return user.append(dst.Byte(spaceOwned)).Byte(sectionGroupNames).Digest(make(record.Bytes, 0, 128).Text(verb).Raw(object))
+}
+
+// find opens a group by name, and reports whether there is one.
+func (g *Group) find(r *Reader, user Incarnation, verb, object []byte) bool {
+	id := r.Number(groupNameKey(make(record.Bytes, 0, 32), user, verb, object))
+	return id != 0 && g.open(r, user, id)
+}
+
+// Latest is the sequence number of the latest actor, by which groups are ordered.
+func (g *Group) Latest(r *Reader) uint64 { return g.list.last(r).key }
+
+// EachActivity visits a group's actors, latest first.
+func (g *Group) EachActivity(r *Reader, visit func(Activity) bool) {
+	g.list.each(r, 0, headBound, func(next row) bool { return visit(activityOf(next)) })
+}
+
+// save deletes a group that has no actors.
+func (g *Group) save(tx *Tx) {
+	if tx.header = tx.header[:0]; g.Actors > 0 {
+		tx.header = g.append(tx.header)
+	}
+	g.list.save(tx, tx.header)
+	if user := Accounts.living(tx, g.list.owner); user != nil {
+		tx.affect(user, GroupsChanged)
+	}
+}
+
+// file moves a group to a place in its user's order, or with 0 drops it from that and from the names.
+// It returns how many groups the user has.
+func (g *Group) file(tx *Tx, order *list, at uint64) (groups uint64) {
+	if len(order.head.header) > 0 {
+		groups = record.Decode(order.head.header).Uint()
+	}
+	name := groupNameKey(make(record.Bytes, 0, 32), order.owner, g.Verb, g.Object)
+	if g.filed == 0 {
+		groups++
+		tx.set(name, tx.value().Uint(g.list.id))
+	} else {
+		order.remove(tx, g.filed, func(r row) bool { return r.ref == g.list.id })
+	}
+	if g.filed = at; at == 0 {
+		groups--
+		tx.delete(name)
+	} else {
+		order.insert(tx, row{key: at, ref: g.list.id, aux: uint32(xxhash.Sum64(g.Verb))})
+	}
+	if tx.header = tx.header[:0]; groups > 0 {
+		tx.header = tx.header.Uint(groups)
+	}
+	order.save(tx, tx.header)
+	return groups
+}
+
+// dropOldestGroup drops the oldest group of the verb that has the most, so that a flood of one verb pushes out no other.
+func dropOldestGroup(tx *Tx, order *list) {
+	counts, most := make(map[uint32]int, 8), 0
+	var oldest row
+	order.each(&tx.Reader, 0, headBound, func(next row) bool {
+		if counts[next.aux]++; counts[next.aux] >= most {
+			most, oldest = counts[next.aux], next
+		}
+		return true
+	})
+	var g Group
+	if g.open(&tx.Reader, order.owner, oldest.ref) {
+		g.file(tx, order, 0)
+		g.save(tx)
+		tx.startJob(job{kind: jobGroup, user: order.owner, post: oldest.ref})
+	}
+}
+
+func drainGroup(tx *Tx, user Incarnation, id uint64) (done bool) {
+	return activities.drain(tx, user, id, func(last row) {
+		part := activityOf(last)
+		retract(tx, part.Actor, action{seq: part.Seq, target: id, owner: user.ID}, user)
+	})
+}

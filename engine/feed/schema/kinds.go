@@ -1,0 +1,53 @@
+package schema
+
+import (
+	"bytes"
+
+	"feedline/engine/feed/record"
+	"feedline/engine/refusal"
+)
+
+const spaceKinds = 'D'
+
+// Kinds numbers the kinds of reaction from 1, so that a row of a list has a fixed width.
+var Kinds kindTable
+
+type kindTable struct{}
+
+var _ = define(table{spaces: []byte{spaceKinds}, cached: always})
+
+// The kinds that the server counts itself.
+var (
+	KindReplies = []byte("replies")
+	KindReposts = []byte("reposts")
+)
+
+// Check refuses the kinds that the server counts itself.
+func (kindTable) Check(kind []byte) error {
+	if bytes.Equal(kind, KindReplies) || bytes.Equal(kind, KindReposts) {
+		return refusal.Errorf("ERR the kind %q is reserved; the server counts replies and reposts itself", kind)
+	}
+	return nil
+}
+
+// Number returns 0 for a kind that has never been given.
+func (kindTable) Number(r *Reader, kind []byte) uint32 {
+	return uint32(r.Number(record.Key(spaceKinds).Byte('n').Raw(kind)))
+}
+
+// Name returns the kind with a number.
+func (kindTable) Name(r *Reader, number uint32) (kind []byte) {
+	r.Read(record.Key(spaceKinds).Byte('k').U32(number), func(d *record.Decoder) { kind = d.Raw() })
+	return kind
+}
+
+func (t kindTable) ensure(tx *Tx, kind []byte) uint32 {
+	number := t.Number(&tx.Reader, kind)
+	if number == 0 {
+		number = uint32(tx.Number(record.Key(spaceKinds).Byte('c'))) + 1
+		tx.set(record.Key(spaceKinds).Byte('c'), tx.value().ID(number))
+		tx.set(record.Key(spaceKinds).Byte('n').Raw(kind), tx.value().ID(number))
+		tx.set(record.Key(spaceKinds).Byte('k').U32(number), kind)
+	}
+	return number
+}

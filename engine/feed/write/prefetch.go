@@ -1,0 +1,65 @@
+package write
+
+import "feedline/engine/feed/schema"
+
+// Prefetch looks up what deciding an operation will, so that it is in the row cache before the writer
+// lock is taken. It changes nothing, and a failure is left for the operation itself to meet.
+func Prefetch(r *schema.Reader, op Op) {
+	account := func(name []byte) schema.Account { return schema.Accounts.Named(r, name) }
+	original := func(id []byte) *schema.Post {
+		p, _ := schema.Posts.Original(r, id)
+		return p
+	}
+	react := func(name, id, kind []byte, notify bool) {
+		if user, p := account(name), original(id); p != nil {
+			if schema.Reactions.Prefetch(r, user.Incarnation, p.Seq); notify {
+				schema.Notifications.Prefetch(r, schema.Accounts.Get(r, p.Author).Incarnation, user.Incarnation, kind, p.ID)
+			}
+		}
+	}
+	post := func(name, id, target []byte) {
+		user := account(name)
+		if len(id) > 0 {
+			schema.Posts.Find(r, id)
+		}
+		if len(target) > 0 {
+			if p := original(target); p != nil {
+				schema.Counts.Get(r, p.Seq)
+				schema.Affinities.Prefetch(r, user.Incarnation, p.Author)
+			}
+		}
+	}
+	follow := func(name []byte, feeds [][]byte) {
+		var last uint32
+		for _, feed := range feeds[:min(len(feeds), maxPrefetchedFeeds)] {
+			last = account(feed).ID
+		}
+		schema.Follows.Has(r, new(account(name)), last)
+	}
+	switch op := op.(type) {
+	case *React:
+		react(op.User, op.Post, op.Kind, op.Notify)
+	case *Unreact:
+		react(op.User, op.Post, op.Kind, false)
+	case *Notify:
+		schema.Notifications.Prefetch(r, account(op.User).Incarnation, account(op.Actor).Incarnation, op.Verb, op.Object)
+	case *Unnotify:
+		schema.Notifications.Prefetch(r, account(op.User).Incarnation, account(op.Actor).Incarnation, op.Verb, op.Object)
+	case *Publish:
+		post(op.Author, op.ID, op.ReplyTo)
+		for _, feed := range op.To {
+			account(feed)
+		}
+	case *Repost:
+		post(op.User, op.ID, op.Post)
+	case *Follow:
+		follow(op.User, op.Feeds)
+	case *Unfollow:
+		follow(op.User, op.Feeds)
+	case *See:
+		account(op.User)
+	}
+}
+
+// maxPrefetchedFeeds leaves out most of a bulk follow, whose feeds are mostly cached and would be looked up twice.
+const maxPrefetchedFeeds = 8

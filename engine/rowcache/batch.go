@@ -1,0 +1,181 @@
+package rowcache
+
+import (
+	"bytes"
+	"slices"
+
+	"feedline/engine/bytemap"
+	"feedline/engine/kv"
+)
+
+// NewBatch starts a batch that reads through the cache, and updates it as it commits.
+func (s *Store) NewBatch() kv.Batch { return &batch{Batch: s.Store.NewBatch(), store: s} }
+
+type batch struct {
+	kv.Batch
+	store   *Store
+	written *overlay // nil until it has changed a cached key
+}
+
+// overlay is a batch's changes to cached keys. They reach the store's batch late, so
+// that a key that is changed again is written once, and in key order, which is faster.
+type overlay struct {
+	changes []change
+	unsent  []int          // of changes
+	byHash  map[uint64]int // a hash that is taken by another key goes to the next
+	data    []byte
+}
+
+type change struct {
+	hash     uint64
+	key, row []byte
+	policy   Policy
+	sent     bool
+}
+
+const (
+	// maxSpareChanges keeps one large commit from holding memory for good.
+	maxSpareChanges   = 4096
+	overlayBlockBytes = 64 << 10
+)
+
+// find returns where a key is or would be in byHash.
+func (o *overlay) find(hash uint64, key []byte) (place uint64, c *change) {
+	for place = hash; ; place++ {
+		if i, taken := o.byHash[place]; !taken {
+			return place, nil
+		} else if c = &o.changes[i]; bytes.Equal(c.key, key) {
+			return place, c
+		}
+	}
+}
+
+// Get returns memory that lasts until the batch is closed, if dst is nil and the batch has changed the key.
+func (b *batch) Get(key, dst []byte) ([]byte, bool, error) {
+	if b.store.policy(key) == Never {
+		return b.Batch.Get(key, dst)
+	}
+	hash := bytemap.Hash(key)
+	if b.written != nil {
+		if _, c := b.written.find(hash, key); c != nil {
+			return valueOf(c.row, dst)
+		}
+	}
+	return b.store.get(hash, key, dst)
+}
+
+func (b *batch) Set(key, value []byte) {
+	if !b.note(key, 1, value) {
+		b.Batch.Set(key, value)
+	}
+}
+
+func (b *batch) Delete(key []byte) {
+	if !b.note(key, 0, nil) {
+		b.Batch.Delete(key)
+	}
+}
+
+// note reports whether the key is one that the overlay takes.
+func (b *batch) note(key []byte, stored byte, value []byte) bool {
+	policy := b.store.policy(key)
+	if policy == Never {
+		return false
+	}
+	if b.written == nil {
+		if b.written = b.store.spare.Swap(nil); b.written == nil {
+			b.written = &overlay{byHash: map[uint64]int{}}
+		}
+	}
+	o, size := b.written, len(key)+1+len(value)
+	if len(o.data)+size > cap(o.data) {
+		o.data = make([]byte, 0, max(size, overlayBlockBytes))
+	}
+	start := len(o.data)
+	o.data = append(append(append(o.data, key...), stored), value...)
+	next := change{hash: bytemap.Hash(key), key: o.data[start:][:len(key)], row: o.data[start+len(key) : start+size : start+size], policy: policy}
+	place, c := o.find(next.hash, key)
+	if c == nil {
+		o.byHash[place], o.changes = len(o.changes), append(o.changes, change{sent: true})
+		c = &o.changes[len(o.changes)-1]
+	}
+	if c.sent {
+		o.unsent = append(o.unsent, o.byHash[place])
+	}
+	*c = next
+	return true
+}
+
+// send brings the store's batch up to the overlay.
+func (b *batch) send() {
+	o := b.written
+	if o == nil {
+		return
+	}
+	slices.SortFunc(o.unsent, func(i, j int) int { return bytes.Compare(o.changes[i].key, o.changes[j].key) })
+	for _, i := range o.unsent {
+		if c := &o.changes[i]; c.row[0] == 0 {
+			b.Batch.Delete(c.key)
+		} else {
+			b.Batch.Set(c.key, c.row[1:])
+		}
+		o.changes[i].sent = true
+	}
+	o.unsent = o.unsent[:0]
+}
+
+func (b *batch) Scan(lower, upper []byte) (kv.Iterator, error) {
+	b.send()
+	return b.Batch.Scan(lower, upper)
+}
+
+func (b *batch) Journal() kv.Journal { return journal{b.Batch.Journal(), b} }
+
+type journal struct {
+	kv.Journal
+	batch *batch
+}
+
+func (j journal) Mark() kv.Mark {
+	j.batch.send()
+	return j.Journal.Mark()
+}
+
+// Commit also updates the rows.
+func (b *batch) Commit() error {
+	if b.written == nil {
+		return b.Batch.Commit()
+	}
+	b.send()
+	s, changes := b.store, b.written.changes
+	s.committing.Lock()
+	defer s.committing.Unlock()
+	s.commits += 2
+	for i := range changes {
+		s.version(changes[i].hash).Store(s.commits - 1)
+	}
+	err := b.Batch.Commit()
+	s.change(func() {
+		for i := range changes {
+			c := &changes[i]
+			switch _, slot := s.rows.Get(c.hash, c.key); {
+			case err != nil, slot == nil && (c.policy != OnWrite || c.row[0] == 0):
+			case len(c.row) > maxRowBytes:
+				s.rows.Remove(c.key)
+			default:
+				s.rows.Put(c.key, c.row, 1)
+			}
+			s.version(c.hash).Store(s.commits)
+		}
+	})
+	return err
+}
+
+func (b *batch) Close() {
+	if o := b.written; o != nil && len(o.changes) <= maxSpareChanges {
+		clear(o.byHash)
+		o.changes, o.unsent, o.data, b.written = o.changes[:0], o.unsent[:0], o.data[:0], nil
+		b.store.spare.Store(o)
+	}
+	b.Batch.Close()
+}
