@@ -13,14 +13,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/record"
 	"github.com/cockroachdb/pebble/v2/vfs"
-
-	"feedline/engine/kv"
 )
-
-// FormatVersion names the layout of keys and values described in docs/storage.md.
-const FormatVersion = "1"
-
-var formatKey = []byte{kv.SpaceStore, 'f'}
 
 // openFolder locks the folder, checks that it is ours and whole, and opens Pebble in it.
 func (s *Store) openFolder() (err error) {
@@ -41,7 +34,8 @@ func (s *Store) openFolder() (err error) {
 	if s.db, err = pebble.Open(s.dir, s.pebbleOptions()); err != nil {
 		return nameDamage(err)
 	}
-	fresh, err := checkFormat(view{s.db})
+	version, err := checkFormat(view{s.db})
+	fresh := err == nil && version == ""
 	if fresh {
 		// The first log is of an older kind, in which damage cannot be told from a crash. Flushing ends it.
 		err = errors.Join(s.db.Set(formatKey, []byte(FormatVersion), pebble.Sync), s.db.Flush())
@@ -143,31 +137,6 @@ func checkNames(files vfs.FS, dir string) error {
 		return fmt.Errorf("it holds %s but no whole database, and a new one would delete that file; choose an empty --dir, or restore a backup", numbered)
 	}
 	return err
-}
-
-// checkFormat accepts a store of this format, or one with nothing in it.
-func checkFormat(store kv.Reader) (fresh bool, err error) {
-	version, found, err := store.Get(formatKey, nil)
-	switch {
-	case err != nil:
-		return false, err
-	case found && string(version) != FormatVersion:
-		return false, fmt.Errorf("storage format %q is unknown; this release reads format %q", version, FormatVersion)
-	case found:
-		return false, nil
-	}
-	it, err := store.Scan(nil, nil)
-	if err != nil {
-		return false, err
-	}
-	used := it.First()
-	if err := it.Close(); err != nil {
-		return false, err
-	}
-	if used {
-		return false, errors.New("it holds a Pebble database with no Feedline format version; choose another --dir")
-	}
-	return true, nil
 }
 
 // manifestSearchBytes is how far past a bad record a good one is looked for: two of Pebble's blocks.

@@ -72,7 +72,7 @@ type Store struct {
 	watcher  sync.WaitGroup
 }
 
-// Open opens or creates the store in options.Dir.
+// Open opens or creates the store in options.Dir, and migrates one of an older format.
 func Open(options Options) (*Store, error) {
 	if options.FS == nil {
 		options.FS = Disk
@@ -94,6 +94,9 @@ func Open(options Options) (*Store, error) {
 	s.watcher.Go(func() { s.space.watch(s.stopping) })
 	s.watcher.Go(s.reclaimWhileFull)
 	s.watcher.Go(func() { s.cache.follow(s.stopping, s.db) })
+	if err := s.upgradeFormat(); err != nil {
+		return nil, errors.Join(fmt.Errorf("data folder %s: %w", options.Dir, err), s.Close())
+	}
 	return s, nil
 }
 

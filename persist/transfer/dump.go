@@ -62,8 +62,8 @@ func parseRecord(text string, before int64, ended bool) (dump.Record, error) {
 	switch {
 	case before == 0 && r.Type != dump.TypeStart:
 		err = errors.New("this is not a dump from `feedline export`; for other files use `import posts` or `import follows`")
-	case before == 0 && r.Version != dump.Version:
-		err = fmt.Errorf("dump version %d is unknown; this release reads version %d", r.Version, dump.Version)
+	case before == 0 && (r.Version < 1 || r.Version > dump.Version):
+		err = fmt.Errorf("dump version %d is unknown; this release reads versions 1 to %d", r.Version, dump.Version)
 	case ended:
 		err = errors.New("more follows the end record")
 	case r.Type == dump.TypeEnd && r.Records != before:
@@ -88,7 +88,10 @@ func (d *dumpImport) add(l dumpLine) error {
 		return d.send(l.line, []string{"FRESTORE", l.text})
 	}
 	var commands [][]string
+	order := l.Order
 	for l.Feeds = range slices.Chunk(l.Feeds, maxNamesPerCommand) {
+		n := min(len(order), len(l.Feeds))
+		l.Order, order = order[:n], order[n:]
 		commands = append(commands, restore(l.Record))
 	}
 	return d.send(l.line, commands...)

@@ -1,0 +1,121 @@
+package migrate
+
+import (
+	"math"
+
+	"feedline/engine/feed/record"
+	"feedline/engine/feed/schema"
+)
+
+// The first bytes of format 1's keys, as far as a migration needs them.
+const (
+	spaceAccounts  = 'A'
+	spaceErasures  = 'E'
+	spaceJobs      = 'J'
+	spaceCounts    = 'K' // post
+	spaceOwned     = 'L' // life, section
+	spacePosts     = 'P' // post
+	spaceState     = 'S'
+	spaceInboxes   = 'W'
+	spaceReactors  = 'X' // post, kind as text, life
+	seqKeyBytes    = 1 + 8
+	kindOfReposter = "reposts"
+)
+
+// The sections of what an account owns, and the rest of their keys.
+const (
+	sectionFollowers  = 'F' // the follower's life
+	sectionAffinity   = 'a' // author
+	sectionActing     = 'e' // the group owner's life, group
+	sectionFollowing  = 'f' // the highest account in the chunk
+	sectionGroups     = 'g' // group
+	sectionActors     = 'h' // group, the activity's seq
+	sectionReactions  = 'k' // post, kind
+	sectionGroupOrder = 'q' // the latest activity's seq
+	sectionReacted    = 'r' // kind as text, the reaction's seq
+)
+
+// The flags of a post that has a target.
+const replyOrRepost = 1 | 2
+
+func decodeLife(d *record.Decoder) schema.Incarnation {
+	return schema.Incarnation{ID: d.U32(), Generation: d.U32()}
+}
+
+func followerKey(feed, user schema.Incarnation) record.Bytes {
+	return record.Key(spaceOwned).U32(feed.ID).U32(feed.Generation).Byte(sectionFollowers).U32(user.ID).U32(user.Generation)
+}
+
+// erasure is an account whose earlier lives are still being swept.
+type erasure struct {
+	generation uint32 // the present one
+	seq        uint64
+}
+
+func readErasures(r *record.Reader) map[uint32]erasure {
+	erasing := map[uint32]erasure{}
+	r.Under(record.Key(spaceErasures), nil, func(rest, d *record.Decoder) bool {
+		erasing[rest.U32()] = erasure{d.ID(), d.Uint()}
+		d.Int() // its jobs
+		return true
+	})
+	return erasing
+}
+
+func decodeAccount(id uint32, d *record.Decoder) (a schema.Account, lists int64, firstPost uint64) {
+	a.ID, a.Name, a.Generation = id, d.Text(), d.ID()
+	a.Posts, a.Followers, a.Following = d.Int(), d.Int(), d.Int()
+	a.Mutes, a.Blocks, lists, a.Blockers = d.Int(), d.Int(), d.Int(), d.Int()
+	d.Int() // its groups
+	firstPost, a.Changed = d.Uint(), d.Uint()
+	d.Uint() // its oldest group
+	a.Seen, a.SeenArrival, a.NotificationsSeen = schema.Position{Time: d.Int(), Seq: d.Uint()}, d.Uint(), d.Uint()
+	return a, lists, firstPost
+}
+
+func decodePost(seq uint64, d *record.Decoder) (p schema.Post, generation uint32) {
+	p.Seq, p.Time, p.Flags, p.Author = seq, d.Int(), schema.Flags(d.ID()), d.ID()
+	if p.Is(replyOrRepost) {
+		p.Target, p.Other = d.Uint(), d.ID()
+	}
+	generation, p.ID, p.AuthorName = d.ID(), d.Text(), d.Text()
+	if p.Is(replyOrRepost) {
+		p.TargetID, p.Detail = d.Text(), d.Text()
+	}
+	p.To, p.Edited, p.Body = d.IDs(nil), d.Int(), d.Raw()
+	return p, generation
+}
+
+func decodeCounts(d *record.Decoder) (c schema.PostCounts) {
+	c.Prediction = math.Float64frombits(d.U64())
+	for range d.Length() {
+		c.Kinds = append(c.Kinds, schema.KindCount{Kind: d.Text(), N: d.Int()})
+	}
+	return c
+}
+
+func decodeGroup(d *record.Decoder) (g schema.Group, latest uint64) {
+	g.Verb, g.Object, g.Actors, latest, g.Read = d.Text(), d.Text(), d.Int(), d.Uint(), d.Uint()
+	return g, latest
+}
+
+func decodeActivity(seq uint64, d *record.Decoder) schema.Activity {
+	return schema.Activity{Seq: seq, Actor: decodeLife(d), Time: d.Int()}
+}
+
+func decodeReaction(d *record.Decoder) (seq uint64, author uint32) { return d.Uint(), d.ID() }
+
+func decodePosition(d *record.Decoder) schema.Position {
+	return schema.Position{Time: int64(d.U64()), Seq: d.U64()}
+}
+
+type job struct {
+	kind           byte
+	user           schema.Incarnation
+	post, erasedAt uint64
+	next           []byte
+}
+
+func decodeJob(d *record.Decoder) job {
+	return job{d.Byte(), decodeLife(d), d.Uint(), d.Uint(), d.Raw()}
+}
