@@ -130,7 +130,7 @@ func TestDamagedDumpsAreRefusedByLine(t *testing.T) {
 		lines[0] + lines[2] + lines[3]:   "line 3: the dump has 2 records, but was written with 3",
 		dump + lines[1]:                  "line 5: more follows the end",
 		lines[2]:                         "line 1: this is not a dump",
-		strings.Replace(dump, `"version":1`, `"version":9`, 1): "line 1: dump version 9 is unknown",
+		strings.Replace(dump, `"version":2`, `"version":9`, 1): "line 1: dump version 9 is unknown",
 		strings.Replace(dump, `"id":"1",`, "", 1):              "line 3: ERR the post record lacks",
 		strings.Replace(dump, "hello", "other", 1):             "line 3: EXISTS",
 	} {

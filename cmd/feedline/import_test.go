@@ -34,7 +34,7 @@ func TestImportDoesNotGuess(t *testing.T) {
 	const header, entry = "id,author,time,body", "[[%s ann :1711368000000 %s []]]"
 	cases := []struct{ kind, file, flag, value, read, want string }{
 		{"follows", "Account address,Show boosts,Notify on new posts,Languages\nbob@a.social,true,false,\n", "--follower", "me", "FFOLLOWING me", "[nil [bob@a.social]]"},
-		{"follows", "1,500,600\n2,501,600\n", "--columns", "2,3", "FFOLLOWERS 600", "[nil [500 501]]"},
+		{"follows", "1,500,600\n2,501,600\n", "--columns", "2,3", "FFOLLOWERS 600", "[nil [501 500]]"},
 		{"follows", "user_name,user_id,follower_id\nbob,22,11\n", "--columns", "followed=user_id", "FFOLLOWING 11", "[nil [22]]"},
 		{"follows", "from,to\n5,6\n7\n8\n", "--allow-bad-rows", "", "FFOLLOWING 5", "[nil [6]]"},
 		{"posts", header + ",visibility\nv,ann,1711368000,x,public\nw,ann,1711368000,x,direct\n", "--where", "visibility=public",
