@@ -114,7 +114,7 @@ func (c *Conn) keep(rest []byte) {
 	case c.Closing:
 		c.in, c.ownsInput, c.Needs = nil, false, 0
 	case !unmoved:
-		c.in, c.ownsInput = append(work.in[:0], rest...), false
+		c.in, c.ownsInput = append(work.in[:0], rest...), false //nolint:gocritic // the rest moves to the front of the workspace
 	case c.Needs > 0, size <= firstInputBytes && !c.ownsInput, size <= cap(c.in) && c.ownsInput:
 	default:
 		if c.ownsInput {
