@@ -48,6 +48,7 @@ type Service struct {
 	shared            atomic.Pointer[Quota] // nil on a single node
 	expired, evicted  atomic.Int64
 	observer          atomic.Pointer[func(Change)]
+	filter            atomic.Pointer[eventFilter]
 
 	victimSearch sync.Mutex        // allows one search for victims at a time, and guards coldFrom
 	coldFrom     [Databases]uint64 // where the search for keys that are not resident goes on

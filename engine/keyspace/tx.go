@@ -42,6 +42,9 @@ type Tx struct {
 	flushed          bool
 	expired, evicted int64
 	scratch          []byte
+
+	filter *eventFilter // nil if nobody listens
+	events []Event
 }
 
 // Entry is a key that the commit has looked at.
@@ -73,6 +76,7 @@ func (tx *Tx) reset() {
 			clear(entries)
 		}
 	}
+	tx.events = nil
 	clear(tx.changed)
 	clear(tx.unwritten)
 	tx.changed, tx.unwritten = tx.changed[:0], tx.unwritten[:0]
@@ -82,7 +86,7 @@ func (tx *Tx) reset() {
 // activate needs no stripe, since only the holder of the commit changes the totals.
 func (tx *Tx) activate() {
 	if !tx.active {
-		tx.active, tx.totals = true, tx.service.totals
+		tx.active, tx.totals, tx.filter = true, tx.service.totals, tx.service.filter.Load()
 		tx.finished, tx.rewrittenBytes = tx.totals.version, 0
 	}
 }
@@ -196,11 +200,13 @@ func (tx *Tx) assign(e *Entry, value Value) {
 	if e.value != nil && tx.Live(e) == nil {
 		tx.expired++
 		e.origin = 0
+		tx.Notify(ExpiredEvent, "expired", e)
 	}
 	if value != nil {
 		binary.BigEndian.PutUint64(value[1:], e.version)
 		if tx.Live(e) == nil {
 			d.created = e.version
+			tx.Notify(NewKeyEvent, "new", e)
 		}
 	} else {
 		// This cannot wait for write: what is stored would depend on how a node groups its commits.
@@ -288,6 +294,7 @@ func (tx *Tx) Install() {
 	for _, e := range tx.changed {
 		s.announce(Change{Key: e.Key, Origin: e.origin, Commit: tx.totals.version})
 	}
+	tx.announceEvents()
 	tx.reset()
 }
 

@@ -11,6 +11,8 @@ type Type struct {
 	Kind byte   // a lower-case letter of its own, which starts each stored value
 	// Valid checks the payload of a value from the store, so that the type's code can trust it.
 	Valid func(Value) bool
+	// Encoding is the nearest of Redis's names for how a value is held, as OBJECT ENCODING gives it.
+	Encoding func(Value) string
 }
 
 // Holds reports whether v is of this type.
