@@ -89,6 +89,8 @@ func (c *Conn) Describe(text []byte) []byte {
 	channels, patterns := c.subscriber.Counts()
 	if channels+patterns > 0 {
 		flags = "P"
+	} else if c.Blocked() {
+		flags = "b"
 	}
 	c.lock.Lock()
 	defer c.lock.Unlock()

@@ -65,6 +65,7 @@ type Conn struct {
 	heldBytes   atomic.Int64                  // charged to the server's buffer budget
 	lastActive  atomic.Int64                  // the server's uptime
 	lastCommand atomic.Pointer[command.Command]
+	blocked     atomic.Pointer[blocked]
 }
 
 func newConn(s *Server, tcp *net.TCPConn) (*Conn, error) {
@@ -127,7 +128,7 @@ func (c *Conn) run() {
 			return
 		}
 	}
-	if !c.killed.Load() {
+	if c.endWait(); !c.killed.Load() {
 		c.release()
 		c.socket.linger()
 	}
@@ -200,6 +201,9 @@ func (c *Conn) serveInterrupts() bool {
 		c.serveInput()
 		c.release()
 	}
+	if b := c.blocked.Load(); b != nil {
+		c.resume(b)
+	}
 	return !c.Closing && !c.server.draining.Load()
 }
 
@@ -211,6 +215,7 @@ func (c *Conn) hangUp(err error) {
 
 func (c *Conn) close() {
 	c.killed.Store(true)
+	c.endWait()
 	c.subscriber.Reset()
 	c.EndExport()
 	c.discardPushes()

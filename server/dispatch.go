@@ -24,6 +24,8 @@ func (c *Conn) execute(r *request) {
 		if err := c.Enqueue(cmd, args); err != nil {
 			c.reject(cmd, err)
 		}
+	case cmd.Has(command.Blocks):
+		c.block(cmd, args)
 	case cmd.Write != nil:
 		c.gather(cmd, args)
 	default:

@@ -58,17 +58,20 @@ func (c *Conn) consume(n int) bool {
 
 func (c *Conn) serveInput() {
 	rest := c.executeAll(c.in)
+	if c.Blocked() && int64(len(rest)) > c.server.aheadBytes() {
+		c.Drop("dropped a blocked client that sent too much")
+	}
 	c.flush()
 	c.keep(rest)
 	c.admitted = false
 }
 
-// executeAll runs each whole request of input, up to one that has to wait for memory, and returns what is left.
+// executeAll runs each whole request of input, up to one that blocks or has to wait for memory, and returns what is left.
 func (c *Conn) executeAll(input []byte) []byte {
 	c.readClocks()
 	c.lastActive.Store(int64(c.clock))
 	b, last := &c.work.batch, c.lastCommand.Load()
-	for len(input) > 0 && c.Needs == 0 && !c.Closing && c.parseBatch(input) {
+	for len(input) > 0 && c.Needs == 0 && !c.Closing && !c.Blocked() && c.parseBatch(input) {
 		for i := 0; i < b.count && !c.Closing; i++ {
 			r := &b.requests[i]
 			if c.executeParsed(r); c.Needs > 0 {

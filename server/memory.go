@@ -72,6 +72,6 @@ func (s *Server) ReportClients(r *stats.Report) {
 	r.Gauge("connected_clients", s.connections())
 	r.Gauge("maxclients", min(int64(s.Config.MaxClients), s.connectionLimit()))
 	r.Gauge("clients_waiting_for_memory", s.transfers.waiting())
-	r.Text("blocked_clients", "0") // no command blocks
+	r.Gauge("blocked_clients", s.waiters.Count())
 	s.Hub.ReportTracking(r)
 }

@@ -13,7 +13,7 @@
 // a turn holds a workspace (turns.go), what waits on a client's speed is budgeted
 // (transfers.go), and idle connections give up their goroutines (parking.go).
 //
-// Locks nest in the order pubsub's, Conn.lock, transfers.lock, and then one of Server.lock,
+// Locks nest in the order pubsub's or blocking's, Conn.lock, transfers.lock, and then one of Server.lock,
 // turns.lock and pushSenders.lock. A method whose name ends in Locked needs its receiver's.
 package server
 
@@ -31,6 +31,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"feedline/engine"
+	"feedline/server/blocking"
 	"feedline/server/command"
 	"feedline/server/pubsub"
 	"feedline/server/resp"
@@ -68,6 +69,7 @@ type Server struct {
 	turns        turns
 	transfers    transfers
 	pushSenders  pushSenders
+	waiters      blocking.Lines
 	workspaces   sync.Pool
 	clientLimits resp.Limits
 	largeBuffers chan []byte // see SendLarge
@@ -86,6 +88,7 @@ type Server struct {
 func New(listener *net.TCPListener, config Config) *Server {
 	s := &Server{Config: config, Slowlog: stats.NewSlowlog(), Started: time.Now(), listener: listener, conns: map[int64]*Conn{}}
 	s.Engine, s.Logger, s.Hub = config.Engine, config.Logger, pubsub.NewHub(config.Engine, s.subscriber)
+	s.Engine.Cache.Observe(s.waiters.Changed)
 	s.clientLimits = resp.Limits{
 		Bytes: command.MaxRequestBytes, Arguments: maxRequestArguments,
 		Admit: func(request resp.Outline) bool { return s.CheckOutline(request) == nil },

@@ -134,12 +134,24 @@ func (s *socket) writeWithin(p []byte, wait time.Duration) (int, error) {
 	return s.TCPConn.Write(p)
 }
 
+func (s *Server) aheadBytes() int64 { return min(maxAheadBytes, aheadPerWriteByte*s.WriteBytes()) }
+
+// hungUp reports whether the client has closed its end. It stores any input that comes before that.
+func (s *socket) hungUp() (gone bool) {
+	s.readAhead()
+	err := s.raw.Control(func(fd uintptr) {
+		n, _, err := syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK)
+		gone = n <= 0 && !errors.Is(err, syscall.EAGAIN) && !errors.Is(err, syscall.EINTR)
+	})
+	return gone || err != nil
+}
+
 // readAhead stores the input that has arrived, and reports whether there was any.
 func (s *socket) readAhead() (found bool) {
 	for {
 		last := len(s.ahead) - 1
 		if last < 0 || len(s.ahead[last]) == cap(s.ahead[last]) {
-			if int64(len(s.ahead)) >= min(maxAheadBytes, aheadPerWriteByte*s.owner.server.WriteBytes())/aheadChunkBytes {
+			if int64(len(s.ahead)) >= s.owner.server.aheadBytes()/aheadChunkBytes {
 				return found
 			}
 			var first [1]byte // a chunk is never empty

@@ -113,6 +113,9 @@ func (c *Conn) reserve(bytes int) bool {
 
 // stall ends the turn when the client is slow to take output, and keeps the workspace as a transfer.
 func (c *Conn) stall(outputBytes int) {
+	if b := c.blocked.Load(); b != nil {
+		b.waiter.StepAside()
+	}
 	c.transferring = true
 	c.giveTurn()
 	c.server.transfers.stall(c, c.footprint()+outputBytes, false)

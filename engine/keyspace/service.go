@@ -47,7 +47,7 @@ type Service struct {
 	evicts            atomic.Bool
 	shared            atomic.Pointer[Quota] // nil on a single node
 	expired, evicted  atomic.Int64
-	observer          atomic.Pointer[func(Change)]
+	observers         atomic.Pointer[[]func(Change)]
 	filter            atomic.Pointer[eventFilter]
 
 	victimSearch sync.Mutex        // allows one search for victims at a time, and guards coldFrom
@@ -142,11 +142,20 @@ type Change struct {
 }
 
 // Observe has observer called for each change, once reads reflect it. It must not block.
-func (s *Service) Observe(observer func(Change)) { s.observer.Store(&observer) }
+// Only one goroutine at a time may add an observer.
+func (s *Service) Observe(observer func(Change)) {
+	all := []func(Change){observer}
+	if earlier := s.observers.Load(); earlier != nil {
+		all = append(all, *earlier...)
+	}
+	s.observers.Store(&all)
+}
 
 func (s *Service) announce(change Change) {
-	if observer := s.observer.Load(); observer != nil {
-		(*observer)(change)
+	if observers := s.observers.Load(); observers != nil {
+		for _, observer := range *observers {
+			observer(change)
+		}
 	}
 }
 

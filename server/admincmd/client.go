@@ -30,6 +30,9 @@ func (a *Admin) clientCommands() []command.Command {
 		Name: "CLIENT LIST", Syntax: "[TYPE type | ID id [id ...]]", Arity: -2, Flags: command.Admin, Read: a.clientList,
 		Summary: "Describes the connections. A type is `normal` or `pubsub`.", Cost: "O(clients)",
 	}, {
+		Name: "CLIENT UNBLOCK", Syntax: "id [TIMEOUT | ERROR]", Arity: -3, Flags: command.Admin, Read: a.clientUnblock,
+		Summary: "Ends a connection's blocking command as a timeout would, or with an error.", Cost: "O(clients)",
+	}, {
 		Name: "CLIENT KILL", Arity: -3, Flags: command.Admin, Read: a.clientKill,
 		Syntax:  "<address | [ID id] [ADDR address] [LADDR address] [TYPE type] [USER username] [SKIPME yes-or-no]>",
 		Summary: "Closes the connections that pass every filter.", Cost: "O(clients)",
@@ -141,6 +144,23 @@ func (a *Admin) clientList(c *command.Call, args [][]byte) (err error) {
 		text = client.Describe(text)
 	}
 	c.Verbatim(text)
+	return nil
+}
+
+func (a *Admin) clientUnblock(c *command.Call, args [][]byte) error {
+	if len(args) > 4 {
+		return refusal.Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try CLIENT HELP.", args[1])
+	}
+	withError := len(args) == 4 && command.IsWord(args[3], "ERROR")
+	if len(args) == 4 && !withError && !command.IsWord(args[3], "TIMEOUT") {
+		return refusal.Error("ERR CLIENT UNBLOCK reason should be TIMEOUT or ERROR")
+	}
+	id, err := command.ParseInteger(args[2])
+	if err != nil {
+		return err
+	}
+	found := a.clientsPassing(func(other *server.Conn) bool { return other.ID == id })
+	c.Boolean(len(found) > 0 && found[0].Unblock(withError))
 	return nil
 }
 

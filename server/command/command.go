@@ -60,6 +60,8 @@ type Write struct {
 	Reply Replier
 	// Unbounded is set if the reply is the first key's value, so that such replies do not pile up.
 	Unbounded bool
+	// Wait is set by a command with the flag Blocks.
+	Wait *Wait
 
 	bytes int // by writeSize
 }
@@ -117,6 +119,8 @@ const (
 	Selects
 	// KeepsCaching marks a command that does not use up a CLIENT CACHING before it.
 	KeepsCaching
+	// Blocks marks a write that waits, on a connection, until it can take an element.
+	Blocks
 	// endsTransaction marks a command that discards the transaction even if it is rejected.
 	endsTransaction
 )

@@ -1,0 +1,206 @@
+package server
+
+import (
+	"bytes"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"feedline/engine/keyspace"
+	"feedline/engine/refusal"
+	"feedline/server/blocking"
+	"feedline/server/command"
+	"feedline/server/stats"
+)
+
+const (
+	// blockedArgumentBytes is charged for each argument of a waiting command. It covers a key's line.
+	blockedArgumentBytes = 512
+	// recheckPause is how soon a waiter looks again when what holds it up may pass without a change to its keys.
+	recheckPause = 20 * time.Millisecond
+
+	errUnblocked = refusal.Error("UNBLOCKED client unblocked via CLIENT UNBLOCK")
+)
+
+// blocked is a command that waits for an element. Its connection holds no turn meanwhile, and may
+// park. It goes on reading, so that it sees its client go, but runs nothing that it reads.
+type blocked struct {
+	cmd    *command.Command
+	args   [][]byte
+	wait   *command.Wait
+	waiter *blocking.Waiter
+	bytes  int // charged to the buffer budget
+
+	since  time.Duration // the server's uptime
+	timer  *time.Timer
+	ending atomic.Pointer[error] // set by Unblock; a nil error is a timeout
+}
+
+// block runs a write with the flag Blocks, or leaves the connection blocked on it.
+func (c *Conn) block(cmd *command.Command, args [][]byte) {
+	if c.pipeline.waiting() {
+		c.answerApplied()
+	}
+	b := &blocked{cmd: cmd, args: make([][]byte, len(args)), since: c.server.Uptime()}
+	for i, arg := range args {
+		b.args[i] = bytes.Clone(arg)
+		b.bytes += blockedArgumentBytes + 2*len(arg)
+	}
+	w, err := c.ParseWrite(cmd, b.args)
+	if err == nil {
+		_, err = c.Weigh(w)
+	}
+	if err == nil {
+		err = c.Engine.BeginRead()
+	}
+	if err != nil {
+		c.Answer(cmd, args, w, err)
+		return
+	}
+	c.Hold(b.bytes)
+	b.wait, b.waiter = w.Wait, c.server.waiters.Join(c.DB, w.Wait.Line, w.Wait.Keys, c.interrupt)
+	c.blocked.Store(b)
+	c.look(b, true)
+}
+
+// resume follows an interrupt. If that ends the wait, it runs the input that has gathered.
+func (c *Conn) resume(b *blocked) {
+	switch c.acquire(); {
+	case c.Closing || c.server.draining.Load():
+	case c.Needs > 0:
+		b.waiter.StepAside()
+	default:
+		c.readClocks()
+		if c.look(b, false); !c.Blocked() {
+			c.serveInput()
+		} else {
+			c.flush()
+		}
+		c.release()
+	}
+}
+
+// look ends the wait if it can, and otherwise sets the timer for the next look.
+func (c *Conn) look(b *blocked, arriving bool) {
+	if ending := b.ending.Load(); ending != nil {
+		c.giveUp(b, *ending)
+		return
+	}
+	var key int
+	var standing blocking.Standing
+	var err error
+	readable := c.Engine.Readable() == nil
+	for readable {
+		if key, standing, err = c.choose(b, arriving); standing != blocking.Now {
+			break
+		}
+		if c.Killed() || !arriving && c.socket.hungUp() {
+			c.endWait()
+			c.Closing = true
+			return
+		}
+		if c.take(b, key) {
+			return
+		}
+		b.waiter.Missed()
+	}
+	left := b.wait.Timeout - (c.server.Uptime() - b.since)
+	switch limited := b.wait.Timeout > 0; {
+	case err != nil:
+		c.giveUp(b, err)
+	case standing == blocking.Soon:
+		c.lookAfter(b, recheckPause)
+	case limited && left <= 0:
+		c.giveUp(b, nil)
+	case !readable: // the wait outlasts an election
+		c.lookAfter(b, recheckPause)
+	case limited:
+		c.lookAfter(b, left)
+	}
+}
+
+func (c *Conn) lookAfter(b *blocked, pause time.Duration) {
+	if b.timer == nil {
+		b.timer = time.AfterFunc(pause, c.interrupt)
+	} else {
+		b.timer.Reset(pause)
+	}
+}
+
+// choose returns the first key that has an element for this waiter. As in Redis,
+// a key of another type is an error on arrival, and counts as empty later.
+func (c *Conn) choose(b *blocked, arriving bool) (key int, _ blocking.Standing, _ error) {
+	for i, name := range b.wait.Keys {
+		available, err := b.wait.Available(&c.Call, name)
+		if err != nil && (arriving || !errors.Is(err, keyspace.ErrWrongType)) {
+			return 0, blocking.Nothing, err
+		}
+		if standing := b.waiter.Standing(i, available); standing != blocking.Nothing {
+			return i, standing, nil
+		}
+	}
+	return 0, blocking.Nothing, nil
+}
+
+// take runs the write on one key, and reports whether that has answered the command.
+func (c *Conn) take(b *blocked, key int) bool {
+	c.TurnAt = b.wait.Keys[key : key+1]
+	w, err := c.ParseWrite(b.cmd, b.args)
+	c.TurnAt = nil
+	var work int
+	if err == nil {
+		work, err = c.Weigh(w)
+	}
+	if err == nil {
+		future := c.Propose(work, w.Op)
+		b.waiter.Proposed(key)
+		err = c.AwaitApplied(future)
+	}
+	start := c.clock
+	if c.readClocks(); err == nil {
+		if result, refused := w.Op.Cache.Result(); refused == nil && result.Count == 0 {
+			return false
+		}
+	}
+	c.endWait()
+	c.record(stats.NewRequest(b.cmd, b.args), c.clock-start, c.writeReply(w, err))
+	return true
+}
+
+// giveUp answers with err, or as for a timeout if that is nil.
+func (c *Conn) giveUp(b *blocked, err error) {
+	if c.endWait(); err != nil {
+		c.Fail(err)
+	} else {
+		c.NullArray()
+	}
+	c.record(stats.NewRequest(b.cmd, b.args), 0, err)
+}
+
+func (c *Conn) endWait() {
+	b := c.blocked.Swap(nil)
+	if b == nil {
+		return
+	}
+	if b.waiter.Leave(); b.timer != nil {
+		b.timer.Stop()
+	}
+	c.Hold(-b.bytes)
+}
+
+// Blocked reports whether the client waits in a blocking command. Any goroutine may call it.
+func (c *Conn) Blocked() bool { return c.blocked.Load() != nil }
+
+// Unblock ends the client's wait with an error, or as a timeout would, and reports whether it was waiting. Any goroutine may call it.
+func (c *Conn) Unblock(withError bool) bool {
+	var ending error
+	if withError {
+		ending = errUnblocked
+	}
+	b := c.blocked.Load()
+	if b == nil || !b.ending.CompareAndSwap(nil, &ending) {
+		return false
+	}
+	c.interrupt()
+	return true
+}
