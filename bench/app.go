@@ -24,7 +24,7 @@ type appScenario struct {
 	MaxmemoryMB  int      `default:"96" help:"The server's --maxmemory in the cold row."`
 	ColdPosts    int      `default:"55" help:"Posts by each user in the cold row, to make the data ten times that."`
 	Rate         float64  `default:"1000" help:"Warm likes a second in the cold row, and cold ones too."`
-	Rows         []string `default:"${rows}" enum:"${rows}" set:"rows=page,notifications,mix,memory,like,publish,lock,cores,cold" help:"Which rows to run."`
+	Rows         []string `default:"${rows}" enum:"${rows}" set:"rows=page,notifications,restarted,mix,memory,like,publish,lock,cores,cold" help:"Which rows to run."`
 }
 
 // Validate is called by kong after parsing.
@@ -80,7 +80,13 @@ func (c *appScenario) Run(r *rig.Rig) error {
 	err := rig.Steps(c.Rows,
 		speed("page", "page with counts", (*workload.Ledger).Pages, true, 2),
 		speed("notifications", "notifications page", (*workload.Ledger).Notifications, false, 2),
-		speed("mix", "the app mix", (*workload.Ledger).Mix, true, 2.5),
+		speed("restarted", "the app mix, just after a restart", (*workload.Ledger).Mix, true, 1),
+		rig.Step{Name: "mix", Run: func() error {
+			if err := a.repeatLikes(); err != nil {
+				return err
+			}
+			return speed("", "the app mix", (*workload.Ledger).Mix, true, 2.5).Run()
+		}},
 		rig.Step{Name: "memory", Run: a.memory},
 		speed("like", "like with its notification", (*workload.Ledger).RecentLikes, false, 1),
 		speed("publish", "publish with a UUID", (*workload.Ledger).Publishes, false, 10),
@@ -104,10 +110,7 @@ func (a *app) startFeedline(w *workload.Workload, flags ...string) (*appServer, 
 	posts := rig.Batch{Label: "posts", Count: l.History(), Item: func(b *resp.Buffer, i int) {
 		client.Publish(b, l.Author(i+1), workload.UUID(i+1), l.JSONBody(i+1, l.Author(i+1)))
 	}}
-	likes := rig.Batch{Label: "likes", Count: len(l.Likes), Item: func(b *resp.Buffer, i int) {
-		client.Like(b, l.Likes[i], l.Author(l.Likes[i].Post))
-	}}
-	s, err := a.StartFeedline(rig.Empty.With(w.Name()+"+app-"+name, rig.Follows(w), posts, likes), flags...)
+	s, err := a.StartFeedline(rig.Empty.With(w.Name()+"+app-"+name, rig.Follows(w), posts, likesOf(l, client)), flags...)
 	if err != nil {
 		return nil, err
 	}
@@ -133,6 +136,22 @@ func (a *app) startWarm(everyCore bool) (*appServer, error) {
 		s.methods[0].Notifications(b, i/2, nil)
 	}}
 	return s, errors.Join(a.Send(s.Server, visits), a.check(s), s.Settle())
+}
+
+// repeatLikes sends Feedline the history's likes again, which changes nothing stored. It has been
+// restarted since it took them, and its memory then holds what it would if it had not been.
+func (a *app) repeatLikes() error {
+	s, err := a.feedline()
+	if err != nil {
+		return err
+	}
+	return errors.Join(a.Send(s.Server, likesOf(a.w.NewLedger(a.Likes), s.methods[0])), s.Settle())
+}
+
+func likesOf(l *workload.Ledger, client workload.SocialApp) rig.Batch {
+	return rig.Batch{Label: "likes", Count: len(l.Likes), Item: func(b *resp.Buffer, i int) {
+		client.Like(b, l.Likes[i], l.Author(l.Likes[i].Post))
+	}}
 }
 
 func (a *app) startPeers() (peers []*appServer, err error) {

@@ -34,6 +34,9 @@ type Reader struct {
 	Filters    *schema.Filters
 	Affinities *Affinities // nil until a ranking needs them
 	Groups     Groups
+	// Reacted is the newest posts that the reader has reacted to, so that most entries need no look-up.
+	Reacted    [8]uint64
+	HasReacted bool
 	Changed    uint64 // the latest erasure that took a source away
 	loadedAt   uint64 // erasures up to here are accounted for
 	// The next entries of the celebrity log and the push queue that this reader has not merged.

@@ -109,6 +109,27 @@ func (as *Actions) EachKind(r *Reader, post uint64, visit func(kind uint32)) {
 	})
 }
 
+// Newest fills posts, from the newest down, with those that the user has reacted to. It leaves zeros if they are fewer.
+func (as *Actions) Newest(r *Reader, posts []uint64) {
+	clear(posts)
+	offer := func(post uint64, t tag) bool {
+		if last := len(posts) - 1; t != 0 && post > posts[last] && !slices.Contains(posts, post) {
+			for ; last > 0 && posts[last-1] < post; last-- {
+				posts[last] = posts[last-1]
+			}
+			posts[last] = post
+		}
+		return post > posts[len(posts)-1]
+	}
+	for i := range as.log.len(&as.log.head) {
+		a := actionOf(as.log.at(&as.log.head, i))
+		offer(a.target, a.tag)
+	}
+	if as.highest > posts[len(posts)-1] {
+		as.openIndex(r).each(r, 0, headBound, func(next row) bool { return offer(next.key, tag(next.aux)) })
+	}
+}
+
 func (as *Actions) add(tx *Tx, a action) {
 	log, rows := &as.log, tx.rows[:0]
 	if n := log.len(&log.head); n >= log.maxRows {

@@ -36,7 +36,7 @@ func sampleRecords() map[string]record.Bytes {
 		"change":    (&Change{Kind: ChangeEdit, Item: reply, ID: text, To: []uint32{1, 70_000}}).append(nil),
 		"counts":    (&PostCounts{Prediction: 2.5, Kinds: []KindCount{{text, 3}}}).append(nil),
 		"group":     (&Group{Verb: text, Object: text, Actors: 2, filed: 9}).append(nil),
-		"id":        IDUse{7, IDDeleted}.append(nil),
+		"id":        IDUse{7, IDTaken, 3}.append(nil),
 		"item":      reply.append(nil),
 		"job":       (&job{kind: jobErase, user: Incarnation{1, 2}, next: text}).append(nil),
 		"mute":      Mute{RepostsOnly: true, Until: MinTimeMs}.append(nil),

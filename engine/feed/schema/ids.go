@@ -27,6 +27,8 @@ var _ = define(table{
 type IDUse struct {
 	Seq    uint64 // 0 if it is free, or the delete came before any post
 	Status IDStatus
+	// author is set for a plain post, so that a like need not read the post itself.
+	author uint32
 }
 
 // IDStatus is stored, less one.
@@ -42,9 +44,27 @@ const (
 )
 
 func (use IDUse) append(r record.Bytes) record.Bytes {
-	return r.Uint(use.Seq).Byte(byte(use.Status - 1))
+	if r = r.Uint(use.Seq).Byte(byte(use.Status - 1)); use.author != 0 {
+		r = r.ID(use.author)
+	}
+	return r
 }
-func decodeIDUse(d *record.Decoder) IDUse { return IDUse{d.Uint(), IDStatus(d.Byte() + 1)} }
+
+func decodeIDUse(d *record.Decoder) IDUse {
+	use := IDUse{Seq: d.Uint(), Status: IDStatus(d.Byte() + 1)}
+	if !d.OK() {
+		use.author = d.ID()
+	}
+	return use
+}
+
+// useOf is what is stored under a live post's id.
+func useOf(p *Post) IDUse {
+	if p.Is(IsRepost | IsOnly) {
+		return IDUse{Seq: p.Seq, Status: IDTaken}
+	}
+	return IDUse{p.Seq, IDTaken, p.Author}
+}
 
 // Get spares ids that count up, as the server's and most apps' do, a look-up in the store.
 func (idTable) Get(r *Reader, id []byte) (use IDUse) {
@@ -80,7 +100,7 @@ func (idTable) Delete(tx *Tx, id []byte) bool {
 	if p != nil {
 		Posts.Remove(tx, p)
 	} else if use.Status != IDDeleted {
-		putID(tx, id, IDUse{use.Seq, IDDeleted})
+		putID(tx, id, IDUse{Seq: use.Seq, Status: IDDeleted})
 	}
 	return p != nil
 }

@@ -34,8 +34,22 @@ func (notificationTable) Prefetch(r *Reader, user, actor Incarnation, verb, obje
 	groupOrder.open(r, user, 0)
 	var g Group
 	if as := OpenActions(r, actor); g.find(r, user, verb, object) {
-		as.on(r, g.list.id, func(action) {})
+		g.partOf(r, &as)
 	}
+}
+
+// partOf returns an actor's part in the group, or the zero action. Most groups have all their actors in the head.
+func (g *Group) partOf(r *Reader, actor *Actions) action {
+	l := &g.list
+	if l.head.floor != 0 {
+		return actor.find(r, l.id, 0)
+	}
+	for i := range l.len(&l.head) {
+		if part := activityOf(l.at(&l.head, i)); part.Actor == actor.log.owner {
+			return action{seq: part.Seq, target: l.id, owner: l.owner.ID}
+		}
+	}
+	return action{}
 }
 
 // Add reports whether the actor is new to the group.
@@ -45,7 +59,7 @@ func (notificationTable) Add(tx *Tx, user, actor *Draft, n Notification) bool {
 	as := OpenActions(r, actor.Incarnation)
 	if !g.find(r, user.Incarnation, n.Verb, n.Object) {
 		g = Group{Verb: n.Verb, Object: n.Object, list: list{shape: activities, owner: user.Incarnation, id: tx.state.Seq, head: chunk{bound: headBound}}}
-	} else if as.find(r, g.list.id, 0).seq != 0 {
+	} else if g.partOf(r, &as).seq != 0 {
 		return false
 	}
 	as.add(tx, action{seq: n.Seq, target: g.list.id, owner: user.ID})
@@ -67,7 +81,7 @@ func (notificationTable) Remove(tx *Tx, user, actor *Draft, verb, object []byte)
 	var g Group
 	var part action
 	if g.find(&tx.Reader, user.Incarnation, verb, object) {
-		part = new(OpenActions(&tx.Reader, actor.Incarnation)).find(&tx.Reader, g.list.id, 0)
+		part = g.partOf(&tx.Reader, new(OpenActions(&tx.Reader, actor.Incarnation)))
 	}
 	if part.seq != 0 {
 		retract(tx, actor.Incarnation, part, user.Incarnation)

@@ -82,6 +82,20 @@ func (t postTable) Original(r *Reader, id []byte) (*Post, error) {
 	return p, nil
 }
 
+// Subject is Original for a reaction. Of a plain post it gives only the sequence number, the author and the id.
+func (t postTable) Subject(r *Reader, id []byte, p *Post) error {
+	if use := IDs.Get(r, id); use.author != 0 {
+		if *p = (Post{Item: Item{Position: Position{Seq: use.Seq}, Author: use.author}, ID: id}); !r.State.Killed(&p.Item) {
+			return nil
+		}
+	}
+	original, err := t.Original(r, id)
+	if err == nil {
+		*p = *original
+	}
+	return err
+}
+
 // Using is Find for a write that wants the id for a post, and refuses one that was deleted.
 func (t postTable) Using(r *Reader, id []byte) (p *Post, use IDUse, err error) {
 	if len(id) > 0 {
@@ -105,7 +119,7 @@ func (postTable) Add(tx *Tx, post Post, use IDUse, at int64) *Post {
 	}
 	p.BodyBytes = len(p.Body)
 	putPost(tx, p)
-	putID(tx, p.ID, IDUse{p.Seq, IDTaken})
+	putID(tx, p.ID, useOf(p))
 	index(tx, p, +1)
 	noteChange(tx, ChangePost, p)
 	if use.Status == IDAbsent {
@@ -181,7 +195,7 @@ func (postTable) Remove(tx *Tx, p *Post) {
 	if tx.delete(postKey(p.Seq)); p.BodyBytes > maxInlineBodyBytes {
 		tx.delete(bodyKey(p.Seq))
 	}
-	putID(tx, p.ID, IDUse{p.Seq, IDDeleted})
+	putID(tx, p.ID, IDUse{Seq: p.Seq, Status: IDDeleted})
 	index(tx, p, -1)
 	if noteChange(tx, ChangeDelete, p); p.Is(IsRepost) {
 		return

@@ -40,22 +40,34 @@ type Reaction struct {
 
 // Prefetch brings into the row cache what giving or taking back a reaction will read.
 func (reactionTable) Prefetch(r *Reader, user Incarnation, post uint64) {
-	reactors.open(r, Incarnation{}, post)
 	as := OpenActions(r, user)
-	if as.on(r, post, func(action) {}); as.log.len(&as.log.head)+1 >= actionLog.maxRows {
+	eachKindGiven(r, new(reactors.open(r, Incarnation{}, post)), &as, func(uint32) {})
+	if as.log.len(&as.log.head)+1 >= actionLog.maxRows {
 		as.openIndex(r)
+	}
+}
+
+// eachKindGiven visits the kinds that a user gave a post. Most posts have all their reactors in the head, which spares the user's index.
+func eachKindGiven(r *Reader, post *list, as *Actions, visit func(kind uint32)) {
+	if post.head.floor != 0 {
+		as.EachKind(r, post.id, visit)
+		return
+	}
+	for i, user := 0, as.log.owner.packed(); i < post.len(&post.head); i++ {
+		if post.refAt(&post.head, i) == user {
+			visit(tag(post.at(&post.head, i).aux).kind())
+		}
 	}
 }
 
 // Add reports whether the reaction is new.
 func (reactionTable) Add(tx *Tx, user *Draft, given Reaction) (bool, error) {
 	p, as, kind := given.Post, OpenActions(&tx.Reader, user.Incarnation), Kinds.Number(&tx.Reader, given.Kind)
-	own, known := 0, false
-	as.EachKind(&tx.Reader, p.Seq, func(other uint32) { own, known = own+1, known || other == kind })
+	l, own, known := reactors.open(&tx.Reader, Incarnation{}, p.Seq), 0, false
+	eachKindGiven(&tx.Reader, &l, &as, func(other uint32) { own, known = own+1, known || other == kind })
 	if known {
 		return false, nil
 	}
-	l := reactors.open(&tx.Reader, Incarnation{}, p.Seq)
 	tx.counts = countsOf(&tx.Reader, &l, tx.counts.Kinds[:0])
 	c := &tx.counts
 	if kinds := len(c.Kinds) - int(min(c.Of(KindReplies), 1)+min(c.Of(KindReposts), 1)); own >= MaxKinds || kinds >= MaxKinds && c.Of(given.Kind) == 0 {

@@ -84,7 +84,7 @@ func (b *Inbox) refresh() {
 		u.Stale |= hot.StaleFilters
 	}
 	if u.Stale&hot.StaleEngagement != 0 {
-		b.Affinities = nil
+		b.Affinities, b.HasReacted = nil, false
 	}
 	if u.Stale&(hot.StaleGroups|hot.StaleFilters) != 0 {
 		b.Groups = hot.Groups{}

@@ -19,12 +19,26 @@ type ownReactions struct {
 	encoded []byte
 }
 
-// mine returns the kinds that the viewer gave a post, as a RESP array.
-func (s *Session) mine(post uint64) []byte {
+func (s *Session) openReactions() *ownReactions {
 	own := &s.page.own
 	if !own.opened {
 		own.actions, own.opened, own.encoded = schema.OpenActions(&s.Reader, s.Viewer.User), true, own.encoded[:0]
 	}
+	return own
+}
+
+// mine returns the kinds that the viewer gave a post, as a RESP array.
+func (s *Session) mine(post uint64) []byte {
+	if b := &s.Inbox; b.Active {
+		if !b.HasReacted {
+			s.openReactions().actions.Newest(&s.Reader, b.Reacted[:])
+			b.HasReacted = true
+		}
+		if post > b.Reacted[len(b.Reacted)-1] && !slices.Contains(b.Reacted[:], post) {
+			return noKinds
+		}
+	}
+	own := s.openReactions()
 	own.kinds = own.kinds[:0]
 	own.actions.EachKind(&s.Reader, post, func(kind uint32) { own.kinds = append(own.kinds, schema.Kinds.Name(&s.Reader, kind)) })
 	if len(own.kinds) == 0 {

@@ -11,7 +11,7 @@ func Prefetch(r *schema.Reader, op Op) {
 		return p
 	}
 	react := func(name, id, kind []byte, notify bool) {
-		if user, p := account(name), original(id); p != nil {
+		if user, p := account(name), new(schema.Post); schema.Posts.Subject(r, id, p) == nil {
 			if schema.Reactions.Prefetch(r, user.Incarnation, p.Seq); notify {
 				schema.Notifications.Prefetch(r, schema.Accounts.Get(r, p.Author).Incarnation, user.Incarnation, kind, p.ID)
 			}

@@ -16,11 +16,14 @@ func (op *React) decide(tx *schema.Tx) error {
 	if err := schema.Kinds.Check(op.Kind); err != nil {
 		return err
 	}
-	p, err := engageable(tx, op.User, op.Post)
-	if err != nil {
+	p := new(schema.Post)
+	if err := schema.Posts.Subject(&tx.Reader, op.Post, p); err != nil {
 		return err
 	}
 	user := schema.Accounts.Ensure(tx, op.User)
+	if err := schema.Blocks.Check(tx, user, p.Author); err != nil {
+		return err
+	}
 	added, err := schema.Reactions.Add(tx, user, schema.Reaction{Post: p, Kind: op.Kind, Private: op.Private, Seq: tx.State.Seq})
 	if added && op.Notify && !op.Private && user.ID != p.Author {
 		n := schema.Notification{Verb: op.Kind, Object: p.ID, Post: p.Seq, Seq: tx.State.Seq, Time: tx.Now}
