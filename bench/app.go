@@ -82,7 +82,7 @@ func (c *appScenario) Run(r *rig.Rig) error {
 		speed("notifications", "notifications page", (*workload.Ledger).Notifications, false, 2),
 		speed("restarted", "the app mix, just after a restart", (*workload.Ledger).Mix, true, 1),
 		rig.Step{Name: "mix", Run: func() error {
-			if err := a.repeatLikes(); err != nil {
+			if err := a.repeatHistory(); err != nil {
 				return err
 			}
 			return speed("", "the app mix", (*workload.Ledger).Mix, true, 2.5).Run()
@@ -107,10 +107,7 @@ func (a *app) startFeedline(w *workload.Workload, flags ...string) (*appServer, 
 	if a.NotifyOption {
 		name += "-notify"
 	}
-	posts := rig.Batch{Label: "posts", Count: l.History(), Item: func(b *resp.Buffer, i int) {
-		client.Publish(b, l.Author(i+1), workload.UUID(i+1), l.JSONBody(i+1, l.Author(i+1)))
-	}}
-	s, err := a.StartFeedline(rig.Empty.With(w.Name()+"+app-"+name, rig.Follows(w), posts, likesOf(l, client)), flags...)
+	s, err := a.StartFeedline(rig.Empty.With(w.Name()+"+app-"+name, rig.Follows(w), postsOf(l, client), likesOf(l, client)), flags...)
 	if err != nil {
 		return nil, err
 	}
@@ -138,14 +135,21 @@ func (a *app) startWarm(everyCore bool) (*appServer, error) {
 	return s, errors.Join(a.Send(s.Server, visits), a.check(s), s.Settle())
 }
 
-// repeatLikes sends Feedline the history's likes again, which changes nothing stored. It has been
+// repeatHistory sends Feedline the history's posts and likes again, which changes nothing stored. It has been
 // restarted since it took them, and its memory then holds what it would if it had not been.
-func (a *app) repeatLikes() error {
+func (a *app) repeatHistory() error {
 	s, err := a.feedline()
 	if err != nil {
 		return err
 	}
-	return errors.Join(a.Send(s.Server, likesOf(a.w.NewLedger(a.Likes), s.methods[0])), s.Settle())
+	l := a.w.NewLedger(a.Likes)
+	return errors.Join(a.Send(s.Server, postsOf(l, s.methods[0])), a.Send(s.Server, likesOf(l, s.methods[0])), s.Settle())
+}
+
+func postsOf(l *workload.Ledger, client workload.SocialApp) rig.Batch {
+	return rig.Batch{Label: "posts", Count: l.History(), Item: func(b *resp.Buffer, i int) {
+		client.Publish(b, l.Author(i+1), workload.UUID(i+1), l.JSONBody(i+1, l.Author(i+1)))
+	}}
 }
 
 func likesOf(l *workload.Ledger, client workload.SocialApp) rig.Batch {

@@ -52,7 +52,8 @@ func (o *overlay) find(hash uint64, key []byte) (place uint64, c *change) {
 
 // Get returns memory that lasts until the batch is closed, if dst is nil and the batch has changed the key.
 func (b *batch) Get(key, dst []byte) ([]byte, bool, error) {
-	if b.store.policy(key) == Never {
+	policy := b.store.policy(key)
+	if policy == Never {
 		return b.Batch.Get(key, dst)
 	}
 	hash := bytemap.Hash(key)
@@ -61,7 +62,7 @@ func (b *batch) Get(key, dst []byte) ([]byte, bool, error) {
 			return valueOf(c.row, dst)
 		}
 	}
-	return b.store.get(hash, key, dst)
+	return b.store.get(policy, hash, key, dst)
 }
 
 func (b *batch) Set(key, value []byte) {
@@ -158,12 +159,13 @@ func (b *batch) Commit() error {
 	s.change(func() {
 		for i := range changes {
 			c := &changes[i]
-			switch _, slot := s.rows.Get(c.hash, c.key); {
+			rows := s.rowsLocked(c.policy)
+			switch _, slot := rows.Get(c.hash, c.key); {
 			case err != nil, slot == nil && (c.policy != OnWrite || c.row[0] == 0):
 			case len(c.row) > maxRowBytes:
-				s.rows.Remove(c.key)
+				rows.Remove(c.key)
 			default:
-				s.rows.Put(c.key, c.row, 1)
+				rows.Put(c.key, c.row, 1)
 			}
 			s.version(c.hash).Store(s.commits)
 		}

@@ -19,8 +19,10 @@ type Store struct {
 	kv.Store
 	policy func(key []byte) Policy
 
-	mu   sync.RWMutex
-	rows *bytemap.Map // a byte that says whether the key is stored, then its value
+	mu sync.RWMutex
+	// rows hold a byte that says whether the key is stored, then its value. Those that are
+	// often rewritten lie apart, so that compacting them does not copy the rest.
+	rows [2]*bytemap.Map
 	size atomic.Int64
 
 	// versions change, for stripes of keys, with each commit that writes one. They are odd while
@@ -46,29 +48,32 @@ const maxRowBytes = 16 << 10
 
 // New caches each key as policy says.
 func New(store kv.Store, policy func(key []byte) Policy) *Store {
-	return &Store{Store: store, policy: policy, rows: bytemap.New()}
+	return &Store{Store: store, policy: policy, rows: [2]*bytemap.Map{bytemap.New(), bytemap.New()}}
 }
 
 func (s *Store) version(hash uint64) *atomic.Uint64 { return &s.versions[hash%uint64(len(s.versions))] }
 
 // Get returns memory that is never changed, if dst is nil and the key is cached.
 func (s *Store) Get(key, dst []byte) ([]byte, bool, error) {
-	if s.policy(key) == Never {
+	policy := s.policy(key)
+	if policy == Never {
 		return s.Store.Get(key, dst)
 	}
-	return s.get(bytemap.Hash(key), key, dst)
+	return s.get(policy, bytemap.Hash(key), key, dst)
 }
 
-func (s *Store) get(hash uint64, key, dst []byte) ([]byte, bool, error) {
+func (s *Store) rowsLocked(policy Policy) *bytemap.Map { return s.rows[policy-OnRead] }
+
+func (s *Store) get(policy Policy, hash uint64, key, dst []byte) ([]byte, bool, error) {
 	s.mu.RLock()
-	row, slot := s.rows.Get(hash, key)
+	row, slot := s.rowsLocked(policy).Get(hash, key)
 	if slot != nil {
 		slot.Touch(1)
 	}
 	s.mu.RUnlock()
 	if slot == nil {
 		var err error
-		if row, err = s.load(hash, key); err != nil {
+		if row, err = s.load(policy, hash, key); err != nil {
 			return dst, false, err
 		}
 	}
@@ -82,7 +87,7 @@ func valueOf(row, dst []byte) ([]byte, bool, error) {
 	return append(dst, row[1:]...), row[0] != 0, nil
 }
 
-func (s *Store) load(hash uint64, key []byte) ([]byte, error) {
+func (s *Store) load(policy Policy, hash uint64, key []byte) ([]byte, error) {
 	version := s.version(hash)
 	before := version.Load()
 	row, found, err := s.Store.Get(key, make([]byte, 1))
@@ -99,7 +104,7 @@ func (s *Store) load(hash uint64, key []byte) ([]byte, error) {
 	}
 	s.change(func() {
 		if version.Load() == before && len(row) <= maxRowBytes {
-			s.rows.Put(key, row, 0)
+			s.rowsLocked(policy).Put(key, row, 0)
 		}
 	})
 	return row, nil
@@ -109,7 +114,7 @@ func (s *Store) change(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
-	s.size.Store(s.rows.HeldBytes())
+	s.size.Store(s.rows[0].HeldBytes() + s.rows[1].HeldBytes())
 }
 
 // Bytes is the memory that the cache holds.
@@ -118,18 +123,20 @@ func (s *Store) Bytes() int64 { return s.size.Load() }
 // Evict looks at some rows, and drops those that have not been used since it last did.
 func (s *Store) Evict(rows int) {
 	s.change(func() {
-		var unused [][]byte
-		s.rows.Sample(min(uint64(rows), s.rows.Len()), func(slot *bytemap.Slot) {
-			if key, _ := s.rows.Item(slot); slot.Used() == 0 {
-				unused = append(unused, key)
+		for i, m := range s.rows {
+			var unused [][]byte
+			m.Sample(min(uint64(rows), m.Len()), func(slot *bytemap.Slot) {
+				if key, _ := m.Item(slot); slot.Used() == 0 {
+					unused = append(unused, key)
+				}
+				slot.Touch(0)
+			})
+			for _, key := range unused {
+				m.Remove(key)
 			}
-			slot.Touch(0)
-		})
-		for _, key := range unused {
-			s.rows.Remove(key)
-		}
-		if s.rows.Len() == 0 {
-			s.rows = bytemap.New()
+			if m.Len() == 0 && m.HeldBytes() > 0 {
+				s.rows[i] = bytemap.New()
+			}
 		}
 	})
 }
@@ -137,7 +144,7 @@ func (s *Store) Evict(rows int) {
 // Clear drops everything, after the store has been replaced.
 func (s *Store) Clear() {
 	s.change(func() {
-		s.rows = bytemap.New()
+		s.rows = [2]*bytemap.Map{bytemap.New(), bytemap.New()}
 		for i := range s.versions {
 			s.versions[i].Add(1 << 48)
 		}

@@ -19,7 +19,7 @@ var Blocks blockTable
 type blockTable struct{}
 
 var _ = define(table{
-	spaces: []byte{spaceBlockers}, sections: []byte{sectionBlocks},
+	spaces: []byte{spaceBlockers}, sections: []byte{sectionBlocks}, cached: onRead,
 	erase: func(tx *Tx, j *job, rest, _ *record.Decoder) {
 		dropBlock(tx, j.user, Accounts.Draft(tx, rest.U32()), j.erasedAt)
 	},

@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"bytes"
+
 	"github.com/cespare/xxhash/v2"
 
 	"feedline/engine/feed/record"
@@ -9,7 +11,6 @@ import (
 const (
 	sectionGroups     = 'H'
 	sectionGroupOrder = 'Q'
-	sectionGroupNames = 'n'
 
 	jobGroup jobKind = 3 // remove a dropped group's actors
 )
@@ -18,21 +19,20 @@ var (
 	// activities has a row for each actor of a group: their sequence number, the time, and their generation and account.
 	// Its header is the group. The head keeps the latest few, which are all that a page shows.
 	activities = &shape{section: sectionGroups, hasID: true, rowBytes: 24, maxRows: 12, spill: 10}
-	// groupOrder has a row for each group: where it is filed, its id and its verb's hash. Its header counts them.
-	groupOrder = &shape{section: sectionGroupOrder, rowBytes: 20, maxRows: 32, spill: 24, hops: 4}
+	// groupOrder has a row for each group: where it is filed, its id, and hashes of its verb and of its name. Its header counts them.
+	groupOrder = &shape{section: sectionGroupOrder, rowBytes: 24, maxRows: 32, spill: 24, hops: 4}
 )
 
 var (
 	_ = define(table{sections: []byte{sectionGroups}, cached: heads, jobs: map[jobKind]sweeper{jobGroup: {
 		drain: func(tx *Tx, j *job) bool { return drainGroup(tx, j.user, j.post) },
 	}}})
-	_ = define(table{sections: []byte{sectionGroupOrder}, cached: onRead, drain: func(tx *Tx, j *job) bool {
+	_ = define(table{sections: []byte{sectionGroupOrder}, cached: always, drain: func(tx *Tx, j *job) bool {
 		return groupOrder.drain(tx, j.user, 0, func(last row) {
 			tx.work++ // its actors are charged for
 			drainGroup(tx, j.user, last.ref)
 		})
 	}})
-	_ = define(table{sections: []byte{sectionGroupNames}, cached: onRead})
 )
 
 // Group is a user's notifications with one verb and object.
@@ -74,14 +74,20 @@ func (g *Group) open(r *Reader, user Incarnation, id uint64) bool {
 	return r.Check(g.list.prefix(make(record.Bytes, 0, 32)), d)
 }
 
-func groupNameKey(dst record.Bytes, user Incarnation, verb, object []byte) record.Bytes {
-	return user.append(dst.Byte(spaceOwned)).Byte(sectionGroupNames).Digest(make(record.Bytes, 0, 128).Text(verb).Raw(object))
+// orderRow has the hashes by which a group is found and chosen for dropping.
+func orderRow(verb, object []byte) row {
+	verbHash := xxhash.Sum64(verb)
+	return row{aux: uint32(verbHash), id: uint32(verbHash>>32 ^ xxhash.Sum64(object))}
 }
 
-// find opens a group by name, and reports whether there is one.
-func (g *Group) find(r *Reader, user Incarnation, verb, object []byte) bool {
-	id := r.Number(groupNameKey(make(record.Bytes, 0, 32), user, verb, object))
-	return id != 0 && g.open(r, user, id)
+// find opens a group by name, and reports whether there is one. Those that are asked for are mostly near the top of the order.
+func (g *Group) find(r *Reader, user Incarnation, verb, object []byte) (found bool) {
+	name := orderRow(verb, object)
+	new(groupOrder.open(r, user, 0)).each(r, 0, headBound, func(next row) bool {
+		found = next.id == name.id && g.open(r, user, next.ref) && bytes.Equal(g.Verb, verb) && bytes.Equal(g.Object, object)
+		return !found
+	})
+	return found
 }
 
 // Latest is the sequence number of the latest actor, by which groups are ordered.
@@ -103,24 +109,23 @@ func (g *Group) save(tx *Tx) {
 	}
 }
 
-// file moves a group to a place in its user's order, or with 0 drops it from that and from the names.
+// file moves a group to a place in its user's order, or with 0 drops it.
 // It returns how many groups the user has.
 func (g *Group) file(tx *Tx, order *list, at uint64) (groups uint64) {
 	if len(order.head.header) > 0 {
 		groups = record.Decode(order.head.header).Uint()
 	}
-	name := groupNameKey(make(record.Bytes, 0, 32), order.owner, g.Verb, g.Object)
 	if g.filed == 0 {
 		groups++
-		tx.set(name, tx.value().Uint(g.list.id))
 	} else {
 		order.remove(tx, g.filed, func(r row) bool { return r.ref == g.list.id })
 	}
 	if g.filed = at; at == 0 {
 		groups--
-		tx.delete(name)
 	} else {
-		order.insert(tx, row{key: at, ref: g.list.id, aux: uint32(xxhash.Sum64(g.Verb))})
+		filed := orderRow(g.Verb, g.Object)
+		filed.key, filed.ref = at, g.list.id
+		order.insert(tx, filed)
 	}
 	if tx.header = tx.header[:0]; groups > 0 {
 		tx.header = tx.header.Uint(groups)

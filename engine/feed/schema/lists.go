@@ -19,7 +19,7 @@ var Lists listTable
 type listTable struct{}
 
 var _ = define(table{
-	sections: []byte{sectionListNames, sectionLists},
+	sections: []byte{sectionListNames, sectionLists}, cached: onRead,
 	dump: func(x *exporter, a *Account) {
 		for _, name := range Lists.Names(x.Reader, a) {
 			r := dump.Record{Type: dump.TypeList, User: a.Name, List: dump.Text(name)}

@@ -17,7 +17,7 @@ var Mutes muteTable
 type muteTable struct{}
 
 var _ = define(table{
-	sections: []byte{sectionMutes},
+	sections: []byte{sectionMutes}, cached: onRead,
 	dump: func(x *exporter, a *Account) {
 		Mutes.Each(x.Reader, a, 0, func(other uint32, m Mute) bool {
 			return !m.Holds(x.now) ||

@@ -31,7 +31,6 @@ type Notification struct {
 
 // Prefetch brings into the row cache what adding or removing an actor will read.
 func (notificationTable) Prefetch(r *Reader, user, actor Incarnation, verb, object []byte) {
-	groupOrder.open(r, user, 0)
 	var g Group
 	if as := OpenActions(r, actor); g.find(r, user, verb, object) {
 		g.partOf(r, &as)

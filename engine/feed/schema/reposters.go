@@ -12,7 +12,7 @@ var Reposters reposterTable
 
 type reposterTable struct{}
 
-var _ = define(table{spaces: []byte{spaceReposters}})
+var _ = define(table{spaces: []byte{spaceReposters}, cached: onRead})
 
 func reposterKey(post uint64, user Incarnation) record.Bytes {
 	return user.append(record.Key(spaceReposters).U64(post))

@@ -22,7 +22,8 @@ import (
 type table struct {
 	// spaces are first bytes of keys. sections follow an incarnation's prefix, and an erasure deletes their keys.
 	spaces, sections []byte
-	// cached says which of these keys the row cache holds.
+	// cached says which of these keys the row cache holds. A key that is looked up and often deleted
+	// needs it, since the store steps through every version of one that it finds deleted.
 	cached func(key []byte) rowcache.Policy
 	// drain empties an erased incarnation's lists, before its other keys are swept, and reports false if the work ran out.
 	drain func(tx *Tx, j *job) (done bool)
