@@ -23,6 +23,9 @@ type Op struct {
 // Version names a set of operations, fields and rules that a release knows: see package oplog.
 type Version uint8
 
+// Released is the version of the first release.
+const Released Version = 1
+
 // Proposal is a run of operations that apply in order, in one commit.
 type Proposal struct {
 	Now int64 // Unix milliseconds, fixed before the proposal is ordered
@@ -132,6 +135,7 @@ func (e *Engine) commitLocked(proposals []*Proposal, alongside func(kv.Batch)) (
 	tx := Tx{Feeds: e.Feeds.Begin(batch), Cache: e.Cache.Begin(batch), batch: batch}
 	e.prefetchKeys(proposals)
 	for _, proposal := range proposals {
+		tx.Feeds.SetReleased(proposal.Version == Released)
 		for _, op := range proposal.Ops {
 			tx.apply(op, proposal.Now)
 		}

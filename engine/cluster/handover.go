@@ -44,19 +44,26 @@ func (l *leaderService) successor(own diskState) (best raft.Server, found bool) 
 	return best, found
 }
 
-// runHandover gives up leading while another voter can write what this node cannot.
+// runHandover gives up leading while another voter can write what this node cannot, or has a better replay.
 func (n *Node) runHandover() {
 	for wait.Sleep(n.ctx, reportInterval) {
 		disk, cause := n.disk()
-		if _, leads := n.leader.term(); !leads {
+		term, leads := n.leader.term()
+		if !leads {
 			continue
 		}
-		if next, found := n.leader.successor(disk); found {
-			err := n.raft.LeadershipTransferToServer(next.ID, next.Address).Error()
-			n.logger.Warn().AnErr("cause", cause).Err(err).Str("to", string(next.ID)).Msg("handing over, because this node cannot write")
-			wait.Sleep(n.ctx, time.Second) // writes wait during an attempt, so one that fails is not repeated at once
+		if next, _ := n.leader.betterReplay(term); next.ID != "" {
+			n.handOver(next, nil, "handing over to a member that replayed less of an erasure from before the upgrade")
+		} else if next, found := n.leader.successor(disk); found {
+			n.handOver(next, cause, "handing over, because this node cannot write")
 		}
 	}
+}
+
+func (n *Node) handOver(next raft.Server, cause error, message string) {
+	err := n.raft.LeadershipTransferToServer(next.ID, next.Address).Error()
+	n.logger.Warn().AnErr("cause", cause).Err(err).Str("to", string(next.ID)).Msg(message)
+	wait.Sleep(n.ctx, time.Second) // writes wait during an attempt, so one that fails is not repeated at once
 }
 
 // fullRefusal is what the cluster tells writes that add data, or "" while it has a leader, or will have, that takes them.

@@ -47,7 +47,7 @@ func (n *Node) change(c Change) error {
 		return err
 	}
 	// The next command on this node should see the change. If this report fails, a regular one will do.
-	_, _ = n.report(comparison{})
+	_, _ = n.report(comparison{}, replay{})
 	return nil
 }
 

@@ -85,6 +85,9 @@ type Node struct {
 	presence  presence
 	advertise string
 
+	started      time.Time
+	servedReplay atomic.Uint64 // as stored at servedReplayKey
+
 	trimLock sync.Mutex // one snapshot and cut at a time
 
 	ctx     context.Context // ends at Close
@@ -145,7 +148,12 @@ func (n *Node) Store() kv.Store { return memberStore{n.store, n} }
 
 // Start joins the cluster. Clients are sent to advertise for this node's slots.
 func (n *Node) Start(e *engine.Engine, advertise string, host Host) (err error) {
-	n.advertise, n.host, n.leader = advertise, host, &leaderService{node: n}
+	n.advertise, n.host, n.leader, n.started = advertise, host, &leaderService{node: n}, time.Now()
+	served, err := n.log.GetUint64(servedReplayKey)
+	if err != nil {
+		return err
+	}
+	n.servedReplay.Store(served)
 	calls := rpc.NewServer()
 	if err := errors.Join(calls.RegisterName(serviceName, n.leader), calls.RegisterName(memberServiceName, memberService{n})); err != nil {
 		return err
@@ -161,7 +169,7 @@ func (n *Node) Start(e *engine.Engine, advertise string, host Host) (err error) 
 	if err != nil {
 		return err
 	}
-	n.transport = transport.New(n.ctx, n.peers, n.log, n.machine.Applied, raftLogger(n.logger))
+	n.transport = transport.New(n.ctx, n.peers, n.log, n.machine.Applied, n.cutBefore, raftLogger(n.logger))
 	if n.raft, err = raft.NewRaft(n.raftConfig(), n.machine, n.log, n.log, n.snapshots, n.transport); err != nil {
 		return errors.Join(fmt.Errorf("start Raft: %w", err), n.transport.Close())
 	}

@@ -34,6 +34,7 @@ type Report struct {
 	Record              peer.Record
 	Disk                diskState
 	History             comparison
+	Replay              replay
 }
 
 // comparison is how a node's history compares with that of one term's leader.
@@ -53,8 +54,9 @@ type Roster struct {
 
 	Term, LastIndex uint64
 	History         fsm.Fingerprint
-	Upheld          bool // a majority of voters has the leader's history
-	Contested       bool // a member has another, and no majority has decided which is right
+	Replay          replay // zero while the leader is choosing
+	Upheld          bool   // a majority of voters has the leader's history
+	Contested       bool   // a member has another, and no majority has decided which is right
 }
 
 // readIndex says that every write acknowledged before a time is at or below an index.
@@ -62,14 +64,16 @@ type readIndex struct {
 	index   uint64
 	asOf    time.Duration
 	history fsm.Fingerprint
+	replay  replay
 }
 
 // reporter is the state of the goroutine that renews the lease. Once this node has applied a read
 // index, with the leader's history, it is no staler than that, and may serve until that is too old.
 type reporter struct {
 	*Node
-	pending []readIndex
-	history comparison
+	pending  []readIndex
+	history  comparison
+	replayed replay
 }
 
 func (n *Node) runReports() {
@@ -92,7 +96,7 @@ func (n *Node) runReports() {
 // collect reports, and makes a read index of the answer.
 func (r *reporter) collect() error {
 	asOf, applied := time.Since(epoch), r.machine.Applied()
-	roster, err := r.report(r.history)
+	roster, err := r.report(r.history, r.replayed)
 	if err != nil {
 		return err
 	}
@@ -109,7 +113,7 @@ func (r *reporter) collect() error {
 		r.setObstacle(&r.lease.disputed, errContested)
 		return errContested
 	}
-	r.pending = append(r.pending, readIndex{max(roster.Committed, roster.History.Index), asOf, roster.History})
+	r.pending = append(r.pending, readIndex{max(roster.Committed, roster.History.Index), asOf, roster.History, roster.Replay})
 	return nil
 }
 
@@ -120,7 +124,11 @@ func (r *reporter) renew() {
 		if r.machine.Applied() < c.index {
 			return c.asOf+r.config.MaxStaleness < time.Since(epoch)
 		}
-		r.history.Result = max(r.history.Result, r.machine.History.Compare(c.history))
+		result := r.machine.History.Compare(c.history)
+		if result == fsm.Agrees {
+			result = r.compareReplay(c.replay)
+		}
+		r.history.Result = max(r.history.Result, result)
 		until = c.asOf + r.config.MaxStaleness
 		return true
 	})
@@ -146,12 +154,12 @@ func (r *reporter) reach(index uint64) bool {
 }
 
 // report tells the leader of this node, and takes on what it says of the cluster.
-func (n *Node) report(history comparison) (*Roster, error) {
+func (n *Node) report(history comparison, replayed replay) (*Roster, error) {
 	ctx, cancel := context.WithTimeout(n.ctx, reportTimeout)
 	defer cancel()
 	own := Report{
 		Name: n.config.Name, ClientAddress: n.advertise, Applied: n.machine.Applied(), Readable: n.Readable() == nil,
-		Record: n.self(), History: history,
+		Record: n.self(), History: history, Replay: replayed,
 	}
 	own.Record.Stored = min(own.Applied, n.raft.LastIndex()) // an entry can be applied just before it is synced
 	own.Disk, _ = n.disk()

@@ -147,6 +147,9 @@ func (sv *Service) Begin(batch kv.Batch) *Tx {
 // Apply decides one operation and leaves its result in it.
 func (tx *Tx) Apply(op write.Op, now int64) { write.Apply(&tx.tables, op, now) }
 
+// SetReleased says whether the operations from here on are from the first release's log.
+func (tx *Tx) SetReleased(released bool) { tx.tables.Released = released }
+
 // Changed reports whether an operation has been applied.
 func (tx *Tx) Changed() bool { return tx.tables.State.Seq != tx.from }
 

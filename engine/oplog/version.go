@@ -33,7 +33,7 @@ import (
 
 const (
 	// Released is the version of the first release, whose entries are read and never written.
-	Released engine.Version = 1
+	Released = engine.Released
 	// First is the lowest version that a running cluster has.
 	First engine.Version = 2
 	// latest goes up with the first change to the log after each release.

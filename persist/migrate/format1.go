@@ -31,6 +31,7 @@ const (
 	sectionGroups     = 'g' // group
 	sectionActors     = 'h' // group, the activity's seq
 	sectionReactions  = 'k' // post, kind
+	sectionGroupNames = 'n' // digest
 	sectionGroupOrder = 'q' // the latest activity's seq
 	sectionReacted    = 'r' // kind as text, the reaction's seq
 )

@@ -22,12 +22,11 @@ import (
 	"feedline/engine/kv"
 )
 
-const (
-	// maxBatchBytes bounds the keys and values that one batch converts, and so its memory, at a few times this.
-	maxBatchBytes = 256 << 10
-	// reportInterval is how often progress is logged.
-	reportInterval = 2 * time.Second
-)
+// maxBatchBytes bounds the keys and values that one batch converts, and so its memory. Tests lower it.
+var maxBatchBytes = 256 << 10
+
+// reportInterval is how often progress is logged.
+const reportInterval = 2 * time.Second
 
 var (
 	// Scratch holds a migration's own keys. The caller deletes it in the commit that names the new format.

@@ -70,7 +70,7 @@ func (m *migration) owned(rest, value *record.Decoder) {
 		m.build.Follower(life, schema.Follower{Seq: m.followSeq(life), User: decodeLife(rest)})
 	case sectionGroups, sectionActors:
 		m.notification(life, section, rest, value)
-	case sectionAffinity, sectionActing, sectionReactions, sectionGroupOrder, sectionReacted: // they repeat other keys
+	case sectionAffinity, sectionActing, sectionReactions, sectionGroupNames, sectionGroupOrder, sectionReacted: // they repeat other keys
 		m.skip(rest, value)
 	default:
 		m.skip(rest, value)

@@ -12,6 +12,7 @@
 package fsm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -60,6 +61,7 @@ type Machine struct {
 	live atomic.Bool
 
 	applied, delivered atomic.Uint64
+	exactBelow         atomic.Uint64
 	version            atomic.Uint32
 }
 
@@ -81,11 +83,13 @@ func (m *Machine) Version() engine.Version { return engine.Version(m.version.Loa
 func (m *Machine) loadLocked() error {
 	applied, appliedErr := storage.ReadUint64(m.config.Store, storage.AppliedKey)
 	version, versionErr := StoredVersion(m.config.Store)
+	exactBelow, exactErr := storage.ReadUint64(m.config.Store, exactBelowKey)
 	origins, err := loadOrigins(m.config.Store)
-	if err := errors.Join(appliedErr, versionErr, err); err != nil {
+	if err := errors.Join(appliedErr, versionErr, exactErr, err); err != nil {
 		return err
 	}
 	m.origins = origins
+	m.exactBelow.Store(cmp.Or(exactBelow, Exact))
 	m.History.reset(applied, origins)
 	m.version.Store(uint32(version))
 	m.applied.Store(applied)
@@ -198,7 +202,11 @@ func (m *Machine) applyLocked(log *raft.Log) error {
 func (m *Machine) commitLocked(index uint64, t Tag, entry oplog.Entry) error {
 	var change uint64
 	version := max(m.Version(), entry.Version)
+	endsExact := m.ExactBelow() == Exact && m.replaysErasure(entry)
 	events, err := m.config.Engine.Apply(entry.Proposals, func(b kv.Batch) {
+		if endsExact {
+			putNumber(b, exactBelowKey, index)
+		}
 		putNumber(b, storage.AppliedKey, index)
 		if version > m.Version() {
 			putNumber(b, versionKey, uint64(version))
@@ -209,6 +217,9 @@ func (m *Machine) commitLocked(index uint64, t Tag, entry oplog.Entry) error {
 	})
 	if err != nil {
 		return err
+	}
+	if endsExact {
+		m.exactBelow.Store(index)
 	}
 	m.History.extend(index, change)
 	m.version.Store(uint32(version))

@@ -15,10 +15,12 @@ import (
 //
 //	SpaceLog 'a'           ->  index:8            the last entry applied: storage.AppliedKey
 //	SpaceLog 'v'           ->  version:8          the cluster's version, if above oplog.First
+//	SpaceLog 'x'           ->  index:8            ExactBelow, unless that is Exact
 //	SpaceLog 'o' origin:8  ->  number:8 index:8   an origin's last entry applied
 var (
-	versionKey   = []byte{kv.SpaceLog, 'v'}
-	originPrefix = []byte{kv.SpaceLog, 'o'}
+	versionKey    = []byte{kv.SpaceLog, 'v'}
+	exactBelowKey = []byte{kv.SpaceLog, 'x'}
+	originPrefix  = []byte{kv.SpaceLog, 'o'}
 )
 
 // maxOrigins bounds the table. An entry is resent for seconds, and its origin is

@@ -46,11 +46,16 @@ type Transport struct {
 	applied  func() uint64
 	raft     atomic.Pointer[raft.Raft]
 	requests chan raft.RPC
+
+	resyncs   resyncs
+	cutBefore func(index uint64) error
 }
 
 // New returns a transport that works until ctx ends. applied is the last index that the state machine has applied.
-func New(ctx context.Context, port *peer.Port, log storage.Log, applied func() uint64, logger hclog.Logger) *Transport {
-	t := &Transport{ctx: ctx, log: log, applied: applied, requests: make(chan raft.RPC)}
+// cutBefore takes a snapshot and deletes the entries before an index.
+func New(ctx context.Context, port *peer.Port, log storage.Log, applied func() uint64, cutBefore func(uint64) error, logger hclog.Logger) *Transport {
+	t := &Transport{ctx: ctx, log: log, applied: applied, cutBefore: cutBefore, requests: make(chan raft.RPC)}
+	t.resyncs.due = map[resync]bool{}
 	t.NetworkTransport = raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 		Stream: stream{port, t}, Logger: logger, Timeout: rpcTimeout, MaxPool: 3,
 		MaxRPCsInFlight: 1, // entries are batches already, so pipelining them gains little
@@ -87,12 +92,19 @@ func (t *Transport) AppendEntries(id raft.ServerID, address raft.ServerAddress,
 	if t.log.Stuck() {
 		return errStuck
 	}
+	if r := (resync{id, request.Term}); !isHeartbeat(request) && t.resyncs.isDue(r) {
+		return t.answerAsEmpty(r, reply)
+	}
 	for _, part := range splitRequest(*request) {
 		if err := t.keepTrying(id, address, &part, reply); err != nil || !reply.Success {
 			return err
 		}
 	}
 	return nil
+}
+
+func isHeartbeat(request *raft.AppendEntriesRequest) bool {
+	return request.PrevLogEntry == 0 && len(request.Entries) == 0
 }
 
 // keepTrying waits for a member that is down. Left to itself, Raft would back off
@@ -108,8 +120,7 @@ func (t *Transport) keepTrying(id raft.ServerID, address raft.ServerAddress,
 		if err == nil && reply.Term == request.Term {
 			t.Quorum.note(id, answer{request.Term, sent})
 		}
-		isHeartbeat := request.PrevLogEntry == 0 && len(request.Entries) == 0
-		if err == nil || isHeartbeat || !wait.Sleep(t.ctx, peer.ReconnectPause) || !t.leads(request.Term, id, address) {
+		if err == nil || isHeartbeat(request) || !wait.Sleep(t.ctx, peer.ReconnectPause) || !t.leads(request.Term, id, address) {
 			return err
 		}
 	}

@@ -31,7 +31,7 @@ var (
 		return groupOrder.drain(tx, j.user, 0, func(last row) {
 			tx.work++ // its actors are charged for
 			drainGroup(tx, j.user, last.ref)
-		})
+		}) && drainDroppedGroups(tx, j.user)
 	}})
 )
 
@@ -144,12 +144,28 @@ func dropOldestGroup(tx *Tx, order *list) {
 		}
 		return true
 	})
+	dropGroup(tx, order, oldest.ref)
+}
+
+func dropGroup(tx *Tx, order *list, id uint64) {
 	var g Group
-	if g.open(&tx.Reader, order.owner, oldest.ref) {
+	if g.open(&tx.Reader, order.owner, id) {
 		g.file(tx, order, 0)
 		g.save(tx)
-		tx.startJob(job{kind: jobGroup, user: order.owner, post: oldest.ref})
+		tx.startJob(job{kind: jobGroup, user: order.owner, post: id})
 	}
+}
+
+// drainDroppedGroups empties the groups that are in no order. Sweeping them by key would count
+// chunks as work, and members that migrated at different points cut those differently.
+func drainDroppedGroups(tx *Tx, user Incarnation) (done bool) {
+	done = true
+	tx.Under(user.key(sectionGroups), nil, func(rest, d *record.Decoder) bool {
+		id, _, _ := rest.U64(), rest.U64(), d.Raw()
+		done = drainGroup(tx, user, id)
+		return done
+	})
+	return done
 }
 
 func drainGroup(tx *Tx, user Incarnation, id uint64) (done bool) {

@@ -57,6 +57,10 @@ func (notificationTable) Add(tx *Tx, user, actor *Draft, n Notification) bool {
 	var g Group
 	as := OpenActions(r, actor.Incarnation)
 	if !g.find(r, user.Incarnation, n.Verb, n.Object) {
+		if tx.Released {
+			n.Seq = makeRoomAsReleased(tx, user.Incarnation)
+			as = OpenActions(r, actor.Incarnation) // they may have been in the dropped group
+		}
 		g = Group{Verb: n.Verb, Object: n.Object, list: list{shape: activities, owner: user.Incarnation, id: tx.state.Seq, head: chunk{bound: headBound}}}
 	} else if g.partOf(r, &as).seq != 0 {
 		return false
@@ -209,7 +213,9 @@ func restoreNotification(tx *Tx, r *dump.Record) error {
 	user := Accounts.Ensure(tx, r.User)
 	added := Notifications.Add(tx, user, Accounts.Ensure(tx, r.Actor), n)
 	if added && r.Seen {
-		tx.NextSeq()
+		if next := tx.NextSeq(); tx.Released {
+			n.Seq = next - 1 // dropping a group may have moved it
+		}
 		SeenMarks.RaiseNotifications(tx, user, n.Seq+1)
 	}
 	if added && r.Read {

@@ -70,8 +70,8 @@ func (reactionTable) Add(tx *Tx, user *Draft, given Reaction) (bool, error) {
 	}
 	tx.counts = countsOf(&tx.Reader, &l, tx.counts.Kinds[:0])
 	c := &tx.counts
-	if kinds := len(c.Kinds) - int(min(c.Of(KindReplies), 1)+min(c.Of(KindReposts), 1)); own >= MaxKinds || kinds >= MaxKinds && c.Of(given.Kind) == 0 {
-		return false, refusal.Errorf("ERR post %q has %d kinds of reaction, which is the limit", p.ID, MaxKinds)
+	if err := checkKinds(p, c, given.Kind, own); err != nil {
+		return false, err
 	}
 	if kind == 0 {
 		kind = Kinds.ensure(tx, given.Kind)
@@ -87,6 +87,25 @@ func (reactionTable) Add(tx *Tx, user *Draft, given Reaction) (bool, error) {
 	as.add(tx, a)
 	tx.affect(user, EngagementChanged)
 	return true, nil
+}
+
+// checkKinds refuses one kind too many, for the post or for a user who has given it own kinds.
+func checkKinds(p *Post, c *PostCounts, kind []byte, own int) error {
+	if kinds := len(c.Kinds) - int(min(c.Of(KindReplies), 1)+min(c.Of(KindReposts), 1)); own >= MaxKinds || kinds >= MaxKinds && c.Of(kind) == 0 {
+		return refusal.Errorf("ERR post %q has %d kinds of reaction, which is the limit", p.ID, MaxKinds)
+	}
+	return nil
+}
+
+// Giver returns the account of a user who is about to react. A reaction that will be refused makes none.
+func (reactionTable) Giver(tx *Tx, name []byte, p *Post, kind []byte) (*Draft, error) {
+	if user := Accounts.Find(tx, name); user != nil {
+		return user, nil
+	}
+	if err := checkKinds(p, new(Counts.Get(&tx.Reader, p.Seq)), kind, 0); err != nil {
+		return nil, err
+	}
+	return Accounts.Ensure(tx, name), nil
 }
 
 func reactorRow(user Incarnation, a action) row {
@@ -162,8 +181,12 @@ func restoreReaction(tx *Tx, r *dump.Record) error {
 	if err == nil {
 		err = Kinds.Check(r.Kind)
 	}
+	var user *Draft
 	if err == nil {
-		_, err = Reactions.Add(tx, Accounts.Ensure(tx, r.User), Reaction{p, r.Kind, r.Private, tx.restoredSeq(r.Sequence)})
+		user, err = Reactions.Giver(tx, r.User, p, r.Kind)
+	}
+	if err == nil {
+		_, err = Reactions.Add(tx, user, Reaction{p, r.Kind, r.Private, tx.restoredSeq(r.Sequence)})
 	}
 	return err
 }

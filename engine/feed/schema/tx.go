@@ -10,6 +10,8 @@ import (
 type Tx struct {
 	Reader
 	Now int64
+	// Released says that the first release logged the operation, whose rules then hold: see released.go.
+	Released bool
 
 	batch   kv.Batch
 	state   State

@@ -11,7 +11,7 @@ type Follow struct {
 
 func (op *Follow) decide(tx *schema.Tx) (err error) {
 	user, feeds := schema.Accounts.Ensure(tx, op.User), schema.Accounts.EnsureAll(tx, op.Feeds)
-	op.result.N, err = schema.Follows.Add(tx, user, feeds, func(uint32) uint64 { return tx.State.Seq })
+	op.result.N, err = schema.Follows.Add(tx, user, feeds, func(uint32) uint64 { return tx.FollowSeq() })
 	return err
 }
 

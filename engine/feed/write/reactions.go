@@ -20,7 +20,10 @@ func (op *React) decide(tx *schema.Tx) error {
 	if err := schema.Posts.Subject(&tx.Reader, op.Post, p); err != nil {
 		return err
 	}
-	user := schema.Accounts.Ensure(tx, op.User)
+	user, err := schema.Reactions.Giver(tx, op.User, p, op.Kind)
+	if err != nil {
+		return err
+	}
 	if err := schema.Blocks.Check(tx, user, p.Author); err != nil {
 		return err
 	}
