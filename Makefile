@@ -71,3 +71,11 @@ dist:
 # Writes the data folder that every later version must open. Run it once for each new storage format.
 fixture:
 	go test ./cmd/feedline -run TestEveryReleasedFormatOpens -write-fixture
+
+# Rewrites the folders, backup and dump that the migration's tests read, with a build of the first release:
+# make migration-fixtures FIRST_RELEASE=/path/to/feedline. Needed only when those tests' writes change.
+.PHONY: migration-fixtures
+migration-fixtures:
+	test -x "$(FIRST_RELEASE)"
+	go test ./persist/migrate -run TestWriteFixtures -first-release $(abspath $(FIRST_RELEASE))
+	go test ./server/e2e/clustertest -run TestMembersOfTheFirstReleaseEndAlike -first-release $(abspath $(FIRST_RELEASE))
