@@ -54,6 +54,8 @@ type Call struct {
 	Needs int
 	// InTransaction is set for a command that is part of a larger commit.
 	InTransaction bool
+	// Script is set, with InTransaction, for a command that a script calls. Its handler must do the same on every node.
+	Script *Scripted
 	// TurnAt holds the one key that a blocking write may take from, while it is parsed for that.
 	TurnAt [][]byte
 	// Closing is set when no further command is to run.

@@ -55,12 +55,9 @@ func write(c *command.Call, op keyspace.Op, reply command.Replier) (command.Writ
 
 // growingWrite is write for an operation that can take memory. It fills in the operation's quota.
 func growingWrite(c *command.Call, op keyspace.Op, quota *keyspace.Quota, reply command.Replier) (command.Write, error) {
-	if err := c.Engine.MakeRoom(); err != nil {
+	var err error
+	if *quota, err = c.MakeRoom(); err != nil {
 		return command.Write{}, err
-	}
-	*quota = c.Engine.Cache.Quota()
-	if c.InTransaction {
-		quota.Strict = false // a transaction is admitted whole, and must not run out halfway
 	}
 	return write(c, op, reply)
 }

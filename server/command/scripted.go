@@ -1,0 +1,34 @@
+package command
+
+import (
+	"math/rand/v2"
+
+	"feedline/engine/keyspace"
+)
+
+// Scripted stands in for what differs between nodes, while a script's commands run on all of them.
+type Scripted struct {
+	Quota  keyspace.Quota
+	Random *rand.Rand
+}
+
+// Seed is where a handler gets randomness.
+func (c *Call) Seed() uint64 {
+	if c.Script != nil {
+		return c.Script.Random.Uint64()
+	}
+	return rand.Uint64()
+}
+
+// MakeRoom comes before a write that can take memory, and returns the quota for its operation.
+func (c *Call) MakeRoom() (keyspace.Quota, error) {
+	if c.Script != nil { // it is inside a commit, and room was made before that
+		return c.Script.Quota, nil
+	}
+	err := c.Engine.MakeRoom()
+	quota := c.Engine.Cache.Quota()
+	if c.InTransaction {
+		quota.Strict = false // a transaction is admitted whole, and must not run out halfway
+	}
+	return quota, err
+}
