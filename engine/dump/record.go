@@ -30,6 +30,9 @@ const (
 	TypeReaction     = "reaction"
 	TypeNotification = "notification"
 	TypeSeen         = "seen"
+	TypeRequest      = "request"
+	TypePin          = "pin"
+	TypeFilter       = "filter"
 	TypeString       = "string"
 	TypeField        = "field"
 	TypeEnd          = "end"
@@ -86,6 +89,25 @@ type Record struct {
 
 	Order   []int64 `cbor:"40,keyasint,omitzero" json:"order,omitempty" since:"2"`
 	Private bool    `cbor:"41,keyasint,omitzero" json:"private,omitempty" since:"2"`
+
+	Mentions []Text `cbor:"42,keyasint,omitzero" json:"mentions,omitempty"`
+	Labels   []Text `cbor:"43,keyasint,omitzero" json:"labels,omitempty"`
+	// Audience is public if it is left out. "list" goes with List. "inherited" with no
+	// AudienceOf is what FPUBLISH does with a post that gives no audience.
+	Audience   string `cbor:"44,keyasint,omitzero" json:"audience,omitempty"`
+	AudienceOf Text   `cbor:"45,keyasint,omitzero" json:"audienceof,omitempty"`
+	Between    []Text `cbor:"46,keyasint,omitzero" json:"between,omitempty"`
+	// Lapsed is the accounts that a post names, and that have been erased since.
+	Lapsed    []Text `cbor:"47,keyasint,omitzero" json:"lapsed,omitempty"`
+	Replies   string `cbor:"48,keyasint,omitzero" json:"replies,omitempty"`
+	QuoteOf   Text   `cbor:"49,keyasint,omitzero" json:"quoteof,omitempty"`
+	Root      Text   `cbor:"50,keyasint,omitzero" json:"root,omitempty"`
+	Addressee Text   `cbor:"51,keyasint,omitzero" json:"addressee,omitempty"`
+	Retagged  bool   `cbor:"52,keyasint,omitzero" json:"retagged,omitempty"`
+	TakenDown bool   `cbor:"53,keyasint,omitzero" json:"takendown,omitempty"`
+	// Deleted makes a post the placeholder of one whose replies live on.
+	Deleted   bool `cbor:"54,keyasint,omitzero" json:"deleted,omitempty"`
+	Suspended bool `cbor:"55,keyasint,omitzero" json:"suspended,omitempty"`
 }
 
 // Parse reads one line. It refuses a field that it does not know, which would otherwise be lost, and a value out of range.
