@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"iter"
 	"unicode/utf8"
 
 	"feedline/engine/dump"
 	"feedline/engine/feed/schema"
 	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/hashtype"
+	"feedline/engine/keyspace/listtype"
+	"feedline/engine/keyspace/settype"
 	"feedline/engine/keyspace/stringtype"
 	"feedline/engine/kv"
 )
@@ -37,6 +40,14 @@ func exportKey(name keyspace.Name, value keyspace.Value, stored kv.Reader, w *du
 		}
 		return exportString(r, w)
 	}
+	if list, err := listtype.Open(name.DB, value, stored); err == nil {
+		r.Type = dump.TypeElement
+		return cmp.Or(exportEach(r, list.Walk(0, list.Len(), false), w), list.Err())
+	}
+	if set, err := settype.Open(name.DB, value, stored); err == nil {
+		r.Type = dump.TypeMember
+		return cmp.Or(exportEach(r, set.Walk(0, set.Len()), w), set.Err())
+	}
 	hash, err := hashtype.Open(name.DB, value, stored)
 	if err != nil {
 		return err
@@ -48,6 +59,19 @@ func exportKey(name keyspace.Name, value keyspace.Value, stored kv.Reader, w *du
 		return failure == nil
 	})
 	return cmp.Or(failure, err)
+}
+
+// exportEach writes a record for each element of a list or member of a set.
+func exportEach(r dump.Record, values iter.Seq[[]byte], w *dump.Writer) error {
+	for r.Value = range values {
+		if err := w.Write(&r); err != nil {
+			return err
+		}
+		if r.Type == dump.TypeElement {
+			r.Offset++
+		}
+	}
+	return nil
 }
 
 // maxStringPartBytes divides a long string, which APPEND can grow past what one request holds.

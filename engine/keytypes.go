@@ -4,11 +4,13 @@ import (
 	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/counter"
 	"feedline/engine/keyspace/hashtype"
+	"feedline/engine/keyspace/listtype"
+	"feedline/engine/keyspace/settype"
 	"feedline/engine/keyspace/stringtype"
 )
 
 // keyTypes is the types that cache keys can have.
-var keyTypes = keyspace.Types{stringtype.Type, hashtype.Type}
+var keyTypes = keyspace.Types{stringtype.Type, hashtype.Type, listtype.Type, settype.Type}
 
 // CacheOps returns one new value of every operation on cache keys. Their tags give
 // their codes in the log, from 1000 to 1999, and number their fields: see package oplog.
@@ -16,6 +18,8 @@ func CacheOps() []keyspace.Op {
 	return []keyspace.Op{
 		&stringtype.Set{}, &stringtype.SetMany{}, &stringtype.Splice{}, &stringtype.GetAndExpire{}, &counter.Add{}, &counter.AddFloat{},
 		&hashtype.SetFields{}, &hashtype.DeleteFields{},
+		&listtype.Push{}, &listtype.Pop{}, &listtype.Move{}, &listtype.Set{}, &listtype.Insert{}, &listtype.Remove{}, &listtype.Trim{},
+		&settype.Add{}, &settype.Remove{}, &settype.Move{}, &settype.Pop{}, &settype.Store{},
 		&keyspace.Delete{}, &keyspace.Rename{}, &keyspace.Flush{}, &keyspace.Expire{}, &keyspace.Persist{}, &keyspace.Reap{}, &keyspace.Evict{},
 	}
 }

@@ -137,6 +137,7 @@ func (e *Engine) commitLocked(proposals []*Proposal, alongside func(kv.Batch)) (
 	for _, proposal := range proposals {
 		tx.Feeds.SetReleased(proposal.Version == Released)
 		for _, op := range proposal.Ops {
+			tx.Cache.RenewBudget()
 			tx.apply(op, proposal.Now)
 		}
 	}

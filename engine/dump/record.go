@@ -35,6 +35,8 @@ const (
 	TypeFilter       = "filter"
 	TypeString       = "string"
 	TypeField        = "field"
+	TypeElement      = "element"
+	TypeMember       = "member"
 	TypeEnd          = "end"
 )
 
@@ -83,7 +85,7 @@ type Record struct {
 	DB      int64 `cbor:"30,keyasint,omitzero" json:"db,omitempty"`
 	Key     Text  `cbor:"31,keyasint,omitzero" json:"key,omitempty"`
 	Field   Text  `cbor:"32,keyasint,omitzero" json:"field,omitempty"`
-	Offset  int64 `cbor:"33,keyasint,omitzero" json:"offset,omitempty"` // where a later part of a long string goes
+	Offset  int64 `cbor:"33,keyasint,omitzero" json:"offset,omitempty"` // where a later part of a long string goes, or an element's index
 	Value   Text  `cbor:"34,keyasint,omitzero" json:"value,omitempty"`
 	Expires int64 `cbor:"35,keyasint,omitzero" json:"expires,omitempty"`
 

@@ -81,3 +81,11 @@ func (op *Flush) Decide(tx *Tx) error {
 	}
 	return nil
 }
+
+// DeleteIfLive deletes a key as DEL does. It is for a command that has an empty result to store.
+func (tx *Tx) DeleteIfLive(e *Entry) {
+	if tx.Live(e) != nil {
+		tx.Replace(e, nil)
+		tx.Notify(GenericEvent, "del", e)
+	}
+}

@@ -31,6 +31,7 @@ type Tx struct {
 	now      int64
 	origin   int64
 	returned int
+	spent    int   // of the budget
 	err      error // the first storage failure
 
 	totals           totals

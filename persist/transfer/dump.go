@@ -82,7 +82,7 @@ type dumpImport struct {
 
 func (d *dumpImport) add(l dumpLine) error {
 	switch {
-	case l.Type == dump.TypeString, l.Type == dump.TypeField:
+	case l.Type == dump.TypeString, l.Type == dump.TypeField, l.Type == dump.TypeElement, l.Type == dump.TypeMember:
 		return d.send(l.line, d.cacheCommands(l.Record)...)
 	case len(l.Feeds) <= maxNamesPerCommand:
 		return d.send(l.line, []string{"FRESTORE", l.text})
@@ -106,6 +106,13 @@ func (d *dumpImport) cacheCommands(r dump.Record) (commands [][]string) {
 	switch {
 	case r.Type == dump.TypeField:
 		commands = append(commands, []string{"HSET", key, string(r.Field), value})
+	case r.Type == dump.TypeMember:
+		commands = append(commands, []string{"SADD", key, value})
+	case r.Type == dump.TypeElement:
+		if r.Offset == 0 { // so that an import can be repeated
+			commands = append(commands, []string{"DEL", key})
+		}
+		commands = append(commands, []string{"RPUSH", key, value})
 	case r.Offset > 0:
 		commands = append(commands, []string{"SETRANGE", key, strconv.FormatInt(r.Offset, 10), value})
 	default:

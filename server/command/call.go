@@ -151,7 +151,7 @@ func (c *Call) ParseWrite(cmd *Command, args [][]byte) (w Write, err error) {
 	}
 	c.Command = cmd
 	w, err = cmd.Write(c, args)
-	w.bytes = size
+	w.bytes = size + w.StoredBytes
 	return w, err
 }
 

@@ -60,10 +60,12 @@ type Write struct {
 	Reply Replier
 	// Unbounded is set if the reply is the first key's value, so that such replies do not pile up.
 	Unbounded bool
+	// StoredBytes estimates how much of the stored values it goes through, so that a long write takes its turn.
+	StoredBytes int
 	// Wait is set by a command with the flag Blocks.
 	Wait *Wait
 
-	bytes int // by writeSize
+	bytes int // by writeSize, with StoredBytes
 }
 
 // KeyRange gives the positions of a command's keys. A negative Last counts from the end.

@@ -18,7 +18,8 @@ type execution struct {
 	multi engine.Multi
 	reads engine.Reads
 	// readSteps has the index in steps of each read.
-	readSteps []int
+	readSteps   []int
+	storedBytes int // of the writes
 
 	budget               ReplyBudget
 	replyBytes, overruns atomic.Int64
@@ -57,7 +58,7 @@ func runTransaction(c *Call, _ [][]byte) error {
 		c.Client.TrackRead(q.cmd, q.args) // before the moment that the reads will see
 		x.plan(q)
 	}
-	work, err := c.Engine.Weigh(engine.Op{Multi: &x.multi}, t.written)
+	work, err := c.Engine.Weigh(engine.Op{Multi: &x.multi}, t.written+x.storedBytes)
 	if err != nil {
 		return execAborted(err)
 	}
@@ -77,7 +78,7 @@ func (x *execution) plan(q queued) {
 	switch {
 	case q.cmd.Write != nil:
 		if s.write, s.err = x.inner.ParseWrite(q.cmd, q.args); s.err == nil {
-			x.multi.Ops = append(x.multi.Ops, s.write.Op)
+			x.multi.Ops, x.storedBytes = append(x.multi.Ops, s.write.Op), x.storedBytes+s.write.StoredBytes
 		}
 	case s.readsData():
 		read := describeRead(q.cmd, q.args)

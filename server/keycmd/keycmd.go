@@ -16,7 +16,7 @@ import (
 
 // Commands returns the commands on cache keys.
 func Commands() []command.Command {
-	return slices.Concat(stringCommands(), hashCommands(), keyCommands())
+	return slices.Concat(stringCommands(), hashCommands(), listCommands(), setCommands(), keyCommands())
 }
 
 // readsKeys marks a read of cache keys.

@@ -45,6 +45,7 @@ func (n Node) Do(op keyspace.Op) (keyspace.Result, error) {
 func (n Node) Decide(batch kv.Batch, now int64, ops ...keyspace.Op) (*keyspace.Tx, error) {
 	tx := n.Begin(batch)
 	for _, op := range ops {
+		tx.RenewBudget()
 		tx.Apply(op, now)
 	}
 	return tx, tx.Finish()

@@ -1,0 +1,29 @@
+package keyspace
+
+import "feedline/engine/refusal"
+
+// Work that the stored values decide, such as a search of a list, is counted in bytes as it is done.
+// The count depends only on the log, so every node refuses the same writes.
+const (
+	// MaxBudgetBytes is engine.MaxWork at a KiB for each unit.
+	MaxBudgetBytes = 20_000 << 10
+	// ElementBytes is counted for an element beside its length.
+	ElementBytes = 16
+	// RewriteBytes is counted for each place at which a large collection changes.
+	RewriteBytes = 2 << 10
+)
+
+// ErrOverBudget refuses an operation that would keep other writers waiting for too long.
+var ErrOverBudget = refusal.Errorf("ERR one write or transaction may go through at most %d bytes of stored elements, "+
+	"and this command would pass that; it changed nothing", MaxBudgetBytes)
+
+// RenewBudget comes before each write or transaction.
+func (tx *Tx) RenewBudget() { tx.spent = 0 }
+
+// Spend counts work, and returns ErrOverBudget once there has been too much.
+func (tx *Tx) Spend(bytes int) error {
+	if tx.spent += bytes; tx.spent > MaxBudgetBytes {
+		return ErrOverBudget
+	}
+	return nil
+}
