@@ -97,7 +97,7 @@ func (c *compareScenario) workload() (*workload.Workload, error) {
 	}
 	defer file.Close()
 	var graph workload.Builder
-	err = datafile.ReadEdges(file, datafile.Options{}, func(edge datafile.Edge) error {
+	err = datafile.Follows.Read(file, datafile.Options{}, func(edge datafile.Edge) error {
 		graph.Add(edge.User, edge.Feed)
 		return nil
 	})

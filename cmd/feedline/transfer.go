@@ -18,9 +18,12 @@ import (
 )
 
 type importCommand struct {
-	Follows importFollowsCommand `cmd:"" help:"Load an edge list, in which a row \"a b\" means that a follows b."`
-	Posts   importPostsCommand   `cmd:"" help:"Load posts from CSV or JSON Lines, in any row order."`
-	Dump    importDumpCommand    `cmd:"" help:"Load what export wrote."`
+	Follows   importFollowsCommand   `cmd:"" help:"Load an edge list, in which a row \"a b\" means that a follows b."`
+	Posts     importPostsCommand     `cmd:"" help:"Load posts from CSV or JSON Lines, in any row order."`
+	Reactions importReactionsCommand `cmd:"" help:"Load likes, bookmarks and other reactions to posts that the server has."`
+	Blocks    importBlocksCommand    `cmd:"" help:"Load an edge list, in which a row \"a b\" means that a blocks b."`
+	Mutes     importMutesCommand     `cmd:"" help:"Load an edge list, in which a row \"a b\" means that a mutes b."`
+	Dump      importDumpCommand      `cmd:"" help:"Load what export wrote."`
 }
 
 // importFile is what every import is given.
@@ -53,6 +56,21 @@ func (f tableFlags) Validate() error {
 	return nil
 }
 
+// timeFlags describe a file's times.
+type timeFlags struct {
+	Timezone  string `default:"UTC" help:"Zone of times that name none, such as Europe/Paris."`
+	DateOrder string `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"Whether the day or the month comes first in dates such as 01/02/2024."`
+	TimeUnit  string `enum:",s,ms,us,ns,date" default:"" placeholder:"s|ms|us|ns|date" help:"What a time that is a number counts since 1970, or date for 202403251200."`
+}
+
+func (f timeFlags) apply(format datafile.Options) (_ datafile.Options, err error) {
+	format.DateOrder, format.TimeUnit = f.DateOrder, f.TimeUnit
+	if format.Timezone, err = time.LoadLocation(f.Timezone); err != nil {
+		err = fmt.Errorf("--timezone: %w", err)
+	}
+	return format, err
+}
+
 type importFollowsCommand struct {
 	Input    importFile `embed:""`
 	Columns  []string   `env:"FEEDLINE_FOLLOW_COLUMNS" placeholder:"FOLLOWER,FOLLOWED" help:"The two columns, by name or by number from 1."`
@@ -61,27 +79,62 @@ type importFollowsCommand struct {
 }
 
 func (c *importFollowsCommand) Run() error {
-	return c.Input.run((*transfer.Job).ImportFollows, c.Table.job(datafile.Options{Columns: c.Columns, Follower: c.Follower}))
+	return c.Input.run((*transfer.Job).ImportFollows, c.Table.job(datafile.Options{Columns: c.Columns, User: c.Follower}))
 }
 
 type importPostsCommand struct {
-	Input     importFile `embed:""`
-	Columns   []string   `env:"FEEDLINE_POST_COLUMNS" placeholder:"ID,AUTHOR,TIME,BODY" help:"The columns or keys, by name or by number from 1, for id, author, time, body, reply, repost, to and only: in that order, or as author=owner. The rest are found by their usual names."`
-	Table     tableFlags `embed:""`
-	Null      *string    `placeholder:"VALUE" help:"What stands for no parent, such as 0."`
-	Timezone  string     `default:"UTC" help:"Zone of times that name none, such as Europe/Paris."`
-	DateOrder string     `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"Whether the day or the month comes first in dates such as 01/02/2024."`
-	TimeUnit  string     `enum:",s,ms,us,ns,date" default:"" placeholder:"s|ms|us|ns|date" help:"What a time that is a number counts since 1970, or date for 202403251200."`
+	Input   importFile `embed:""`
+	Columns []string   `env:"FEEDLINE_POST_COLUMNS" placeholder:"ID,AUTHOR,TIME,BODY" help:"The columns or keys, by name or by number from 1, for id, author, time, body, reply, repost, to and only: in that order, or as author=owner. The rest are found by their usual names."`
+	Table   tableFlags `embed:""`
+	Null    *string    `placeholder:"VALUE" help:"What stands for no parent, such as 0."`
+	Times   timeFlags  `embed:""`
 }
 
 func (c *importPostsCommand) Run() error {
-	zone, err := time.LoadLocation(c.Timezone)
+	format, err := c.Times.apply(datafile.Options{Columns: c.Columns, Null: c.Null})
 	if err != nil {
-		return fmt.Errorf("--timezone: %w", err)
+		return err
 	}
-	return c.Input.run((*transfer.Job).ImportPosts, c.Table.job(datafile.Options{
-		Columns: c.Columns, Null: c.Null, Timezone: zone, DateOrder: c.DateOrder, TimeUnit: c.TimeUnit,
-	}))
+	return c.Input.run((*transfer.Job).ImportPosts, c.Table.job(format))
+}
+
+type importReactionsCommand struct {
+	Input   importFile `embed:""`
+	Columns []string   `env:"FEEDLINE_REACTION_COLUMNS" placeholder:"USER,POST,KIND" help:"The columns or keys, by name or by number from 1, for user, post, kind and private: in that order, or as post=item."`
+	Kind    string     `env:"-" placeholder:"KIND" help:"The kind of the rows that name none, such as like or bookmark."`
+	Private bool       `env:"-" help:"Show these reactions only to those who gave them."`
+	Table   tableFlags `embed:""`
+}
+
+func (c *importReactionsCommand) Run() error {
+	return c.Input.run((*transfer.Job).ImportReactions, c.Table.job(datafile.Options{Columns: c.Columns, Kind: c.Kind, Private: c.Private}))
+}
+
+type importBlocksCommand struct {
+	Input   importFile `embed:""`
+	Columns []string   `env:"FEEDLINE_BLOCK_COLUMNS" placeholder:"BLOCKER,BLOCKED" help:"The two columns, by name or by number from 1."`
+	User    string     `env:"-" placeholder:"NAME" help:"Who blocks, for a file that lists only the blocked, such as Mastodon's blocked_accounts.csv."`
+	Table   tableFlags `embed:""`
+}
+
+func (c *importBlocksCommand) Run() error {
+	return c.Input.run((*transfer.Job).ImportBlocks, c.Table.job(datafile.Options{Columns: c.Columns, User: c.User}))
+}
+
+type importMutesCommand struct {
+	Input   importFile `embed:""`
+	Columns []string   `env:"FEEDLINE_MUTE_COLUMNS" placeholder:"MUTER,MUTED" help:"The columns or keys, by name or by number from 1, for muter, muted, expires, reposts and notifications: in that order, or as expires=ends."`
+	User    string     `env:"-" placeholder:"NAME" help:"Who mutes, for a file that lists only the muted, such as Mastodon's muted_accounts.csv."`
+	Table   tableFlags `embed:""`
+	Times   timeFlags  `embed:""`
+}
+
+func (c *importMutesCommand) Run() error {
+	format, err := c.Times.apply(datafile.Options{Columns: c.Columns, User: c.User})
+	if err != nil {
+		return err
+	}
+	return c.Input.run((*transfer.Job).ImportMutes, c.Table.job(format))
 }
 
 type importDumpCommand struct {

@@ -16,6 +16,10 @@ type kind struct {
 	required int      // how many of the first parts every file has
 	// headers are the known headers: for each part, its names as fold leaves them.
 	headers [][]*regexp.Regexp
+	// vague matches the names that give way to any other, as a flag called reply does to in_reply_to_id. It may be nil, as may the next two.
+	vague *regexp.Regexp
+	// plain matches the columns that restrict nothing here, whatever their names suggest, and foreign those that only another kind of file has.
+	plain, foreign *regexp.Regexp
 	// freeText is set if a field may hold anything, so that spaces separate nothing and no line is a comment.
 	freeText bool
 	hint     string // how to name the columns
@@ -28,6 +32,8 @@ func header(endings string, names ...string) (patterns []*regexp.Regexp) {
 	}
 	return patterns
 }
+
+func matches(names *regexp.Regexp, name string) bool { return names != nil && names.MatchString(name) }
 
 // fold makes "Follower ID", "follower_id" and "followerId" the same name.
 func fold(name string) string {
@@ -91,8 +97,12 @@ func (t *table) match(header, choices []string) *mapping {
 		}
 	}
 	for part, choice := range choices {
-		fits := func(name string) bool {
+		named := func(name string) bool {
 			return slices.ContainsFunc(known, func(names []*regexp.Regexp) bool { return names[part].MatchString(name) })
+		}
+		fits := named
+		if fitsWell := func(name string) bool { return named(name) && !matches(k.vague, name) }; slices.ContainsFunc(m.free, fitsWell) {
+			fits = fitsWell
 		}
 		column := slices.IndexFunc(m.free, fits)
 		if choice != "" {

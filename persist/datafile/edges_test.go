@@ -31,7 +31,7 @@ func utf16(text string) string {
 
 func edgesOf(file string, options Options) (string, error) {
 	var edges []string
-	err := ReadEdges(strings.NewReader(file), options, func(e Edge) error {
+	err := Follows.Read(strings.NewReader(file), options, func(e Edge) error {
 		edges = append(edges, e.User+">"+e.Feed)
 		return nil
 	})
@@ -160,7 +160,7 @@ func TestTruncatedGzipGivesNoPartialEdge(t *testing.T) {
 		}
 		file := gzipped(text.String())
 		for _, size := range []int{5, 12, 300, len(file) / 2, len(file) - 1} {
-			err := ReadEdges(strings.NewReader(file[:size]), Options{}, func(e Edge) error {
+			err := Follows.Read(strings.NewReader(file[:size]), Options{}, func(e Edge) error {
 				require.Equal(t, e.User, e.Feed)
 				return nil
 			})
@@ -178,7 +178,7 @@ func FuzzEdges(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file, columns string) {
 		options := Options{BadRow: func(error) {}, Columns: strings.FieldsFunc(columns, func(r rune) bool { return r == ',' })}
 		last := 0
-		_ = ReadEdges(strings.NewReader(file), options, func(e Edge) error {
+		_ = Follows.Read(strings.NewReader(file), options, func(e Edge) error {
 			require.Greater(t, e.Line, last)
 			last = e.Line
 			for _, name := range []string{e.User, e.Feed} {

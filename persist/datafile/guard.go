@@ -61,7 +61,12 @@ func (t *table) addGuards(m *mapping) {
 		if m.free[i] == "" || slices.Contains(m.columns, i) || m.wanted[i] != nil {
 			continue
 		}
-		if m.guards[i] = guardOf(fold(name[strings.LastIndexByte(name, '.')+1:])); m.guards[i] == nil && !t.noted[name] && len(t.noted) < maxRemembered {
+		if matches(t.kind.foreign, m.free[i]) {
+			m.unclear = fmt.Errorf("the column %q belongs to another kind of file; if this one is right, pass --ignore '%[1]s'", name)
+		} else if !matches(t.kind.plain, m.free[i]) {
+			m.guards[i] = guardOf(fold(name[strings.LastIndexByte(name, '.')+1:]))
+		}
+		if m.guards[i] == nil && !t.noted[name] && len(t.noted) < maxRemembered {
 			unused, t.noted[name] = append(unused, name), true
 		}
 	}

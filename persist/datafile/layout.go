@@ -42,7 +42,7 @@ func (t *table) isHeader(cells []string) bool { return t.match(cells, t.names).m
 
 // findLayout settles the separator and the columns, by the first line that is a header if there is one. It returns that line's number.
 func (t *table) findLayout() (_ *mapping, headerLine int, _ error) {
-	rows := slices.DeleteFunc(slices.Clone(t.text.head), func(line string) bool { return isBlank(line) || t.isComment(line, t.choices[len(t.choices)-1] == "1") })
+	rows := slices.DeleteFunc(slices.Clone(t.text.head), func(line string) bool { return isBlank(line) || t.isComment(line, t.choices[t.kind.required-1] == "1") })
 	if rows = rows[:min(len(rows), maxHeadRows)]; len(rows) == 0 {
 		rows = []string{""}
 	}

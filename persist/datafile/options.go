@@ -1,4 +1,4 @@
-// Package datafile reads edge lists and post files as people have them: CSV and
+// Package datafile reads files of follows, blocks, mutes, posts and reactions as people have them: CSV and
 // its kin, databases' text dumps and JSON Lines. It does not guess. Where a file
 // could mean two things, reading fails and names the flag that decides. That may
 // show only at the end, so read a file through once before acting on its rows.
@@ -18,7 +18,10 @@ type Options struct {
 	NoHeader               bool
 	Encoding, Escapes      string
 	Null                   *string
-	Follower               string
+	User                   string // also --follower
+	Kind                   string
+	Private                bool
+	Audiences              map[string]string
 	Timezone               *time.Location
 	DateOrder, TimeUnit    string
 

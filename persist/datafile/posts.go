@@ -126,14 +126,6 @@ func (t *table) post(r row) (p Post, err error) {
 	return p, err
 }
 
-// optional is the value of a part that a post need not have, or empty if it has none.
-func (t *table) optional(r row, part int) string {
-	if field := strings.TrimSpace(r.value(part)); !isNull(field) && field != "null" && (t.Null == nil || field != *t.Null) {
-		return field
-	}
-	return ""
-}
-
 // splitList reads a JSON array, PostgreSQL's {a,b}, or names between commas.
 func splitList(field string) (names []string, _ error) {
 	if strings.HasPrefix(field, "[") && gjson.Valid(field) {

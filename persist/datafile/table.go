@@ -21,7 +21,7 @@ type table struct {
 	separator      string
 	buffer         bufio.Reader        // spares the CSV reader a new one for each row
 	mappings       map[string]*mapping // for each set of JSON keys
-	noted          map[string]bool     // the unused columns that have been named
+	noted          map[string]bool     // the unused columns that have been named, and the notes that are given only once
 	clock          clock
 	escapes        doubt
 	likeDump       bool // the file is JSON, has no header, or has a backslash; otherwise it is CSV
@@ -35,6 +35,38 @@ type row struct {
 }
 
 func (r row) value(part int) string { return at(r.fields, r.columns[part]) }
+
+// optional is the value of a part that a row need not have, or empty if it has none.
+func (t *table) optional(r row, part int) string {
+	if field := strings.TrimSpace(r.value(part)); !isNull(field) && field != "null" && (t.Null == nil || field != *t.Null) {
+		return field
+	}
+	return ""
+}
+
+// flag reads an optional part that is true or false.
+func (t *table) flag(r row, part int) (bool, error) {
+	field := t.optional(r, part)
+	if set := field != "" && isTrue(field); set || field == "" || isUnset(field) {
+		return set, nil
+	}
+	return false, fmt.Errorf("%s is %.40q, not true or false", t.kind.parts[part], field)
+}
+
+// lacksPart is the fault of a JSON object without a required key, or nil.
+func (t *table) lacksPart(r row) error {
+	if part := slices.Index(r.columns[:t.kind.required], -1); part >= 0 {
+		return badRow{fmt.Errorf("the object has no %s; %s", cmp.Or(t.choices[part], t.kind.parts[part]), t.kind.hint)}
+	}
+	return nil
+}
+
+func (t *table) noteOnce(note string) {
+	if !t.noted[note] {
+		t.noted[note] = true
+		tell(t.Note, note)
+	}
+}
 
 func at(fields []string, column int) string {
 	if column < 0 || column >= len(fields) {
@@ -96,7 +128,7 @@ func (t *table) readRows(m *mapping, headerLine int, handle func(row, string) er
 
 // readRecord reads the row of a table that starts with a line.
 func (t *table) readRecord(r row, line string) error {
-	if t.isComment(line, r.columns[len(r.columns)-1] == 0) {
+	if t.isComment(line, r.columns[t.kind.required-1] == 0) {
 		tell(t.Skip, "a comment")
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"feedline/engine/dump"
 	"feedline/engine/feed/schema"
 )
 
@@ -56,6 +57,20 @@ func (c *clock) read(line int, field string) (int64, error) {
 		return 0, fmt.Errorf("the time %.60q %w", field, err)
 	} else if t.Before(time.UnixMilli(schema.MinTimeMs)) || time.Until(t).Milliseconds() > schema.MaxAheadMs {
 		return 0, fmt.Errorf("the time %.60q is before March 1973 or in the future; for a number, see --time-unit", field)
+	}
+	return t.UnixMilli(), nil
+}
+
+// readExpiry returns Unix milliseconds, or 0 for never, which databases write as nothing, as a zero time or as the end of time.
+func (c *clock) readExpiry(line int, field string) (int64, error) {
+	if isUnset(field) || strings.EqualFold(field, "infinity") || strings.HasPrefix(field, "9999-") {
+		return 0, nil
+	}
+	t, err := c.parse(line, field)
+	if err != nil {
+		return 0, fmt.Errorf("the expiry %.60q %w", field, err)
+	} else if t.Before(time.UnixMilli(schema.MinTimeMs)) || t.After(time.UnixMilli(dump.MaxMuteExpires)) {
+		return 0, fmt.Errorf("the expiry %.60q is before March 1973 or after the year 4199; it must be a time, and for a number, see --time-unit", field)
 	}
 	return t.UnixMilli(), nil
 }
@@ -142,3 +157,5 @@ func parseInZone(layout, text string, zone *time.Location) (time.Time, error) {
 	}
 	return t, nil
 }
+
+func formatTime(millis int64) string { return time.UnixMilli(millis).UTC().Format(time.RFC3339Nano) }

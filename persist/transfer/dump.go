@@ -20,8 +20,7 @@ const maxRecordBytes = 7 * 64 << 20
 func (j *Job) ImportDump(ctx context.Context, path string) (string, error) {
 	return importRows(ctx, j, path, readDump, func(records func(func(dumpLine) error) error) (string, error) {
 		d := &dumpImport{job: j, pipeline: startPipeline(j.Conn)}
-		err := d.pipeline.finish(records(d.add))
-		return "imported " + counted(d.accepted, "record") + skippedAsDeleted(d.deleted), err
+		return d.finish("record", records(d.add))
 	})
 }
 
@@ -78,6 +77,12 @@ type dumpImport struct {
 	db       int64
 
 	accepted, deleted int // belong to the sender's goroutine
+}
+
+// finish waits for every reply, and counts the records by a noun.
+func (d *dumpImport) finish(noun string, readErr error) (summary string, _ error) {
+	err := d.pipeline.finish(readErr)
+	return "imported " + counted(d.accepted, noun) + skippedAsDeleted(d.deleted), err
 }
 
 func (d *dumpImport) add(l dumpLine) error {

@@ -13,7 +13,7 @@ const windowEdges = 1 << 20
 
 // ImportFollows is the Import of an edge list.
 func (j *Job) ImportFollows(ctx context.Context, path string) (string, error) {
-	return importRows(ctx, j, path, datafile.ReadEdges, func(rows func(func(datafile.Edge) error) error) (string, error) {
+	return importRows(ctx, j, path, datafile.Follows.Read, func(rows func(func(datafile.Edge) error) error) (string, error) {
 		f := &followImport{job: j, pipeline: startPipeline(j.Conn), places: map[string]int{}}
 		err := rows(f.add)
 		if sendErr := f.send(); err == nil {
