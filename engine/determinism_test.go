@@ -97,7 +97,8 @@ func (p pair) commit(ops ...write.Op) {
 	p.cold.commit(ops...)
 }
 
-// A follow may take the user's stored follows from their inbox. The histories keep those near 512, where they are split.
+// Deciding never looks at a reader in memory, so reads must change nothing stored. The histories
+// keep the follows near 512, where their chunk is split.
 func TestWhatFollowsStoreDoesNotDependOnWhoHasRead(t *testing.T) {
 	for seed := range uint64(40) {
 		p, random := newPair(t), rand.New(rand.NewPCG(seed, 0))
@@ -119,7 +120,7 @@ func TestWhatFollowsStoreDoesNotDependOnWhoHasRead(t *testing.T) {
 	}
 }
 
-// The inbox has dropped the erased feed, so it counts 512 when the store counts 513.
+// The warm reader has dropped the erased feed and counts 512, while the store still counts 513.
 func TestFollowsThatAreSplitDuringAnErasureStaySplit(t *testing.T) {
 	p := newPair(t)
 	p.warm.read(user)
