@@ -2,9 +2,7 @@ package hot
 
 import (
 	"hash/maphash"
-	"os"
 	"runtime"
-	"strings"
 
 	"feedline/engine/feed/schema"
 )
@@ -13,13 +11,7 @@ import (
 // processor can wait for many at once, if they come in a short loop in which none depends on
 // the last. The loops here read ahead of the work, and change nothing.
 
-var Off = os.Getenv("OFF")
-var offRows, offContents, offTails, offReaders = strings.Contains(Off, "r"), strings.Contains(Off, "c"), strings.Contains(Off, "t"), strings.Contains(Off, "u")
-
 func (m *memory) prefetchRows(handles []schema.Handle) {
-	if offRows {
-		return
-	}
 	var flags schema.Flags
 	for _, h := range handles {
 		if r := m.posts.at(h); r != nil {
@@ -31,9 +23,6 @@ func (m *memory) prefetchRows(handles []schema.Handle) {
 
 // prefetchContents spreads five reads over each, which reaches every cache line of a short post.
 func prefetchContents(posts []Post) {
-	if offContents {
-		return
-	}
 	var sum byte
 	for i := range posts {
 		if c := posts[i].Shown; len(c) > 0 {
@@ -45,9 +34,6 @@ func prefetchContents(posts []Post) {
 }
 
 func prefetchTails(tails []Tail) {
-	if offTails {
-		return
-	}
 	var sum int64
 	for i := range tails {
 		if items := tails[i].Items; len(items) > 0 {
@@ -62,9 +48,6 @@ const MaxPrefetch = 16
 
 // PrefetchReaders is for up to MaxPrefetch users who are about to read.
 func (v View) PrefetchReaders(users [][]byte) {
-	if offReaders {
-		return
-	}
 	var hashes [MaxPrefetch]uint64
 	for i, name := range users {
 		hashes[i] = maphash.Bytes(nameSeed, name)
