@@ -132,7 +132,7 @@ func (a *app) startWarm(everyCore bool) (*appServer, error) {
 		s.methods[0].Page(b, i/2, nil)
 		s.methods[0].Notifications(b, i/2, nil)
 	}}
-	return s, errors.Join(a.Send(s.Server, visits), a.check(s), s.Settle())
+	return s, errors.Join(a.Send(s.Server, visits), a.check(s), s.AwaitIdle())
 }
 
 // repeatHistory sends Feedline the history's posts and likes again, which changes nothing stored. It has been
@@ -143,7 +143,7 @@ func (a *app) repeatHistory() error {
 		return err
 	}
 	l := a.w.NewLedger(a.Likes)
-	return errors.Join(a.Send(s.Server, postsOf(l, s.methods[0])), a.Send(s.Server, likesOf(l, s.methods[0])), s.Settle())
+	return errors.Join(a.Send(s.Server, postsOf(l, s.methods[0])), a.Send(s.Server, likesOf(l, s.methods[0])), s.AwaitIdle())
 }
 
 func postsOf(l *workload.Ledger, client workload.SocialApp) rig.Batch {

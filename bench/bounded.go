@@ -60,7 +60,7 @@ func (b bounded) peak(while string) error {
 
 func (b bounded) load() error {
 	start := time.Now()
-	if err := errors.Join(b.Send(b.s, rig.Follows(b.w), rig.Posts(b.w)), b.s.Settle()); err != nil {
+	if err := errors.Join(b.Send(b.s, rig.Follows(b.w), rig.Posts(b.w)), b.s.AwaitIdle()); err != nil {
 		return err
 	}
 	b.Add(report.Row{Name: "time to load", Unit: "s", Value: time.Since(start).Seconds()})

@@ -132,7 +132,7 @@ func (t *trio) publish(w *workload.Workload, pipeline int, length time.Duration,
 	before, beforeErr := t.cpu()
 	results, runErr := load.Run(t.Ctx, length, nil, streams...)
 	for _, node := range t.nodes {
-		runErr = errors.Join(runErr, node.Settle())
+		runErr = errors.Join(runErr, node.AwaitIdle())
 	}
 	after, afterErr := t.cpu()
 	if err := errors.Join(beforeErr, runErr, afterErr); err != nil {

@@ -173,5 +173,5 @@ func (s *survey) prepare(cold bool) error {
 	if err := errors.Join(feedline.Stop(), feedline.Start()); err != nil {
 		return err
 	}
-	return feedline.Settle()
+	return feedline.AwaitIdle()
 }

@@ -58,7 +58,7 @@ func (c *deliveryScenario) race(r *rig.Rig, w *workload.Workload, servers []*rig
 	for _, s := range servers {
 		// Pages should hold posts that this setting delivered, not only those that built the inboxes.
 		recent := rig.Repeat("recent posts", w.Users/5, w.Publishes(workload.Feedline{}))
-		if err := errors.Join(r.Send(s, rig.Activate(readers), recent), s.Settle()); err != nil {
+		if err := errors.Join(r.Send(s, rig.Activate(readers), recent), s.AwaitIdle()); err != nil {
 			return nil, err
 		}
 		entrants = append(entrants, r.Flat(s.Name, s, w.Traffic(workload.Feedline{}, readers), c.Pipeline))

@@ -77,7 +77,7 @@ func (f *features) cost(row string, server func() (*rig.Server, error), target f
 	}
 	readers := min(f.Readers, f.w.Users)
 	request := func(b *resp.Buffer, user int) { b.Begin(command).Int(user).Str(options...).End() }
-	if err := errors.Join(f.Send(s, rig.Batch{Label: "first " + command, Count: readers, Item: request}), s.Settle()); err != nil {
+	if err := errors.Join(f.Send(s, rig.Batch{Label: "first " + command, Count: readers, Item: request}), s.AwaitIdle()); err != nil {
 		return err
 	}
 	source := func(b *resp.Buffer) load.Op {
@@ -110,7 +110,7 @@ func (f *features) caughtUp() (*rig.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s, errors.Join(f.Send(s, seen(f.w.Users)), s.Settle())
+	return s, errors.Join(f.Send(s, seen(f.w.Users)), s.AwaitIdle())
 }
 
 func seen(users int) rig.Batch {
@@ -148,7 +148,7 @@ func (f *features) sweep(command, argument, crowd string, setUp ...rig.Batch) er
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(f.Send(s, setUp...), s.Settle()); err != nil {
+	if err := errors.Join(f.Send(s, setUp...), s.AwaitIdle()); err != nil {
 		return err
 	}
 	name := fmt.Sprintf("%s with %d %s", command, f.Crowd, crowd)

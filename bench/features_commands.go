@@ -139,7 +139,7 @@ func (s society) prepareReads(r *rig.Rig, server *rig.Server) ([]page, error) {
 	if err != nil {
 		return nil, err
 	}
-	return cursors, errors.Join(r.Send(server, seen(s.regulars()), s.news(workload.Feedline{})), server.Settle())
+	return cursors, errors.Join(r.Send(server, seen(s.regulars()), s.news(workload.Feedline{})), server.AwaitIdle())
 }
 
 func (s society) news(app workload.App) rig.Batch {

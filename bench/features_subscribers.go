@@ -33,7 +33,7 @@ func (f *features) subscribers() error {
 	// On a server that has had no subscribers, events leave in the order in which they are read here.
 	// Otherwise the reading of 10,000 connections can come after the sending, and be timed too.
 	return errors.Join(f.timeEvents(pinned, "one core", 1), f.timeEvents(pinned, "one core", gatewayTimelines),
-		pinned.Settle(), f.timeEvents(free, "every core", 1), free.Discard())
+		pinned.AwaitIdle(), f.timeEvents(free, "every core", 1), free.Discard())
 }
 
 // timeEvents times a celebrity's post from its sending until the last subscriber has it.
@@ -48,7 +48,7 @@ func (f *features) timeEvents(s *rig.Server, cores string, perConnection int) er
 		defer socket.Close()
 		all = append(all, subscriber{load.NewDrain(socket, 256*timelines), timelines})
 	}
-	if err := errors.Join(nextMessages(all), s.Settle()); err != nil {
+	if err := errors.Join(nextMessages(all), s.AwaitIdle()); err != nil {
 		return err
 	}
 	var delays []float64

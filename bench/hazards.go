@@ -24,7 +24,7 @@ const (
 
 type hazardsScenario struct {
 	Shrink int      `default:"1" help:"Divide every size by this."`
-	Rows   []string `default:"${rows}" enum:"${rows}" set:"rows=viral,multi,keys,fdel,del,ffollow,cluster-fdel,cluster-del,cluster-ffollow,notify,pages,connections,blocks,list,bodies,muted" help:"Which rows to run."`
+	Rows   []string `default:"${rows}" enum:"${rows}" set:"rows=viral,multi,keys,fdel,del,ffollow,cluster-fdel,cluster-del,cluster-ffollow,notify,repost,react,reply,pages,connections,blocks,list,bodies,muted" help:"Which rows to run."`
 }
 
 func (c *hazardsScenario) Validate() error {
@@ -57,6 +57,9 @@ func hazards() []hazard {
 		{row: "keys", size: 200_000, unit: "keys", clustered: true, prepare: keysInTransaction},
 		fdel, del, ffollow, fdel.inCluster(), del.inCluster(), ffollow.inCluster(),
 		{row: "notify", size: 20_000, unit: "pairs", prepare: notifyAndRetract},
+		{row: "repost", size: 20_000, unit: "pairs", prepare: repostAndUndo},
+		{row: "react", size: 20_000, unit: "pairs", prepare: reactAndUndo},
+		{row: "reply", size: 20_000, unit: "pairs", prepare: replyAndDelete},
 		{row: "pages", size: 500, unit: "clients", memoryMiB: tightMiB, prepare: largePages},
 		{row: "connections", size: 10_000, unit: "clients", memoryMiB: tightMiB, prepare: manyConnections},
 		{row: "blocks", size: 100_000, unit: "blocks", prepare: manyBlocks},

@@ -158,7 +158,7 @@ func (t *trial) besideOthers(actions []action) error {
 		return err
 	}
 	for _, node := range t.nodes {
-		if err := node.Settle(); err != nil {
+		if err := node.AwaitIdle(); err != nil {
 			return err
 		}
 	}

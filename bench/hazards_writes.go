@@ -86,18 +86,53 @@ func pageInTransaction(t *trial) ([]action, error) {
 	)
 }
 
-func notifyAndRetract(t *trial) ([]action, error) {
-	return []action{{name: "FNOTIFY and FUNNOTIFY", run: func() error {
+// pairs pipelines a write and its undoing, as often as the trial's size. Every reply must be 1, or the id that was given.
+func (t *trial) pairs(name string, pair func(id string) (do, undo []any), after func() error) []action {
+	return []action{{name: name, run: func() error {
 		pipe := t.s.Client.Pipeline()
-		var replies []*redis.Cmd
-		for range t.size {
-			replies = append(replies,
-				pipe.Do(t.ctx, "FNOTIFY", "reader", "fickle", "like", "post"), pipe.Do(t.ctx, "FUNNOTIFY", "reader", "fickle", "like", "post"))
+		for i := range t.size {
+			do, undo := pair(fmt.Sprint("fickle-", i))
+			pipe.Do(t.ctx, do...)
+			pipe.Do(t.ctx, undo...)
 		}
-		_, err := pipe.Exec(t.ctx)
-		for i := 0; i < len(replies) && err == nil; i++ {
-			err = checkReply(replies[i].Val(), nil, 1)
+		commands, err := pipe.Exec(t.ctx)
+		for i := 0; i < len(commands) && err == nil; i++ {
+			var want any = 1
+			if args := commands[i].Args(); args[len(args)-2] == "ID" {
+				want = args[len(args)-1]
+			}
+			err = checkReply(commands[i].(*redis.Cmd).Val(), nil, want)
 		}
-		return errors.Join(err, t.expect(1, "FUNREAD", "reader", "NOTIFICATIONS"))
-	}}}, t.s.Do("FNOTIFY", "reader", "steady", "like", "post")
+		return errors.Join(err, after())
+	}}}
+}
+
+func notifyAndRetract(t *trial) ([]action, error) {
+	return t.pairs("FNOTIFY and FUNNOTIFY", func(string) (do, undo []any) {
+		return []any{"FNOTIFY", "reader", "fickle", "like", "post"}, []any{"FUNNOTIFY", "reader", "fickle", "like", "post"}
+	}, func() error { return t.expect(1, "FUNREAD", "reader", "NOTIFICATIONS") }), t.s.Do("FNOTIFY", "reader", "steady", "like", "post")
+}
+
+// pairsOnPost is pairs on a post with one like, which is all that may be left.
+func (t *trial) pairsOnPost(name string, pair func(id string) (do, undo []any)) ([]action, error) {
+	return t.pairs(name, pair, func() error { return t.expect("[[like 1]]", "FCOUNTS", "post") }),
+		errors.Join(t.s.Do("FPUBLISH", "author", "hello", "ID", "post"), t.s.Do("FREACT", "steady", "post", "like"))
+}
+
+func repostAndUndo(t *trial) ([]action, error) {
+	return t.pairsOnPost("FREPOST and FUNREPOST", func(id string) (do, undo []any) {
+		return []any{"FREPOST", "fickle", "post", "ID", id}, []any{"FUNREPOST", "fickle", "post"}
+	})
+}
+
+func reactAndUndo(t *trial) ([]action, error) {
+	return t.pairsOnPost("FREACT and FUNREACT", func(string) (do, undo []any) {
+		return []any{"FREACT", "fickle", "post", "like"}, []any{"FUNREACT", "fickle", "post", "like"}
+	})
+}
+
+func replyAndDelete(t *trial) ([]action, error) {
+	return t.pairsOnPost("a reply and FDEL", func(id string) (do, undo []any) {
+		return []any{"FPUBLISH", "fickle", "hello", "REPLYTO", "post", "ID", id}, []any{"FDEL", id}
+	})
 }

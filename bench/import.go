@@ -83,7 +83,7 @@ func timeImport(r *rig.Rig, s *rig.Server, job importJob, write func(io.Writer) 
 		return fmt.Errorf("after the import user 0 should have %s %d, but FSTATS gives %v", job.field, job.want, stats)
 	}
 	r.Add(report.Row{Name: "feedline import " + job.kind, Unit: "rows/s", Value: rate, Target: report.AtLeast(job.target)})
-	return s.Settle()
+	return s.AwaitIdle()
 }
 
 func writeFollows(to io.Writer, w *workload.Workload) error {

@@ -30,7 +30,7 @@ func (c *sizingScenario) Run(r *rig.Rig) error {
 		count int
 		batch rig.Batch
 	}{{"user", w.Users, users}, {"follow", w.Following.Edges(), rig.Follows(w)}, {"post", w.History(), rig.Posts(w)}} {
-		if err := errors.Join(r.Send(s, stage.batch), s.Settle()); err != nil {
+		if err := errors.Join(r.Send(s, stage.batch), s.AwaitIdle()); err != nil {
 			return err
 		}
 		diskBefore, memoryBefore := disk, memory
@@ -47,7 +47,7 @@ func (c *sizingScenario) Run(r *rig.Rig) error {
 // footprint gives bytes on disk and in memory. It restarts the server first, which empties
 // the write-ahead log and drops what only loading needed, and again so that nobody stays active.
 func footprint(r *rig.Rig, s *rig.Server, readers int) (disk, memory float64, err error) {
-	if err := errors.Join(s.Crash(), r.Send(s, rig.Activate(readers)), s.Settle()); err != nil {
+	if err := errors.Join(s.Crash(), r.Send(s, rig.Activate(readers)), s.AwaitIdle()); err != nil {
 		return 0, 0, err
 	}
 	disk, diskErr := s.DiskBytes()

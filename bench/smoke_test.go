@@ -36,7 +36,7 @@ func TestEveryScenarioRuns(t *testing.T) {
 		{"bounded --maxmemory-mb 96 --duration 50ms --rate 1000" + small, 9},
 		{"sizing" + small, 8},
 		{"giants --followers 2000 --feeds 500 --rate 1000" + small, 13},
-		{"hazards --shrink 100", 87},
+		{"hazards --shrink 100", 99},
 		{"import" + small, 2},
 		{"wide --celebrities 20 --fans 50 --depth 50 --history 20 --large-users 600 --large-follows 10" + small, 10},
 		{"delivery --thresholds 5/50,push,pull --active 10,100" + small, 6},

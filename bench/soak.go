@@ -54,7 +54,7 @@ func (c *soakScenario) Run(r *rig.Rig) error {
 	}
 	// Posts fill the caches first, so that growth afterwards is a leak and not the posts that keep arriving.
 	fill := rig.Repeat("posts to fill memory", c.MaxmemoryMB*rig.MiB/(w.BodyBytes+postOverheadBytes)/2, w.Publishes(workload.Feedline{}))
-	if err := errors.Join(r.Send(s, fill, rig.Activate(w.Users)), s.Settle()); err != nil {
+	if err := errors.Join(r.Send(s, fill, rig.Activate(w.Users)), s.AwaitIdle()); err != nil {
 		return err
 	}
 	memory, goroutines := report.Line{Name: "resident MiB"}, report.Line{Name: "goroutines"}
@@ -85,7 +85,7 @@ func (c *soakScenario) Run(r *rig.Rig) error {
 	return nil
 }
 
-// drift sets the last quarter's median against the second's. The first quarter is left for the clients to settle.
+// drift sets the last quarter's median against the second's. The first quarter is left for the clients to warm up.
 func drift(name, unit string, line report.Line) report.Row {
 	quarter := func(n int) float64 {
 		var values []float64

@@ -88,7 +88,7 @@ func (c *wideScenario) celebrities(r *rig.Rig) error {
 		return err
 	}
 	// These come after the fans are active, so that no inbox was built with them.
-	if err := errors.Join(r.Send(s, rig.Repeat("recent posts", w.Users+pool, anyPost), rig.Activate(w.Users+c.Fans)), s.Settle()); err != nil {
+	if err := errors.Join(r.Send(s, rig.Repeat("recent posts", w.Users+pool, anyPost), rig.Activate(w.Users+c.Fans)), s.AwaitIdle()); err != nil {
 		return err
 	}
 	name, ordinary := fmt.Sprintf("page of %d celebrities", c.Celebrities), workload.Pages(app, min(c.Fans, w.Users))

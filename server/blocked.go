@@ -87,11 +87,11 @@ func (c *Conn) look(b *blocked, arriving bool) {
 		return
 	}
 	var key int
-	var standing blocking.Standing
+	var prospect blocking.Prospect
 	var err error
 	readable := c.Engine.Readable() == nil
 	for readable {
-		if key, standing, err = c.choose(b, arriving); standing != blocking.Now {
+		if key, prospect, err = c.choose(b, arriving); prospect != blocking.Now {
 			break
 		}
 		if c.Killed() || !arriving && c.socket.hungUp() {
@@ -108,7 +108,7 @@ func (c *Conn) look(b *blocked, arriving bool) {
 	switch limited := b.wait.Timeout > 0; {
 	case err != nil:
 		c.giveUp(b, err)
-	case standing == blocking.Soon:
+	case prospect == blocking.Soon:
 		c.lookAfter(b, recheckPause)
 	case limited && left <= 0:
 		c.giveUp(b, nil)
@@ -129,14 +129,14 @@ func (c *Conn) lookAfter(b *blocked, pause time.Duration) {
 
 // choose returns the first key that has an element for this waiter. As in Redis,
 // a key of another type is an error on arrival, and counts as empty later.
-func (c *Conn) choose(b *blocked, arriving bool) (key int, _ blocking.Standing, _ error) {
+func (c *Conn) choose(b *blocked, arriving bool) (key int, _ blocking.Prospect, _ error) {
 	for i, name := range b.wait.Keys {
 		available, err := b.wait.Available(&c.Call, name)
 		if err != nil && (arriving || !errors.Is(err, keyspace.ErrWrongType)) {
 			return 0, blocking.Nothing, err
 		}
-		if standing := b.waiter.Standing(i, available); standing != blocking.Nothing {
-			return i, standing, nil
+		if prospect := b.waiter.Prospect(i, available); prospect != blocking.Nothing {
+			return i, prospect, nil
 		}
 	}
 	return 0, blocking.Nothing, nil

@@ -9,7 +9,7 @@ import (
 )
 
 // An equivalent appends what an app on Redis would send in place of a feed command with the arguments a.
-// It keeps the same facts, but applies no mutes or blocks to what it reads.
+// It keeps the same data, but applies no mutes or blocks to what it reads.
 type equivalent func(b *resp.Buffer, a []string)
 
 var (

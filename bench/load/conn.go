@@ -12,18 +12,18 @@ import (
 
 // conn is a non-blocking socket that Go's own poller does not know about.
 type conn struct {
-	fd      int
-	result  *Result
-	out     resp.Buffer
-	sent    int // bytes of out that are written
-	flights []flight
-	landed  int // how many of flights are answered
-	skipper resp.Skipper
-	replies []byte // kept only for an operation with Then
+	fd       int
+	result   *Result
+	out      resp.Buffer
+	sent     int // bytes of out that are written
+	trips    []roundTrip
+	answered int // how many of trips are answered
+	skipper  resp.Skipper
+	replies  []byte // kept only for an operation with Then
 }
 
-// flight is one round trip of an operation.
-type flight struct {
+// roundTrip is one exchange of an operation.
+type roundTrip struct {
 	Op
 	since   time.Duration
 	replies int
@@ -50,14 +50,14 @@ func dial(addr string) (int, error) {
 	return fd, nil
 }
 
-func (c *conn) idle() bool { return len(c.flights) == 0 }
+func (c *conn) idle() bool { return len(c.trips) == 0 }
 
 // expect records the commands appended since it was last called, and says whether there were any.
 func (c *conn) expect(op Op, since time.Duration) bool {
 	if c.out.Commands == 0 {
 		return false
 	}
-	c.flights = append(c.flights, flight{op, since, c.out.Commands})
+	c.trips = append(c.trips, roundTrip{op, since, c.out.Commands})
 	c.out.Commands = 0
 	return true
 }
@@ -105,22 +105,22 @@ func (c *conn) consume(data []byte, now time.Duration) (int, error) {
 	if c.idle() {
 		return 0, errors.New("the server sent a reply that nothing asked for")
 	}
-	f := &c.flights[c.landed]
+	f := &c.trips[c.answered]
 	if f.Then != nil {
 		c.replies = append(c.replies, data[:n]...)
 	}
 	if ended {
 		if f.replies--; f.replies == 0 {
-			err = c.land(*f, now)
+			err = c.complete(*f, now)
 		}
 	}
 	return n, err
 }
 
-// land continues or finishes an operation whose replies have all come.
-func (c *conn) land(f flight, now time.Duration) error {
-	if c.landed++; c.landed == len(c.flights) {
-		c.flights, c.landed = c.flights[:0], 0
+// complete continues or finishes an operation whose replies have all come.
+func (c *conn) complete(f roundTrip, now time.Duration) error {
+	if c.answered++; c.answered == len(c.trips) {
+		c.trips, c.answered = c.trips[:0], 0
 	}
 	if f.Then != nil {
 		replies := resp.Replies(c.replies)

@@ -78,7 +78,7 @@ func (r *Rig) StartActive(d *Dataset, readers int, flags ...string) (*Server, er
 	if err := r.Send(s, Activate(readers)); err != nil {
 		return nil, err
 	}
-	return s, s.Settle()
+	return s, s.AwaitIdle()
 }
 
 func (r *Rig) prepare(d *Dataset) (folder string, err error) {
@@ -97,7 +97,7 @@ func (r *Rig) prepare(d *Dataset) (folder string, err error) {
 	if err := r.Send(s, d.batches...); err != nil {
 		return "", err
 	}
-	if err := errors.Join(s.Settle(), s.Stop(), os.MkdirAll(filepath.Dir(folder), 0o755)); err != nil {
+	if err := errors.Join(s.AwaitIdle(), s.Stop(), os.MkdirAll(filepath.Dir(folder), 0o755)); err != nil {
 		return "", err
 	}
 	return folder, os.Rename(s.Dir, folder)

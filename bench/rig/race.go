@@ -99,11 +99,11 @@ func (e Entrant) turn(limit time.Duration) (load.Result, time.Duration, error) {
 	if err != nil {
 		return result, 0, e.Server.explain(err)
 	}
-	settleErr := e.Server.Settle()
+	idleErr := e.Server.AwaitIdle()
 	after, err := e.Server.CPU()
 	// A server that puts work off until after its turn could not keep up the rate that it showed.
 	result.Elapsed = max(result.Elapsed, (after-before)/time.Duration(len(e.Server.cpus)))
-	return result, after - before, errors.Join(settleErr, err)
+	return result, after - before, errors.Join(idleErr, err)
 }
 
 // TakeProfile gives a Feedline entrant an untimed turn under the CPU profiler, if --profile is set.

@@ -22,9 +22,9 @@ const (
 	MiB = 1 << 20
 	// tick is the unit of CPU time in /proc.
 	tick = 10 * time.Millisecond
-	// A server has settled once it uses under a tenth of a core for some windows in a row.
+	// A server is idle once it uses under a tenth of a core for some windows in a row.
 	// A compaction is idle for one while it syncs a table.
-	settleWindow, settleWindows = 20 * time.Millisecond, 4
+	idleWindow, idleWindows = 20 * time.Millisecond, 4
 )
 
 // CPU is the time that all of the server's threads and finished children have run, in user and kernel mode.
@@ -43,18 +43,18 @@ func (s *Server) CPU() (time.Duration, error) {
 	return time.Duration(own.Nano()) + time.Duration(stat.CUTime+stat.CSTime)*tick, err
 }
 
-// Settle waits for background work, such as queued deliveries and compactions, to end.
-func (s *Server) Settle() error {
+// AwaitIdle waits for background work, such as queued deliveries and compactions, to end.
+func (s *Server) AwaitIdle() error {
 	last, quiet := -time.Hour, 0
-	return s.Await("background work to end", settleWindow, func() (bool, error) {
+	return s.Await("background work to end", idleWindow, func() (bool, error) {
 		before := last
 		var err error
-		if last, err = s.CPU(); last-before >= settleWindow/10 {
+		if last, err = s.CPU(); last-before >= idleWindow/10 {
 			quiet = 0
 		} else {
 			quiet++
 		}
-		return quiet == settleWindows, err
+		return quiet == idleWindows, err
 	})
 }
 

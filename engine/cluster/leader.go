@@ -131,7 +131,7 @@ func (l *leaderService) Report(report Report, out *Outcome[Roster]) error {
 		n.retire(errDiverged(n.config.Name))
 	}
 	roster.Members, roster.Records = l.members(), n.registry.All()
-	roster.Replay = l.settleReplay(report, term)
+	roster.Replay = l.chooseReplay(report, term)
 	roster.Full, roster.Upheld = l.fullRefusal(), l.mostFind(fsm.Agrees, term)
 	for _, m := range roster.Members {
 		roster.Contested = roster.Contested || !roster.Upheld && m.Running && l.lastReport(m.Name).History == comparison{term, fsm.Differs}

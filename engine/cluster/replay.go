@@ -63,8 +63,8 @@ func (l *leaderService) betterReplay(term uint64) (better raft.Server, stands bo
 	return better, better.ID == "" && (allHeard || time.Since(l.node.started) > replayPatience)
 }
 
-// settleReplay returns the leader's replay, or none while it is choosing, and has a worse one replaced.
-func (l *leaderService) settleReplay(report Report, term uint64) replay {
+// chooseReplay returns the leader's replay, or none while it is choosing, and has a worse one replaced.
+func (l *leaderService) chooseReplay(report Report, term uint64) replay {
 	if _, stands := l.betterReplay(term); !stands {
 		return replay{}
 	}

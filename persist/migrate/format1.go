@@ -13,20 +13,20 @@ const (
 	spaceErasures  = 'E'
 	spaceJobs      = 'J'
 	spaceCounts    = 'K' // post
-	spaceOwned     = 'L' // life, section
+	spaceOwned     = 'L' // incarnation, section
 	spacePosts     = 'P' // post
 	spaceState     = 'S'
 	spaceInboxes   = 'W'
-	spaceReactors  = 'X' // post, kind as text, life
+	spaceReactors  = 'X' // post, kind as text, incarnation
 	seqKeyBytes    = 1 + 8
 	kindOfReposter = "reposts"
 )
 
 // The sections of what an account owns, and the rest of their keys.
 const (
-	sectionFollowers  = 'F' // the follower's life
+	sectionFollowers  = 'F' // the follower's incarnation
 	sectionAffinity   = 'a' // author
-	sectionActing     = 'e' // the group owner's life, group
+	sectionActing     = 'e' // the group owner's incarnation, group
 	sectionFollowing  = 'f' // the highest account in the chunk
 	sectionGroups     = 'g' // group
 	sectionActors     = 'h' // group, the activity's seq
@@ -39,7 +39,7 @@ const (
 // The flags of a post that has a target.
 const replyOrRepost = 1 | 2
 
-func decodeLife(d *record.Decoder) schema.Incarnation {
+func decodeIncarnation(d *record.Decoder) schema.Incarnation {
 	return schema.Incarnation{ID: d.U32(), Generation: d.U32()}
 }
 
@@ -47,7 +47,7 @@ func followerKey(feed, user schema.Incarnation) record.Bytes {
 	return record.Key(spaceOwned).U32(feed.ID).U32(feed.Generation).Byte(sectionFollowers).U32(user.ID).U32(user.Generation)
 }
 
-// erasure is an account whose earlier lives are still being swept.
+// erasure is an account whose earlier incarnations are still being swept.
 type erasure struct {
 	generation uint32 // the present one
 	seq        uint64
@@ -101,7 +101,7 @@ func decodeGroup(d *record.Decoder) (g schema.Group, latest uint64) {
 }
 
 func decodeActivity(seq uint64, d *record.Decoder) schema.Activity {
-	return schema.Activity{Seq: seq, Actor: decodeLife(d), Time: d.Int()}
+	return schema.Activity{Seq: seq, Actor: decodeIncarnation(d), Time: d.Int()}
 }
 
 func decodeReaction(d *record.Decoder) (seq uint64, author uint32) { return d.Uint(), d.ID() }
@@ -118,5 +118,5 @@ type job struct {
 }
 
 func decodeJob(d *record.Decoder) job {
-	return job{d.Byte(), decodeLife(d), d.Uint(), d.Uint(), d.Raw()}
+	return job{d.Byte(), decodeIncarnation(d), d.Uint(), d.Uint(), d.Raw()}
 }

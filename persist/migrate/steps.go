@@ -19,9 +19,9 @@ var steps = []step{
 
 func (*migration) skip(rest, value *record.Decoder) { _, _ = rest.Raw(), value.Raw() }
 
-// ended reports whether an erasure, which is still being swept, has ended a life.
-func (m *migration) ended(life schema.Incarnation) bool {
-	return life.Generation < m.erasing[life.ID].generation
+// ended reports whether an erasure, which is still being swept, has ended an incarnation.
+func (m *migration) ended(owner schema.Incarnation) bool {
+	return owner.Generation < m.erasing[owner.ID].generation
 }
 
 func (m *migration) account(rest, value *record.Decoder) {
@@ -51,7 +51,7 @@ func (m *migration) counts(rest, value *record.Decoder) {
 }
 
 func (m *migration) reactor(rest, value *record.Decoder) {
-	post, kind, user := rest.U64(), rest.Text(), decodeLife(rest)
+	post, kind, user := rest.U64(), rest.Text(), decodeIncarnation(rest)
 	if string(kind) == kindOfReposter {
 		m.build.Reposter(post, user, decodePosition(value))
 		return
@@ -61,15 +61,15 @@ func (m *migration) reactor(rest, value *record.Decoder) {
 }
 
 func (m *migration) owned(rest, value *record.Decoder) {
-	life, section := decodeLife(rest), rest.Byte()
+	owner, section := decodeIncarnation(rest), rest.Byte()
 	switch section {
 	case sectionFollowing:
-		m.following(life, rest.U32(), value.IDs(nil))
+		m.following(owner, rest.U32(), value.IDs(nil))
 		return
 	case sectionFollowers:
-		m.build.Follower(life, schema.Follower{Seq: m.followSeq(life), User: decodeLife(rest)})
+		m.build.Follower(owner, schema.Follower{Seq: m.followSeq(owner), User: decodeIncarnation(rest)})
 	case sectionGroups, sectionActors:
-		m.notification(life, section, rest, value)
+		m.notification(owner, section, rest, value)
 	case sectionAffinity, sectionActing, sectionReactions, sectionGroupNames, sectionGroupOrder, sectionReacted: // they repeat other keys
 		m.skip(rest, value)
 	default:
@@ -80,7 +80,7 @@ func (m *migration) owned(rest, value *record.Decoder) {
 }
 
 // followSeq is 0, which lists a follow last, since format 1 kept no order. But while
-// a feed is being erased, that would mark a follow of its present life as ended.
+// a feed is being erased, that would mark a follow of its present incarnation as ended.
 func (m *migration) followSeq(feed schema.Incarnation) uint64 {
 	if m.ended(feed) {
 		return 0
@@ -107,7 +107,7 @@ func (m *migration) follows(user, feed schema.Incarnation) bool {
 	return m.old.Has(followerKey(feed, user)) || m.build.HasFollower(feed, schema.Follower{Seq: m.followSeq(feed), User: user})
 }
 
-// notification leaves out those of an erased life. No read shows them, and its sweep may have taken a part of a group.
+// notification leaves out those of an erased incarnation. No read shows them, and its sweep may have taken a part of a group.
 func (m *migration) notification(user schema.Incarnation, section byte, rest, value *record.Decoder) {
 	switch {
 	case m.ended(user):

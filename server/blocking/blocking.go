@@ -47,12 +47,12 @@ type place struct {
 	element *list.Element
 }
 
-// Standing is what a waiter can expect of a key.
-type Standing int
+// Prospect is what a waiter can expect of a key.
+type Prospect int
 
 const (
 	// Nothing is left for it.
-	Nothing Standing = iota
+	Nothing Prospect = iota
 	// Soon there is an element for it, once those ahead have proposed their writes.
 	Soon
 	// Now it may propose its own.
@@ -129,8 +129,8 @@ func (l *line) wakeNextLocked() {
 	}
 }
 
-// Standing judges the waiter's key of this index, which has so many elements.
-func (w *Waiter) Standing(key, available int) Standing {
+// Prospect judges the waiter's key of this index, which has so many elements.
+func (w *Waiter) Prospect(key, available int) Prospect {
 	w.lines.lock.Lock()
 	defer w.lines.lock.Unlock()
 	w.aside = false
@@ -166,7 +166,7 @@ func (w *Waiter) Missed() {
 	w.taking = nil
 }
 
-// StepAside lets others pass until the waiter next asks for its standing, which it is woken to do.
+// StepAside lets others pass until the waiter next asks for its prospect, which it is woken to do.
 func (w *Waiter) StepAside() {
 	w.lines.lock.Lock()
 	defer w.lines.lock.Unlock()
