@@ -28,6 +28,7 @@ require (
 	github.com/tidwall/gjson v1.22.1
 	github.com/tidwall/redcon v1.6.4
 	github.com/xhit/go-str2duration/v2 v2.1.0
+	github.com/yuin/gopher-lua v1.1.2
 	go.uber.org/goleak v1.3.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.50.0

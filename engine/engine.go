@@ -20,6 +20,7 @@ import (
 	"feedline/engine/keyspace"
 	"feedline/engine/kv"
 	"feedline/engine/rowcache"
+	"feedline/engine/scriptstore"
 	"feedline/engine/syncx"
 )
 
@@ -57,6 +58,9 @@ type Engine struct {
 	// evicting lets one waiting writer evict for all.
 	evicting sync.Mutex
 	large    largeWrites
+
+	scripts   scriptstore.Store // guarded by writer
+	interpret Interpreter
 
 	stop    chan struct{}
 	workers sync.WaitGroup
@@ -142,6 +146,7 @@ func (e *Engine) Replace(swap func() error) error {
 	e.writer.Lock()
 	defer e.writer.Unlock()
 	e.feedVersion.Add(1)
+	e.scripts.Forget()
 	if err := swap(); err != nil {
 		return err
 	}

@@ -16,12 +16,14 @@ func (m *Multi) apply(tx Tx, now int64) {
 		return
 	}
 	m.reads.reach(0, tx)
-	returned := 0
+	returned, scripts := 0, new(ScriptUsage) // its scripts share one budget
 	for i, op := range m.Ops {
 		if op.Cache != nil {
 			op.Cache.SetReturned(returned)
 		}
-		if tx.apply(op, now); op.Cache != nil {
+		if op.Script != nil {
+			op.Script.apply(tx, now, scripts)
+		} else if tx.apply(op, now); op.Cache != nil {
 			result, _ := op.Cache.Result()
 			returned += len(result.Text)
 		}

@@ -54,6 +54,8 @@ func (p *Proposal) Turn() int {
 func addScope(to *write.Footprint, op Op) {
 	if op.Feed != nil {
 		to.Add(write.ScopeOf(op.Feed))
+	} else if op.Script != nil {
+		to.Add(write.Scope{Aspects: write.AllAspects})
 	}
 }
 

@@ -34,7 +34,7 @@ func (e *Engine) Weigh(op Op, bytes int) (int, error) {
 		return 0, refusal.Errorf("ERR the posts, accounts or values that this changes are so large that it passes "+
 			"the limit of %d units of work for one write or transaction; send it in parts", MaxWork)
 	}
-	return max(work, stored) + bytes/bytesPerWork, nil
+	return max(work, stored) + op.expectedWork() + bytes/bytesPerWork, nil
 }
 
 func (op Op) work() (work int) {
@@ -43,6 +43,8 @@ func (op Op) work() (work int) {
 		return write.Work(op.Feed)
 	case op.Cache != nil:
 		return op.Cache.Cost().Work
+	case op.Script != nil:
+		return 1
 	case op.Multi != nil:
 		for _, op := range op.Multi.Ops {
 			work += op.work()

@@ -15,9 +15,10 @@ import (
 // An operation's exported fields are its input, and are all that travels to
 // other nodes. Its result, or its refusal, is left in the operation itself.
 type Op struct {
-	Feed  write.Op
-	Cache keyspace.Op
-	Multi *Multi
+	Feed   write.Op
+	Cache  keyspace.Op
+	Multi  *Multi
+	Script *Script
 }
 
 // Version names a set of operations, fields and rules that a release knows: see package oplog.
@@ -92,9 +93,10 @@ func (e *Engine) WriterLoad() (held time.Duration, ops int64) {
 
 // Tx is the commit being decided.
 type Tx struct {
-	Feeds *feed.Tx
-	Cache *keyspace.Tx
-	batch kv.Batch
+	Feeds  *feed.Tx
+	Cache  *keyspace.Tx
+	batch  kv.Batch
+	engine *Engine
 }
 
 func (tx Tx) apply(op Op, now int64) {
@@ -105,6 +107,8 @@ func (tx Tx) apply(op Op, now int64) {
 		tx.Cache.Apply(op.Cache, now)
 	case op.Multi != nil:
 		op.Multi.apply(tx, now)
+	case op.Script != nil:
+		op.Script.apply(tx, now, new(ScriptUsage))
 	}
 }
 
@@ -124,6 +128,8 @@ func (e *Engine) Apply(proposals []*Proposal, alongside func(kv.Batch)) (live.Ev
 	events, err := e.commitLocked(proposals, alongside)
 	if err == nil {
 		warm.runLocked(e, afterCommit)
+	} else {
+		e.scripts.Forget()
 	}
 	return events, err
 }
@@ -132,7 +138,7 @@ func (e *Engine) commitLocked(proposals []*Proposal, alongside func(kv.Batch)) (
 	batch := e.store.NewBatch()
 	defer batch.Close()
 
-	tx := Tx{Feeds: e.Feeds.Begin(batch), Cache: e.Cache.Begin(batch), batch: batch}
+	tx := Tx{Feeds: e.Feeds.Begin(batch), Cache: e.Cache.Begin(batch), batch: batch, engine: e}
 	e.prefetchKeys(proposals)
 	for _, proposal := range proposals {
 		tx.Feeds.SetReleased(proposal.Version == Released)

@@ -1,13 +1,10 @@
 package server
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"fmt"
 	"net"
 	"time"
 
-	"feedline/engine/refusal"
 	"feedline/server/command"
 	"feedline/server/pubsub"
 	"feedline/server/resp"
@@ -34,20 +31,6 @@ func (c *Conn) SetProfile(p Profile) {
 	c.profile, c.RESP3 = p, p.RESP3
 }
 
-// Authenticated reports whether the client has given the password, or needs none.
-func (c *Conn) Authenticated() bool { return c.authenticated }
-
-// Authenticate compares digests, so that its time gives away neither the password nor its length.
-func (c *Conn) Authenticate(user, password []byte) error {
-	wanted := c.server.Config.Password
-	want, got := sha256.Sum256([]byte(wanted)), sha256.Sum256(password)
-	if string(user) != "default" || wanted != "" && subtle.ConstantTimeCompare(want[:], got[:]) != 1 {
-		return refusal.Error("WRONGPASS invalid username-password pair or user is disabled.")
-	}
-	c.authenticated = true
-	return nil
-}
-
 // OnlySubscribes is true when replies could not be told from messages.
 func (c *Conn) OnlySubscribes() bool { return !c.RESP3 && c.subscriber.Subscribed() }
 
@@ -56,7 +39,8 @@ func (c *Conn) Reset() {
 	c.subscriber.Reset()
 	c.EndTransaction()
 	c.WritePushes()
-	c.DB, c.authenticated = 0, c.server.Config.Password == ""
+	c.DB = 0
+	c.actAsDefault()
 	c.SetProfile(Profile{LibraryName: c.profile.LibraryName, LibraryVersion: c.profile.LibraryVersion})
 }
 
@@ -96,8 +80,8 @@ func (c *Conn) Describe(text []byte) []byte {
 	defer c.lock.Unlock()
 	p, protocol := c.profile, resp.Writer{RESP3: c.profile.RESP3}
 	return fmt.Appendf(text, "id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d "+
-		"omem=%d tot-mem=%d cmd=%s user=default resp=%d lib-name=%s lib-ver=%s\n",
+		"omem=%d tot-mem=%d cmd=%s user=%s resp=%d lib-name=%s lib-ver=%s\n",
 		c.ID, c.RemoteAddr(), c.LocalAddr(), p.Name,
 		(now-c.connected)/time.Second, (now-time.Duration(c.lastActive.Load()))/time.Second, flags, p.db, channels, patterns,
-		len(c.pushes.Out), c.heldBytes.Load(), last, protocol.Protocol(), p.LibraryName, p.LibraryVersion)
+		len(c.pushes.Out), c.heldBytes.Load(), last, c.user.Load().Name(), protocol.Protocol(), p.LibraryName, p.LibraryVersion)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"feedline/engine/refusal"
+	"feedline/server/acl"
 	"feedline/server/command"
 	"feedline/server/pubsub"
 	"feedline/server/resp"
@@ -48,8 +49,9 @@ type Conn struct {
 	hasTurn      bool
 
 	authenticated bool
-	replyStart    int           // where the current reply begins in out, or replySent
-	clock         time.Duration // the server's uptime when the current command began
+	user          atomic.Pointer[acl.User] // Call.User, for other goroutines too
+	replyStart    int                      // where the current reply begins in out, or replySent
+	clock         time.Duration            // the server's uptime when the current command began
 
 	// lock guards pushes, and changes to profile, which other goroutines read.
 	lock    sync.Mutex
@@ -73,7 +75,8 @@ func newConn(s *Server, tcp *net.TCPConn) (*Conn, error) {
 	if err != nil {
 		return nil, errors.Join(err, tcp.Close())
 	}
-	c := &Conn{Call: s.NewCall(), server: s, authenticated: s.Config.Password == "", connected: s.Uptime()}
+	c := &Conn{Call: s.NewCall(), server: s, connected: s.Uptime()}
+	c.actAsDefault()
 	c.ID, c.Client, c.Output = s.Counters.Connections.Add(1), c, c
 	c.subscriber = s.Hub.NewSubscriber(c.ID, c)
 	c.lastActive.Store(int64(c.connected))
@@ -148,8 +151,9 @@ func (c *Conn) open() (err error) {
 }
 
 // trusts is false for a remote client that nothing would ask for credentials.
-func (config *Config) trusts(client net.IP) bool {
-	return config.Password != "" || client.IsLoopback() ||
+func (s *Server) trusts(client net.IP) bool {
+	config := &s.Config
+	return !s.Users.Default.Open() || client.IsLoopback() ||
 		config.TLS != nil && config.TLS.ClientAuth == tls.RequireAndVerifyClientCert
 }
 

@@ -15,7 +15,7 @@ func (c *Conn) execute(r *request) {
 	c.takeTurn() // a large reply before it has given it up
 	cmd, args, err := r.cmd, r.args, r.err
 	if err == nil {
-		err = c.permit(cmd)
+		err = c.permit(cmd, args)
 	}
 	switch {
 	case err != nil:
@@ -48,9 +48,12 @@ func (c *Conn) endRequest(cmd *command.Command) {
 func (c *Conn) reject(cmd *command.Command, err error) { c.refuse(c.Rejected(cmd, err)) }
 
 // permit returns why the connection may not run cmd in its present state.
-func (c *Conn) permit(cmd *command.Command) error {
+func (c *Conn) permit(cmd *command.Command, args [][]byte) error {
 	if !c.authenticated && !cmd.Has(command.BeforeAuth) {
 		return errNoAuth
+	}
+	if err := c.user.Load().Permit(cmd, args); err != nil {
+		return err
 	}
 	if c.OnlySubscribes() && !cmd.Has(command.WhileSubscribed) {
 		return refusal.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+

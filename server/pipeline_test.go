@@ -87,7 +87,9 @@ func serveWatched(t *testing.T, f faults) (*nodetest.Conn, *watchedLog, *server.
 	require.NoError(t, err)
 	s := server.New(listener, server.Config{Engine: e, MaxClients: 1, WriteTimeout: nodetest.Patience})
 	admin := admincmd.New(admincmd.Config{Server: s, Backups: store.Backups("backups", 1)})
-	s.Start(command.NewTable(admin.Commands(), testCommands))
+	table := command.NewTable(admin.Commands(), testCommands)
+	require.NoError(t, s.LoadUsers(table))
+	s.Start(table)
 	t.Cleanup(func() {
 		s.Close()
 		require.NoError(t, errors.Join(e.Close(), store.Close()))

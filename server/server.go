@@ -31,6 +31,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"feedline/engine"
+	"feedline/server/acl"
 	"feedline/server/blocking"
 	"feedline/server/command"
 	"feedline/server/pubsub"
@@ -45,9 +46,9 @@ const drainTimeout = 5 * time.Second
 type Config struct {
 	Engine *engine.Engine
 	Logger zerolog.Logger
-	// Password is asked of every client. Without one, only loopback clients
-	// and those with a verified certificate are served.
-	Password string
+	// Password is the default user's, and ACLFile defines users. While the default user
+	// needs no password, only loopback clients and those with a verified certificate are served.
+	Password, ACLFile string
 	// TLS, if not nil, is required of every client.
 	TLS        *tls.Config
 	MaxClients int
@@ -60,6 +61,7 @@ type Server struct {
 	command.Env
 	Config   Config
 	Hub      *pubsub.Hub
+	Users    acl.Users
 	Slowlog  *stats.Slowlog
 	Counters *stats.Counters // set by Start
 	Started  time.Time
@@ -89,6 +91,7 @@ func New(listener *net.TCPListener, config Config) *Server {
 	s := &Server{Config: config, Slowlog: stats.NewSlowlog(), Started: time.Now(), listener: listener, conns: map[int64]*Conn{}}
 	s.Engine, s.Logger, s.Hub = config.Engine, config.Logger, pubsub.NewHub(config.Engine, s.subscriber)
 	s.Engine.Cache.Observe(s.waiters.Changed)
+	s.Users.File, s.Users.Password = config.ACLFile, config.Password
 	s.clientLimits = resp.Limits{
 		Bytes: command.MaxRequestBytes, Arguments: maxRequestArguments,
 		Admit: func(request resp.Outline) bool { return s.CheckOutline(request) == nil },

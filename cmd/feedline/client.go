@@ -21,6 +21,7 @@ const (
 type clientFlags struct {
 	Host     string `group:"Server" default:"127.0.0.1" help:"The server's host."`
 	Port     uint16 `group:"Server" default:"6379" help:"The server's port."`
+	Username string `group:"Server" default:"default" help:"The ACL user to act as."`
 	Password string `group:"Server" aliases:"requirepass" env:"FEEDLINE_PASSWORD,FEEDLINE_REQUIREPASS" placeholder:"PASSWORD" help:"The server's password."`
 	TLS      bool   `group:"Server" help:"Connect with TLS. The next three flags imply it."`
 	Cacert   string `group:"Server" placeholder:"FILE" help:"Trust these authorities, in PEM, and not the system's."`
@@ -37,7 +38,7 @@ func (f clientFlags) connect(ctx context.Context) (redis.Conn, error) {
 	}
 	address := net.JoinHostPort(f.Host, strconv.Itoa(int(f.Port)))
 	conn, err := redis.DialContext(ctx, "tcp", address,
-		redis.DialUsername("default"), redis.DialPassword(f.Password), redis.DialUseTLS(secure != nil), redis.DialTLSConfig(secure),
+		redis.DialUsername(f.Username), redis.DialPassword(f.Password), redis.DialUseTLS(secure != nil), redis.DialTLSConfig(secure),
 		redis.DialConnectTimeout(connectTimeout), redis.DialReadTimeout(replyTimeout), redis.DialWriteTimeout(replyTimeout))
 	if err == nil {
 		if _, err = redis.DoContext(conn, ctx, "PING"); err == nil {

@@ -43,6 +43,7 @@ type serveCommand struct {
 	ActiveWindow       time.Duration `group:"Fan-out" default:"7d" help:"How long after a read a reader keeps an inbox."`
 
 	Requirepass  string        `group:"Access" placeholder:"PASSWORD" help:"Password that clients must give. The variable keeps it out of the process list."`
+	Aclfile      string        `group:"Access" placeholder:"FILE" help:"Users and what each may do, in the syntax of Redis's ACL files."`
 	Maxclients   int           `group:"Access" default:"20000" help:"Most clients connected at once."`
 	WriteTimeout time.Duration `group:"Access" default:"60s" help:"Drop a client that takes none of its waiting replies for this long."`
 	TLS          tlsFlags      `group:"Access" embed:"" prefix:"tls-"`
@@ -109,7 +110,7 @@ func (s *serveCommand) options() (o node.Options, err error) {
 			ActiveWindow: s.ActiveWindow, Retention: s.Retention,
 		},
 		Cache:    keyspace.Config{Policy: s.MaxmemoryPolicy},
-		Password: s.Requirepass, MaxClients: s.Maxclients, WriteTimeout: s.WriteTimeout,
+		Password: s.Requirepass, ACLFile: s.Aclfile, MaxClients: s.Maxclients, WriteTimeout: s.WriteTimeout,
 		Now: time.Now, Logger: newLogger(s.LogLevel), Version: currentVersion(),
 	}
 	if s.Appendfsync == "everysec" {

@@ -4,10 +4,11 @@ package kv
 
 // The first byte of a key names its owner.
 const (
-	SpaceStore byte = 0x00 // the storage layer: the format version
-	SpaceLog   byte = 0x01 // the replicated log: the index applied last
-	SpaceCache byte = 0x02 // cache keys
-	SpaceFeeds byte = 0x20 // feeds own this byte and every higher one
+	SpaceStore   byte = 0x00 // the storage layer: the format version
+	SpaceLog     byte = 0x01 // the replicated log: the index applied last
+	SpaceCache   byte = 0x02 // cache keys
+	SpaceScripts byte = 0x03 // the texts of scripts
+	SpaceFeeds   byte = 0x20 // feeds own this byte and every higher one
 )
 
 // Reader is a view of the stored keys.

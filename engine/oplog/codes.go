@@ -24,6 +24,7 @@ const (
 var types, codes = func() (map[code]reflect.Type, map[reflect.Type]code) {
 	types := map[code]reflect.Type{multiCode: reflect.TypeFor[*engine.Multi]()}
 	declare(types, write.Ops())
+	declare(types, []*engine.Script{{}})
 	declare(types, engine.CacheOps())
 	codes := map[reflect.Type]code{}
 	for c, t := range types {
@@ -52,6 +53,8 @@ func unwrap(op engine.Op) any {
 		return op.Cache
 	case op.Multi != nil:
 		return op.Multi
+	case op.Script != nil:
+		return op.Script
 	}
 	return nil
 }
@@ -64,6 +67,8 @@ func wrap(inner any) (op engine.Op) {
 		op.Cache = inner
 	case *engine.Multi:
 		op.Multi = inner
+	case *engine.Script:
+		op.Script = inner
 	}
 	return op
 }

@@ -199,9 +199,13 @@ func parseKillFilter(c *command.Call, kind string, value []byte) (clientFilter, 
 		return filterByAddress(value), nil
 	case kind == "laddr":
 		return func(c *server.Conn) bool { return c.LocalAddr().String() == string(value) }, nil
-	case kind == "user" && string(value) != "default":
-		return nil, refusal.Errorf("ERR No such user '%s'", command.Excerpt(value))
-	case kind == "user", kind == "skipme" && command.IsWord(value, "no"):
+	case kind == "user":
+		user := server.ConnOf(c).Users().Find(string(value))
+		if user == nil {
+			return nil, refusal.Errorf("ERR No such user '%s'", command.Excerpt(value))
+		}
+		return func(c *server.Conn) bool { return c.ActsFor(user) }, nil
+	case kind == "skipme" && command.IsWord(value, "no"):
 		return anyClient, nil
 	case kind == "skipme" && command.IsWord(value, "yes"):
 		return otherThan(c), nil

@@ -15,10 +15,10 @@ const databases = keyspace.Databases
 func (a *Admin) connectionCommands() []command.Command {
 	const onConnection = command.Fast | command.BeforeAuth | command.NeedsClient
 	return command.Group("connection", 0, []command.Command{{
-		Name: "PING", Syntax: "[message]", Arity: -1, Flags: command.Fast | command.WhileSubscribed, Read: ping,
+		Name: "PING", Syntax: "[message]", Arity: -1, Flags: command.Fast | command.Stateless | command.WhileSubscribed, Read: ping,
 		Summary: "Replies PONG, or with the message.", Cost: "O(1)",
 	}, {
-		Name: "ECHO", Syntax: "message", Arity: 2, Flags: command.Fast, Read: echo,
+		Name: "ECHO", Syntax: "message", Arity: 2, Flags: command.Fast | command.Stateless, Read: echo,
 		Summary: "Replies with the message.", Cost: "O(1)",
 	}, {
 		Name: "HELLO", Syntax: "[protover [AUTH username password] [SETNAME clientname]]", Arity: -1,
@@ -26,7 +26,7 @@ func (a *Admin) connectionCommands() []command.Command {
 		Summary: "Chooses RESP2 or RESP3, and describes the server.", Cost: "O(1)",
 	}, {
 		Name: "AUTH", Syntax: "[username] password", Arity: -2, Flags: onConnection, Read: a.auth,
-		Summary: "Gives the server's password. The only username is `default`.", Cost: "O(1)",
+		Summary: "Acts as a user from now on. Without a name, that is `default`.", Cost: "O(1)",
 	}, {
 		Name: "SELECT", Syntax: "index", Arity: 2, Flags: command.Fast | command.Selects, Read: selectDatabase,
 		Summary: "Chooses one of 16 databases of cache keys. Feeds are the same in all.", Cost: "O(1)",
@@ -92,7 +92,7 @@ func (a *Admin) auth(c *command.Call, args [][]byte) error {
 		return command.ErrSyntax
 	case len(args) == 3:
 		user = args[1]
-	case a.Server.Config.Password == "":
+	case a.Server.Users.Default.Open():
 		return refusal.Error("ERR AUTH <password> called without any password configured for the default user. " +
 			"Are you sure your configuration is correct?")
 	}

@@ -22,7 +22,7 @@ func (a *Admin) infoCommands() []command.Command {
 		Name: "INFO", Syntax: "[section ...]", Arity: -1, Read: a.info,
 		Summary: "Reports the server's state. `all` adds `commandstats` and `latencystats`.", Cost: "O(1)",
 	}, {
-		Name: "TIME", Arity: 1, Flags: command.Fast, Read: serverTime,
+		Name: "TIME", Arity: 1, Flags: command.Fast | command.Stateless, Read: serverTime,
 		Summary: "Replies with the Unix time in seconds and microseconds, to the millisecond.", Cost: "O(1)",
 	}, {
 		Name: "ROLE", Arity: 1, Flags: command.Fast, Read: role,

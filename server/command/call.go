@@ -47,6 +47,7 @@ type Call struct {
 	ID      int64 // the client's, or 0
 
 	Output Output // nil lets a reply gather whole
+	User   User   // nil may do everything
 	Client Client // nil without a connection
 	// Pinned is how many bytes the current reply is written from. A handler sets it before it calls Spill.
 	Pinned int

@@ -41,6 +41,7 @@ type Command struct {
 	Label       string // as Redis spells it: "client|list"
 	Index       int    // in Table.All
 	subcommands map[string]*Command
+	traits      traits
 }
 
 // ReadHandler writes a reply to c, after the caller's earlier writes have been applied.
@@ -123,6 +124,12 @@ const (
 	KeepsCaching
 	// Blocks marks a write that waits, on a connection, until it can take an element.
 	Blocks
+	// Scripts marks a command that runs or stores scripts. What a script may do is checked as it runs.
+	Scripts
+	// Stateless lets scripts call a command that depends on nothing but its arguments and the call's time.
+	Stateless
+	// NodeSpecific keeps from scripts a read whose reply depends on the node's memory.
+	NodeSpecific
 	// endsTransaction marks a command that discards the transaction even if it is rejected.
 	endsTransaction
 )

@@ -49,10 +49,13 @@ func runTransaction(c *Call, _ [][]byte) error {
 		return refusal.Error("EXECABORT Transaction discarded because of previous errors.")
 	}
 	x := &execution{budget: budget, multi: engine.Multi{Watches: t.watches}}
-	x.inner = Call{Env: c.Env, Feeds: c.Feeds, Cache: c.Cache, Now: c.Now, DB: c.DB, ID: c.ID, InTransaction: true}
+	x.inner = Call{Env: c.Env, Feeds: c.Feeds, Cache: c.Cache, Now: c.Now, DB: c.DB, ID: c.ID, User: c.User, InTransaction: true}
 	x.inner.RESP3, x.reads.Now, x.reads.Run = c.RESP3, c.Now, x.read
 	for _, q := range t.queue {
 		if err := c.admitQueued(q.cmd); err != nil {
+			return execAborted(err)
+		}
+		if err := c.User.Permit(q.cmd, q.args); err != nil { // the rules may have changed since it was queued
 			return execAborted(err)
 		}
 		c.Client.TrackRead(q.cmd, q.args) // before the moment that the reads will see

@@ -71,7 +71,11 @@ func writeInfo(r *resp.Writer, cmd *Command) {
 	r.Integer(int64(cmd.Keys.First))
 	r.Integer(int64(cmd.Keys.Last))
 	r.Integer(int64(cmd.Keys.Step))
-	r.Set(0) // ACL categories
+	categories := cmd.Categories()
+	r.Set(len(categories))
+	for _, category := range categories {
+		r.Status("@" + category)
+	}
 	r.Set(0) // routing tips
 	r.Set(0) // key specifications, which the three positions make needless
 	r.Array(len(cmd.subcommands))
@@ -95,13 +99,14 @@ func WordsThatHold(words ...string) []string {
 
 func (cmd *Command) flagNames() []string {
 	return WordsThatHold(
-		If("write", cmd.Write != nil),
-		If("readonly", cmd.Write == nil && cmd.Has(ReadsData)),
+		If("write", cmd.writesData()),
+		If("readonly", cmd.Write == nil && cmd.Has(ReadsData) || cmd.Has(Scripts) && cmd.Has(ReadsKeys)),
 		If("denyoom", cmd.Has(Grows)),
 		If("admin", cmd.Has(Admin)),
 		If("pubsub", cmd.Has(PubSub)),
 		If("fast", cmd.Has(Fast)),
 		If("no_auth", cmd.Has(BeforeAuth)),
+		If("movablekeys", cmd.hasMovableKeys()),
 	)
 }
 
@@ -192,12 +197,12 @@ func commandGetKeys(c *Call, args [][]byte) error {
 	switch {
 	case cmd == nil:
 		return refusal.Error("ERR Invalid command specified")
-	case cmd.Keys.First == 0:
+	case cmd.Keys.First == 0 && !cmd.hasMovableKeys():
 		return refusal.Error("ERR The command has no key arguments")
 	case err != nil:
 		return refusal.Error("ERR Invalid number of arguments specified for command")
 	}
-	keys := cmd.Keys.Of(request)
+	keys := cmd.KeysOf(request)
 	c.Array(len(keys))
 	for _, key := range keys {
 		c.Bulk(key)

@@ -11,7 +11,7 @@ import (
 func TestCommandIntrospection(t *testing.T) {
 	n := nodetest.Start(t)
 	c := n.Dial()
-	c.Expect("COMMAND INFO echo nothing client|id", "[[echo :2 [+fast] :0 :0 :0 [] [] [] []] nil [client|id :2 [] :0 :0 :0 [] [] [] []]]")
+	c.Expect("COMMAND INFO echo nothing client|id", "[[echo :2 [+fast] :0 :0 :0 [+@connection +@fast] [] [] []] nil [client|id :2 [] :0 :0 :0 [+@connection +@slow] [] [] []]]")
 	c.Expect("COMMAND LIST FILTERBY PATTERN config*", "[config config|get config|help config|set]")
 	c.Expect("COMMAND GETKEYS MSET a 1 b 2", "[a b]")
 	c.Expect("COMMAND GETKEYS GET a b", "-ERR Invalid number of arguments specified for command")

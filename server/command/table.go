@@ -35,6 +35,7 @@ func NewTable(families ...[]Command) *Table {
 		}
 		row.Label, row.Index, row.subcommands = cmd.Label, cmd.Index, cmd.subcommands
 		*cmd = row
+		cmd.deriveTraits()
 	}
 	return t
 }

@@ -98,13 +98,19 @@ func fstats(c *command.Call, args [][]byte) error {
 		return a.err
 	}
 	stats, err := query.Account(session(c), user)
-	c.Map(5)
+	if c.Script != nil {
+		c.Map(3) // the last two differ between nodes
+	} else {
+		c.Map(5)
+	}
 	c.IntegerField("followers", stats.Followers)
 	c.IntegerField("following", stats.Following)
 	c.IntegerField("posts", stats.Posts)
-	c.BulkString("active")
-	c.Boolean(stats.Active)
-	c.TextField("delivery", stats.Delivery.String())
+	if c.Script == nil {
+		c.BulkString("active")
+		c.Boolean(stats.Active)
+		c.TextField("delivery", stats.Delivery.String())
+	}
 	return err
 }
 

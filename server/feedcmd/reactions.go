@@ -94,7 +94,7 @@ func freacted(c *command.Call, args [][]byte) error {
 }
 
 func frank(c *command.Call, args [][]byte) error {
-	q := rank.Query{Count: defaultCount, Window: defaultWindow, HalfLifeSeconds: defaultHalfLifeSeconds, Affinity: 1, Engagement: 1}
+	q := rank.Query{Count: defaultCount, Window: defaultWindow, HalfLifeSeconds: defaultHalfLifeSeconds, Affinity: 1, Engagement: 1, Once: c.Script != nil}
 	a := argsOf(c, args)
 	user := a.name("user")
 	for a.nextOption() {

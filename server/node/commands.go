@@ -6,10 +6,18 @@ import (
 	"feedline/server/feedcmd"
 	"feedline/server/keycmd"
 	"feedline/server/pubsub"
+	"feedline/server/script"
 )
 
+func (n *Node) loadCommands() (*command.Table, error) {
+	scripts := script.NewRunner(n.Engine, n.options.Logger)
+	table := n.commands(scripts)
+	scripts.Start(table)
+	return table, n.Server.LoadUsers(table)
+}
+
 // commands is the one place where families of commands are registered.
-func (n *Node) commands() *command.Table {
+func (n *Node) commands(scripts *script.Runner) *command.Table {
 	o := n.options
 	admin := admincmd.Config{Server: n.Server, Version: o.Version, Settings: n.settings(), Backups: n.Store.Backups(o.BackupDir, o.BackupKeep)}
 	var broadcast pubsub.Broadcast
@@ -21,7 +29,9 @@ func (n *Node) commands() *command.Table {
 		feedcmd.Commands(),
 		keycmd.Commands(),
 		command.Transactions(),
+		scripts.Commands(),
 		n.Admin.Commands(),
+		n.Server.Users.Commands(),
 		pubsub.Commands(broadcast),
 		o.Commands,
 	)

@@ -47,6 +47,7 @@ type Options struct {
 	Cluster *ClusterOptions // nil for a single node
 
 	Password     string
+	ACLFile      string
 	TLS          *tls.Config
 	MaxClients   int
 	WriteTimeout time.Duration
@@ -91,10 +92,14 @@ func Start(options Options) (*Node, error) {
 		return nil, errors.Join(err, listener.Close(), n.metrics.close(), n.closeStores())
 	}
 	n.Server = server.New(listener, server.Config{
-		Engine: n.Engine, Logger: options.Logger, Password: options.Password, TLS: options.TLS,
+		Engine: n.Engine, Logger: options.Logger, Password: options.Password, ACLFile: options.ACLFile, TLS: options.TLS,
 		MaxClients: options.MaxClients, WriteTimeout: options.WriteTimeout,
 	})
-	if err := n.startLog(); err != nil {
+	table, err := n.loadCommands() // before the log, whose scripts run commands
+	if err == nil {
+		err = n.startLog()
+	}
+	if err != nil {
 		return nil, errors.Join(err, listener.Close(), n.metrics.close(), n.closeStores())
 	}
 	n.setMaxMemory(options.MaxMemory)
@@ -103,7 +108,7 @@ func Start(options Options) (*Node, error) {
 		go keepHeadroom(tuning)
 		go n.lendToClients(tuning)
 	}
-	n.Server.Start(n.commands())
+	n.Server.Start(table)
 	n.metrics.serve(n.Admin.MetricsHandler())
 	return n, nil
 }

@@ -34,7 +34,7 @@ func (s *Subscriber) TrackRead(cmd *command.Command, args [][]byte) {
 	if m == nil || !cmd.Has(command.ReadsKeys) || m.broadcast || m.optIn && !s.chosen || m.optOut && s.chosen {
 		return
 	}
-	s.hub.tracker.remember(s.id, cmd.Keys.Of(args), s.hub.share.Load()/trackerShareDivisor)
+	s.hub.tracker.remember(s.id, cmd.KeysOf(args), s.hub.share.Load()/trackerShareDivisor)
 }
 
 // EndCaching follows each request outside a transaction, since CLIENT CACHING holds for one. cmd may be nil.

@@ -20,7 +20,9 @@ type Query struct {
 	Window               int
 	HalfLifeSeconds      float64
 	Affinity, Engagement float64
-	PerAuthor            int // 0 is no limit or, with a cursor, the first page's
+	// Once is for a read that must not depend on the node. It neither takes a cursor nor gives one.
+	Once      bool
+	PerAuthor int // 0 is no limit or, with a cursor, the first page's
 }
 
 // candidate is a post in a ranked order. The score is a base-2 logarithm, since
@@ -60,6 +62,9 @@ func (orders *Orders) Read(s *timeline.Session, user []byte, q *Query) (_ *timel
 	if err := cursor.Parse(q.Cursor, cursor.Rank, &id, &offset); err != nil {
 		return nil, err
 	}
+	if q.Once && q.Cursor != nil {
+		return nil, refusal.Error("ERR a script can read only the first page of a ranking")
+	}
 	o := &order{perAuthor: q.PerAuthor}
 	switch known := s.Home(user); {
 	case q.Cursor != nil:
@@ -76,7 +81,7 @@ func (orders *Orders) Read(s *timeline.Session, user []byte, q *Query) (_ *timel
 	}
 	page := s.NewPage(q.Style)
 	page.Scored = true
-	if next := o.fill(s, page, int(min(offset, uint64(o.served))), q); next < len(o.candidates) {
+	if next := o.fill(s, page, int(min(offset, uint64(o.served))), q); next < len(o.candidates) && !q.Once {
 		if q.Cursor == nil {
 			id = orders.add(o, s.Now)
 		}

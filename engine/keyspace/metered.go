@@ -1,0 +1,53 @@
+package keyspace
+
+import "feedline/engine/kv"
+
+// lookupSteps is what a meter is charged for a key, whether or not this node has it in memory.
+const lookupSteps = 25
+
+// meteredTx is the commit as a script reads it.
+type meteredTx struct {
+	*Tx
+	meter *kv.Meter
+}
+
+// MeteredView is View, with every read counted.
+func (tx *Tx) MeteredView(meter *kv.Meter) Reader {
+	view := tx.View()
+	view.moment = meteredTx{tx, meter}
+	return view
+}
+
+func (m meteredTx) lookup(db int, key []byte, touch bool) (Value, error) {
+	if m.meter.Steps += lookupSteps; m.meter.Limit > 0 && m.meter.Steps > m.meter.Limit {
+		return nil, kv.ErrOverBudget
+	}
+	return m.Tx.lookup(db, key, touch)
+}
+
+func (m meteredTx) stored() kv.Reader { return m.meter.Reader(m.Tx.stored()) }
+func (m meteredTx) direct() kv.Reader { return m.meter.Reader(m.Tx.direct()) }
+
+// ApplyMetered is Apply, with the reads of rows counted by a meter that has no limit.
+func (tx *Tx) ApplyMetered(op Op, now int64, meter *kv.Meter) {
+	batch := tx.batch
+	tx.batch = meter.Batch(batch)
+	tx.Apply(op, now)
+	tx.batch = batch
+}
+
+// RewriteWork is what an operation costs by the value that it copies.
+func (tx *Tx) RewriteWork(op Op) int {
+	name := op.Cost().Rewrites
+	if name == nil {
+		return 0
+	}
+	value, _ := tx.View().Inspect(name.DB, name.Key) // a failure is kept, and fails the commit
+	return len(value) / rewrittenBytesPerWork
+}
+
+// Abort is Fail for a caller that is not an operation.
+func (tx *Tx) Abort(err error) {
+	tx.activate()
+	tx.Fail(err)
+}

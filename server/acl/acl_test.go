@@ -1,0 +1,124 @@
+package acl_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"feedline/server/acl"
+	"feedline/server/command"
+	"feedline/server/node"
+	"feedline/server/nodetest"
+)
+
+const users = `
+# The default user is off, so every client names one.
+user default off
+user root on >secret ~* &* +@all
+user reader on >look ~* &timeline:* +@read +@connection +@transaction +@scripting +subscribe -@dangerous
+user cache on >keep ~cache:* +@all -@admin
+`
+
+func writeUsers(t *testing.T, text string) string {
+	file := filepath.Join(t.TempDir(), "users.acl")
+	require.NoError(t, os.WriteFile(file, []byte(text), 0o600))
+	return file
+}
+
+func start(t *testing.T) (n *nodetest.Node, file string) {
+	file = writeUsers(t, users)
+	return nodetest.Start(t, func(o *node.Options) { o.ACLFile = file }), file
+}
+
+func login(n *nodetest.Node, credentials string) *nodetest.Conn {
+	c := n.Dial()
+	c.Expect("AUTH "+credentials, "+OK")
+	return c
+}
+
+func TestClientsNameTheirUser(t *testing.T) {
+	n, _ := start(t)
+	c := n.Dial()
+	c.Expect("GET k", "-NOAUTH Authentication required.")
+	for _, wrong := range []string{"AUTH root look", "AUTH nobody x", "AUTH default x", "HELLO 3 AUTH root x"} {
+		c.Expect(wrong, "-WRONGPASS invalid username-password pair or user is disabled.")
+	}
+	c.Do("HELLO", "3", "AUTH", "root", "secret")
+	c.Expect("ACL WHOAMI", "root")
+	require.Contains(t, c.Do("CLIENT", "INFO").Text, " user=root ")
+	c.Expect("RESET", "+RESET")
+	c.Expect("GET k", "-NOAUTH Authentication required.")
+}
+
+func TestReadOnlyUserCannotWriteOrAdminister(t *testing.T) {
+	n, _ := start(t)
+	c := login(n, "reader look")
+	for _, cmd := range n.Server.Table.All {
+		if cmd.Has(command.Admin) || cmd.Write != nil && !cmd.Has(command.Scripts) {
+			args := strings.Fields(cmd.Name)
+			for len(args) < max(cmd.Arity, -cmd.Arity) {
+				args = append(args, "1")
+			}
+			require.Contains(t, c.Do(args...).Text, "NOPERM", cmd.Name)
+			require.Regexp(t, "ACL failure|not allowed", c.Do(append([]string{"EVAL", "return redis.call(unpack(ARGV))", "0"}, args...)...).Text)
+		}
+	}
+	nodetest.Script(t, c, `
+		FGET p -> [nil]
+		EVAL return(redis.call('GET','k')) 0 -> nil
+		SUBSCRIBE notifications:amy -> -NOPERM No permissions to access a channel
+		MULTI -> +OK
+		SET k v -> -NOPERM User reader has no permissions to run the 'set' command
+		EXEC -> -EXECABORT Transaction discarded because of previous errors.`)
+}
+
+func TestKeyPatternsKeepAUserFromOtherKeysAndFromFeeds(t *testing.T) {
+	n, _ := start(t)
+	nodetest.Script(t, login(n, "cache keep"), `
+		SET cache:1 v -> +OK
+		RENAME cache:1 other -> -NOPERM No permissions to access a key
+		EVAL return(1) 2 cache:1 other -> -NOPERM No permissions to access a key
+		EVAL return(redis.pcall('GET','other')) 0 -> -ERR ACL failure in script: No permissions to access a key
+		FGET cache:1 p -> -NOPERM User cache needs the key pattern * to run this 'fget' command`)
+}
+
+func TestChangesReachOpenConnections(t *testing.T) {
+	n, file := start(t)
+	root, cache, listener := login(n, "root secret"), login(n, "cache keep"), login(n, "reader look")
+	listener.Do("SUBSCRIBE", "timeline:amy")
+	cache.Do("MULTI")
+	cache.Expect("SET cache:1 v", "+QUEUED")
+	root.Expect("ACL SETUSER cache -@write", "+OK")
+	require.Contains(t, cache.Do("EXEC").Text, "NOPERM")
+	root.Expect("ACL SETUSER reader resetchannels", "+OK")
+	listener.ExpectClosed()
+	root.Expect("ACL DELUSER cache nobody", ":1")
+	cache.ExpectClosed()
+
+	root.Expect("ACL SAVE", "+OK")
+	saved := root.Do("ACL", "LIST").String()
+	require.NotContains(t, saved, "secret")
+	n.Restart()
+	root = login(n, "root secret")
+	root.Expect("ACL LIST", saved)
+	require.NoError(t, os.WriteFile(file, []byte("user new on\nuser root +nosuch"), 0o600))
+	root.Expect("ACL LOAD", "-ERR "+file+":2: '+nosuch': Unknown command or category name in ACL")
+	root.Expect("ACL LIST", saved)
+}
+
+func TestWrongFilesAreRefused(t *testing.T) {
+	load := func(text, password string) error {
+		return (&acl.Users{File: writeUsers(t, text), Password: password}).Start(command.NewTable(), nil)
+	}
+	for text, want := range map[string]string{
+		"amy on": ":1: a line must start", "user a\nuser a": ":2: the user 'a' is defined twice", "user a (+get ~*)": "selectors",
+		"user a %X~k": "Syntax error", "user a <hidden": "'<...'", "user default on nopass": "--requirepass",
+		"user a " + strings.Join(nodetest.Repeated(1024, "~#"), " "): "at most 1024 rules",
+	} {
+		require.ErrorContains(t, load(text, "sesame"), want)
+	}
+	require.NoError(t, load("user a "+strings.Join(nodetest.Repeated(1023, "~#"), " "), ""))
+}

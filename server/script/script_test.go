@@ -1,0 +1,123 @@
+package script_test
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"feedline/engine/keyspace"
+	"feedline/engine/scriptstore"
+	"feedline/server/nodetest"
+)
+
+func eval(c *nodetest.Conn, source string) string { return c.Do("EVAL", source, "0").String() }
+
+const stopped = "-ERR the script was stopped: it passed its budget of "
+
+func TestConcurrentScriptsLoseNothingInACrash(t *testing.T) {
+	n := nodetest.Start(t)
+	sha := n.Dial().Do("SCRIPT", "LOAD", `local n = (redis.call('GET', KEYS[1]) or 0) + 1
+		redis.call('SET', KEYS[1], n) return redis.call('FPUBLISH', 'amy', n)`).Text
+	client := n.Client()
+	var callers sync.WaitGroup
+	for range 4 {
+		callers.Go(func() {
+			for range 25 {
+				assert.NoError(t, client.EvalSha(t.Context(), sha, []string{"n"}).Err())
+			}
+		})
+	}
+	callers.Wait()
+	n.PowerLoss()
+	c := n.Dial()
+	c.Do("EVALSHA", sha, "1", "n")
+	require.Equal(t, "[101 [followers :0 following :0 posts :101]]", eval(c, "return {redis.call('GET', 'n'), redis.call('FSTATS', 'amy')}"))
+}
+
+func TestFeedReadsSeeTheScriptsWritesAndNothingOfTheNode(t *testing.T) {
+	c := nodetest.Start(t).Dial()
+	c.Do("FTIMELINE", "bob")
+	page := eval(c, `redis.call('FFOLLOW', 'bob', 'amy') redis.call('FPUBLISH', 'amy', 'one', 'ID', 'p1')
+		redis.call('FPUBLISH', 'amy', 'two', 'ID', 'p2') return redis.call('FTIMELINE', 'bob', 'IDS')[3]`)
+	require.Equal(t, "[p2 p1]", page)
+	require.Equal(t, page, c.Do("FTIMELINE", "bob", "IDS").Items[2].String())
+	cursor := c.Do("FRANK", "bob", "COUNT", "1").Items[0].Text
+	require.NotEmpty(t, cursor)
+	require.Equal(t, "nil", eval(c, "return redis.call('FRANK', 'bob', 'COUNT', 1)[1]"))
+	require.Contains(t, eval(c, "return redis.call('FRANK', 'bob', 'CURSOR', '"+cursor+"')"), "only the first page")
+	for _, command := range []string{"'INFO'", "'CLIENT', 'ID'", "'SAVE'", "'FEXPORT', 0", "'LASTSAVE'", "'WATCH', 'k'", "'ACL', 'GENPASS'"} {
+		require.Contains(t, eval(c, "return redis.call("+command+")"), "not allowed from script")
+	}
+	nodetest.Script(t, c, `
+		MULTI -> +OK
+		FGET p3 -> +QUEUED
+		EVAL return(redis.call('FPUBLISH','amy','x','ID','p3')) 0 -> +QUEUED
+		EXEC -> [[nil] p3]`)
+}
+
+func TestCommandsCountAgainstTheBudget(t *testing.T) {
+	c := nodetest.Start(t).Dial()
+	nodetest.SetFields(c, "h", 5000)
+	c.Do("SET", "long", strings.Repeat("x", 1<<20))
+	for _, command := range []string{"'INCR', 'n'", "'HGETALL', 'h'", "'KEYS', 'none*'", "'GET', 'long'", "'FTIMELINE', 'amy'", "'FPUBLISH', 'amy', 'x'"} {
+		require.Contains(t, eval(c, "while true do redis.pcall("+command+") end"), stopped, command)
+	}
+	c.Expect("HLEN h", ":5000")
+	const most = "for i = 1, 1500000 do end"
+	require.Equal(t, "nil", eval(c, most))
+	c.Do("MULTI")
+	eval(c, most)
+	eval(c, most)
+	require.Contains(t, c.Do("EXEC").String(), "[nil "+stopped)
+}
+
+func TestOldScriptsGiveWayUnlessLoaded(t *testing.T) {
+	c := nodetest.Start(t).Dial()
+	load := func(source string) string { return c.Do("EVAL", source, "0", source).Text }
+	first, pinned := load("return redis.sha1hex(ARGV[1])"), load("return (redis.sha1hex(ARGV[1]))")
+	c.Do("SCRIPT", "LOAD", "return (redis.sha1hex(ARGV[1]))")
+	for i := range scriptstore.MaxEvaluated - 2 {
+		eval(c, fmt.Sprint("return ", i))
+	}
+	c.Expect("SCRIPT EXISTS "+first+" "+pinned, "[:1 :1]")
+	eval(c, "return 'a'")
+	eval(c, "return 'b'")
+	c.Expect("SCRIPT EXISTS "+first+" "+pinned, "[:0 :1]")
+	c.Expect("SCRIPT FLUSH", "+OK")
+	c.Expect("EVALSHA "+pinned+" 0", "-NOSCRIPT No matching script. Please use EVAL.")
+	c.Do("MULTI")
+	var requests strings.Builder
+	for i := range scriptstore.MaxLoaded + 1 {
+		requests.WriteString(nodetest.Encode("SCRIPT", "LOAD", fmt.Sprint("return ", i)))
+	}
+	c.SendRaw(requests.String())
+	for range scriptstore.MaxLoaded + 1 {
+		c.Receive()
+	}
+	last := c.Do("EXEC").Items[scriptstore.MaxLoaded-1:]
+	require.Len(t, last[0].Text, 40)
+	require.Equal(t, scriptstore.ErrFull.Error(), last[1].Text)
+}
+
+func TestScriptsReachSubscribersAndTrackers(t *testing.T) {
+	n := nodetest.Start(t)
+	c, listener := n.Dial(), nodetest.TrackingClient(n, "")
+	listener.Do("EVAL_RO", "return redis.call('GET', KEYS[1])", "1", "k")
+	listener.Do("SUBSCRIBE", "news")
+	eval(c, "redis.call('SET', 'k', 1) redis.call('PUBLISH', 'news', 'hello')")
+	nodetest.ExpectNext(t, listener, ">[invalidate [k]]", ">[message news hello]")
+}
+
+func TestFullCacheRefusesOnlyAScriptsFirstWrite(t *testing.T) {
+	c := nodetest.Start(t, nodetest.SmallCache(keyspace.NoEviction)).Dial()
+	value := strings.Repeat("x", 1<<20)
+	for i := 0; c.Do("SET", fmt.Sprint(i), value).Kind != '-'; i++ {
+		require.Less(t, i, 100)
+	}
+	require.Contains(t, eval(c, "return redis.call('SET', 'k', 1)"), "-OOM")
+	require.Equal(t, "+OK", eval(c, "redis.call('PEXPIRE', '0', 1e6) return redis.call('SET', 'k', 1)"))
+}
