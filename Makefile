@@ -50,7 +50,7 @@ cluster: build
 			--cluster a=127.0.0.1:17001,b=127.0.0.1:17002,c=127.0.0.1:17003 $(ARGS) & \
 	done; wait || wait
 
-# Needs Redis 7.2: redis-server on PATH, or the program that REDIS_SERVER names.
+# Needs Redis 7.4: redis-server on PATH, or the program that REDIS_SERVER names.
 .PHONY: test-differential
 test-differential:
 	go test -count=1 -tags differential ./server/e2e/differential $(ARGS)

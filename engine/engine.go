@@ -131,7 +131,7 @@ func (e *Engine) SetLent(bytes int64) {
 // leastFeedsDivisor leaves feeds a quarter of their memory, however much is lent.
 const leastFeedsDivisor = 4
 
-// cacheShareDivisor gives cache keys up to half of the budget.
+// cacheShareDivisor lets the cache keys that are in memory take up to half of the budget.
 const cacheShareDivisor = 2
 
 // lendMemory lets feeds use whatever cache keys do not.

@@ -25,14 +25,18 @@ func (e *Engine) Export(out io.Writer) (err error) {
 	if err := schema.Export(snapshot, now, w); err != nil {
 		return err
 	}
-	export := func(name keyspace.Name, value keyspace.Value) error { return exportKey(name, value, snapshot, w) }
-	if err := keyTypes.Walk(snapshot, now, export); err != nil {
+	keys, err := keyspace.Placed(snapshot)
+	if err != nil {
+		return err
+	}
+	export := func(name keyspace.Name, value keyspace.Value) error { return exportKey(name, value, keys, now, w) }
+	if err := keyTypes.Walk(keys, now, export); err != nil {
 		return err
 	}
 	return w.End()
 }
 
-func exportKey(name keyspace.Name, value keyspace.Value, stored kv.Reader, w *dump.Writer) (failure error) {
+func exportKey(name keyspace.Name, value keyspace.Value, stored kv.Reader, now int64, w *dump.Writer) (failure error) {
 	r := dump.Record{Type: dump.TypeString, DB: int64(name.DB), Key: name.Key, Expires: value.ExpiresAt()}
 	if text, err := stringtype.Open(name.DB, value, stored); err == nil {
 		if r.Value, err = text.Bytes(); err != nil {
@@ -48,12 +52,15 @@ func exportKey(name keyspace.Name, value keyspace.Value, stored kv.Reader, w *du
 		r.Type = dump.TypeMember
 		return cmp.Or(exportEach(r, set.Walk(0, set.Len()), w), set.Err())
 	}
-	hash, err := hashtype.Open(name.DB, value, stored)
+	hash, err := hashtype.Open(name.DB, value, stored, now)
 	if err != nil {
 		return err
 	}
 	_, err = hash.Scan(0, func(field, value []byte) bool {
 		if r.Type, r.Field, r.Value = dump.TypeField, field, value; failure == nil {
+			r.FieldExpires, failure = hash.ExpiresAt(field)
+		}
+		if failure == nil {
 			failure = w.Write(&r)
 		}
 		return failure == nil

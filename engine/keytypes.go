@@ -4,6 +4,7 @@ import (
 	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/counter"
 	"feedline/engine/keyspace/hashtype"
+	"feedline/engine/keyspace/hyperloglog"
 	"feedline/engine/keyspace/listtype"
 	"feedline/engine/keyspace/settype"
 	"feedline/engine/keyspace/stringtype"
@@ -20,6 +21,7 @@ func CacheOps() []keyspace.Op {
 		&hashtype.SetFields{}, &hashtype.DeleteFields{},
 		&listtype.Push{}, &listtype.Pop{}, &listtype.Move{}, &listtype.Set{}, &listtype.Insert{}, &listtype.Remove{}, &listtype.Trim{},
 		&settype.Add{}, &settype.Remove{}, &settype.Move{}, &settype.Pop{}, &settype.Store{},
+		&stringtype.EditBits{}, &stringtype.CombineBits{}, &hyperloglog.Extend{}, &hashtype.ExpireFields{}, &keyspace.Copy{}, &keyspace.Swap{},
 		&keyspace.Delete{}, &keyspace.Rename{}, &keyspace.Flush{}, &keyspace.Expire{}, &keyspace.Persist{}, &keyspace.Reap{}, &keyspace.Evict{},
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 // Limits are the settings that decide what a write does. All members of a cluster use the same.
 type Limits struct {
-	Cache      keyspace.Quota
+	Cache      keyspace.Limit
 	Retention  time.Duration // 0 keeps posts for good
 	WriteBytes int64         // the largest write; 0 only in the zero value, which stands for unknown limits
 }
@@ -24,7 +24,7 @@ func (l Limits) Merge(other Limits) Limits {
 		return l
 	}
 	merged := Limits{
-		Cache:      keyspace.Quota{Bytes: max(l.Cache.Bytes, other.Cache.Bytes), Strict: l.Cache.Strict || other.Cache.Strict},
+		Cache:      l.Cache.Merge(other.Cache),
 		WriteBytes: min(l.WriteBytes, other.WriteBytes),
 	}
 	if l.Retention > 0 && other.Retention > 0 {

@@ -11,8 +11,8 @@ import (
 )
 
 func TestMergedLimitsRemoveNothingThatAMemberWouldKeep(t *testing.T) {
-	small := engine.Limits{Cache: keyspace.Quota{Bytes: 1}, Retention: time.Hour, WriteBytes: 1}
-	large := engine.Limits{Cache: keyspace.Quota{Bytes: 9, Strict: true}, Retention: 9 * time.Hour, WriteBytes: 9}
+	small := engine.Limits{Cache: keyspace.Limit{Bytes: 1, Policy: keyspace.AllKeysLRU}, Retention: time.Hour, WriteBytes: 1}
+	large := engine.Limits{Cache: keyspace.Limit{Bytes: 9, Policy: keyspace.VolatileLRU}, Retention: 9 * time.Hour, WriteBytes: 9}
 	want := engine.Limits{Cache: large.Cache, Retention: large.Retention, WriteBytes: 1}
 	require.Equal(t, want, small.Merge(large))
 	require.Equal(t, want, large.Merge(small))

@@ -17,4 +17,5 @@ type Member struct {
 type Message struct {
 	Channel []byte `cbor:"1,keyasint,omitzero"`
 	Payload []byte `cbor:"2,keyasint,omitzero"`
+	Sharded bool   `cbor:"3,keyasint,omitzero"` // it is an SPUBLISH
 }

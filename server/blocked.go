@@ -54,7 +54,7 @@ func (c *Conn) block(cmd *command.Command, args [][]byte) {
 		err = c.Engine.BeginRead()
 	}
 	if err != nil {
-		c.Answer(cmd, args, w, err)
+		c.record(stats.NewRequest(cmd, args), 0, c.writeReply(w, err))
 		return
 	}
 	c.Hold(b.bytes)
@@ -72,6 +72,7 @@ func (c *Conn) resume(b *blocked) {
 	default:
 		c.readClocks()
 		if c.look(b, false); !c.Blocked() {
+			c.countMuted()
 			c.serveInput()
 		} else {
 			c.flush()

@@ -37,6 +37,9 @@ func (c *Conn) OnlySubscribes() bool { return !c.RESP3 && c.subscriber.Subscribe
 // Reset makes the connection as it was when new.
 func (c *Conn) Reset() {
 	c.subscriber.Reset()
+	if c.muting.on {
+		c.Unmute()
+	}
 	c.EndTransaction()
 	c.WritePushes()
 	c.DB = 0

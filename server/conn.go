@@ -50,8 +50,9 @@ type Conn struct {
 
 	authenticated bool
 	user          atomic.Pointer[acl.User] // Call.User, for other goroutines too
-	replyStart    int                      // where the current reply begins in out, or replySent
-	clock         time.Duration            // the server's uptime when the current command began
+	muting        muting
+	replyStart    int           // where the current reply begins in out, or replySent
+	clock         time.Duration // the server's uptime when the current command began
 
 	// lock guards pushes, and changes to profile, which other goroutines read.
 	lock    sync.Mutex

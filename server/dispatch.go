@@ -25,9 +25,11 @@ func (c *Conn) execute(r *request) {
 			c.reject(cmd, err)
 		}
 	case cmd.Has(command.Blocks):
+		c.show(cmd, args)
 		c.block(cmd, args)
 	case cmd.Write != nil:
 		c.gather(cmd, args)
+		c.show(cmd, args)
 	default:
 		c.repeatable = cmd.Flags&(command.ReadsData|command.Admin|command.NeverQueued) == command.ReadsData
 		c.RunRead(cmd, args)
@@ -41,6 +43,14 @@ func (c *Conn) execute(r *request) {
 func (c *Conn) endRequest(cmd *command.Command) {
 	if !c.InMulti() {
 		c.subscriber.EndCaching(cmd)
+	}
+	c.countMuted()
+}
+
+// show tells any monitors of a command, unless it is to run again.
+func (c *Conn) show(cmd *command.Command, args [][]byte) {
+	if hub := c.server.Hub; hub.Monitored() && c.Needs == 0 {
+		hub.Show(time.Now(), c.DB, c.RemoteAddr(), cmd, args)
 	}
 }
 
@@ -83,6 +93,7 @@ func (c *Conn) RunRead(cmd *command.Command, args [][]byte) {
 	if err != nil {
 		c.replaceReply(err)
 	}
+	c.show(cmd, args)
 	start := c.clock
 	c.clock = c.server.Uptime()
 	c.record(stats.NewRequest(cmd, args), c.clock-start, err)
@@ -93,6 +104,7 @@ func (c *Conn) TrackRead(cmd *command.Command, args [][]byte) { c.subscriber.Tra
 
 // Answer writes the reply to one command of a transaction, or else err.
 func (c *Conn) Answer(cmd *command.Command, args [][]byte, w command.Write, err error) {
+	c.show(cmd, args)
 	c.record(stats.NewRequest(cmd, args), 0, c.writeReply(w, err))
 }
 

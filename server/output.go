@@ -69,6 +69,9 @@ func (c *Conn) sendPart(send func()) {
 // It is produced in one of a few shared buffers. When memory is short, a slow client
 // keeps none of it, and it is produced again each time that the client takes more.
 func (c *Conn) SendLarge(size int, render func(dst []byte) ([]byte, error)) (more bool, err error) {
+	if c.muting.on {
+		return true, nil
+	}
 	_, keepsRest := c.transport.(*stream) // which cannot write without waiting
 	if !keepsRest {
 		size = 0
@@ -132,7 +135,7 @@ func (c *Conn) send() {
 		c.abandon()
 	}
 	var err error
-	if len(c.Out) > 0 {
+	if len(c.Out) > 0 && !c.muting.on {
 		var n int
 		n, err = c.transport.Write(c.Out)
 		c.work.stats.BytesOut.Add(int64(n))

@@ -75,6 +75,10 @@ func (c *Conn) sendQueuedLocked() (sent int) {
 
 // WritePushes moves the queue to the output. No write may be waiting for its reply.
 func (c *Conn) WritePushes() {
+	if m := c.muting; m.on { // pushes are no replies, and are sent all the same
+		c.setMuting(muting{})
+		defer c.setMuting(m)
+	}
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	c.Out = append(c.Out, c.pushes.Out...)

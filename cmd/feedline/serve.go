@@ -16,6 +16,7 @@ import (
 	"feedline/engine/feed"
 	"feedline/engine/keyspace"
 	"feedline/server/node"
+	"feedline/server/pubsub"
 )
 
 // maxInboxSize keeps one reader's inbox well below the smallest memory budget.
@@ -35,7 +36,9 @@ type serveCommand struct {
 	Retention   time.Duration `group:"Storage" placeholder:"DURATION" help:"Drop posts older than this, such as 365d. By default they are kept for good."`
 	Maxmemory   *node.Size    `group:"Storage" placeholder:"SIZE" help:"Bound on the process's memory, such as 2gb. By default, half of the machine or container."`
 
-	MaxmemoryPolicy keyspace.Policy `group:"Storage" default:"noeviction" help:"When cache keys have used their share: refuse writes to them (noeviction), or evict (allkeys-lru)."`
+	CacheSize            node.Size             `group:"Cache keys" placeholder:"SIZE" help:"Bound on all cache keys, which may be far above --maxmemory, since memory only caches them. By default, --maxmemory."`
+	MaxmemoryPolicy      keyspace.Policy       `group:"Cache keys" default:"noeviction" help:"At that bound: refuse writes to keys (noeviction), or evict (allkeys-lru, volatile-lru or volatile-ttl)."`
+	NotifyKeyspaceEvents pubsub.KeyspaceEvents `group:"Cache keys" placeholder:"CLASSES" help:"Keyspace notifications to send, in Redis's letters, such as Ex."`
 
 	InboxSize          int           `group:"Fan-out" default:"512" help:"Entries in an active reader's inbox. Deeper pages are pulled."`
 	QueueThreshold     int           `group:"Fan-out" default:"500" help:"Active followers up to which a post is pushed before the reply."`
@@ -109,7 +112,7 @@ func (s *serveCommand) options() (o node.Options, err error) {
 			InboxSize: s.InboxSize, QueueThreshold: s.QueueThreshold, CelebrityThreshold: s.CelebrityThreshold,
 			ActiveWindow: s.ActiveWindow, Retention: s.Retention,
 		},
-		Cache:    keyspace.Config{Policy: s.MaxmemoryPolicy},
+		Cache: keyspace.Config{Policy: s.MaxmemoryPolicy, Bytes: int64(s.CacheSize)}, KeyspaceEvents: s.NotifyKeyspaceEvents,
 		Password: s.Requirepass, ACLFile: s.Aclfile, MaxClients: s.Maxclients, WriteTimeout: s.WriteTimeout,
 		Now: time.Now, Logger: newLogger(s.LogLevel), Version: currentVersion(),
 	}

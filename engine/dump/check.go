@@ -18,7 +18,7 @@ const (
 // check refuses values that no server writes, and that would be misread or break one later.
 func (r *Record) check() error {
 	switch {
-	case min(r.Sequence, r.Records, r.Time, r.Edited, r.Expires, r.Offset, r.DB) < 0 || r.Score < 0:
+	case min(r.Sequence, r.Records, r.Time, r.Edited, r.Expires, r.FieldExpires, r.Offset, r.DB) < 0 || r.Score < 0:
 		return errors.New("the record has a negative number")
 	case r.Sequence > maxSequence:
 		return fmt.Errorf("the sequence %d is above the limit of %d, and would leave no room for new ids", r.Sequence, maxSequence)

@@ -89,6 +89,8 @@ type Record struct {
 	Value   Text  `cbor:"34,keyasint,omitzero" json:"value,omitempty"`
 	Expires int64 `cbor:"35,keyasint,omitzero" json:"expires,omitempty"`
 
+	FieldExpires int64 `cbor:"85,keyasint,omitzero" json:"field_expires,omitempty" since:"2"`
+
 	Order   []int64 `cbor:"40,keyasint,omitzero" json:"order,omitempty" since:"2"`
 	Private bool    `cbor:"41,keyasint,omitzero" json:"private,omitempty" since:"2"`
 

@@ -3,9 +3,11 @@ package keyspace
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"slices"
 
 	"feedline/engine/bytemap"
+	"feedline/engine/kv"
 )
 
 const (
@@ -18,13 +20,13 @@ const (
 
 type candidate struct {
 	Name
-	age  uint64 // versions since its last use
+	age  uint64 // versions since its last use, or for VolatileTTL how much sooner than never it expires
 	cost uint64
 }
 
 // sampleResidentLocked returns the oldest keys of a sample, to which each database gives in
-// proportion to its keys. Only those keys' items are read.
-func (s *Service) sampleResidentLocked() []candidate {
+// proportion to its keys. Only those keys' items are read, unless they must be volatile: have an expiry.
+func (s *Service) sampleResidentLocked(volatile bool) []candidate {
 	var keys uint64
 	for _, resident := range s.maps {
 		keys += resident.Len()
@@ -38,6 +40,11 @@ func (s *Service) sampleResidentLocked() []candidate {
 	ranks := make([]uint64, 0, size) // an age above an index into places, since plain integers sort fastest
 	for db, resident := range s.maps {
 		resident.Sample(min(resident.Len(), resident.Len()*maxSamples/max(keys, 1)+1), func(at *bytemap.Slot) {
+			if volatile {
+				if _, value := resident.Item(at); Value(value).ExpiresAt() == 0 {
+					return
+				}
+			}
 			ranks = append(ranks, uint64(uint32(s.totals.version)-at.Used())<<32|uint64(len(places)))
 			places = append(places, place{db, at})
 		})
@@ -47,23 +54,66 @@ func (s *Service) sampleResidentLocked() []candidate {
 	for _, rank := range ranks[max(len(ranks)-maxVictims, 0):] {
 		p := places[uint32(rank)]
 		key, value := s.maps[p.db].Item(p.at)
-		candidates = append(candidates, candidate{Name{p.db, key}, rank >> 32, Value(value).cost(key)})
+		candidates = append(candidates, candidate{Name{p.db, key}, rank >> 32, Value(value).Size(key)})
 	}
 	return candidates
 }
 
 // sampleCold finds stored keys that are not in memory. They were used longer ago than any that is.
-func (s *Service) sampleCold(db int, candidates []candidate) []candidate {
+func (s *Service) sampleCold(stored kv.Reader, db int, volatile bool, candidates []candidate) []candidate {
 	left := maxSamples
 	// After a failure, resident keys are evicted instead. The store reports its own faults.
-	s.coldFrom[db], _ = s.types.scanKeys(s.store, db, s.coldFrom[db], func(key []byte, value Value) bool {
-		if _, known, version := s.recall(db, bytemap.Hash(key), key, false); !known && value.version() <= version {
-			candidates = append(candidates, candidate{Name{db, bytes.Clone(key)}, 1<<32 + version - value.version(), value.cost(key)})
+	s.coldFrom[db], _ = s.types.scanKeys(stored, db, s.coldFrom[db], func(key []byte, value Value) bool {
+		if _, known, version := s.recall(db, bytemap.Hash(key), key, false); !known && value.version() <= version && (!volatile || value.ExpiresAt() != 0) {
+			candidates = append(candidates, candidate{Name{db, bytes.Clone(key)}, coldAge(value, version), value.Size(key)})
 		}
 		left -= 1 + len(value)/bytemap.MaxSharedBytes
 		return left > 0
 	})
 	return candidates
+}
+
+func coldAge(value Value, version uint64) uint64 { return 1<<32 + version - value.version() }
+
+// sampleExpiring finds the keys that expire first. For VolatileLRU they
+// add to the random samples, which can miss them if they are few.
+func (s *Service) sampleExpiring(stored kv.Reader, db int, policy Policy, candidates []candidate) []candidate {
+	left := maxVictims
+	if policy == VolatileLRU {
+		left *= 4
+	}
+	s.scanDue(db, math.MaxInt64, func(mark expiryMark, partsOnly bool) bool {
+		if partsOnly {
+			return true
+		}
+		value, age := s.ageOf(stored, db, mark.key)
+		if policy == VolatileTTL {
+			age = uint64(math.MaxInt64 - value.ExpiresAt())
+		}
+		if value.ExpiresAt() != 0 {
+			candidates = append(candidates, candidate{Name{db, mark.key}, age, value.Size(mark.key)})
+		}
+		left -= 1 + len(value)/bytemap.MaxSharedBytes
+		return left > 0
+	})
+	return candidates
+}
+
+// ageOf does not bring the key into memory. After a failure, which the store reports itself, the value is nil.
+func (s *Service) ageOf(stored kv.Reader, db int, key []byte) (value Value, age uint64) {
+	s.lock[0].RLock()
+	value, slot := s.maps[db].Get(bytemap.Hash(key), key)
+	version := s.totals.version
+	if value != nil {
+		age = uint64(uint32(version) - slot.Used())
+	}
+	s.lock[0].RUnlock()
+	if value == nil {
+		if value, _ = s.types.loadValue(stored, db, key); value != nil && value.version() <= version {
+			age = coldAge(value, version)
+		}
+	}
+	return value, age
 }
 
 // oldest picks the candidates that free wanted bytes, up to maxVictims.
@@ -79,25 +129,34 @@ func oldest(candidates []candidate, wanted int64) (victims []Name) {
 	return victims
 }
 
-// nextEviction returns the operation that removes the next least recently used keys,
+// nextEviction returns the operation that removes the next keys by the policy,
 // or nil if none is called for. It starts below the limit, so that writers seldom
 // wait, and aims lower still, so that one sample serves many victims.
 func (s *Service) nextEviction() Op {
-	start, target := s.limit()-s.limit()/64, s.limit()-s.limit()/32
+	limit := s.Limit()
+	start, target := limit.Bytes-limit.Bytes/64, limit.Bytes-limit.Bytes/32
 	if s.Quota().Strict || s.usedBytes.Load() <= start {
 		return nil
 	}
+	volatile := limit.Policy != AllKeysLRU
 	var cold []int
+	var candidates []candidate
 	s.lock.Lock()
-	candidates, version, excess := s.sampleResidentLocked(), s.totals.version, s.totals.bytes()-target
-	for db := range s.maps {
-		if !s.completeRLocked(db) {
-			cold = append(cold, db)
+	stored, version, excess := s.totals.places.reader(s.store), s.totals.version, s.totals.bytes()-target
+	if limit.Policy != VolatileTTL {
+		candidates = s.sampleResidentLocked(volatile)
+		for db := range s.maps {
+			if !s.completeRLocked(db) {
+				cold = append(cold, db)
+			}
 		}
 	}
 	s.lock.Unlock()
 	for _, db := range cold {
-		candidates = s.sampleCold(db, candidates)
+		candidates = s.sampleCold(stored, db, volatile, candidates)
+	}
+	for db := 0; volatile && db < Databases; db++ {
+		candidates = s.sampleExpiring(stored, db, limit.Policy, candidates)
 	}
 	victims := oldest(candidates, excess)
 	if len(victims) == 0 {
@@ -123,9 +182,10 @@ func (op *Evict) Decide(tx *Tx) error {
 		if tx.totals.bytes() <= op.TargetBytes {
 			break
 		}
-		if e := tx.Entry(victim); e.value != nil && e.value.version() <= op.Version {
+		if e := tx.Entry(victim); e.value != nil && max(e.value.version(), tx.totals.databases[e.DB].flushed) <= op.Version {
 			if tx.Live(e) != nil {
 				tx.evicted++
+				tx.Notify(EvictedEvent, "evicted", e)
 			}
 			tx.Replace(e, nil)
 		}

@@ -2,9 +2,12 @@ package keyspace
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"math"
+
+	"feedline/engine/kv"
 )
 
 // expiryMark is a place in a database's expiry index with no entry below it.
@@ -20,28 +23,35 @@ func (m *expiryMark) lower(to expiryMark) {
 	}
 }
 
-// nextExpiry returns the operation that removes the next expired keys, or nil.
+// indexEntry is a key's entry in the expiry index. The zero value is none.
+type indexEntry struct {
+	at        int64
+	partsOnly bool // the key itself never expires
+}
+
+func (types Types) indexEntry(v Value) indexEntry {
+	at := v.ExpiresAt()
+	if due := types.partDue(v); due != 0 && (at == 0 || due < at) {
+		return indexEntry{due, at == 0}
+	}
+	return indexEntry{at: at}
+}
+
+func (e indexEntry) value() []byte {
+	if e.partsOnly {
+		return []byte{1}
+	}
+	return nil
+}
+
+// nextExpiry returns the operation that removes the next expired keys and parts, or nil.
 func (s *Service) nextExpiry(now int64) Op {
 	var victims []Name
 	for db := 0; db < Databases && len(victims) < maxVictims; db++ {
-		s.lock[0].RLock()
-		idle := s.totals.databases[db].expiring == 0 || s.due[db].at >= now
-		s.lock[0].RUnlock()
-		if idle {
-			continue
-		}
-		// The mark is lifted during the search, so that it keeps any lowering by a commit.
-		s.lock.Lock()
-		from := s.due[db]
-		s.due[db] = expiryMark{at: math.MaxInt64}
-		s.lock.Unlock()
-		// After a failure the search is repeated. The store reports its own faults.
-		if found, first, err := s.findExpired(db, from, now, victims); err == nil {
-			victims, from = found, first
-		}
-		s.lock.Lock()
-		s.due[db].lower(from)
-		s.lock.Unlock()
+		s.scanDue(db, now, func(mark expiryMark, _ bool) bool {
+			victims = append(victims, Name{db, mark.key})
+			return len(victims) < maxVictims
+		})
 	}
 	if len(victims) == 0 {
 		return nil
@@ -49,28 +59,53 @@ func (s *Service) nextExpiry(now int64) Op {
 	return &Reap{Victims: victims}
 }
 
-// findExpired adds to victims, and returns the place of the first that it added:
-// the mark may pass an entry only once it is gone.
-func (s *Service) findExpired(db int, from expiryMark, now int64, victims []Name) ([]Name, expiryMark, error) {
-	first := expiryMark{at: now}
-	it, err := s.store.Scan(appendExpiryKey(nil, db, from.at, from.key), appendExpiryKey(nil, db, now, nil))
-	if err != nil {
-		return nil, first, err
+// scanDue visits the entries of a database's expiry index that are before end, in order, until visit returns false.
+func (s *Service) scanDue(db int, end int64, visit func(mark expiryMark, partsOnly bool) bool) {
+	s.lock[0].RLock()
+	idle := s.totals.databases[db].keys == 0 || s.due[db].at >= end
+	s.lock[0].RUnlock()
+	if idle {
+		return
 	}
-	prefix := appendPrefix(nil, db, tagExpiry)
-	for ok := it.First(); ok && len(victims) < maxVictims; ok = it.Next() {
-		rest := it.Key()[len(prefix):]
-		if len(rest) < 8 {
-			return nil, first, errors.Join(errCorrupt, it.Close())
-		}
-		mark := expiryMark{int64(binary.BigEndian.Uint64(rest)), bytes.Clone(rest[8:])}
-		first.lower(mark)
-		victims = append(victims, Name{db, mark.key})
+	// The mark is lifted during the search, so that it keeps any lowering by a commit.
+	s.lock.Lock()
+	from, stored := s.due[db], s.totals.places.reader(s.store)
+	s.due[db] = expiryMark{at: math.MaxInt64}
+	s.lock.Unlock()
+	// After a failure the search is repeated. The store reports its own faults.
+	if first, err := scanIndex(stored, db, from, end, visit); err == nil {
+		from = first
 	}
-	return victims, first, it.Close()
+	s.lock.Lock()
+	s.due[db].lower(from)
+	s.lock.Unlock()
 }
 
-// Reap removes those of its victims that have expired.
+// scanIndex returns the place of the first entry from there on, even past end: the mark may pass an entry only once it is gone.
+func scanIndex(stored kv.Reader, db int, from expiryMark, end int64, visit func(expiryMark, bool) bool) (expiryMark, error) {
+	first, prefix := expiryMark{at: math.MaxInt64}, appendPrefix(nil, db, tagExpiry)
+	it, err := stored.Scan(appendExpiryKey(nil, db, from.at, from.key), kv.End(prefix))
+	if err != nil {
+		return first, err
+	}
+	for ok := it.First(); ok; ok = it.Next() {
+		rest := it.Key()[len(prefix):]
+		value, err := it.ValueAndErr()
+		if err != nil || len(rest) < 8 {
+			return first, errors.Join(cmp.Or(err, errCorrupt), it.Close())
+		}
+		mark := expiryMark{int64(binary.BigEndian.Uint64(rest)), bytes.Clone(rest[8:])}
+		if first.lower(mark); mark.at >= end || !visit(mark, len(value) > 0) {
+			break
+		}
+	}
+	return first, it.Close()
+}
+
+// maxReapedParts bounds the fields that one step of expiry removes.
+const maxReapedParts = 1024
+
+// Reap removes those of its victims that have expired, and expired parts of the others.
 type Reap struct {
 	outcome `op:"1013"`
 	Victims []Name `cbor:"1,keyasint,omitzero"`
@@ -81,9 +116,12 @@ func (op *Reap) Cost() Cost { return Cost{Work: 1, Removes: true} }
 
 // Decide implements Op.
 func (op *Reap) Decide(tx *Tx) error {
+	types, parts := tx.service.types, maxReapedParts
 	for _, victim := range op.Victims {
 		if e := tx.Entry(victim); e.value != nil && tx.Live(e) == nil {
 			tx.Replace(e, nil)
+		} else if due := types.partDue(e.value); due != 0 && due < tx.now && parts > 0 {
+			parts -= types.of(e.value).ReapParts(tx, e, parts)
 		}
 	}
 	return nil
@@ -122,8 +160,10 @@ func (op *Expire) Decide(tx *Tx) error {
 func (tx *Tx) Expire(e *Entry, at int64) {
 	if at <= tx.now {
 		tx.Replace(e, nil)
+		tx.Notify(GenericEvent, "del", e)
 	} else {
 		tx.setExpiry(e, at)
+		tx.Notify(GenericEvent, "expire", e)
 	}
 }
 
@@ -150,6 +190,7 @@ func (tx *Tx) Persist(e *Entry) bool {
 		return false
 	}
 	tx.setExpiry(e, 0)
+	tx.Notify(GenericEvent, "persist", e)
 	return true
 }
 

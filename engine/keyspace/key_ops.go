@@ -22,6 +22,7 @@ func (op *Delete) Decide(tx *Tx) error {
 	for _, key := range op.Keys {
 		if e := tx.Entry(Name{op.DB, key}); tx.Live(e) != nil {
 			tx.Replace(e, nil)
+			tx.Notify(GenericEvent, "del", e)
 			tx.Result.Count++
 		}
 	}
@@ -52,7 +53,9 @@ func (op *Rename) Decide(tx *Tx) error {
 	default:
 		value := from.ownValue()
 		tx.assign(from, nil)
-		tx.Replace(to, value)
+		tx.recreate(to, value)
+		tx.Notify(GenericEvent, "rename_from", from)
+		tx.Notify(GenericEvent, "rename_to", to)
 		tx.Result.Count = 1
 	}
 	return nil

@@ -77,8 +77,14 @@ func randomOp(random *rand.Rand, now int64) keyspace.Op {
 		&keyspace.Rename{From: target, To: key()},
 		&keyspace.Expire{Name: target, At: soon},
 		&keyspace.Persist{Name: target},
+		&keyspace.Copy{From: target, To: keyspace.Name{DB: random.IntN(2), Key: key()}, Replace: true, Move: soon%2 == 0, MaxBytes: 1 << 20},
+		&hashtype.ExpireFields{Name: target, Fields: manyPairs(random.IntN(8)), At: soon},
+		&hashtype.ExpireFields{Name: target, Fields: manyPairs(2), Persist: true},
 		&keyspace.Reap{Victims: []keyspace.Name{target}},
 		&keyspace.Evict{Victims: []keyspace.Name{target}, Version: random.Uint64N(2000), TargetBytes: 10 << 10},
+	}
+	if random.IntN(40) == 0 {
+		return &keyspace.Swap{First: target.DB, Second: 1 - target.DB}
 	}
 	if random.IntN(100) == 0 {
 		return &keyspace.Flush{DB: target.DB}
@@ -175,7 +181,7 @@ func TestWalkGivesLiveKeys(t *testing.T) {
 	var items []string
 	require.NoError(t, types.Walk(n.store, 10, func(name keyspace.Name, value keyspace.Value) error {
 		fields := 0
-		hash, _ := hashtype.Open(name.DB, value, n.store)
+		hash, _ := hashtype.Open(name.DB, value, n.store, 0)
 		text, _ := stringtype.Open(name.DB, value, n.store)
 		_, err := hash.Scan(0, func(_, _ []byte) bool { fields++; return true })
 		whole, textErr := text.Bytes()

@@ -14,8 +14,9 @@ import (
 //	db 'k' position:6 key          -> a Value
 //	db 'f' id:8 position:6 name    -> a named row, such as a field of a large hash
 //	db 'f' id:8 number:6           -> a numbered row, such as a chunk of a large string
-//	db 'e' time:8 key              -> nothing; orders keys by expiry
+//	db 'e' time:8 key              -> nothing, or 1 if only parts of the value expire; orders keys by what is due first
 //	'd' bucket:2                   -> the version of the bucket's latest deletion
+//	'p'                            -> the databases' places, once any have been swapped
 //	's'                            -> the totals
 //
 // A position is a hash of the name after it. Names in that order can be
@@ -26,10 +27,12 @@ const (
 	tagExpiry   = 'e'
 	tagDeletion = 'd'
 	tagTotals   = 's'
+	tagPlaces   = 'p'
 
 	// positionBytes keeps cursors exact in languages whose numbers are doubles.
 	positionBytes = 6
-	positionLimit = 1 << (8 * positionBytes)
+	// CursorLimit is above every position.
+	CursorLimit = 1 << (8 * positionBytes)
 )
 
 // Databases is how many separate sets of keys there are.
@@ -37,7 +40,7 @@ const Databases = 16
 
 var errCorrupt = errors.New("a stored cache record is malformed")
 
-var totalsKey = []byte{kv.SpaceCache, tagTotals}
+var totalsKey, placesKey = []byte{kv.SpaceCache, tagTotals}, []byte{kv.SpaceCache, tagPlaces}
 
 func databasePrefix(db int) []byte { return []byte{kv.SpaceCache, byte(db)} }
 
@@ -53,7 +56,7 @@ func readPosition(b []byte) uint64 {
 	return uint64(binary.BigEndian.Uint16(b))<<32 | uint64(binary.BigEndian.Uint32(b[2:]))
 }
 
-func position(name []byte) uint64 { return xxhash.Sum64(name) % positionLimit }
+func position(name []byte) uint64 { return xxhash.Sum64(name) % CursorLimit }
 
 func appendName(prefix, name []byte) []byte {
 	return append(appendPosition(prefix, position(name)), name...)
@@ -76,7 +79,7 @@ func appendDeletionKey(dst []byte, db int, key []byte) []byte {
 // visit returns false it stops at the next change of position and returns that
 // as the next cursor. It returns 0 at the end.
 func scanNames(stored kv.Reader, prefix []byte, cursor uint64, visit func(name, value []byte) bool) (next uint64, err error) {
-	if cursor >= positionLimit {
+	if cursor >= CursorLimit {
 		return 0, nil
 	}
 	it, err := stored.Scan(appendPosition(prefix, cursor), kv.End(prefix))
@@ -132,6 +135,7 @@ func (types Types) loadValue(stored kv.Reader, db int, key []byte) (Value, error
 type totals struct {
 	version   uint64 // counts changes
 	databases [Databases]databaseTotals
+	places    places // stored apart, and loaded only at start
 }
 
 type databaseTotals struct {

@@ -20,6 +20,9 @@ type Rows struct {
 // NewRows starts the rows of a value.
 func (tx *Tx) NewRows() Rows { return Rows{ID: tx.nextVersion()} }
 
+// Side is a second range for the same value, with up to two rows for each of its own. See Type.PartDue.
+func (r Rows) Side() Rows { return Rows{ID: r.ID | 1<<63, Count: 2 * r.Count} }
+
 // HasRows reports whether the value is a large one.
 func (v Value) HasRows() bool { return v != nil && v[0]&lowerCase == 0 }
 

@@ -16,6 +16,9 @@
 package keyspace
 
 import (
+	"cmp"
+	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -25,7 +28,10 @@ import (
 )
 
 // Config is what the cache tier is given at start.
-type Config struct{ Policy Policy }
+type Config struct {
+	Policy Policy
+	Bytes  int64 // the bound on all keys, in memory or not; 0 sets none
+}
 
 // Service is the cache tier of one node.
 type Service struct {
@@ -40,12 +46,15 @@ type Service struct {
 	totals totals
 	due    [Databases]expiryMark
 
-	decided  atomic.Uint64 // the version of the latest commit, installed or not
-	removals atomic.Uint64 // changes whenever a key leaves memory
+	decided   atomic.Uint64 // the version of the latest commit, installed or not
+	swappedAt atomic.Uint64 // no earlier than the version of the latest Swap, or 0 if none is in effect
+	removals  atomic.Uint64 // changes whenever a key leaves memory
 
 	budget, usedBytes atomic.Int64
-	evicts            atomic.Bool
-	shared            atomic.Pointer[Quota] // nil on a single node
+	anyExpiring       atomic.Bool
+	size              atomic.Int64
+	policy            atomic.Pointer[Policy]
+	shared            atomic.Pointer[Limit] // nil on a single node
 	expired, evicted  atomic.Int64
 	observers         atomic.Pointer[[]func(Change)]
 	filter            atomic.Pointer[eventFilter]
@@ -59,12 +68,16 @@ func Open(store kv.Store, config Config, types Types) (*Service, error) {
 	s := &Service{store: store, types: types, lock: syncx.NewStripedLock()}
 	s.tx.service = s
 	s.SetPolicy(config.Policy)
+	s.SetSize(cmp.Or(config.Bytes, math.MaxInt64))
 	return s, s.Reload()
 }
 
 // Reload drops all memory after the store was replaced.
 func (s *Service) Reload() error {
 	stored, err := loadTotals(s.store)
+	if err == nil {
+		stored.places, err = loadPlaces(s.store)
+	}
 	if err != nil {
 		return err
 	}
@@ -75,6 +88,9 @@ func (s *Service) Reload() error {
 	s.due = [Databases]expiryMark{}
 	s.removals.Add(1)
 	s.decided.Store(stored.version)
+	if stored.places != (places{}) {
+		s.swappedAt.Store(stored.version)
+	}
 	s.setTotalsLocked(stored)
 	s.lock.Unlock()
 	s.announce(Change{Flushed: true})
@@ -86,6 +102,7 @@ func (s *Service) stripe(hash uint64) *syncx.Stripe { return s.lock.Stripe(uint3
 func (s *Service) setTotalsLocked(t *totals) {
 	s.totals = *t
 	s.usedBytes.Store(t.bytes())
+	s.anyExpiring.Store(slices.ContainsFunc(s.totals.databases[:], func(d databaseTotals) bool { return d.expiring > 0 }))
 }
 
 func (s *Service) installedVersion() uint64 {
@@ -169,7 +186,7 @@ type Stats struct {
 
 // Stats reads the counters.
 func (s *Service) Stats() Stats {
-	stats := Stats{Expired: s.expired.Load(), Evicted: s.evicted.Load(), UsedBytes: s.usedBytes.Load(), LimitBytes: s.limit()}
+	stats := Stats{Expired: s.expired.Load(), Evicted: s.evicted.Load(), UsedBytes: s.usedBytes.Load(), LimitBytes: s.Limit().Bytes}
 	stats.Hits, stats.Misses = s.lock.Counts()
 	s.lock[0].RLock()
 	defer s.lock[0].RUnlock()

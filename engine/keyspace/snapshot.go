@@ -13,6 +13,7 @@ import (
 type Moment struct {
 	floor    uint64 // no later than the store's version at that point
 	removals uint64
+	places   places
 }
 
 // snapshot is a moment of the store. It uses memory for whatever has not changed since.
@@ -24,13 +25,18 @@ type snapshot struct {
 
 // At reads cache keys as they were at a moment of a commit, which has been installed since.
 func (s *Service) At(moment Moment, stored kv.Reader) Reader {
-	return Reader{service: s, moment: &snapshot{moment, stored, s}}
+	return Reader{service: s, moment: &snapshot{moment, moment.places.reader(stored), s}}
 }
 
 func (s *Service) freeze() (*snapshot, io.Closer, error) {
 	f := &snapshot{service: s, Moment: Moment{removals: s.removals.Load(), floor: s.installedVersion()}}
 	stored := s.store.Snapshot()
-	f.Reader = stored
+	if f.Reader = stored; s.swappedAt.Load() != 0 {
+		var err error
+		if f.Reader, err = Placed(stored); err != nil {
+			return nil, nil, errors.Join(err, stored.Close())
+		}
+	}
 	if s.decided.Load() == s.installedVersion() {
 		return f, stored, nil
 	}
@@ -48,7 +54,8 @@ func (s *Service) freeze() (*snapshot, io.Closer, error) {
 
 func (f *snapshot) lookup(db int, key []byte, touch bool) (Value, error) {
 	value, known, version := f.service.recall(db, bytemap.Hash(key), key, touch)
-	if known && version == f.floor || value != nil && value.version() <= f.floor {
+	// After a swap, a key's value can be older than the snapshot and yet not be in it.
+	if known && version == f.floor || value != nil && max(value.version(), f.service.swappedAt.Load()) <= f.floor {
 		return value, nil
 	}
 	value, err := f.service.types.loadValue(f, db, key)

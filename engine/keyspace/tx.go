@@ -24,9 +24,10 @@ type Tx struct {
 	// Result is set by the operation being decided.
 	Result Result
 
-	service *Service
-	batch   kv.Batch
-	active  bool // an operation has run, and the fields below are in use
+	service  *Service
+	batch    kv.Batch // goes by the databases' numbers as clients know them
+	unplaced kv.Batch
+	active   bool // an operation has run, and the fields below are in use
 
 	now      int64
 	origin   int64
@@ -41,6 +42,7 @@ type Tx struct {
 	rewrittenBytes   int      // of those that the batch has had before
 	finished         uint64   // the version at the latest Finish
 	flushed          bool
+	swapped          [Databases]bool
 	expired, evicted int64
 	scratch          []byte
 
@@ -55,14 +57,14 @@ type Entry struct {
 	version   uint64 // of its last change in this commit, or 0
 	origin    int64
 	unwritten bool
-	written   bool  // the batch has had an earlier value from this commit
-	indexedAt int64 // its expiry in the batch's index, or 0
+	written   bool       // the batch has had an earlier value from this commit
+	indexed   indexEntry // what the batch's expiry index has of it
 }
 
 // Begin starts deciding a commit. The Tx is valid until the next Begin.
 func (s *Service) Begin(batch kv.Batch) *Tx {
 	s.tx.reset()
-	s.tx.batch = batch
+	s.tx.batch, s.tx.unplaced = s.totals.places.batch(batch), batch
 	return &s.tx
 }
 
@@ -77,7 +79,7 @@ func (tx *Tx) reset() {
 			clear(entries)
 		}
 	}
-	tx.events = nil
+	tx.events, tx.swapped = nil, [Databases]bool{}
 	clear(tx.changed)
 	clear(tx.unwritten)
 	tx.changed, tx.unwritten = tx.changed[:0], tx.unwritten[:0]
@@ -104,6 +106,9 @@ func (tx *Tx) Apply(op Op, now int64) {
 // Batch is where an operation reads and writes rows.
 func (tx *Tx) Batch() kv.Batch { return tx.batch }
 
+// Now is the time of the operation being decided, in Unix milliseconds.
+func (tx *Tx) Now() int64 { return tx.now }
+
 // Fail keeps a storage failure, if err is one. The first fails the whole commit.
 func (tx *Tx) Fail(err error) {
 	if tx.err == nil {
@@ -122,16 +127,18 @@ func (tx *Tx) Entry(name Name) *Entry {
 		return e
 	}
 	e := &Entry{Name: name}
-	if !tx.wasFlushed(name.DB) {
+	var err error
+	if tx.swapped[name.DB] {
+		e.value, err = tx.service.types.loadValue(tx.batch, name.DB, name.Key)
+	} else if !tx.wasFlushed(name.DB) {
 		var known bool
 		if e.value, known, _ = tx.service.recall(name.DB, bytemap.Hash(name.Key), name.Key, true); !known {
-			var err error
 			// The batch has only keys that have an entry, and reading through it would make it build an index.
-			e.value, err = tx.service.types.loadValue(tx.service.store, name.DB, name.Key)
-			tx.Fail(err)
+			e.value, err = tx.service.types.loadValue(tx.service.totals.places.reader(tx.service.store), name.DB, name.Key)
 		}
 	}
-	e.indexedAt = e.value.ExpiresAt()
+	tx.Fail(err)
+	e.indexed = tx.service.types.indexEntry(e.value)
 	if tx.entries[name.DB] == nil {
 		tx.entries[name.DB] = map[string]*Entry{}
 	}
@@ -176,6 +183,9 @@ func (tx *Tx) nextVersion() uint64 {
 func (tx *Tx) Replace(e *Entry, value Value) {
 	if old := e.value; old.HasRows() && (!value.HasRows() || value.Rows().ID != old.Rows().ID) {
 		tx.dropRows(e.DB, old.Rows())
+		if tx.service.types.partDue(old) != 0 {
+			tx.dropRows(e.DB, old.Rows().Side())
+		}
 	}
 	tx.assign(e, value)
 }
@@ -215,7 +225,7 @@ func (tx *Tx) assign(e *Entry, value Value) {
 	}
 	d.keys += oneIf(value != nil) - oneIf(e.value != nil)
 	d.expiring += oneIf(value.ExpiresAt() != 0) - oneIf(e.value.ExpiresAt() != 0)
-	d.bytes += value.cost(e.Key) - e.value.cost(e.Key)
+	d.bytes += value.Size(e.Key) - e.value.Size(e.Key)
 	e.value = value
 }
 
@@ -254,14 +264,14 @@ func (tx *Tx) writeEntry(e *Entry) {
 	} else {
 		tx.batch.Delete(key)
 	}
-	at := e.value.ExpiresAt()
-	if e.indexedAt != at && e.indexedAt != 0 {
-		tx.batch.Delete(tx.key(appendExpiryKey(tx.scratch, e.DB, e.indexedAt, e.Key)))
+	next := tx.service.types.indexEntry(e.value)
+	if e.indexed != next && e.indexed.at != 0 {
+		tx.batch.Delete(tx.key(appendExpiryKey(tx.scratch, e.DB, e.indexed.at, e.Key)))
 	}
-	if e.indexedAt != at && at != 0 {
-		tx.batch.Set(tx.key(appendExpiryKey(tx.scratch, e.DB, at, e.Key)), nil)
+	if e.indexed != next && next.at != 0 {
+		tx.batch.Set(tx.key(appendExpiryKey(tx.scratch, e.DB, next.at, e.Key)), next.value())
 	}
-	e.indexedAt = at
+	e.indexed = next
 }
 
 // Finish writes what was gathered, and reports any storage failure.
@@ -304,6 +314,9 @@ func (tx *Tx) installChangesLocked() {
 	for db := 0; tx.flushed && db < Databases; db++ {
 		if tx.wasFlushed(db) {
 			s.maps[db], s.due[db] = bytemap.New(), expiryMark{at: math.MaxInt64}
+			if tx.swapped[db] {
+				s.due[db] = expiryMark{}
+			}
 			s.removals.Add(1)
 		}
 	}
@@ -315,7 +328,7 @@ func (tx *Tx) installChangesLocked() {
 			s.removals.Add(1)
 		default:
 			s.maps[e.DB].Put(e.Key, e.value, uint32(e.version))
-			if at := e.value.ExpiresAt(); at != 0 {
+			if at := s.types.indexEntry(e.value).at; at != 0 {
 				s.due[e.DB].lower(expiryMark{at: at})
 			}
 		}
@@ -334,7 +347,7 @@ func (tx *Tx) View() Reader {
 func (tx *Tx) Moment() Moment {
 	tx.activate()
 	_ = tx.Finish() // a failure is kept, and fails the commit
-	return Moment{floor: tx.totals.version, removals: tx.service.removals.Load()}
+	return Moment{floor: tx.totals.version, removals: tx.service.removals.Load(), places: tx.totals.places}
 }
 
 // RewrittenBytes is how much Moment would write of keys that it has written before.

@@ -13,6 +13,12 @@ type Type struct {
 	Valid func(Value) bool
 	// Encoding is the nearest of Redis's names for how a value is held, as OBJECT ENCODING gives it.
 	Encoding func(Value) string
+
+	// PartDue is set if parts of a large value, such as fields, can expire. It returns a time no later than the
+	// first such expiry, or 0 for none. Until it is 0 again, the value may have rows under Rows.Side.
+	PartDue func(Value) int64
+	// ReapParts removes up to limit expired parts, moves PartDue on, and returns how many it removed.
+	ReapParts func(tx *Tx, e *Entry, limit int) int
 }
 
 // Holds reports whether v is of this type.
@@ -63,4 +69,23 @@ func (r Reader) TypeName(v Value) string {
 		return "none"
 	}
 	return r.service.types.of(v).Name
+}
+
+// Encoding is what OBJECT ENCODING says of a value that is there.
+func (r Reader) Encoding(v Value) string {
+	t := r.service.types.of(v)
+	if t.Encoding == nil {
+		return t.Name
+	}
+	return t.Encoding(v)
+}
+
+func (types Types) partDue(v Value) int64 {
+	if !v.HasRows() {
+		return 0
+	}
+	if t := types.of(v); t.PartDue != nil {
+		return t.PartDue(v)
+	}
+	return 0
 }

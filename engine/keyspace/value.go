@@ -39,8 +39,8 @@ func (v Value) at(now int64) Value {
 	return v
 }
 
-// cost is what the key counts against the limit.
-func (v Value) cost(key []byte) uint64 {
+// Size is what the key counts against the limit.
+func (v Value) Size(key []byte) uint64 {
 	if v == nil {
 		return 0
 	}

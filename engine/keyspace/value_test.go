@@ -21,7 +21,7 @@ func FuzzStoredValue(f *testing.F) {
 		require.Equal(t, value, renewed)
 		require.LessOrEqual(t, len(value.Payload()), len(value)-headerBytes)
 		if value.HasRows() {
-			require.Equal(t, value.Rows().Bytes+uint64(overheadBytes+len(value)), value.cost(nil))
+			require.Equal(t, value.Rows().Bytes+uint64(overheadBytes+len(value)), value.Size(nil))
 		}
 	})
 }

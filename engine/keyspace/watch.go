@@ -52,11 +52,14 @@ func (w Watch) holds(m moment, now int64) (bool, error) {
 	switch {
 	case err != nil, w.Existed && value.at(now) == nil:
 		return false, err
-	case value != nil:
-		return value.version() <= w.Version, nil
+	case value != nil && value.version() > w.Version:
+		return false, nil
+	}
+	t, err := m.readTotals()
+	if value != nil { // it can have come with a swap
+		return t.databases[w.Name.DB].flushed <= w.Version, err
 	}
 	// It is missing, as it was. It may have come and gone, and in doubt it has.
-	t, err := m.readTotals()
 	if d := t.databases[w.Name.DB]; err != nil || d.created <= w.Version || d.flushed > w.Version {
 		return d.created <= w.Version, err
 	}

@@ -19,7 +19,10 @@ type Cost struct {
 	Removes  bool  // it can only free space, so a nearly full disk takes it
 }
 
-// Scale estimates what the operations of one commit cost by the values that they will find. It goes by memory alone.
+// Copier is an operation that reads whole values, however large.
+type Copier interface{ Sources() []Name }
+
+// Scale estimates what the operations of one commit cost by the values that they will find. It goes by memory alone, except for a Copier.
 type Scale struct {
 	service *Service
 	counted [Databases]map[string]bool // a commit copies a value once
@@ -32,6 +35,16 @@ func (s *Service) Scale() Scale { return Scale{service: s} }
 func (s *Scale) StoredWork(op Op) (work int) {
 	if name := op.Cost().Rewrites; name != nil {
 		return s.rewrite(*name)
+	}
+	if op, ok := op.(Copier); ok {
+		for _, name := range op.Sources() {
+			value, _ := s.service.Reader().Inspect(name.DB, name.Key) // the write itself reports any failure
+			read := int(value.Size(nil) / rewrittenBytesPerWork)
+			if value.HasRows() {
+				read = max(read, int(value.Rows().Count))
+			}
+			work += min(read, MaxCopiedRows) // past that, it gives its own refusal
+		}
 	}
 	if op, ok := op.(*Delete); ok {
 		for _, key := range op.Keys {

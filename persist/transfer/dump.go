@@ -111,6 +111,9 @@ func (d *dumpImport) cacheCommands(r dump.Record) (commands [][]string) {
 	switch {
 	case r.Type == dump.TypeField:
 		commands = append(commands, []string{"HSET", key, string(r.Field), value})
+		if r.FieldExpires != 0 {
+			commands = append(commands, []string{"HPEXPIREAT", key, strconv.FormatInt(r.FieldExpires, 10), "FIELDS", "1", string(r.Field)})
+		}
 	case r.Type == dump.TypeMember:
 		commands = append(commands, []string{"SADD", key, value})
 	case r.Type == dump.TypeElement:

@@ -152,8 +152,8 @@ func TestConnectionCommands(t *testing.T) {
 	c.Expect("LPUSH a b", "-ERR unknown command 'LPUSH', with args beginning with: 'a' 'b' ")
 	c.Expect("HELLO 4", "-NOPROTO unsupported protocol version")
 	c.Expect("HELLO 3 SETNAME", "-ERR Syntax error in HELLO option 'SETNAME'")
-	c.Expect("HELLO", "[server redis version 7.2.0 proto :2 id :1 mode standalone role master modules []]")
-	c.Expect("HELLO 3", "%[server redis version 7.2.0 proto :3 id :1 mode standalone role master modules []]")
+	c.Expect("HELLO", "[server redis version 7.4.0 proto :2 id :1 mode standalone role master modules []]")
+	c.Expect("HELLO 3", "%[server redis version 7.4.0 proto :3 id :1 mode standalone role master modules []]")
 	c.Expect("QUIT", "+OK")
 	c.ExpectClosed()
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // redisVersion is the release whose replies are matched. Clients choose features by it.
-const redisVersion = "7.2.0"
+const redisVersion = "7.4.0"
 
 // Config is what the commands manage.
 type Config struct {
@@ -50,7 +50,7 @@ func New(config Config) *Admin {
 
 // Commands returns the package's commands, and COMMAND.
 func (a *Admin) Commands() []command.Command {
-	return slices.Concat(a.clientCommands(), a.connectionCommands(), a.backupCommands(), a.configCommands(),
+	return slices.Concat(a.clientCommands(), a.replyCommands(), a.connectionCommands(), a.backupCommands(), a.configCommands(),
 		a.dumpCommands(), a.infoCommands(), command.Introspection(), a.Server.Slowlog.Commands(), a.clusterCommands())
 }
 

@@ -2,7 +2,6 @@ package admincmd
 
 import (
 	"feedline/engine"
-	"feedline/engine/keyspace"
 	"feedline/server/stats"
 )
 
@@ -45,12 +44,9 @@ func (a *Admin) reportCluster(r *stats.Report) {
 	members := cluster.Members()
 	r.Gauge("cluster_members", int64(len(members)))
 	r.Gauge("cluster_members_live", int64(len(a.liveShards())))
-	quota, policy := a.Server.Engine.Cache.Quota(), keyspace.AllKeysLRU
-	if quota.Strict {
-		policy = keyspace.NoEviction
-	}
-	r.Text("cluster_maxmemory_policy", "%s", policy)
-	r.Gauge("cluster_cache_limit_bytes", quota.Bytes)
+	limit := a.Server.Engine.Cache.Limit()
+	r.Text("cluster_maxmemory_policy", "%s", limit.Policy)
+	r.Gauge("cluster_cache_limit_bytes", limit.Bytes)
 	r.Gauge("cluster_write_limit_bytes", a.Server.WriteBytes())
 	r.Gauge("cluster_retention_ms", a.Server.Engine.Feeds.Retention().Milliseconds())
 	var lagging int64

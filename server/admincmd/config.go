@@ -22,8 +22,8 @@ func (a *Admin) configCommands() []command.Command {
 		Summary: "Replies with a map of the settings whose names match.", Cost: "O(patterns)",
 	}, {
 		Name: "CONFIG SET", Syntax: "name value [name value ...]", Arity: -4, Flags: command.Admin, Read: a.configSet,
-		Summary: "Changes settings on this node until it stops: `maxmemory`, `maxmemory-policy`, `queue-threshold`, " +
-			"`celebrity-threshold`, `slowlog-log-slower-than` and `slowlog-max-len`.",
+		Summary: "Changes settings on this node until it stops: `maxmemory`, `cache-size`, `maxmemory-policy`, " +
+			"`notify-keyspace-events`, `queue-threshold`, `celebrity-threshold`, `slowlog-log-slower-than` and `slowlog-max-len`.",
 		Cost: "O(settings)",
 	}})
 }
@@ -134,7 +134,7 @@ func (a *Admin) settingValue(name string) string {
 func policySetting(keys *keyspace.Service) Setting {
 	return Setting{
 		Name: "maxmemory-policy",
-		Get:  func() string { return string(keys.Policy()) },
+		Get:  func() string { return string(keys.OwnLimit().Policy) },
 		Parse: func(value string) (func(), error) {
 			var policy keyspace.Policy
 			err := policy.UnmarshalText([]byte(value))

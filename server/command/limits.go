@@ -10,8 +10,8 @@ const (
 	MaxRequestBytes = 64 << 20
 	// ArgumentBytes is what listing one argument takes.
 	ArgumentBytes = 24
-	// minWriteLimitBytes fits a post with the largest body, however little memory there is.
-	minWriteLimitBytes = 2 << 20
+	// MinWriteLimitBytes fits a post with the largest body, however little memory there is.
+	MinWriteLimitBytes = 2 << 20
 	// requestPerWriteByte relates the largest request to the largest write. A line
 	// of a dump can be six times its post, which even the least limit allows.
 	requestPerWriteByte = 4
@@ -22,7 +22,7 @@ const (
 func (e *Env) SetWriteBytes(limit int64) { e.writeLimit.Store(limit) }
 
 // WriteBytes is that limit.
-func (e *Env) WriteBytes() int64 { return max(e.writeLimit.Load(), minWriteLimitBytes) }
+func (e *Env) WriteBytes() int64 { return max(e.writeLimit.Load(), MinWriteLimitBytes) }
 
 // CheckWriteSize refuses a write past it.
 func (e *Env) CheckWriteSize(size int) error {

@@ -31,10 +31,17 @@ func (f timeForm) parse(arg []byte, least int64, c *command.Call) (int64, error)
 		now = 0
 	}
 	if n < max(least, math.MinInt64/f.milliseconds) || n > (math.MaxInt64-now)/f.milliseconds {
-		return 0, refusal.Errorf("ERR invalid expire time in '%s' command", c.Command.Label)
+		return 0, invalidExpiry(c)
 	}
 	return n*f.milliseconds + now, nil
 }
+
+func invalidExpiry(c *command.Call) error {
+	return refusal.Errorf("ERR invalid expire time in '%s' command", c.Command.Label)
+}
+
+// roundUp is format for a field's expiry.
+func (f timeForm) roundUp(at, now int64) int64 { return f.format(at+(f.milliseconds-1)/2, now) }
 
 // format rounds to the nearest unit.
 func (f timeForm) format(at, now int64) int64 {

@@ -36,8 +36,11 @@ func hashCommands() []command.Command {
 		Name: "HVALS", Syntax: "key", Arity: 2, Flags: readsKeys, Keys: command.FirstKey, Read: hashLister((*resp.Writer).Array, func(r *resp.Writer, _, value []byte) { r.Bulk(value) }),
 		Summary: "Lists the values.", Cost: "O(fields)",
 	}, {
-		Name: "HSCAN", Syntax: "key cursor [MATCH pattern] [COUNT count]", Arity: -3, Flags: readsKeys, Keys: command.FirstKey, Read: scanFields,
+		Name: "HSCAN", Syntax: "key cursor [MATCH pattern] [COUNT count] [NOVALUES]", Arity: -3, Flags: readsKeys, Keys: command.FirstKey, Read: scanFields,
 		Summary: "Lists fields and values, a page at a time.", Cost: "O(count)",
+	}, {
+		Name: "HRANDFIELD", Syntax: "key [count [WITHVALUES]]", Arity: -2, Flags: readsKeys, Keys: command.FirstKey, Read: randomFields,
+		Summary: "Picks random fields. A negative count allows repeats.", Cost: "O(count)",
 	}, {
 		Name: "HSET", Syntax: "key field value [field value ...]", Arity: -4, Flags: fastGrowth, Keys: command.FirstKey, Write: fieldSetter(false, resultAsCount),
 		Summary: "Sets up to 20,000 fields, and replies with how many are new.", Cost: "O(fields given)",
@@ -97,8 +100,12 @@ func countFields(c *command.Call, args [][]byte) error {
 func hashLister(header func(r *resp.Writer, fields int), render func(r *resp.Writer, field, value []byte)) command.ReadHandler {
 	return func(c *command.Call, args [][]byte) error {
 		return readFields(c, args[1], func(h hashtype.Hash) error {
-			header(&c.Writer, h.Len())
-			_, err := h.Scan(0, func(field, value []byte) bool {
+			fields, err := h.LiveLen()
+			if err != nil {
+				return err
+			}
+			header(&c.Writer, fields)
+			_, err = h.Scan(0, func(field, value []byte) bool {
 				render(&c.Writer, field, value)
 				return c.Spill()
 			})

@@ -16,7 +16,8 @@ import (
 
 // Commands returns the commands on cache keys.
 func Commands() []command.Command {
-	return slices.Concat(stringCommands(), hashCommands(), listCommands(), setCommands(), keyCommands())
+	return slices.Concat(stringCommands(), bitCommands(), hyperLogLogCommands(), hashCommands(), fieldExpiryCommands(), objectCommands(),
+		listCommands(), setCommands(), keyCommands())
 }
 
 // readsKeys marks a read of cache keys.

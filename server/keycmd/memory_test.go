@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine/keyspace"
+	"feedline/server/node"
 	"feedline/server/nodetest"
 )
 
@@ -55,7 +56,7 @@ func TestNoEvictionRefusesGrowthAndLosesNothing(t *testing.T) {
 		EXEC -> -EXECABORT Transaction discarded because of previous errors.
 		DEL k0 k1 -> :2
 		SET small 1 -> +OK
-		CONFIG SET maxmemory-policy volatile-ttl -> -ERR CONFIG SET failed (possibly related to argument 'maxmemory-policy') - the policy must be noeviction or allkeys-lru
+		CONFIG SET maxmemory-policy allkeys-lfu -> -ERR CONFIG SET failed (possibly related to argument 'maxmemory-policy') - the policy must be noeviction, allkeys-lru, volatile-lru or volatile-ttl
 		CONFIG SET maxmemory-policy allkeys-lru -> +OK
 		CONFIG GET maxmemory-policy -> [maxmemory-policy allkeys-lru]`)
 	require.Zero(t, flood(t, c, nodetest.Numbered(100, "more%d")))
@@ -112,16 +113,43 @@ func TestFlushAndEvictionLeaveFeedsAlone(t *testing.T) {
 	require.Equal(t, "[2 1]", c.Do("FTIMELINE", "bob", "IDS").Items[2].String())
 }
 
-func TestKeysOutliveASmallerBudget(t *testing.T) {
-	c := nodetest.Start(t).Dial()
-	keys := nodetest.Numbered(3000, "k%d")
+func TestKeysAreBoundedByTheCacheSizeAndNotByMemory(t *testing.T) {
+	c := nodetest.Start(t, func(o *node.Options) { o.MaxMemory = 32 << 20 }).Dial()
+	nodetest.Script(t, c, `
+		CONFIG GET cache-size -> [cache-size 33554432]
+		CONFIG SET maxmemory 33mb -> +OK
+		CONFIG GET cache-size -> [cache-size 34603008]
+		CONFIG SET cache-size 1gb -> +OK`)
+	keys := nodetest.Numbered(9000, "k%d")
 	require.Zero(t, flood(t, c, keys))
-	c.Expect("CONFIG SET maxmemory 96mb", "+OK")
 	for _, value := range c.Do(append([]string{"MGET"}, keys...)...).Items {
 		require.Equal(t, kilobytes, value.Text)
 	}
-	require.Less(t, nodetest.InfoNumber(t, c, "used_memory_cache"), nodetest.InfoNumber(t, c, "cache_limit_bytes")*3/2)
+	require.Greater(t, nodetest.InfoNumber(t, c, "cache_used_bytes"), int64(33<<20))
+	require.Less(t, nodetest.InfoNumber(t, c, "used_memory_cache"), int64(10<<20))
+	c.Expect("CONFIG SET cache-size 0", "+OK")
 	c.Expect("SET more 1", outOfMemory)
+}
+
+func TestVolatilePoliciesEvictOnlyKeysWithAnExpiry(t *testing.T) {
+	for policy, survivor := range map[keyspace.Policy]string{keyspace.VolatileLRU: "used", keyspace.VolatileTTL: "late"} {
+		n := nodetest.Start(t, nodetest.SmallCache(policy))
+		c, large := n.Dial(), strings.Repeat(kilobytes, 128)
+		require.Equal(t, "+OK", c.Do("SETEX", "late", "300", large).String())
+		require.Equal(t, "+OK", c.Do("SETEX", "used", "100", large).String())
+		require.Equal(t, "+OK", c.Do("SETEX", "other", "200", large).String())
+		n.Restart()
+		c = n.Dial()
+		c.Expect("TOUCH used", ":1")
+		const fitting = 1150 // beside one of the three
+		require.Zero(t, flood(t, c, nodetest.Numbered(fitting, "k%d")))
+		nodetest.Eventually(t, func() bool { return c.Do("DBSIZE").Int() == fitting+1 })
+		c.Expect("EXISTS "+survivor, ":1")
+		stored := fitting + 500 - flood(t, c, nodetest.Numbered(500, "more%d"))
+		c.Expect("SET one more", outOfMemory)
+		require.EqualValues(t, stored, c.Do("DBSIZE").Int())
+		c.Expect("EXISTS late used other", ":0")
+	}
 }
 
 func TestAWriteIsAtMostA32ndOfMaxmemory(t *testing.T) {

@@ -24,6 +24,7 @@ type scanPage struct {
 	left          int64  // names still to look at
 	start         int    // in the output
 	elements      int
+	noValues      bool
 }
 
 func parseScanCursor(arg []byte) (uint64, error) {
@@ -36,8 +37,13 @@ func parseScanCursor(arg []byte) (uint64, error) {
 
 func startScanPage(c *command.Call, options [][]byte, takesType bool) (p scanPage, err error) {
 	p = scanPage{left: defaultScanCount, start: len(c.Out)}
-	for option := range slices.Chunk(options, 2) {
+	for option, words := options, 0; len(option) > 0 && err == nil; option = option[min(words, len(option)):] {
+		words = 2
 		switch {
+		case command.IsWord(option[0], "NOVALUES") && c.Command.Name != "HSCAN":
+			err = refusal.Error("ERR NOVALUES option can only be used in HSCAN")
+		case command.IsWord(option[0], "NOVALUES"):
+			p.noValues, words = true, 1
 		case len(option) < 2:
 			err = command.ErrSyntax
 		case command.IsWord(option[0], "MATCH"):
@@ -51,9 +57,6 @@ func startScanPage(c *command.Call, options [][]byte, takesType bool) (p scanPag
 				err = command.ErrSyntax
 			}
 		}
-		if err != nil {
-			break
-		}
 	}
 	return p, err
 }
@@ -61,6 +64,9 @@ func startScanPage(c *command.Call, options [][]byte, takesType bool) (p scanPag
 // offer adds elements to the page if the first matches, and reports whether there is room for more.
 func (p *scanPage) offer(c *command.Call, elements ...[]byte) bool {
 	if len(elements) > 0 && (p.pattern == nil || glob.Match(p.pattern, elements[0])) {
+		if p.noValues {
+			elements = elements[:1]
+		}
 		for _, element := range elements {
 			c.Bulk(element)
 		}

@@ -31,6 +31,13 @@ func stringCommands() []command.Command {
 		Name: "GETRANGE", Syntax: "key start end", Arity: 4, Flags: readsKeys, Keys: command.FirstKey, Read: getRange,
 		Summary: "Replies with part of a string. Negative positions count from the end.", Cost: "O(bytes)",
 	}, {
+		Name: "SUBSTR", Syntax: "key start end", Arity: 4, Flags: readsKeys, Keys: command.FirstKey, Read: getRange,
+		Summary: "Is the same as GETRANGE.", Cost: "O(bytes)",
+	}, {
+		Name: "LCS", Syntax: "key1 key2 [LEN] [IDX] [MINMATCHLEN min-match-len] [WITHMATCHLEN]", Arity: -3, Flags: readsKeys,
+		Keys: command.KeyRange{First: 1, Last: 2, Step: 1}, Read: longestCommonSubsequence,
+		Summary: "Finds the longest common subsequence of two strings.", Cost: "O(product of the lengths)",
+	}, {
 		Name: "SET", Syntax: "key value [NX | XX] [GET] [" + expirySyntax + " | KEEPTTL]", Arity: -3,
 		Flags: command.Grows, Keys: command.FirstKey, Write: setString,
 		Summary: "Stores a string.", Cost: "O(1)",
@@ -121,15 +128,17 @@ func getRange(c *command.Call, args [][]byte) error {
 	})
 }
 
+// fromStart resolves a position that counts from the end if it is negative.
+func fromStart(position, length int64) int64 {
+	if position < 0 {
+		return max(position+length, 0)
+	}
+	return position
+}
+
 // rangeBounds turns GETRANGE's inclusive positions into those of a slice.
 func rangeBounds(start, end, length int64) (from, to int) {
-	fromStart := func(position int64) int64 {
-		if position < 0 {
-			return max(position+length, 0)
-		}
-		return position
-	}
-	first, last := fromStart(start), min(fromStart(end), length-1)
+	first, last := fromStart(start, length), min(fromStart(end, length), length-1)
 	if first > last || end < start && start < 0 {
 		return 0, 0
 	}

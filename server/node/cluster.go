@@ -46,7 +46,7 @@ func (n *Node) startLog() error {
 	}
 	h := host{n}
 	// A write that is prepared while the node loads can be sent once it serves. So nothing is removed until the cluster's limits are known.
-	h.SetLimits(engine.Limits{Cache: keyspace.Quota{Bytes: math.MaxInt64, Strict: true}, WriteBytes: h.Limits().WriteBytes})
+	h.SetLimits(engine.Limits{Cache: keyspace.Limit{Bytes: math.MaxInt64, Policy: keyspace.NoEviction}, WriteBytes: h.Limits().WriteBytes})
 	if err := n.member.Start(n.Engine, n.advertised(), h); err != nil {
 		return err
 	}
@@ -57,17 +57,17 @@ func (n *Node) startLog() error {
 // host is the node as its cluster member sees it.
 type host struct{ *Node }
 
-func (h host) Deliver(m engine.Message) { h.Server.Hub.Deliver(m.Channel, m.Payload) }
+func (h host) Deliver(m engine.Message) { h.Server.Hub.Deliver(m) }
 
 func (h host) Limits() engine.Limits {
 	return engine.Limits{
-		Cache: h.Engine.Cache.OwnQuota(), Retention: h.options.Feeds.Retention,
+		Cache: h.Engine.Cache.OwnLimit(), Retention: h.options.Feeds.Retention,
 		WriteBytes: h.splitMemory(cmp.Or(h.maxMemory.Load(), h.options.MaxMemory)).write,
 	}
 }
 
 func (h host) SetLimits(limits engine.Limits) {
-	h.Engine.Cache.SetQuota(limits.Cache)
+	h.Engine.Cache.ShareLimit(limits.Cache)
 	h.Engine.Feeds.SetRetention(limits.Retention)
 	h.Server.SetWriteBytes(limits.WriteBytes)
 }

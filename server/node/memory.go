@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
@@ -65,11 +66,17 @@ func (n *Node) setMaxMemory(total int64) {
 	shares := n.splitMemory(total)
 	n.maxMemory.Store(total)
 	n.Engine.SetMemory(shares.engine)
+	n.setCacheSize(n.cacheSize.Load())
 	n.Server.SetBufferBytes(shares.buffers)
 	if n.member == nil { // a member takes the cluster's
 		n.Server.SetWriteBytes(shares.write)
 	}
 	n.limitCollector(shares)
+}
+
+func (n *Node) setCacheSize(bytes int64) {
+	n.cacheSize.Store(bytes)
+	n.Engine.Cache.SetSize(cmp.Or(bytes, n.maxMemory.Load()))
 }
 
 // lendInterval is short enough that feeds give way before a crowd of clients has filled the headroom.

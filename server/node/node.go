@@ -2,6 +2,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -21,6 +22,7 @@ import (
 	"feedline/server"
 	"feedline/server/admincmd"
 	"feedline/server/command"
+	"feedline/server/pubsub"
 )
 
 // Options is everything that a node is given. The defaults are those of the serve command's flags.
@@ -42,7 +44,9 @@ type Options struct {
 	OwnsProcess bool
 
 	Feeds feed.Config
-	Cache keyspace.Config
+	Cache keyspace.Config // without Bytes, keys are bounded by MaxMemory
+	// KeyspaceEvents says which notifications are sent.
+	KeyspaceEvents pubsub.KeyspaceEvents
 
 	Cluster *ClusterOptions // nil for a single node
 
@@ -71,6 +75,7 @@ type Node struct {
 	address    net.Addr
 	metrics    *metricsServer
 	maxMemory  atomic.Int64
+	cacheSize  atomic.Int64 // 0 follows maxMemory
 	stopTuning context.CancelFunc
 }
 
@@ -108,6 +113,7 @@ func Start(options Options) (*Node, error) {
 		go keepHeadroom(tuning)
 		go n.lendToClients(tuning)
 	}
+	n.Server.Hub.SetKeyspaceEvents(options.KeyspaceEvents)
 	n.Server.Start(table)
 	n.metrics.serve(n.Admin.MetricsHandler())
 	return n, nil
@@ -125,6 +131,8 @@ func (n *Node) openEngine() (err error) {
 	o := n.options
 	shares := n.splitMemory(o.MaxMemory)
 	n.limitCollector(shares)
+	n.cacheSize.Store(o.Cache.Bytes)
+	o.Cache.Bytes = cmp.Or(o.Cache.Bytes, o.MaxMemory)
 	n.Store, err = persist.Open(persist.Options{Dir: o.Dir, FS: o.FS, Logger: o.Logger, MemoryBytes: shares.store})
 	if err != nil {
 		return err

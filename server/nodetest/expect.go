@@ -73,9 +73,11 @@ func TrackingClient(n *Node, options string) *Conn {
 	return c
 }
 
-// SmallCache gives a node the least memory, and an eviction policy.
+// SmallCache gives a node the least memory, room for a few megabytes of keys, and an eviction policy.
 func SmallCache(policy keyspace.Policy) Option {
-	return func(o *node.Options) { o.MaxMemory, o.Cache.Policy = 32<<20, policy }
+	return func(o *node.Options) {
+		o.MaxMemory, o.Cache = 32<<20, keyspace.Config{Policy: policy, Bytes: 5760 << 10}
+	}
 }
 
 // Repeated returns count patterns, with # replaced by the number of each.

@@ -19,12 +19,14 @@ import (
 	"feedline/server/stats"
 )
 
-// topicKind tells channels from patterns.
+// topicKind tells apart the things that a client can listen to.
 type topicKind int
 
 const (
 	channelTopic topicKind = iota
 	patternTopic
+	shardTopic
+	monitorTopic // has only the empty name
 	topicKinds
 )
 
@@ -36,6 +38,8 @@ type Hub struct {
 	share, subscribedBytes atomic.Int64
 	relay                  relay
 	tracker                tracker
+	events                 atomic.Pointer[KeyspaceEvents]
+	monitored              atomic.Bool
 
 	lock   sync.RWMutex
 	topics [topicKinds]map[string]map[*Subscriber]struct{}
@@ -47,6 +51,7 @@ type Hub struct {
 func NewHub(e *engine.Engine, find func(id int64) *Subscriber) *Hub {
 	h := &Hub{engine: e, find: find}
 	h.tracker.clients, h.tracker.readers = map[int64]*trackingMode{}, map[string][]int64{}
+	h.events.Store(&KeyspaceEvents{})
 	e.Cache.Observe(h.tracker.changed)
 	return h
 }
@@ -73,6 +78,7 @@ func (h *Hub) add(kind topicKind, name string, c *Subscriber) {
 		}
 	}
 	h.topics[kind][name][c] = struct{}{}
+	h.monitored.Store(len(h.topics[monitorTopic]) > 0)
 }
 
 // remove returns once no message of the topic can still be on its way to c.
@@ -84,6 +90,7 @@ func (h *Hub) remove(kind topicKind, name string, c *Subscriber) {
 		if kind == patternTopic {
 			h.patterns.remove(glob.LiteralPrefix(name), name)
 		}
+		h.monitored.Store(len(h.topics[monitorTopic]) > 0)
 	}
 }
 
@@ -93,16 +100,23 @@ func (h *Hub) count(kind topicKind) int64 {
 	return int64(len(h.topics[kind]))
 }
 
-func (h *Hub) channels() []string {
+func (h *Hub) channels(kind topicKind) []string {
 	h.lock.RLock()
 	defer h.lock.RUnlock()
-	return slices.Collect(maps.Keys(h.topics[channelTopic]))
+	return slices.Collect(maps.Keys(h.topics[kind]))
 }
 
 // publish queues a message for this node's subscribers, and returns how many there were.
-func (h *Hub) publish(channel, message []byte) (receivers int) {
+func (h *Hub) publish(m engine.Message) (receivers int) {
+	channel, message := m.Channel, m.Payload
 	h.lock.RLock()
 	defer h.lock.RUnlock()
+	if m.Sharded {
+		for c := range h.topics[shardTopic][string(channel)] {
+			c.conn.Deliver(Push{kind: shardMessage, channel: channel, payload: message})
+		}
+		return len(h.topics[shardTopic][string(channel)])
+	}
 	for c := range h.topics[channelTopic][string(channel)] {
 		c.conn.Deliver(Push{kind: channelMessage, channel: channel, payload: message})
 		receivers++

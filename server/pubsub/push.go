@@ -13,6 +13,8 @@ type pushKind int
 const (
 	channelMessage pushKind = iota
 	patternMessage
+	shardMessage
+	monitorLine
 	keyInvalidation
 	fullInvalidation
 	brokenRedirect
@@ -36,6 +38,13 @@ func (p *Push) Encode(r *resp.Writer) {
 		r.BulkString("message")
 		r.Bulk(p.channel)
 		r.Bulk(p.payload)
+	case p.kind == shardMessage:
+		r.Push(3)
+		r.BulkString("smessage")
+		r.Bulk(p.channel)
+		r.Bulk(p.payload)
+	case p.kind == monitorLine:
+		r.Status(string(p.payload))
 	case p.kind == patternMessage:
 		r.Push(4)
 		r.TextField("pmessage", p.pattern)

@@ -14,7 +14,7 @@ const (
 	relayedMessageBytes = 64
 )
 
-// relay holds other nodes' messages. They arrive on the goroutine that applies
+// relay holds other nodes' messages, and keyspace notifications. They arrive on the goroutine that applies
 // writes, which must not spend its time on patterns and subscribers.
 type relay struct {
 	lock    sync.Mutex
@@ -30,8 +30,8 @@ type relayBatch struct {
 	done     sync.WaitGroup
 }
 
-// Deliver has another node's message sent to this node's subscribers, in order with the others. It does not wait.
-func (h *Hub) Deliver(channel, message []byte) {
+// Deliver has a message sent to this node's subscribers, in order with the others. It does not wait.
+func (h *Hub) Deliver(m engine.Message) {
 	r := &h.relay
 	r.lock.Lock()
 	defer r.lock.Unlock()
@@ -42,8 +42,9 @@ func (h *Hub) Deliver(channel, message []byte) {
 	}
 	b := r.waiting
 	if b.lost = b.bytes >= maxRelayedBytes; !b.lost {
-		b.messages = append(b.messages, engine.Message{Channel: bytes.Clone(channel), Payload: bytes.Clone(message)})
-		b.bytes += relayedMessageBytes + len(channel) + len(message)
+		m.Channel, m.Payload = bytes.Clone(m.Channel), bytes.Clone(m.Payload)
+		b.messages = append(b.messages, m)
+		b.bytes += relayedMessageBytes + len(m.Channel) + len(m.Payload)
 	}
 }
 
@@ -59,7 +60,7 @@ func (h *Hub) relayAfter(earlier, batch *relayBatch) {
 		h.dropListeners()
 	} else {
 		for _, m := range batch.messages {
-			h.publish(m.Channel, m.Payload)
+			h.publish(m)
 		}
 	}
 	r.lock.Lock()
@@ -85,11 +86,11 @@ func (h *Hub) dropListeners() {
 	defer h.lock.RUnlock()
 	for kind, topics := range h.topics {
 		for name, conns := range topics {
-			if _, _, ofFeeds := feedChannel(name); ofFeeds && topicKind(kind) == channelTopic {
+			if _, _, ofFeeds := feedChannel(name); ofFeeds && topicKind(kind) == channelTopic || topicKind(kind) == monitorTopic {
 				continue
 			}
 			for c := range conns {
-				c.conn.Drop("dropped a subscriber, as other nodes' messages came faster than they could be delivered")
+				c.conn.Drop("dropped a subscriber, as messages came faster than they could be delivered")
 			}
 		}
 	}

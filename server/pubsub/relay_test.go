@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"feedline/engine"
 	"feedline/server/nodetest"
 	"feedline/server/pubsub"
 )
@@ -20,10 +21,10 @@ func TestOtherNodesMessagesWaitInABoundedQueue(t *testing.T) {
 		resume := n.Server.Hub.PauseRelay()
 		defer resume()
 		for range large {
-			n.Server.Hub.Deliver([]byte("other"), []byte(strings.Repeat("x", each)))
+			n.Server.Hub.Deliver(engine.Message{Channel: []byte("other"), Payload: []byte(strings.Repeat("x", each))})
 		}
 		for _, text := range texts {
-			n.Server.Hub.Deliver([]byte("news"), []byte(text))
+			n.Server.Hub.Deliver(engine.Message{Channel: []byte("news"), Payload: []byte(text)})
 		}
 	}
 	deliver(pubsub.MaxRelayedBytes/each-1, "first", "second")

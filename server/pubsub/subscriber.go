@@ -74,7 +74,7 @@ func (s *Subscriber) Counts() (channels, patterns int32) {
 // Subscribed reports whether there is any subscription.
 func (s *Subscriber) Subscribed() bool {
 	channels, patterns := s.Counts()
-	return channels+patterns > 0
+	return channels+patterns+s.counts[shardTopic].Load() > 0
 }
 
 // Reset ends all subscriptions, and tracking.

@@ -33,7 +33,7 @@ type Counter struct {
 }
 
 // update replaces the counter's text, which is "0" if it is missing.
-func (c Counter) update(tx *keyspace.Tx, quota keyspace.Quota, change func(old []byte) ([]byte, error)) error {
+func (c Counter) update(tx *keyspace.Tx, quota keyspace.Quota, event string, change func(old []byte) ([]byte, error)) error {
 	if err := tx.Allow(quota, 0, c.Name.Key, c.Field); err != nil {
 		return err
 	}
@@ -56,10 +56,12 @@ func (c Counter) update(tx *keyspace.Tx, quota keyspace.Quota, change func(old [
 		return err
 	}
 	if c.InField {
-		h.Set(c.Field, text)
+		h.Update(c.Field, text)
 		h.Save()
+		tx.Notify(keyspace.HashEvent, "h"+event, e)
 	} else {
 		stringtype.Put(tx, e, text, tx.Live(e).ExpiresAt())
+		tx.Notify(keyspace.StringEvent, event, e)
 	}
 	return nil
 }
@@ -74,7 +76,7 @@ type Add struct {
 
 // Decide implements keyspace.Op.
 func (op *Add) Decide(tx *keyspace.Tx) error {
-	return op.Counter.update(tx, op.Quota, func(text []byte) ([]byte, error) {
+	return op.Counter.update(tx, op.Quota, "incrby", func(text []byte) ([]byte, error) {
 		old, err := ParseInteger(text)
 		switch {
 		case err != nil && op.Counter.InField:
@@ -120,7 +122,7 @@ func (op *AddFloat) Decide(tx *keyspace.Tx) error {
 	case op.Counter.InField && step.IsInf():
 		return errInfiniteStep
 	}
-	return op.Counter.update(tx, op.Quota, func(text []byte) ([]byte, error) {
+	return op.Counter.update(tx, op.Quota, "incrbyfloat", func(text []byte) ([]byte, error) {
 		sum := parseFloat(text)
 		switch {
 		case sum == nil && op.Counter.InField:

@@ -2,6 +2,7 @@ package hashtype
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 
 	"feedline/engine/keyspace"
@@ -23,7 +24,7 @@ type Editor struct {
 // Edit opens a key's hash for change.
 func Edit(tx *keyspace.Tx, name keyspace.Name) (Editor, error) {
 	e := tx.Entry(name)
-	h, err := Open(name.DB, tx.Live(e), tx.Batch())
+	h, err := Open(name.DB, tx.Live(e), tx.Batch(), tx.Now())
 	h.pairs = slices.Clone(h.pairs)
 	return Editor{h, tx, e}, err
 }
@@ -35,8 +36,28 @@ func (h *Editor) Field(field []byte) []byte {
 	return value
 }
 
-// Set reports whether the field is new.
+// Set removes any expiry of the field, and reports whether it is new.
 func (h *Editor) Set(field, value []byte) bool {
+	was := h.setExpiry(field, 0)
+	return h.put(field, value) || was != 0 && was < h.now
+}
+
+// Update is Set, but a field that is there keeps its expiry.
+func (h *Editor) Update(field, value []byte) {
+	expired, err := h.hasExpired(field)
+	if h.tx.Fail(err); expired {
+		h.setExpiry(field, 0)
+	}
+	h.put(field, value)
+}
+
+func (h *Editor) storedField(field []byte) []byte {
+	value, err := h.get(field)
+	h.tx.Fail(err)
+	return value
+}
+
+func (h *Editor) put(field, value []byte) (isNew bool) {
 	if !h.isLarge() {
 		old, start, end := h.findPair(field)
 		if len(h.pairs)-(end-start)+len(field)+len(value) <= maxSmallBytes && (old != nil || h.Len() < maxSmallFields) {
@@ -45,7 +66,7 @@ func (h *Editor) Set(field, value []byte) bool {
 		}
 		h.enlarge()
 	}
-	old := h.Field(field)
+	old := h.storedField(field)
 	if old != nil {
 		h.uncount(field, old)
 	}
@@ -84,6 +105,7 @@ func (h *Editor) removeStored(fields [][]byte) int64 {
 		return old == nil
 	})
 	for _, f := range found {
+		h.setExpiry(f.field, 0)
 		h.tx.Batch().Delete(f.key)
 	}
 	return int64(len(found))
@@ -102,7 +124,7 @@ func (h *Editor) uncount(field, value []byte) {
 
 func (h *Editor) enlarge() {
 	small := h.Hash
-	h.Hash = Hash{db: h.db, large: h.tx.NewRows(), stored: h.tx.Batch()}
+	h.Hash = Hash{db: h.db, large: h.tx.NewRows(), stored: h.tx.Batch(), now: h.tx.Now()}
 	_, err := small.Scan(0, func(field, value []byte) bool {
 		h.store(field, value)
 		return true
@@ -113,6 +135,8 @@ func (h *Editor) enlarge() {
 // Save gives the key its new value. A hash without fields does not exist.
 func (h *Editor) Save() {
 	switch at := h.tx.Live(h.entry).ExpiresAt(); {
+	case h.large.Count > 0 && h.due != 0:
+		h.tx.Replace(h.entry, binary.BigEndian.AppendUint64(Type.LargeValue(at, h.large), uint64(h.due)))
 	case h.large.Count > 0:
 		h.tx.Replace(h.entry, Type.LargeValue(at, h.large))
 	case len(h.pairs) > 0:

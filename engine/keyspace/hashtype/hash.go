@@ -2,11 +2,13 @@
 //
 // A small hash is the payload of its value: (length field length value)..., with
 // uvarint lengths, oldest field first. A large one has a named row for each field,
-// and never becomes small again. A hash without fields does not exist.
+// and never becomes small again. A hash without fields does not exist. One whose
+// fields expire is always large: see expiry.go.
 package hashtype
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 
 	"feedline/engine/keyspace"
@@ -14,14 +16,26 @@ import (
 )
 
 // Type describes hashes to the keyspace.
-var Type = &keyspace.Type{Name: "hash", Kind: 'h', Valid: func(v keyspace.Value) bool {
+var Type = &keyspace.Type{Name: "hash", Kind: 'h', Valid: valid, Encoding: encoding, PartDue: dueOf}
+
+func valid(v keyspace.Value) bool {
+	if v.HasRows() {
+		return len(v.Payload()) == 0 || len(v.Payload()) == timeBytes
+	}
 	for rest, ok := v.Payload(), true; ok; _, _, rest, ok = cutPair(rest) {
 		if len(rest) == 0 {
 			return true
 		}
 	}
 	return false
-}}
+}
+
+func encoding(v keyspace.Value) string {
+	if v.HasRows() {
+		return "hashtable"
+	}
+	return "listpack"
+}
 
 // Hash reads the fields of a hash. That of a missing key has none.
 type Hash struct {
@@ -29,15 +43,17 @@ type Hash struct {
 	large  keyspace.Rows // has ID 0 for a small one
 	db     int
 	stored kv.Reader
+	due    int64 // no field expires before this; 0 if none has an expiry
+	now    int64
 }
 
-// Open reads a value whose rows, if it has any, are in stored.
-func Open(db int, value keyspace.Value, stored kv.Reader) (Hash, error) {
+// Open reads a value whose rows, if it has any, are in stored. Fields that have expired by now are missing.
+func Open(db int, value keyspace.Value, stored kv.Reader, now int64) (Hash, error) {
 	if err := Type.Expect(value); err != nil {
 		return Hash{}, err
 	}
 	if value.HasRows() {
-		return Hash{db: db, large: value.Rows(), stored: stored}, nil
+		return Hash{db: db, large: value.Rows(), stored: stored, due: dueOf(value), now: now}, nil
 	}
 	return Hash{db: db, pairs: value.Payload()}, nil
 }
@@ -45,7 +61,7 @@ func Open(db int, value keyspace.Value, stored kv.Reader) (Hash, error) {
 // Read calls read with a key's hash, holding no lock.
 func Read(r keyspace.Reader, db int, key []byte, now int64, read func(Hash) error) error {
 	return r.Open(db, key, now, func(value keyspace.Value, stored kv.Reader) error {
-		h, err := Open(db, value, stored)
+		h, err := Open(db, value, stored, now)
 		if err != nil {
 			return err
 		}
@@ -57,7 +73,7 @@ func (h Hash) fieldKey(field []byte) []byte { return h.large.NamedKey(h.db, fiel
 
 func (h Hash) isLarge() bool { return h.large.ID != 0 }
 
-// Len counts the fields.
+// Len counts the fields, with expired ones that are not yet removed.
 func (h Hash) Len() int {
 	count := int(h.large.Count)
 	for rest := h.pairs; len(rest) > 0; count++ {
@@ -79,6 +95,14 @@ func (h Hash) FieldBytes() int {
 
 // Get returns a field's value, which is nil only if the field is missing.
 func (h Hash) Get(field []byte) ([]byte, error) {
+	if expired, err := h.hasExpired(field); expired || err != nil {
+		return nil, err
+	}
+	return h.get(field)
+}
+
+// get is Get for a field that may have expired.
+func (h Hash) get(field []byte) ([]byte, error) {
 	if !h.isLarge() {
 		value, _, _ := h.findPair(field)
 		return value, nil
@@ -105,7 +129,13 @@ func (h Hash) findPair(field []byte) (value []byte, start, end int) {
 // Scan visits fields as keyspace.Reader.Scan does keys. As in Redis, a small hash comes whole, whatever the cursor.
 func (h Hash) Scan(cursor uint64, visit func(field, value []byte) bool) (next uint64, err error) {
 	if h.isLarge() {
-		return h.large.ScanNamed(h.stored, h.db, cursor, visit)
+		var failure error
+		next, err = h.large.ScanNamed(h.stored, h.db, cursor, func(field, value []byte) bool {
+			expired, err := h.hasExpired(field)
+			failure = cmp.Or(failure, err)
+			return failure == nil && (expired || visit(field, value))
+		})
+		return next, cmp.Or(failure, err)
 	}
 	for rest := h.pairs; len(rest) > 0; {
 		var field, value []byte

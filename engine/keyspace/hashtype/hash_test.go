@@ -38,7 +38,7 @@ func FuzzStoredHash(f *testing.F) {
 		if (keyspace.Types{Type}).Check(record) != nil || keyspace.Value(record).HasRows() {
 			return
 		}
-		hash, err := Open(0, record, nil)
+		hash, err := Open(0, record, nil, 0)
 		require.NoError(t, err)
 		fields := 0
 		_, err = hash.Scan(0, func(field, _ []byte) bool {

@@ -40,6 +40,7 @@ func (op *SetFields) Decide(tx *keyspace.Tx) error {
 	}
 	if changed {
 		h.Save()
+		tx.Notify(keyspace.HashEvent, "hset", h.entry)
 	}
 	return nil
 }
@@ -64,6 +65,7 @@ func (op *DeleteFields) Decide(tx *keyspace.Tx) error {
 	}
 	if tx.Result.Count = h.remove(op.Fields); tx.Result.Count > 0 {
 		h.Save()
+		tx.Notify(keyspace.HashEvent, "hdel", h.entry)
 	}
 	return nil
 }

@@ -49,6 +49,9 @@ func (op *Set) Decide(tx *keyspace.Tx) error {
 		at = old.ExpiresAt()
 	}
 	Put(tx, e, op.Text, at)
+	if tx.Notify(keyspace.StringEvent, "set", e); op.ExpiresAt != 0 {
+		tx.Notify(keyspace.GenericEvent, "expire", e)
+	}
 	tx.Result.Count = 1
 	return nil
 }
@@ -76,7 +79,9 @@ func (op *SetMany) Decide(tx *keyspace.Tx) error {
 		}
 	}
 	for pair := range slices.Chunk(op.Pairs, 2) {
-		Put(tx, tx.Entry(keyspace.Name{DB: op.DB, Key: pair[0]}), pair[1], 0)
+		e := tx.Entry(keyspace.Name{DB: op.DB, Key: pair[0]})
+		Put(tx, e, pair[1], 0)
+		tx.Notify(keyspace.StringEvent, "set", e)
 	}
 	tx.Result.Count = 1
 	return nil
@@ -102,9 +107,9 @@ func (op *Splice) Decide(tx *keyspace.Tx) error {
 	if err != nil {
 		return err
 	}
-	offset := op.Offset
+	offset, event := op.Offset, "setrange"
 	if op.AtEnd {
-		offset = int64(old.Len())
+		offset, event = int64(old.Len()), "append"
 	} else if len(op.Text) == 0 {
 		tx.Result.Count = int64(old.Len())
 		return nil
@@ -117,6 +122,7 @@ func (op *Splice) Decide(tx *keyspace.Tx) error {
 		return err
 	}
 	splice(tx, e, int(offset), op.Text, size)
+	tx.Notify(keyspace.StringEvent, event, e)
 	tx.Result.Count = int64(size)
 	return nil
 }

@@ -6,6 +6,8 @@
 package stringtype
 
 import (
+	"strconv"
+
 	"feedline/engine/keyspace"
 	"feedline/engine/kv"
 )
@@ -18,9 +20,22 @@ const (
 )
 
 // Type describes strings to the keyspace.
-var Type = &keyspace.Type{Name: "string", Kind: 's', Valid: func(v keyspace.Value) bool {
+var Type = &keyspace.Type{Name: "string", Kind: 's', Encoding: encoding, Valid: func(v keyspace.Value) bool {
 	return !v.HasRows() || len(v.Payload()) == 0 && v.Rows().Bytes <= keyspace.MaxStringBytes
 }}
+
+// maxEmbeddedBytes is the longest string that Redis calls embstr.
+const maxEmbeddedBytes = 44
+
+func encoding(v keyspace.Value) string {
+	if v.HasRows() || len(v.Payload()) > maxEmbeddedBytes {
+		return "raw"
+	}
+	if n, err := strconv.ParseInt(string(v.Payload()), 10, 64); err == nil && strconv.FormatInt(n, 10) == string(v.Payload()) {
+		return "int"
+	}
+	return "embstr"
+}
 
 // Text reads a string. That of a missing key is empty.
 type Text struct {

@@ -13,7 +13,7 @@ func TestASmallNodeDoesNotDecideWhatTheClusterKeeps(t *testing.T) {
 	const keys, valueBytes = 40, 1 << 20 // the small node alone would keep 13
 	c := newCluster(t, patient, "--maxmemory-policy=allkeys-lru", "--maxmemory=1gb")
 	small := c.plan("small")
-	c.spawn(small, "--cluster", memberList(small), "--maxmemory=96mb", "--retention=1d")
+	c.spawn(small, "--cluster", memberList(small), "--maxmemory=96mb", "--cache-size=14mb", "--retention=1d")
 	large := c.join("large", "--replica")
 	info := func(m *member) string { return m.do("INFO").Text }
 	eventually(t, "the small node has the cluster's limits", func() bool { return strings.Contains(info(small), "cluster_retention_ms:0\r") })

@@ -43,7 +43,7 @@ func startRedis(t *testing.T) string {
 		conn, err := net.Dial("tcp", address)
 		return err == nil && conn.Close() == nil
 	}, nodetest.Patience, 10*time.Millisecond)
-	require.Contains(t, nodetest.Dial(t, address).Do("INFO", "server").Text, "redis_version:7.2.", "set REDIS_SERVER to a Redis 7.2")
+	require.Contains(t, nodetest.Dial(t, address).Do("INFO", "server").Text, "redis_version:7.4.", "set REDIS_SERVER to a Redis 7.4")
 	return address
 }
 
@@ -72,11 +72,13 @@ func normalize(args []string, want, got *nodetest.Reply) {
 	switch args[0] {
 	case "KEYS", "HKEYS", "HVALS":
 		sortGroups(1, want, got)
+	case "HRANDFIELD", "RANDOMKEY", "HTTL", "HPTTL", "HEXPIRETIME", "HPEXPIRETIME":
+		normalizeKeyReply(args, want, got)
 	case "HGETALL":
 		sortGroups(2, want, got)
 	case "SCAN", "HSCAN":
 		if len(want.Items) == 2 && len(got.Items) == 2 {
-			sortGroups(1+strings.Count(args[0], "H"), &want.Items[1], &got.Items[1])
+			sortGroups(1+strings.Count(args[0], "H")-strings.Count(args[len(args)-1], "NOVALUES"), &want.Items[1], &got.Items[1])
 		}
 	case "TTL", "PTTL", "EXPIRETIME", "PEXPIRETIME":
 		// Times given as absolute start with a 9 and must come back exactly.

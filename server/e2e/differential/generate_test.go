@@ -79,7 +79,7 @@ var choices = map[string][]string{
 	},
 	"<switch>":         {"ON", "on", "ON", "OFF", "maybe"},
 	"<trackingOption>": {"OPTIN", "OPTOUT", "BCAST", "REDIRECT 987654", "REDIRECT"},
-	// At most two prefixes: when later ones overlap, Redis 7.2 replies twice.
+	// At most two prefixes: when later ones overlap, Redis replies twice.
 	"<lastOption>": {"<trackingOption>", "<trackingOption>", "BCAST PREFIX user:", "BCAST PREFIX a PREFIX <key>", "PREFIX b"},
 	"<answer>":     {"YES", "yes", "NO", "perhaps"},
 }

@@ -1,0 +1,46 @@
+package keycmd
+
+import (
+	"slices"
+
+	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/hyperloglog"
+	"feedline/engine/keyspace/stringtype"
+	"feedline/server/command"
+)
+
+func hyperLogLogCommands() []command.Command {
+	return command.Group("hyperloglog", 0, []command.Command{{
+		Name: "PFADD", Syntax: "key [element ...]", Arity: -2, Flags: command.Grows | command.Fast | command.Splices, Keys: command.FirstKey, Write: addToSketch,
+		Summary: "Adds elements to a HyperLogLog, and replies 1 if that changed it.", Cost: "O(elements)",
+	}, {
+		Name: "PFCOUNT", Syntax: "key [key ...]", Arity: -2, Flags: readsKeys, Keys: command.EveryKey, Read: countSketches,
+		Summary: "Estimates the distinct elements of HyperLogLogs together.", Cost: "O(keys)",
+	}, {
+		Name: "PFMERGE", Syntax: "destkey [sourcekey ...]", Arity: -2, Flags: command.Grows | command.Splices, Keys: command.EveryKey, Write: mergeSketches,
+		Summary: "Adds other HyperLogLogs to the first.", Cost: "O(keys)",
+	}})
+}
+
+func addToSketch(c *command.Call, args [][]byte) (command.Write, error) {
+	op := &hyperloglog.Extend{Name: keyName(c, args[1]), Elements: slices.Clone(args[2:])}
+	return growingWrite(c, op, &op.Quota, resultAsCount)
+}
+
+func mergeSketches(c *command.Call, args [][]byte) (command.Write, error) {
+	op := &hyperloglog.Extend{Name: keyName(c, args[1]), Merge: true, From: slices.Clone(args[2:])}
+	return growingWrite(c, op, &op.Quota, resultAsOK)
+}
+
+func countSketches(c *command.Call, args [][]byte) error {
+	return c.Cache.Frozen(func(r keyspace.Reader) error {
+		var union hyperloglog.Sketch
+		for _, key := range args[1:] {
+			if err := stringtype.Read(r, c.DB, key, c.Now, union.Merge); err != nil {
+				return err
+			}
+		}
+		c.Integer(union.Count())
+		return nil
+	})
+}
