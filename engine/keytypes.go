@@ -7,11 +7,13 @@ import (
 	"feedline/engine/keyspace/hyperloglog"
 	"feedline/engine/keyspace/listtype"
 	"feedline/engine/keyspace/settype"
+	"feedline/engine/keyspace/streamtype"
 	"feedline/engine/keyspace/stringtype"
+	"feedline/engine/keyspace/zsettype"
 )
 
 // keyTypes is the types that cache keys can have.
-var keyTypes = keyspace.Types{stringtype.Type, hashtype.Type, listtype.Type, settype.Type}
+var keyTypes = keyspace.Types{stringtype.Type, hashtype.Type, listtype.Type, settype.Type, zsettype.Type, streamtype.Type}
 
 // CacheOps returns one new value of every operation on cache keys. Their tags give
 // their codes in the log, from 1000 to 1999, and number their fields: see package oplog.
@@ -22,6 +24,9 @@ func CacheOps() []keyspace.Op {
 		&listtype.Push{}, &listtype.Pop{}, &listtype.Move{}, &listtype.Set{}, &listtype.Insert{}, &listtype.Remove{}, &listtype.Trim{},
 		&settype.Add{}, &settype.Remove{}, &settype.Move{}, &settype.Pop{}, &settype.Store{},
 		&stringtype.EditBits{}, &stringtype.CombineBits{}, &hyperloglog.Extend{}, &hashtype.ExpireFields{}, &keyspace.Copy{}, &keyspace.Swap{},
+		&zsettype.Add{}, &zsettype.Remove{}, &zsettype.RemoveRange{}, &zsettype.Pop{}, &zsettype.StoreRange{}, &zsettype.StoreCombined{},
+		&streamtype.Add{}, &streamtype.Trim{}, &streamtype.Delete{}, &streamtype.SetHistory{}, &streamtype.ManageGroup{},
+		&streamtype.Acknowledge{}, &streamtype.Deliver{}, &streamtype.Claim{}, &streamtype.AutoClaim{}, &streamtype.Restore{},
 		&keyspace.Delete{}, &keyspace.Rename{}, &keyspace.Flush{}, &keyspace.Expire{}, &keyspace.Persist{}, &keyspace.Reap{}, &keyspace.Evict{},
 	}
 }

@@ -36,7 +36,7 @@ type blocked struct {
 	ending atomic.Pointer[error] // set by Unblock; a nil error is a timeout
 }
 
-// block runs a write with the flag Blocks, or leaves the connection blocked on it.
+// block runs a command with the flag Blocks, or leaves the connection blocked on it.
 func (c *Conn) block(cmd *command.Command, args [][]byte) {
 	if c.pipeline.waiting() {
 		c.answerApplied()
@@ -46,21 +46,32 @@ func (c *Conn) block(cmd *command.Command, args [][]byte) {
 		b.args[i] = bytes.Clone(arg)
 		b.bytes += blockedArgumentBytes + 2*len(arg)
 	}
-	w, err := c.ParseWrite(cmd, b.args)
+	wait, err := c.prepareWait(b)
+	if err != nil {
+		c.record(stats.NewRequest(cmd, args), 0, c.writeReply(command.Write{}, err))
+		return
+	}
+	c.Hold(b.bytes)
+	b.wait, b.waiter = wait, c.server.waiters.Join(c.DB, wait.Line, wait.Keys, c.interrupt)
+	c.blocked.Store(b)
+	c.look(b, true)
+}
+
+func (c *Conn) prepareWait(b *blocked) (*command.Wait, error) {
+	if b.cmd.Write == nil {
+		if err := c.Engine.BeginRead(); err != nil {
+			return nil, err
+		}
+		return b.cmd.Await(&c.Call, b.args)
+	}
+	w, err := c.ParseWrite(b.cmd, b.args)
 	if err == nil {
 		_, err = c.Weigh(w)
 	}
 	if err == nil {
 		err = c.Engine.BeginRead()
 	}
-	if err != nil {
-		c.record(stats.NewRequest(cmd, args), 0, c.writeReply(w, err))
-		return
-	}
-	c.Hold(b.bytes)
-	b.wait, b.waiter = w.Wait, c.server.waiters.Join(c.DB, w.Wait.Line, w.Wait.Keys, c.interrupt)
-	c.blocked.Store(b)
-	c.look(b, true)
+	return w.Wait, err
 }
 
 // resume follows an interrupt. If that ends the wait, it runs the input that has gathered.
@@ -100,10 +111,13 @@ func (c *Conn) look(b *blocked, arriving bool) {
 			c.Closing = true
 			return
 		}
-		if c.take(b, key) {
+		if b.cmd.Write == nil && c.readAt(b, key, arriving) || b.cmd.Write != nil && c.take(b, key) {
 			return
 		}
 		b.waiter.Missed()
+	}
+	if arriving && readable && err == nil && b.wait.Announces {
+		err = c.announce(b)
 	}
 	left := b.wait.Timeout - (c.server.Uptime() - b.since)
 	switch limited := b.wait.Timeout > 0; {
@@ -141,6 +155,31 @@ func (c *Conn) choose(b *blocked, arriving bool) (key int, _ blocking.Prospect, 
 		}
 	}
 	return 0, blocking.Nothing, nil
+}
+
+// announce runs the write on no key. The waiter is in line already, so it misses no change meanwhile.
+func (c *Conn) announce(b *blocked) error {
+	c.TurnAt = b.wait.Keys[:0]
+	w, err := c.ParseWrite(b.cmd, b.args)
+	if c.TurnAt = nil; err == nil {
+		err = c.AwaitApplied(c.Propose(0, w.Op))
+	}
+	if c.readClocks(); err == nil {
+		_, err = w.Op.Cache.Result()
+	}
+	return err
+}
+
+// readAt is take for a read. One that has only just arrived can queue for memory, and then runs again as a new request.
+func (c *Conn) readAt(b *blocked, key int, arriving bool) bool {
+	c.TurnAt, c.repeatable = b.wait.Keys[key:key+1], arriving
+	c.RunRead(b.cmd, b.args)
+	c.TurnAt, c.repeatable, c.Pinned = nil, false, 0
+	if len(c.Out) == c.replyStart && c.Needs == 0 {
+		return false
+	}
+	c.endWait()
+	return true
 }
 
 // take runs the write on one key, and reports whether that has answered the command.

@@ -24,7 +24,7 @@ func (c *Conn) execute(r *request) {
 		if err := c.Enqueue(cmd, args); err != nil {
 			c.reject(cmd, err)
 		}
-	case cmd.Has(command.Blocks):
+	case cmd.Has(command.Blocks) && (cmd.Waits == nil || cmd.Waits(&c.Call, args)):
 		c.show(cmd, args)
 		c.block(cmd, args)
 	case cmd.Write != nil:

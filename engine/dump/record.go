@@ -37,6 +37,12 @@ const (
 	TypeField        = "field"
 	TypeElement      = "element"
 	TypeMember       = "member"
+	TypeScored       = "scored"
+	TypeStream       = "stream"
+	TypeEntry        = "entry"
+	TypeGroup        = "group"
+	TypeConsumer     = "consumer"
+	TypePending      = "pending"
 	TypeEnd          = "end"
 )
 
@@ -112,6 +118,21 @@ type Record struct {
 	// Deleted makes a post the placeholder of one whose replies live on.
 	Deleted   bool `cbor:"54,keyasint,omitzero" json:"deleted,omitempty"`
 	Suspended bool `cbor:"55,keyasint,omitzero" json:"suspended,omitempty"`
+
+	// MemberScore is a sorted set's. It is text, since JSON has no infinity.
+	MemberScore string `cbor:"70,keyasint,omitzero" json:"zscore,omitempty"`
+	MaxDeleted  Text   `cbor:"71,keyasint,omitzero" json:"max_deleted,omitempty"`
+	// Count is a stream's entries ever added, those that a group has read if that is known, or a pending entry's deliveries.
+	Count    *int64 `cbor:"72,keyasint,omitzero" json:"count,omitempty"`
+	Pairs    []Text `cbor:"73,keyasint,omitzero" json:"pairs,omitempty"`
+	Group    Text   `cbor:"74,keyasint,omitzero" json:"group,omitempty"`
+	Consumer Text   `cbor:"75,keyasint,omitzero" json:"consumer,omitempty"`
+	Active   int64  `cbor:"76,keyasint,omitzero" json:"active,omitempty"`
+}
+
+// OfStream reports whether the record is a part of a stream.
+func (r *Record) OfStream() bool {
+	return r.Type == TypeStream || r.Type == TypeEntry || r.Type == TypeGroup || r.Type == TypeConsumer || r.Type == TypePending
 }
 
 // Parse reads one line. It refuses a field that it does not know, which would otherwise be lost, and a value out of range.

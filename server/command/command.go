@@ -32,6 +32,12 @@ type Command struct {
 	// Preload is set for a read so small that, in a pipeline, looking ahead at the next keys pays.
 	Preload func(c *Call, keys [][]byte)
 
+	// Waits is set for a command with the flag Blocks of which only some requests wait. The others run as usual.
+	Waits func(c *Call, args [][]byte) bool
+	// Await is what a read with the flag Blocks waits for. It may replace arguments, and Read then gets those.
+	// While Call.TurnAt is set, a Read that finds nothing writes nothing, and the wait goes on.
+	Await func(c *Call, args [][]byte) (*Wait, error)
+
 	// A command has one of these. Both get the whole request, with the name in args[0].
 	Read  ReadHandler
 	Write WriteHandler

@@ -39,7 +39,7 @@ func (r *transactionReader) Reserve(bytes int) bool {
 	if total+bytes >= FlushBytes && !r.starved {
 		r.starved = !r.x.budget.Reserve(total + bytes)
 	}
-	return !r.starved && int64(total) <= r.call.heldBytesLimit() && (r.maxBytes == 0 || size <= r.maxBytes)
+	return !r.starved && int64(total) <= r.call.HeldBytesLimit() && (r.maxBytes == 0 || size <= r.maxBytes)
 }
 
 // read is engine.Reads.Run.
@@ -86,5 +86,5 @@ func (x *execution) tryRead(s *step, from engine.Source) (size int, starved bool
 }
 
 func (x *execution) repliesTooLarge() error {
-	return refusal.Errorf("ERR the reads of a transaction may return at most %d bytes", x.inner.heldBytesLimit())
+	return refusal.Errorf("ERR the reads of a transaction may return at most %d bytes", x.inner.HeldBytesLimit())
 }

@@ -59,6 +59,6 @@ func (e *Env) CheckOutline(request resp.Outline) error {
 	return nil
 }
 
-// heldBytesLimit bounds a transaction's commands and watches, and also the replies to its reads.
+// HeldBytesLimit bounds a transaction's commands and watches, and also the replies to its reads.
 // It is that of a request, since running a command takes about three times its charge.
-func (e *Env) heldBytesLimit() int64 { return min(MaxRequestBytes, requestPerWriteByte*e.WriteBytes()) }
+func (e *Env) HeldBytesLimit() int64 { return min(MaxRequestBytes, requestPerWriteByte*e.WriteBytes()) }

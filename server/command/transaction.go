@@ -71,7 +71,7 @@ func (c *Call) EndTransaction() {
 }
 
 func (c *Call) chargeTransaction(size int) error {
-	if limit := c.heldBytesLimit(); int64(c.transaction.bytes+size) > limit {
+	if limit := c.HeldBytesLimit(); int64(c.transaction.bytes+size) > limit {
 		return refusal.Errorf("ERR a transaction's commands and watches may take at most %d bytes", limit)
 	}
 	c.transaction.bytes += size

@@ -16,6 +16,9 @@ type Wait struct {
 	Timeout time.Duration // 0 is for ever
 	// Line is the same for the waiters on a key that compete for its elements, such as the name of its type.
 	Line string
+	// Announces is set for a write that has an effect even if it takes nothing. If it has to
+	// wait, it first runs once with a Call.TurnAt that is empty, and not nil.
+	Announces bool
 	// Available counts the elements that a key has to give.
 	Available func(c *Call, key []byte) (int, error)
 }

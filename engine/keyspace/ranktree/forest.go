@@ -71,6 +71,9 @@ func (f *Forest) Fail(err error) {
 // HasRows reports whether any row is stored.
 func (f *Forest) HasRows() bool { return f.live > 0 }
 
+// Rows counts the stored rows.
+func (f *Forest) Rows() int { return int(f.live) }
+
 // Value returns the value with this payload. If it has rows, they count as this many bytes against the limit.
 func (f *Forest) Value(t *keyspace.Type, expiresAt int64, payload []byte, bytes int) keyspace.Value {
 	if f.rows.ID == 0 {

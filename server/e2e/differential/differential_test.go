@@ -80,6 +80,10 @@ func normalize(args []string, want, got *nodetest.Reply) {
 		if len(want.Items) == 2 && len(got.Items) == 2 {
 			sortGroups(1+strings.Count(args[0], "H")-strings.Count(args[len(args)-1], "NOVALUES"), &want.Items[1], &got.Items[1])
 		}
+	case "ZSCAN", "ZRANDMEMBER":
+		normalizeScored(args, want, got)
+	case "XPENDING", "XINFO":
+		normalizeStreamInfo(args, want, got)
 	case "TTL", "PTTL", "EXPIRETIME", "PEXPIRETIME":
 		// Times given as absolute start with a 9 and must come back exactly.
 		exact := want.Int() < 0 || strings.HasSuffix(args[0], "TIME") && strings.HasPrefix(want.Text, "9")
