@@ -93,7 +93,9 @@ func (c *Conn) RunRead(cmd *command.Command, args [][]byte) {
 	if err != nil {
 		c.replaceReply(err)
 	}
-	c.show(cmd, args)
+	if c.TurnAt == nil { // a read that has waited was shown when it came
+		c.show(cmd, args)
+	}
 	start := c.clock
 	c.clock = c.server.Uptime()
 	c.record(stats.NewRequest(cmd, args), c.clock-start, err)

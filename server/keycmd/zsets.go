@@ -151,8 +151,17 @@ func scoreSetter(increment bool) command.WriteHandler {
 		if op.Increment {
 			return growingWrite(c, op, &op.Quota, resultAsScore)
 		}
-		return growingWrite(c, op, &op.Quota, resultAsCount)
+		w, err := growingWrite(c, op, &op.Quota, resultAsCount)
+		w.StoredBytes = scoredRewriteBytes(c, args[1], len(op.Members))
+		return w, err
 	}
+}
+
+func scoredRewriteBytes(c *command.Call, key []byte, members int) int {
+	if members <= zsettype.FreeChanges {
+		return 0
+	}
+	return peekScored(c, key).RewriteBytes(members)
 }
 
 func takeAddOptions(op *zsettype.Add, args [][]byte) (rest [][]byte) {
@@ -178,7 +187,9 @@ func takeAddOptions(op *zsettype.Add, args [][]byte) (rest [][]byte) {
 }
 
 func removeScored(c *command.Call, args [][]byte) (command.Write, error) {
-	return write(c, &zsettype.Remove{Name: keyName(c, args[1]), Members: slices.Clone(args[2:])}, resultAsCount)
+	w, err := write(c, &zsettype.Remove{Name: keyName(c, args[1]), Members: slices.Clone(args[2:])}, resultAsCount)
+	w.StoredBytes = scoredRewriteBytes(c, args[1], len(args)-2)
+	return w, err
 }
 
 func countScored(c *command.Call, args [][]byte) error {

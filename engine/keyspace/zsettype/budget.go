@@ -8,8 +8,8 @@ const (
 	movedBytes = 768
 	// stepBytes is for a member that a combination reads or looks up.
 	stepBytes = 128
-	// freeChanges is how many members a write may change without counting, so that the usual ones are never refused.
-	freeChanges = 16
+	// FreeChanges is how many members a write may change without counting, so that the usual ones are never refused.
+	FreeChanges = 16
 )
 
 func spendOnMember(tx *keyspace.Tx, member []byte) error { return tx.Spend(movedBytes + 2*len(member)) }
@@ -21,16 +21,13 @@ func (s *Set) MoveBytes(members int64) int {
 
 // RewriteBytes is what changing so many scattered members spends.
 func (s *Set) RewriteBytes(members int) int {
-	if members <= freeChanges {
-		return 0
-	}
 	return min(members*keyspace.RewriteBytes, s.Bytes()+keyspace.ElementBytes*s.Len())
 }
 
 // editMembers is edit for a write that names so many members.
 func editMembers(tx *keyspace.Tx, name keyspace.Name, members int) (editor, error) {
 	z, err := edit(tx, name)
-	if err == nil && members > freeChanges {
+	if err == nil && members > FreeChanges {
 		err = tx.Spend(z.RewriteBytes(members))
 	}
 	return z, err
