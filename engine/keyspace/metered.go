@@ -5,6 +5,9 @@ import "feedline/engine/kv"
 // lookupSteps is what a meter is charged for a key, whether or not this node has it in memory.
 const lookupSteps = 25
 
+// spentBytesPerStep makes MaxBudgetBytes about a script's whole budget.
+const spentBytesPerStep = 10
+
 // meteredTx is the commit as a script reads it.
 type meteredTx struct {
 	*Tx
@@ -28,12 +31,13 @@ func (m meteredTx) lookup(db int, key []byte, touch bool) (Value, error) {
 func (m meteredTx) stored() kv.Reader { return m.meter.Reader(m.Tx.stored()) }
 func (m meteredTx) direct() kv.Reader { return m.meter.Reader(m.Tx.direct()) }
 
-// ApplyMetered is Apply, with the reads of rows counted by a meter that has no limit.
+// ApplyMetered is Apply, with the reads of rows and what it spends counted by a meter that has no limit.
 func (tx *Tx) ApplyMetered(op Op, now int64, meter *kv.Meter) {
-	batch := tx.batch
+	batch, spent := tx.batch, tx.spent
 	tx.batch = meter.Batch(batch)
 	tx.Apply(op, now)
 	tx.batch = batch
+	meter.Steps += (tx.spent - spent) / spentBytesPerStep
 }
 
 // RewriteWork is what an operation costs by the value that it copies.

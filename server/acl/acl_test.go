@@ -80,6 +80,9 @@ func TestKeyPatternsKeepAUserFromOtherKeysAndFromFeeds(t *testing.T) {
 	nodetest.Script(t, login(n, "cache keep"), `
 		SET cache:1 v -> +OK
 		RENAME cache:1 other -> -NOPERM No permissions to access a key
+		LMPOP 2 cache:2 other LEFT -> -NOPERM No permissions to access a key
+		LMPOP 1 cache:2 LEFT -> nil
+		SUNIONSTORE cache:2 other -> -NOPERM No permissions to access a key
 		EVAL return(1) 2 cache:1 other -> -NOPERM No permissions to access a key
 		EVAL return(redis.pcall('GET','other')) 0 -> -ERR ACL failure in script: No permissions to access a key
 		FGET cache:1 p -> -NOPERM User cache needs the key pattern * to run this 'fget' command`)

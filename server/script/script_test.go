@@ -121,3 +121,13 @@ func TestFullCacheRefusesOnlyAScriptsFirstWrite(t *testing.T) {
 	require.Contains(t, eval(c, "return redis.call('SET', 'k', 1)"), "-OOM")
 	require.Equal(t, "+OK", eval(c, "redis.call('PEXPIRE', '0', 1e6) return redis.call('SET', 'k', 1)"))
 }
+
+func TestScriptWakesAWaiterAndNeverWaitsItself(t *testing.T) {
+	n := nodetest.Start(t)
+	c, waiter := n.Dial(), n.Dial()
+	require.Equal(t, "nil", eval(c, "return redis.call('BLPOP', 'jobs', 0)"))
+	waiter.Send("BLPOP", "jobs", "0")
+	nodetest.Eventually(t, func() bool { return strings.Contains(c.Do("CLIENT", "LIST").Text, "flags=b") })
+	require.Equal(t, ":1", eval(c, "redis.call('RPUSH', 'jobs', 'a') return redis.call('LLEN', 'jobs')"))
+	nodetest.ExpectNext(t, waiter, "[jobs a]")
+}
