@@ -6,12 +6,20 @@ import (
 )
 
 // LoadUsers must come before Start, with the same table.
-func (s *Server) LoadUsers(table *command.Table) error { return s.Users.Start(table, s.disconnect) }
+func (s *Server) LoadUsers(table *command.Table) error { return s.Users.Start(table, s.enforce) }
 
-func (s *Server) disconnect(user *acl.User, onlySubscribers bool) {
+// enforce ends the subscriptions and waits that a change no longer allows.
+func (s *Server) enforce(change acl.Change) {
 	for _, c := range s.Clients() {
-		if c.ActsFor(user) && (!onlySubscribers || c.subscriber.Subscribed()) {
+		switch b := c.blocked.Load(); {
+		case !c.ActsFor(change.User):
+		case change.Deleted, change.LostChannels && c.subscriber.Subscribed():
 			c.Kill()
+		case b != nil:
+			if err := change.User.Permit(b.cmd, b.args); err != nil {
+				b.ending.Store(&err)
+				c.interrupt()
+			}
 		}
 	}
 }

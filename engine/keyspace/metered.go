@@ -2,8 +2,12 @@ package keyspace
 
 import "feedline/engine/kv"
 
-// lookupSteps is what a meter is charged for a key, whether or not this node has it in memory.
-const lookupSteps = 25
+const (
+	// lookupSteps is what a meter is charged for a key, whether or not this node has it in memory.
+	lookupSteps = 25
+	// A read may decode all of a small value, and go through a long string by words.
+	smallValueBytes, decodedPerStep, sweptPerStep = 16 << 10, 16, 256
+)
 
 // spentBytesPerStep makes MaxBudgetBytes about a script's whole budget.
 const spentBytesPerStep = 10
@@ -25,7 +29,9 @@ func (m meteredTx) lookup(db int, key []byte, touch bool) (Value, error) {
 	if m.meter.Steps += lookupSteps; m.meter.Limit > 0 && m.meter.Steps > m.meter.Limit {
 		return nil, kv.ErrOverBudget
 	}
-	return m.Tx.lookup(db, key, touch)
+	value, err := m.Tx.lookup(db, key, touch)
+	m.meter.Steps += min(len(value), smallValueBytes)/decodedPerStep + len(value)/sweptPerStep
+	return value, err
 }
 
 func (m meteredTx) stored() kv.Reader { return m.meter.Reader(m.Tx.stored()) }

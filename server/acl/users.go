@@ -51,15 +51,21 @@ type Users struct {
 	// File holds the users, if it is not "". Password is the default user's, if it is not "".
 	File, Password string
 
-	table      *command.Table
-	disconnect func(u *User, onlySubscribers bool)
-	lock       sync.RWMutex // guards byName, and orders changes
-	byName     map[string]*User
+	table   *command.Table
+	changed func(Change)
+	lock    sync.RWMutex // guards byName, and orders changes
+	byName  map[string]*User
 }
 
-// Start reads the file. disconnect is later told of a user who is gone, or who has lost channels.
-func (us *Users) Start(table *command.Table, disconnect func(u *User, onlySubscribers bool)) error {
-	us.table, us.disconnect, us.byName = table, disconnect, map[string]*User{DefaultUser: &us.Default}
+// Change is a user's new rules, for the connections that act under the old.
+type Change struct {
+	User                  *User
+	Deleted, LostChannels bool
+}
+
+// Start reads the file.
+func (us *Users) Start(table *command.Table, changed func(Change)) error {
+	us.table, us.changed, us.byName = table, changed, map[string]*User{DefaultUser: &us.Default}
 	return us.load()
 }
 
@@ -89,9 +95,9 @@ func (us *Users) setLocked(next *Rules) {
 		u = new(User)
 		us.byName[next.name] = u
 	}
-	before := u.rules.Swap(next)
-	if before != nil && slices.ContainsFunc(before.channels, func(rule string) bool { return !next.hasChannel([]byte(rule), true) }) {
-		us.disconnect(u, true)
+	if before := u.rules.Swap(next); before != nil {
+		lost := slices.ContainsFunc(before.channels, func(rule string) bool { return !next.hasChannel([]byte(rule), true) })
+		us.changed(Change{User: u, LostChannels: lost})
 	}
 }
 
@@ -100,7 +106,7 @@ func (us *Users) deleteLocked(name string) {
 	none, _ := newRules(us.table, name).with(us.table, nil) // no rule, so none is wrong
 	u.rules.Store(none)                                     // for the requests that its clients have already sent
 	delete(us.byName, name)
-	us.disconnect(u, false)
+	us.changed(Change{User: u, Deleted: true})
 }
 
 func (us *Users) sortedLocked(describe func(*Rules) string) (list []string) {

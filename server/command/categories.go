@@ -78,7 +78,7 @@ func (cmd *Command) deriveTraits() {
 	data, t := cmd.readsData() || cmd.writesData(), &cmd.traits
 	t.ofFeeds = data && !ofRedis && !cmd.Has(ReadsKeys)
 	t.publishes = cmd.Has(PubSub) && strings.HasSuffix(cmd.Syntax, "channel message")
-	t.inScripts = t.publishes || !cmd.Has(Admin|NeedsClient|Scripts|NodeSpecific) && (data || cmd.Has(Selects|Stateless))
+	t.inScripts = t.publishes || !cmd.Has(Admin|NeedsClient|Scripts) && (data || cmd.Has(Selects|Stateless))
 	if i := slices.Index(strings.Fields(cmd.Syntax), "numkeys"); i >= 0 {
 		t.countAt = len(strings.Fields(cmd.Name)) + i
 	}

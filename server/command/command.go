@@ -134,8 +134,6 @@ const (
 	Scripts
 	// Stateless lets scripts call a command that depends on nothing but its arguments and the call's time.
 	Stateless
-	// NodeSpecific keeps from scripts a read whose reply depends on the node's memory.
-	NodeSpecific
 	// endsTransaction marks a command that discards the transaction even if it is rejected.
 	endsTransaction
 )
