@@ -19,19 +19,19 @@ func (m *Machine) openBase() {
 		"tonumber": m.tonumber, "tostring": m.tostring, "loadstring": m.loadstring,
 		"getmetatable": getMetatable, "setmetatable": m.setMetatable,
 		"type":   func(l *lua.LState) int { return Return(l, lua.LString(anyArgument(l, 1).Type().String())) },
-		"pairs":  func(l *lua.LState) int { return Return(l, next, tableArgument(l, 1), lua.LNil) },
-		"ipairs": func(l *lua.LState) int { return Return(l, nextIndex, tableArgument(l, 1), lua.LNumber(0)) },
+		"pairs":  func(l *lua.LState) int { return Return(l, next, firstTable(l), lua.LNil) },
+		"ipairs": func(l *lua.LState) int { return Return(l, nextIndex, firstTable(l), lua.LNumber(0)) },
 		"rawequal": func(l *lua.LState) int {
 			m.weigh(l.Get(1))
 			return Return(l, lua.LBool(anyArgument(l, 1) == anyArgument(l, 2)))
 		},
 		"rawget": func(l *lua.LState) int {
 			m.weigh(l.Get(2))
-			return Return(l, tableArgument(l, 1).RawGet(anyArgument(l, 2)))
+			return Return(l, firstTable(l).RawGet(anyArgument(l, 2)))
 		},
 		"rawset": func(l *lua.LState) int {
 			m.weigh(l.Get(2))
-			m.Set(l, m.writable(l, tableArgument(l, 1)), anyArgument(l, 2), anyArgument(l, 3))
+			m.Set(l, m.writable(l, firstTable(l)), anyArgument(l, 2), anyArgument(l, 3))
 			return Return(l, l.Get(1))
 		},
 	}
@@ -42,7 +42,7 @@ func (m *Machine) openBase() {
 }
 
 func (m *Machine) next(l *lua.LState) int {
-	key, value := m.Next(tableArgument(l, 1), l.Get(2))
+	key, value := m.Next(firstTable(l), l.Get(2))
 	if key == lua.LNil {
 		return Return(l, key)
 	}
@@ -51,7 +51,7 @@ func (m *Machine) next(l *lua.LState) int {
 
 func (m *Machine) nextIndex(l *lua.LState) int {
 	i := m.Integer(l, 2) + 1
-	if value := At(tableArgument(l, 1), i); value != lua.LNil {
+	if value := At(firstTable(l), i); value != lua.LNil {
 		return Return(l, lua.LNumber(i), value)
 	}
 	return 0
@@ -133,7 +133,7 @@ func (m *Machine) pick(l *lua.LState) int {
 }
 
 func (m *Machine) unpack(l *lua.LState) int {
-	t := tableArgument(l, 1)
+	t := firstTable(l)
 	first, last := m.Optional(l, 2, 1), m.Optional(l, 3, m.Len(t))
 	count := max(0, last-first+1)
 	if count+l.GetTop() > MaxValues {
@@ -199,7 +199,7 @@ func getMetatable(l *lua.LState) int {
 }
 
 func (m *Machine) setMetatable(l *lua.LState) int {
-	t, meta := m.writable(l, tableArgument(l, 1)), l.Get(2)
+	t, meta := m.writable(l, firstTable(l)), l.Get(2)
 	switch {
 	case l.GetTop() < 2 || meta != lua.LNil && meta.Type() != lua.LTTable:
 		return BadArgument(l, 2, "nil or table expected")

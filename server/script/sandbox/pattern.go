@@ -224,7 +224,8 @@ func (x *matcher) accepts(i int, class string) bool {
 
 func inSet(b byte, set string) bool {
 	set, negated := strings.CutPrefix(set[1:len(set)-1], "^")
-	for found := false; set != ""; {
+	for set != "" {
+		var found bool
 		switch {
 		case set[0] == '%' && len(set) > 1:
 			found, set = inClass(b, set[1]), set[2:]

@@ -9,7 +9,7 @@ import (
 func (m *Machine) openTable() {
 	m.SetGlobal("table", m.Library(Functions{
 		"insert": m.insert, "remove": m.remove, "concat": m.join, "sort": m.sort, "maxn": m.highestIndex,
-		"getn": func(l *lua.LState) int { return Return(l, lua.LNumber(m.Len(tableArgument(l, 1)))) },
+		"getn": func(l *lua.LState) int { return Return(l, lua.LNumber(m.Len(firstTable(l)))) },
 	}))
 }
 
@@ -19,7 +19,7 @@ func (m *Machine) setAt(l *lua.LState, t *lua.LTable, i int, value lua.LValue) {
 }
 
 func (m *Machine) insert(l *lua.LState) int {
-	t := m.writable(l, tableArgument(l, 1))
+	t := m.writable(l, firstTable(l))
 	place := m.Len(t) + 1
 	switch end := place; l.GetTop() {
 	case 2:
@@ -41,7 +41,7 @@ func (m *Machine) insert(l *lua.LState) int {
 }
 
 func (m *Machine) remove(l *lua.LState) int {
-	t := m.writable(l, tableArgument(l, 1))
+	t := m.writable(l, firstTable(l))
 	end := m.Len(t)
 	place := m.Optional(l, 2, end)
 	if place < 1 || place > end {
@@ -58,7 +58,7 @@ func (m *Machine) remove(l *lua.LState) int {
 }
 
 func (m *Machine) join(l *lua.LState) int {
-	t, separator := tableArgument(l, 1), ""
+	t, separator := firstTable(l), ""
 	if l.Get(2) != lua.LNil {
 		separator = m.Text(l, 2)
 	}
@@ -77,7 +77,7 @@ func (m *Machine) join(l *lua.LState) int {
 
 // sort is stable, so that its result does not depend on the release of Go.
 func (m *Machine) sort(l *lua.LState) int {
-	t, order := m.writable(l, tableArgument(l, 1)), l.Get(2)
+	t, order := m.writable(l, firstTable(l)), l.Get(2)
 	size := m.Len(t)
 	m.Allocate(slotBytes * size)
 	values := make([]lua.LValue, size)
@@ -99,7 +99,7 @@ func (m *Machine) sort(l *lua.LState) int {
 
 func (m *Machine) highestIndex(l *lua.LState) int {
 	var highest lua.LNumber
-	for key := range m.Pairs(tableArgument(l, 1)) {
+	for key := range m.Pairs(firstTable(l)) {
 		if n, ok := key.(lua.LNumber); ok {
 			highest = max(highest, n)
 		}

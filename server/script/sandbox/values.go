@@ -134,10 +134,10 @@ func (m *Machine) Optional(l *lua.LState, n, otherwise int) int {
 	return m.Integer(l, n)
 }
 
-func tableArgument(l *lua.LState, n int) *lua.LTable {
-	t, ok := l.Get(n).(*lua.LTable)
+func firstTable(l *lua.LState) *lua.LTable {
+	t, ok := l.Get(1).(*lua.LTable)
 	if !ok {
-		wrongType(l, n, "table")
+		wrongType(l, 1, "table")
 	}
 	return t
 }
