@@ -13,7 +13,9 @@ import (
 	"feedline/engine/keyspace/hashtype"
 	"feedline/engine/keyspace/listtype"
 	"feedline/engine/keyspace/settype"
+	"feedline/engine/keyspace/streamtype"
 	"feedline/engine/keyspace/stringtype"
+	"feedline/engine/keyspace/zsettype"
 	"feedline/engine/kv"
 )
 
@@ -51,6 +53,12 @@ func exportKey(name keyspace.Name, value keyspace.Value, stored kv.Reader, now i
 	if set, err := settype.Open(name.DB, value, stored); err == nil {
 		r.Type = dump.TypeMember
 		return cmp.Or(exportEach(r, set.Walk(0, set.Len()), w), set.Err())
+	}
+	if set, err := zsettype.Open(name.DB, value, stored); err == nil {
+		return cmp.Or(exportRecords(scoredRecords(r, set), w), set.Err())
+	}
+	if stream, err := streamtype.Open(name.DB, value, stored); err == nil {
+		return cmp.Or(exportRecords(stream.Records(r), w), stream.Err())
 	}
 	hash, err := hashtype.Open(name.DB, value, stored, now)
 	if err != nil {

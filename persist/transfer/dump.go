@@ -87,8 +87,8 @@ func (d *dumpImport) finish(noun string, readErr error) (summary string, _ error
 
 func (d *dumpImport) add(l dumpLine) error {
 	switch {
-	case l.Type == dump.TypeString, l.Type == dump.TypeField, l.Type == dump.TypeElement, l.Type == dump.TypeMember:
-		return d.send(l.line, d.cacheCommands(l.Record)...)
+	case l.Type == dump.TypeString, l.Type == dump.TypeField, l.Type == dump.TypeElement, l.Type == dump.TypeMember, l.Type == dump.TypeScored, l.OfStream():
+		return d.send(l.line, d.cacheCommands(l)...)
 	case len(l.Feeds) <= maxNamesPerCommand:
 		return d.send(l.line, []string{"FRESTORE", l.text})
 	}
@@ -102,7 +102,7 @@ func (d *dumpImport) add(l dumpLine) error {
 	return d.send(l.line, commands...)
 }
 
-func (d *dumpImport) cacheCommands(r dump.Record) (commands [][]string) {
+func (d *dumpImport) cacheCommands(r dumpLine) (commands [][]string) {
 	if r.DB != d.db {
 		d.db = r.DB
 		commands = append(commands, []string{"SELECT", strconv.FormatInt(r.DB, 10)})
@@ -114,6 +114,10 @@ func (d *dumpImport) cacheCommands(r dump.Record) (commands [][]string) {
 		if r.FieldExpires != 0 {
 			commands = append(commands, []string{"HPEXPIREAT", key, strconv.FormatInt(r.FieldExpires, 10), "FIELDS", "1", string(r.Field)})
 		}
+	case r.Type == dump.TypeScored:
+		commands = append(commands, []string{"ZADD", key, r.MemberScore, value})
+	case r.OfStream():
+		commands = append(commands, []string{"XRESTORE", key, r.text})
 	case r.Type == dump.TypeMember:
 		commands = append(commands, []string{"SADD", key, value})
 	case r.Type == dump.TypeElement:

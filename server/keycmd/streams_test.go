@@ -103,3 +103,15 @@ func TestEveryReaderAndOneConsumerOfEachGroupGetsANewEntry(t *testing.T) {
 	c.Expect("XGROUP DESTROY s g", ":1")
 	require.Contains(t, waiters[4].Receive().Text, "NOGROUP")
 }
+
+func TestAScriptMovesAJobAndRecordsItsEvent(t *testing.T) {
+	c := nodetest.Start(t).Dial()
+	c.Expect("ZADD delayed 1.5 job", ":1")
+	c.Expect("XGROUP CREATE events g $ MKSTREAM", "+OK")
+	reply := c.Do("EVAL", `
+		local job = redis.call('ZPOPMIN', KEYS[1])
+		redis.call('XADD', KEYS[2], 'MAXLEN', '~', 1000, '7-*', job[1], job[2])
+		return {redis.call('XREAD', 'STREAMS', KEYS[2], 0), redis.call('XREADGROUP', 'GROUP', 'g', 'c', 'STREAMS', KEYS[2], '>')}`,
+		"2", "delayed", "events")
+	require.Equal(t, "[[[events [[7-0 [job 1.5]]]]] [[events [[7-0 [job 1.5]]]]]]", reply.String())
+}
