@@ -7,6 +7,7 @@ import (
 	"feedline/engine/keyspace/hyperloglog"
 	"feedline/engine/keyspace/listtype"
 	"feedline/engine/keyspace/settype"
+	"feedline/engine/keyspace/sorting"
 	"feedline/engine/keyspace/streamtype"
 	"feedline/engine/keyspace/stringtype"
 	"feedline/engine/keyspace/zsettype"
@@ -22,7 +23,7 @@ func CacheOps() []keyspace.Op {
 		&stringtype.Set{}, &stringtype.SetMany{}, &stringtype.Splice{}, &stringtype.GetAndExpire{}, &counter.Add{}, &counter.AddFloat{},
 		&hashtype.SetFields{}, &hashtype.DeleteFields{},
 		&listtype.Push{}, &listtype.Pop{}, &listtype.Move{}, &listtype.Set{}, &listtype.Insert{}, &listtype.Remove{}, &listtype.Trim{},
-		&settype.Add{}, &settype.Remove{}, &settype.Move{}, &settype.Pop{}, &settype.Store{},
+		&settype.Add{}, &settype.Remove{}, &settype.Move{}, &settype.Pop{}, &settype.Store{}, &sorting.Store{},
 		&stringtype.EditBits{}, &stringtype.CombineBits{}, &hyperloglog.Extend{}, &hashtype.ExpireFields{}, &keyspace.Copy{}, &keyspace.Swap{},
 		&zsettype.Add{}, &zsettype.Remove{}, &zsettype.RemoveRange{}, &zsettype.Pop{}, &zsettype.StoreRange{}, &zsettype.StoreCombined{},
 		&streamtype.Add{}, &streamtype.Trim{}, &streamtype.Delete{}, &streamtype.SetHistory{}, &streamtype.ManageGroup{},

@@ -153,3 +153,12 @@ func TestManyWorkersGetEachJobOnce(t *testing.T) {
 	running.Wait()
 	w.Dial().Expect("EXISTS urgent jobs", ":0")
 }
+
+func TestAScriptNeverWaitsAndItsPushWakes(t *testing.T) {
+	w := startWaiters(t)
+	c := w.block("BLPOP q 0")
+	const script = `local none = redis.call('BLPOP', KEYS[1], 0); redis.call('RPUSH', KEYS[1], 'a', 'b')
+		return {tostring(none), redis.call('BLPOP', KEYS[1], 0)[2]}`
+	require.Equal(t, "[false a]", w.other.Do("EVAL", script, "1", "q").String())
+	nodetest.ExpectNext(t, c, "[q b]")
+}

@@ -1,6 +1,10 @@
 package keyspace
 
-import "feedline/engine/refusal"
+import (
+	"errors"
+
+	"feedline/engine/refusal"
+)
 
 // Work that the stored values decide, such as a search of a list, is counted in bytes as it is done.
 // The count depends only on the log, so every node refuses the same writes.
@@ -17,13 +21,27 @@ const (
 var ErrOverBudget = refusal.Errorf("ERR one write or transaction may go through at most %d bytes of stored elements, "+
 	"and this command would pass that; it changed nothing", MaxBudgetBytes)
 
-// RenewBudget comes before each write or transaction.
-func (tx *Tx) RenewBudget() { tx.spent = 0 }
+// Budget is how many bytes have been spent.
+type Budget int
 
 // Spend counts work, and returns ErrOverBudget once there has been too much.
-func (tx *Tx) Spend(bytes int) error {
-	if tx.spent += bytes; tx.spent > MaxBudgetBytes {
+func (b *Budget) Spend(bytes int) error {
+	if *b += Budget(bytes); *b > MaxBudgetBytes {
 		return ErrOverBudget
 	}
 	return nil
+}
+
+// RenewBudget comes before each write or transaction.
+func (tx *Tx) RenewBudget() { tx.spent = 0 }
+
+// Spend is that of the current write's Budget.
+func (tx *Tx) Spend(bytes int) error { return tx.spent.Spend(bytes) }
+
+// Refusal returns err, which fails the commit unless it is a refusal.
+func (tx *Tx) Refusal(err error) error {
+	if _, refused := errors.AsType[refusal.Error](err); !refused {
+		tx.Fail(err)
+	}
+	return err
 }

@@ -43,7 +43,7 @@ func (tx *Tx) ApplyMetered(op Op, now int64, meter *kv.Meter) {
 	tx.batch = meter.Batch(batch)
 	tx.Apply(op, now)
 	tx.batch = batch
-	meter.Steps += (tx.spent - spent) / spentBytesPerStep
+	meter.Steps += int(tx.spent-spent) / spentBytesPerStep
 }
 
 // RewriteWork is what an operation costs by the value that it copies.

@@ -32,7 +32,7 @@ type Tx struct {
 	now      int64
 	origin   int64
 	returned int
-	spent    int   // of the budget
+	spent    Budget
 	err      error // the first storage failure
 
 	totals           totals

@@ -41,6 +41,8 @@ type Command struct {
 	// A command has one of these. Both get the whole request, with the name in args[0].
 	Read  ReadHandler
 	Write WriteHandler
+	// AsRead is for a write that some requests make a read.
+	AsRead *ReadForm
 
 	Group string // set by Group
 	// Set by NewTable.
@@ -48,6 +50,13 @@ type Command struct {
 	Index       int    // in Table.All
 	subcommands map[string]*Command
 	traits      traits
+}
+
+// ReadForm replaces a row's flags and handler for the requests that When accepts.
+type ReadForm struct {
+	When  func(args [][]byte) bool
+	Flags Flags
+	Read  ReadHandler
 }
 
 // ReadHandler writes a reply to c, after the caller's earlier writes have been applied.

@@ -10,6 +10,8 @@ import (
 type Scripted struct {
 	Quota  keyspace.Quota
 	Random *rand.Rand
+
+	spent keyspace.Budget
 }
 
 // Seed is where a handler gets randomness.
@@ -31,4 +33,12 @@ func (c *Call) MakeRoom() (keyspace.Quota, error) {
 		quota.Strict = false // a transaction is admitted whole, and must not run out halfway
 	}
 	return quota, err
+}
+
+// Spend counts the stored bytes that a read goes through. Only a script's reads keep writers waiting, so only those have a budget.
+func (c *Call) Spend(bytes int) error {
+	if c.Script == nil {
+		return nil
+	}
+	return c.Script.spent.Spend(bytes)
 }

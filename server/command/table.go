@@ -85,6 +85,11 @@ func (t *Table) Resolve(args [][]byte) (*Command, error) {
 	if len(args) != cmd.Arity && (cmd.Arity > 0 || len(args) < -cmd.Arity) {
 		return cmd, cmd.WrongArity()
 	}
+	if form := cmd.AsRead; form != nil && form.When(args) {
+		read := *cmd
+		read.Write, read.Read, read.Flags = nil, form.Read, form.Flags
+		return &read, nil
+	}
 	return cmd, nil
 }
 

@@ -17,7 +17,7 @@ import (
 // Commands returns the commands on cache keys.
 func Commands() []command.Command {
 	return slices.Concat(stringCommands(), bitCommands(), hyperLogLogCommands(), hashCommands(), fieldExpiryCommands(), objectCommands(),
-		listCommands(), setCommands(), sortedSetCommands(), streamCommands(), keyCommands())
+		listCommands(), setCommands(), sortedSetCommands(), streamCommands(), sortCommands(), keyCommands())
 }
 
 // readsKeys marks a read of cache keys.

@@ -137,20 +137,22 @@ func parseElementSearch(options [][]byte) (s elementSearch, err error) {
 }
 
 // run visits up to limit indexes of an element, and returns how many.
-func (s elementSearch) run(l *listtype.List, wanted []byte, limit int64, visit func(index int) bool) (found int64) {
+func (s elementSearch) run(c *command.Call, l *listtype.List, wanted []byte, limit int64, visit func(index int) bool) (found int64, _ error) {
 	skip := max(s.rank, -s.rank) - 1
 	for at, element := range l.Search(int(min(cmp.Or(s.maxLen, math.MaxInt64), int64(l.Len()))), s.rank < 0) {
-		switch {
+		switch err := c.Spend(keyspace.ElementBytes + len(element)); {
+		case err != nil:
+			return found, err
 		case !bytes.Equal(element, wanted):
 		case skip > 0:
 			skip--
 		default:
 			if found++; !visit(at) || found == limit {
-				return found
+				return found, nil
 			}
 		}
 	}
-	return found
+	return found, nil
 }
 
 func findElement(c *command.Call, args [][]byte) error {
@@ -164,17 +166,18 @@ func findElement(c *command.Call, args [][]byte) error {
 			return c.Spill()
 		}
 		if search.count < 0 {
-			if search.run(l, args[2], 1, reply) == 0 {
+			found, err := search.run(c, l, args[2], 1, reply)
+			if found == 0 {
 				c.Null()
 			}
-			return nil
+			return err
 		}
 		// The count comes first, so that the reply need not be held whole.
-		found := search.run(l, args[2], search.count, func(int) bool { return true })
-		if c.Array(int(found)); found > 0 {
-			search.run(l, args[2], found, reply)
+		found, err := search.run(c, l, args[2], search.count, func(int) bool { return true })
+		if c.Array(int(found)); found > 0 && err == nil {
+			_, err = search.run(c, l, args[2], found, reply)
 		}
-		return nil
+		return err
 	})
 }
 

@@ -46,7 +46,7 @@ func countCombined(c *command.Call, keys [][]byte, operator settype.Operator, li
 	}
 	return c.Cache.Frozen(func(frozen keyspace.Reader) error {
 		var count int64
-		sets, err := settype.OpenAll(frozen, c.DB, keys, c.Now)
+		sets, err := settype.OpenAll(frozen, c.DB, keys, c.Now, c.Spend)
 		if err == nil {
 			err = sets.Walk(operator, func([]byte) bool { count++; return count != limit })
 		}

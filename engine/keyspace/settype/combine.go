@@ -29,14 +29,14 @@ const (
 // Combination is several sets as of one moment.
 type Combination struct {
 	sets []*Set
-	// spend, if set, is told of the bytes that are read. Its error ends a walk.
+	// spend is told of the bytes that are read. Its error ends a walk.
 	spend func(bytes int) error
 	err   error
 }
 
 // OpenAll reads the sets of keys through a frozen reader.
-func OpenAll(r keyspace.Reader, db int, keys [][]byte, now int64) (*Combination, error) {
-	c := &Combination{}
+func OpenAll(r keyspace.Reader, db int, keys [][]byte, now int64, spend func(bytes int) error) (*Combination, error) {
+	c := &Combination{spend: spend}
 	err := r.OpenEach(db, keys, now, func(value keyspace.Value, stored kv.Reader) bool {
 		var s *Set
 		s, c.err = Open(db, value, stored)
@@ -91,7 +91,7 @@ func (c *Combination) merge(all cursors, visit func(key []byte) bool) {
 }
 
 func (c *Combination) charge(bytes int) {
-	if c.spend != nil && c.err == nil {
+	if c.err == nil {
 		c.err = c.spend(bytes)
 	}
 }

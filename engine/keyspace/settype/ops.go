@@ -2,13 +2,11 @@ package settype
 
 import (
 	"cmp"
-	"errors"
 	"math/rand/v2"
 	"slices"
 
 	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/ranktree"
-	"feedline/engine/refusal"
 )
 
 type outcome = keyspace.Outcome
@@ -180,10 +178,7 @@ func (op *Store) Decide(tx *keyspace.Tx) error {
 		sources.charge(len(key) + keyspace.ElementBytes)
 		return true
 	})
-	if _, refused := errors.AsType[refusal.Error](err); !refused {
-		tx.Fail(err)
-	}
-	if err := cmp.Or(err, tx.Allow(op.Quota, size, op.Name.Key)); err != nil {
+	if err := cmp.Or(tx.Refusal(err), tx.Allow(op.Quota, size, op.Name.Key)); err != nil {
 		return err
 	}
 	e := tx.Entry(op.Name)

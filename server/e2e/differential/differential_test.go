@@ -70,13 +70,15 @@ func exchange(c *nodetest.Conn, args []string) (reply nodetest.Reply, invalidate
 // normalize removes from both replies what may differ: the order of unordered lists, and the clocks.
 func normalize(args []string, want, got *nodetest.Reply) {
 	switch args[0] {
+	case "SMEMBERS", "SUNION", "SINTER", "SDIFF", "SPOP", "SRANDMEMBER":
+		sortGroups(1, want, got)
 	case "KEYS", "HKEYS", "HVALS":
 		sortGroups(1, want, got)
 	case "HRANDFIELD", "RANDOMKEY", "HTTL", "HPTTL", "HEXPIRETIME", "HPEXPIRETIME":
 		normalizeKeyReply(args, want, got)
 	case "HGETALL":
 		sortGroups(2, want, got)
-	case "SCAN", "HSCAN":
+	case "SCAN", "SSCAN", "HSCAN":
 		if len(want.Items) == 2 && len(got.Items) == 2 {
 			sortGroups(1+strings.Count(args[0], "H")-strings.Count(args[len(args)-1], "NOVALUES"), &want.Items[1], &got.Items[1])
 		}
