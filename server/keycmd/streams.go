@@ -119,10 +119,12 @@ func addEntry(c *command.Call, args [][]byte) (_ command.Write, err error) {
 
 func trimStream(c *command.Call, args [][]byte) (_ command.Write, err error) {
 	var trim trimOptions
-	for rest, used := args[2:], 0; len(rest) > 0 && err == nil; rest = rest[used:] {
+	for rest := args[2:]; len(rest) > 0 && err == nil; {
+		var used int
 		if used, err = trim.take(rest); used == 0 && err == nil {
 			err = command.ErrSyntax
 		}
+		rest = rest[used:]
 	}
 	op := &streamtype.Trim{Name: keyName(c, args[1])}
 	if err == nil {
