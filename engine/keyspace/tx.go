@@ -129,7 +129,8 @@ func (tx *Tx) Entry(name Name) *Entry {
 	e := &Entry{Name: name}
 	var err error
 	if tx.swapped[name.DB] {
-		e.value, err = tx.service.types.loadValue(tx.batch, name.DB, name.Key)
+		// Not through tx.batch, whose meter would then count by how this node groups its commits.
+		e.value, err = tx.service.types.loadValue(tx.totals.places.reader(tx.unplaced), name.DB, name.Key)
 	} else if !tx.wasFlushed(name.DB) {
 		var known bool
 		if e.value, known, _ = tx.service.recall(name.DB, bytemap.Hash(name.Key), name.Key, true); !known {

@@ -83,6 +83,10 @@ func TestKeyPatternsKeepAUserFromOtherKeysAndFromFeeds(t *testing.T) {
 		LMPOP 2 cache:2 other LEFT -> -NOPERM No permissions to access a key
 		LMPOP 1 cache:2 LEFT -> nil
 		SUNIONSTORE cache:2 other -> -NOPERM No permissions to access a key
+		XREADGROUP GROUP STREAMS c STREAMS cache:2 other 0 0 -> -NOPERM No permissions to access a key
+		ZUNIONSTORE other 1 cache:2 -> -NOPERM No permissions to access a key
+		SORT cache:2 GET other -> -NOPERM User cache needs the key pattern * to run this 'sort' command
+		SORT cache:2 STORE other -> -NOPERM No permissions to access a key
 		EVAL return(1) 2 cache:1 other -> -NOPERM No permissions to access a key
 		EVAL return(redis.pcall('GET','other')) 0 -> -ERR ACL failure in script: No permissions to access a key
 		FGET cache:1 p -> -NOPERM User cache needs the key pattern * to run this 'fget' command`)

@@ -131,3 +131,14 @@ func TestScriptWakesAWaiterAndNeverWaitsItself(t *testing.T) {
 	require.Equal(t, ":1", eval(c, "redis.call('RPUSH', 'jobs', 'a') return redis.call('LLEN', 'jobs')"))
 	nodetest.ExpectNext(t, waiter, "[jobs a]")
 }
+
+func TestScriptWritesAfterSwappingDatabases(t *testing.T) {
+	n := nodetest.Start(t)
+	require.Equal(t, "1", eval(n.Dial(), `redis.call('SET', 'before', 1) redis.call('SWAPDB', 0, 1)
+		redis.call('SET', 'after', 2) redis.call('SELECT', 1) return redis.call('GET', 'before')`))
+	n.PowerLoss()
+	nodetest.Script(t, n.Dial(), `
+		KEYS * -> [after]
+		SELECT 1 -> +OK
+		KEYS * -> [before]`)
+}
