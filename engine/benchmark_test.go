@@ -99,7 +99,7 @@ func (r *pageReader) read(b *testing.B, s *society, user []byte) {
 	page, err := query.Timeline(r.session.Begin(s.Feeds.Present(), s.Now()), user, &query.Page{Count: 20})
 	r.out = r.out[:0]
 	for i := 0; err == nil && i < page.Len(); i++ {
-		r.out, err = page.Append(r.out, i)
+		r.out, err = page.Append(r.out, i, nil)
 	}
 	if err != nil || page.Len() != 20 {
 		b.Error("no full page: ", err)

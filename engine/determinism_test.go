@@ -128,7 +128,7 @@ func TestFollowsThatAreSplitDuringAnErasureStaySplit(t *testing.T) {
 	p.warm.read(user)
 	p.commit(&write.Follow{User: user, Feeds: names("f", 510, 513)})
 	p.commit(&write.Sweep{}, &write.Sweep{})
-	require.Zero(t, p.warm.Feeds.Sweeps())
+	require.Zero(t, p.warm.Feeds.Sweeps(p.warm.Now()))
 	p.commit(&write.Unfollow{User: user, Feeds: names("f", 100, 101)})
 	require.Equal(t, p.cold.stored(), p.warm.stored())
 }

@@ -87,5 +87,5 @@ func (m *maintainer) restAfter(op write.Op) time.Duration {
 	if _, sweeps := op.(*write.Sweep); !sweeps || time.Since(m.lastRead) > quietTime {
 		return 1
 	}
-	return time.Duration(max(1, sweepShareDivisor/(int64(runtime.GOMAXPROCS(0))*max(1, m.Feeds.Sweeps()))))
+	return time.Duration(max(1, sweepShareDivisor/(int64(runtime.GOMAXPROCS(0))*max(1, m.Feeds.Sweeps(m.Now())))))
 }

@@ -54,7 +54,9 @@ type Read struct {
 	Follows int         // how many of the transaction's operations come before it
 	Feeds   write.Scope // has no aspects for a read of cache keys
 	Keys    int         // for a read of cache keys, how many look-ups it takes, or 0 if that is not known
-	Err     error       // set if it could not be run
+	// WithKeys is for a read of feeds that looks up cache keys too. It is always run as of its own place.
+	WithKeys bool
+	Err      error // set if it could not be run
 
 	place    place
 	answered bool
@@ -78,6 +80,8 @@ const Unanswered = -1
 
 func (r *Read) ofFeeds() bool { return r.Feeds.Aspects != 0 }
 
+func (r *Read) mayRunWarm() bool { return r.ofFeeds() && !r.WithKeys }
+
 func (rs *Reads) prepare(e *Engine) {
 	rs.engine = e
 	for i := range rs.List {
@@ -94,12 +98,15 @@ func (rs *Reads) reach(applied int, tx Tx) {
 	}
 	for ; rs.reached < len(rs.List) && rs.List[rs.reached].Follows == applied; rs.reached++ {
 		switch r := &rs.List[rs.reached]; {
-		case r.ofFeeds():
+		case r.mayRunWarm():
 			r.state = tx.Feeds.Flush()
 			r.mark = rs.mark(tx)
 		case rs.runInline(rs.reached, tx):
 			r.answered = true
 		default:
+			if r.ofFeeds() {
+				r.state = tx.Feeds.Flush()
+			}
 			if rs.rewrittenBytes += tx.Cache.RewrittenBytes(); rs.rewrittenBytes > maxRewrittenBytes {
 				r.Err = ErrReadsTooCostly
 			} else {
@@ -135,15 +142,17 @@ func (rs *Reads) finish(wanted bool) {
 	}
 	defer func() { _ = rs.journal.Close() }() // all has been read, and closing only frees it
 	for i := range rs.List {
-		switch r := &rs.List[i]; {
-		case !wanted, r.answered, r.Err != nil:
-		case r.ofFeeds():
-			rs.journal.Seek(r.mark)
-			rs.Run(i, Source{Feeds: rs.engine.Feeds.At(r.state, rs.journal), Last: true})
-		default:
-			rs.journal.Seek(r.mark)
-			rs.Run(i, Source{Cache: rs.engine.Cache.At(r.keys, rs.journal), Last: true})
+		r, from := &rs.List[i], Source{Last: true}
+		if !wanted || r.answered || r.Err != nil {
+			continue
 		}
+		if rs.journal.Seek(r.mark); r.ofFeeds() {
+			from.Feeds = rs.engine.Feeds.At(r.state, rs.journal)
+		}
+		if !r.mayRunWarm() {
+			from.Cache = rs.engine.Cache.At(r.keys, rs.journal)
+		}
+		rs.Run(i, from)
 	}
 }
 

@@ -95,7 +95,7 @@ func placeReads(proposals []*Proposal) (w warmReads) {
 		for ; next < r.position; next++ {
 			addScope(&earlier, ops[next])
 		}
-		if r.ofFeeds() && !earlier.Touches(r.Feeds) {
+		if r.mayRunWarm() && !earlier.Touches(r.Feeds) {
 			r.place = beforeCommit
 		}
 	}
@@ -105,7 +105,7 @@ func placeReads(proposals []*Proposal) (w warmReads) {
 		for ; next > r.position; next-- {
 			addScope(&later, ops[next-1])
 		}
-		if r.ofFeeds() && !later.Touches(r.Feeds) {
+		if r.mayRunWarm() && !later.Touches(r.Feeds) {
 			r.place = afterCommit
 		}
 	}
@@ -156,7 +156,7 @@ func (rs *Reads) has(side place) bool {
 func (rs *Reads) runWarm(side place, version uint64) {
 	e := rs.engine
 	for i := 0; i < len(rs.List) && e.feedVersion.Load() == version; i++ {
-		if r := &rs.List[i]; r.ofFeeds() && r.place == side {
+		if r := &rs.List[i]; r.mayRunWarm() && r.place == side {
 			r.answered = rs.Run(i, Source{Feeds: e.Feeds.Present()}) != Unanswered && e.feedVersion.Load() == version
 		}
 	}

@@ -15,7 +15,8 @@ func OnlyRemoves(ops []Op) bool {
 func (op Op) removes() bool {
 	switch op := op.Feed.(type) {
 	case *write.Delete, *write.Unrepost, *write.Unreact, *write.Unnotify, *write.Unfollow,
-		*write.Mute, *write.Unmute, *write.Block, *write.Unblock, *write.Erase, *write.Sweep, *write.Prune:
+		*write.Mute, *write.Unmute, *write.Block, *write.Unblock, *write.Erase, *write.Sweep, *write.Prune,
+		*write.SetPrivate, *write.Suspend, *write.TakeDown, *write.Filter:
 		return true
 	case *write.EditList:
 		return !op.Add

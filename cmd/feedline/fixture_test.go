@@ -72,6 +72,7 @@ func TestEveryReleasedFormatOpens(t *testing.T) {
 		require.NoError(t, os.CopyFS(dir, os.DirFS(fixture)))
 		clock := nodetest.NewClock()
 		m := playFixture(clock, func(model.Command) {})
+		m.ForgetFollowOrder()
 		n := nodetest.Start(t, onDisk(dir), func(o *node.Options) { o.Now = clock.Now })
 		require.NoError(t, model.Compare(t.Context(), n.Client(), m), fixture)
 		conn := n.Dial()

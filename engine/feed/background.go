@@ -64,13 +64,13 @@ type pruning struct {
 	hadTurn bool
 }
 
-// Sweeps is how many stored jobs are unfinished.
-func (sv *Service) Sweeps() int64 { return sv.Memory.State().Jobs }
+// Sweeps is how many stored jobs are unfinished or due.
+func (sv *Service) Sweeps(now int64) int64 { return sv.Memory.State().Backlog(now) }
 
 // Chore returns the next bounded piece of replicated background work, or nil.
 // The one that it returned before has been applied or has failed.
 func (sv *Service) Chore(now int64) write.Op {
-	jobs := sv.Sweeps()
+	jobs := sv.Sweeps(now)
 	// Sweeping and pruning take turns, so that neither waits for the other to end.
 	if sv.pruning.hadTurn = !sv.pruning.hadTurn; sv.pruning.hadTurn || jobs == 0 {
 		if op := sv.nextPrune(now); op != nil {

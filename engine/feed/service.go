@@ -124,7 +124,7 @@ type (
 
 // Stats takes a reading.
 func (sv *Service) Stats(now int64) Stats {
-	jobs := sv.Sweeps() // first, since the end of an erasure counts its purge before its job is gone
+	jobs := sv.Sweeps(now) // first, since the end of an erasure counts its purge before its job is gone
 	return Stats{sv.Memory.Stats(now), sv.Hub.Stats(now), jobs + max(0, sv.purges.Load()), sv.Orders.Bytes()}
 }
 

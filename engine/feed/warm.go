@@ -101,7 +101,7 @@ func restoreInbox(s *timeline.Session, savedAt int64, saved *schema.SavedInbox) 
 	if s.Now < savedAt || b.Filters.Expired > savedAt { // the filters are not those that it was judged by
 		return nil
 	}
-	b.Passed = timeline.PassedAnything
+	b.Passed, b.Involved = timeline.PassedAnything, hot.Everyone
 	var p hot.Post
 	for _, seq := range saved.Posts {
 		if s.Open(seq, 0, &p) && !b.Extend(&p.Item) {

@@ -9,8 +9,8 @@ import (
 var steps = []step{
 	{name: "saved inboxes", prefix: []byte{spaceInboxes}, convert: (*migration).skip, dropsKeys: true},
 	{name: "accounts", prefix: []byte{spaceAccounts}, convert: (*migration).account},
-	{name: "posts", prefix: []byte{spacePosts}, convert: (*migration).post},
 	{name: "counts", prefix: []byte{spaceCounts}, convert: (*migration).counts},
+	{name: "posts", prefix: []byte{spacePosts}, convert: (*migration).post},
 	{name: "reactions", prefix: []byte{spaceReactors}, convert: (*migration).reactor, dropsKeys: true},
 	{name: "follows and notifications", prefix: []byte{spaceOwned}, convert: (*migration).owned},
 	{name: "unfinished sweeps", prefix: []byte{spaceJobs}, convert: (*migration).job},
@@ -37,7 +37,7 @@ func (m *migration) post(rest, value *record.Decoder) {
 	m.build.Post(&p, generation, m.value)
 	// Format 1's affinities include reactions, so these are counted afresh.
 	if author := (schema.Incarnation{ID: p.Author, Generation: generation}); p.Is(replyOrRepost) && !m.ended(author) {
-		m.build.Engagement(author, p.Other)
+		m.build.Engagement(author, p.ParentAuthor())
 	}
 }
 

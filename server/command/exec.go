@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"slices"
 	"sync/atomic"
 
 	"feedline/engine"
@@ -99,10 +100,12 @@ func describeRead(cmd *Command, args [][]byte) engine.Read {
 		return engine.Read{Keys: max(1, len(args)-1)}
 	case cmd.Has(ReadsKeys):
 		return engine.Read{}
-	case cmd.Sees == nil:
-		return engine.Read{Feeds: write.Scope{Aspects: write.AllAspects}}
 	}
-	return engine.Read{Feeds: cmd.Sees(args)}
+	read := engine.Read{Feeds: write.Scope{Aspects: write.AllAspects}}
+	if read.WithKeys = slices.ContainsFunc(args, func(arg []byte) bool { return IsWord(arg, "PROFILES") }); cmd.Sees != nil {
+		read.Feeds = cmd.Sees(args)
+	}
+	return read
 }
 
 func (x *execution) answer(c *Call) {

@@ -14,7 +14,7 @@ import (
 
 // Commands returns the feed commands, in the order of the reference.
 func Commands() []command.Command {
-	return slices.Concat(filterCommands(), followCommands(), notificationCommands(), postCommands(), reactionCommands(), timelineCommands())
+	return slices.Concat(filterCommands(), followCommands(), moderationCommands(), notificationCommands(), postCommands(), reactionCommands(), threadCommands(), timelineCommands())
 }
 
 // session begins a read of feeds.

@@ -7,14 +7,12 @@ import (
 	"feedline/server/command"
 )
 
-const namesSyntax = " [COUNT n] [CURSOR cursor]"
-
 func followCommands() []command.Command {
 	return command.Group("follows", 0, []command.Command{{
-		Name: "FFOLLOW", Syntax: "user feed [feed ...]", Summary: "Follows up to 10,000 feeds, whose whole history shows at once. Replies with how many are new.",
+		Name: "FFOLLOW", Syntax: "user feed [feed ...]", Summary: "Follows up to 10,000 feeds, whose whole history shows at once, and asks to follow the private ones. Replies with how many follows are new.",
 		Cost: "O(N) for N feeds", Arity: -3, Keys: command.FirstKey, Write: ffollow,
 	}, {
-		Name: "FUNFOLLOW", Syntax: "user feed [feed ...]", Summary: "Unfollows up to 10,000 feeds, whose posts go at once. Replies with how many were removed.",
+		Name: "FUNFOLLOW", Syntax: "user feed [feed ...]", Summary: "Unfollows up to 10,000 feeds, whose posts go at once, and ends requests to follow them. Replies with how many were removed.",
 		Cost: "O(N) for N feeds", Arity: -3, Keys: command.FirstKey, Write: funfollow,
 	}, {
 		Name: "FFOLLOWING", Syntax: "user" + namesSyntax, Summary: "Replies with the next cursor and the feeds that a user follows.",
@@ -24,10 +22,10 @@ func followCommands() []command.Command {
 		Cost: "O(COUNT)", Arity: -2, Flags: command.ReadsData, Keys: command.FirstKey, Read: listNames("feed", query.Followers),
 	}, {
 		Name: "FRELATION", Syntax: "user other [other ...]",
-		Summary: "Replies, for each other, with those that hold of following, follower, muted, blocking and blocked.",
+		Summary: "Replies, for each other, with those that hold of following, follower, muted, blocking, blocked, requested and requester.",
 		Cost:    "O(N) for N others", Arity: -3, Flags: command.ReadsData, Keys: command.FirstKey, Read: frelation,
 	}, {
-		Name: "FSTATS", Syntax: "user", Summary: "Replies with a map of followers, following, posts, active and delivery.",
+		Name: "FSTATS", Syntax: "user", Summary: "Replies with a map of followers, following, posts, active, delivery, received, requests, private and suspended.",
 		Cost: "O(1)", Arity: 2, Flags: command.ReadsData | command.Fast, Keys: command.FirstKey, Read: fstats,
 	}, {
 		Name: "FLISTADD", Syntax: "user list feed [feed ...]", Summary: "Adds up to 10,000 feeds to a user's list. Replies with how many are new.",
@@ -69,7 +67,7 @@ func ferase(c *command.Call, args [][]byte) (command.Write, error) {
 func listNames(what string, list func(*timeline.Session, []byte, query.Listing) (query.Names, error)) command.ReadHandler {
 	return func(c *command.Call, args [][]byte) error {
 		a := argsOf(c, args)
-		name, q := a.name(what), a.nameQuery("CURSOR", nil)
+		name, q := a.name(what), a.listing(0)
 		if a.err != nil {
 			return a.err
 		}
@@ -99,9 +97,9 @@ func fstats(c *command.Call, args [][]byte) error {
 	}
 	stats, err := query.Account(session(c), user)
 	if c.Script != nil {
-		c.Map(3) // the last two differ between nodes
+		c.Map(7) // active and delivery differ between nodes
 	} else {
-		c.Map(5)
+		c.Map(9)
 	}
 	c.IntegerField("followers", stats.Followers)
 	c.IntegerField("following", stats.Following)
@@ -111,6 +109,12 @@ func fstats(c *command.Call, args [][]byte) error {
 		c.Boolean(stats.Active)
 		c.TextField("delivery", stats.Delivery.String())
 	}
+	c.IntegerField("received", stats.Received)
+	c.IntegerField("requests", stats.Requests)
+	c.BulkString("private")
+	c.Boolean(stats.Private)
+	c.BulkString("suspended")
+	c.Boolean(stats.Suspended)
 	return err
 }
 

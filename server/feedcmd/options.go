@@ -2,16 +2,20 @@ package feedcmd
 
 import (
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 
 	"feedline/engine/feed/query"
 	"feedline/engine/feed/schema"
-	"feedline/engine/feed/timeline"
 	"feedline/engine/refusal"
 	"feedline/server/command"
 )
 
 const defaultCount = 20
+
+// maxSeconds is about a thousand years, and far from overflowing a time.
+const maxSeconds = 1 << 35
 
 // feedArgs reads a feed command's arguments from left to right. It keeps the
 // first fault, so a handler takes what it needs and then checks err once.
@@ -90,6 +94,29 @@ func (a *feedArgs) number(what string, least, most float64) float64 {
 
 func (a *feedArgs) count() int { return int(a.positive("COUNT", query.MaxCount)) }
 
+func (a *feedArgs) forMs() int64 { return 1000 * a.positive("EX", maxSeconds) }
+
+// oneOf takes one of some words, in any case, and returns its place among them.
+func (a *feedArgs) oneOf(what string, words ...string) int {
+	text := a.value(what)
+	i := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, string(text)) })
+	if i < 0 {
+		a.failf("ERR %s must be one of %s, not %q", what, strings.Join(words, ", "), command.Excerpt(text))
+	}
+	return max(i, 0)
+}
+
+// repeated reports whether the current option is one that may be given up to some times, and adds its name to a set.
+func (a *feedArgs) repeated(word string, set *[][]byte, most int) bool {
+	if !a.is(word) {
+		return false
+	}
+	if *set = append(*set, a.name(word)); len(*set) > most {
+		a.failf("ERR %s may be given at most %d times", word, most)
+	}
+	return true
+}
+
 func (a *feedArgs) at() int64 {
 	text := a.value("AT")
 	ms, err := command.ParseInteger(text)
@@ -121,68 +148,4 @@ func (a *feedArgs) end() error {
 		a.unknown()
 	}
 	return a.err
-}
-
-// queryOptions says which options a paged read takes besides COUNT and BEFORE.
-type queryOptions uint8
-
-const (
-	withList queryOptions = 1 << iota
-	withAs
-	withKinds
-)
-
-func (a *feedArgs) query(q *query.Page, takes queryOptions) {
-	q.Count = defaultCount
-	for a.nextOption() {
-		switch {
-		case a.is("COUNT"):
-			q.Count = a.count()
-		case a.is("BEFORE"), a.is("AFTER"):
-			if q.Cursor != nil {
-				a.failf("ERR give one cursor, with BEFORE or with AFTER")
-			}
-			if q.After = a.is("AFTER"); q.After {
-				q.Cursor = a.value("AFTER")
-			} else {
-				q.Cursor = a.value("BEFORE")
-			}
-		case a.style(&q.Style):
-		case takes&withList != 0 && a.is("LIST"):
-			q.List = a.name("LIST")
-		case takes&withAs != 0 && a.is("AS"):
-			q.As = a.name("AS")
-		case takes&withKinds != 0 && a.is("NOREPLIES"):
-			q.NoReplies = true
-		case takes&withKinds != 0 && a.is("NOREPOSTS"):
-			q.NoReposts = true
-		default:
-			a.unknown()
-		}
-	}
-}
-
-// style reports whether the current option is one of style.
-func (a *feedArgs) style(style *timeline.Style) bool {
-	ids, counts := a.is("IDS"), a.is("WITHCOUNTS")
-	style.IDs, style.WithCounts = style.IDs || ids, style.WithCounts || counts
-	return ids || counts
-}
-
-// nameQuery reads COUNT and a cursor under the given word. ids, if not nil, allows IDS.
-func (a *feedArgs) nameQuery(cursorWord string, ids *bool) query.Listing {
-	q := query.Listing{Count: defaultCount}
-	for a.nextOption() {
-		switch {
-		case a.is("COUNT"):
-			q.Count = a.count()
-		case a.is(cursorWord):
-			q.Cursor = a.value(cursorWord)
-		case ids != nil && a.is("IDS"):
-			*ids = true
-		default:
-			a.unknown()
-		}
-	}
-	return q
 }

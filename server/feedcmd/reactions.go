@@ -27,17 +27,17 @@ func reactionCommands() []command.Command {
 		Name: "FUNREACT", Syntax: "user id kind", Summary: "Takes a reaction back. Replies 1 or 0.",
 		Cost: "O(1)", Arity: 4, Keys: command.FirstKey, Write: funreact,
 	}, {
-		Name: "FREACTORS", Syntax: "id kind" + namesSyntax, Summary: "Replies with the next cursor and those who gave a post a reaction, or reposted it.",
+		Name: "FREACTORS", Syntax: "id kind" + namesSyntax + " [AS user]", Summary: "Replies with the next cursor and those who gave a post a reaction, or reposted it.",
 		Cost: "O(COUNT)", Arity: -3, Flags: command.ReadsData, Keys: command.FirstKey, Read: freactors,
 	}, {
-		Name: "FREACTED", Syntax: "user kind" + namesSyntax + " [IDS]", Summary: "Replies with the next cursor and the posts that a user reacted to, latest first.",
+		Name: "FREACTED", Syntax: "user kind" + namesSyntax + " [AS user]" + styleSyntax, Summary: "Replies with the next cursor and the posts that a user reacted to, latest first.",
 		Cost: "O(COUNT)", Arity: -3, Flags: command.ReadsData, Keys: command.FirstKey, Read: freacted,
 	}, {
 		Name: "FSCORE", Syntax: "id number", Summary: "Sets the app's own engagement prediction for a post.",
 		Cost: "O(1)", Arity: 3, Keys: command.FirstKey, Write: fscore,
 	}, {
 		Name:    "FRANK",
-		Syntax:  "user" + namesSyntax + " [WINDOW n] [HALFLIFE seconds] [AFFINITY weight] [ENGAGEMENT weight] [PERAUTHOR n] [IDS] [WITHCOUNTS]",
+		Syntax:  "user" + namesSyntax + " [WINDOW n] [HALFLIFE seconds] [AFFINITY weight] [ENGAGEMENT weight] [PERAUTHOR n]" + labelSyntax + styleSyntax,
 		Summary: "Replies with the next cursor and a timeline's newest entries, best first.",
 		Cost:    "O(WINDOW) for the first page, then O(COUNT log WINDOW)", Arity: -2, Flags: command.ReadsData, Keys: command.FirstKey, Read: frank, Sees: sees(timelineAspects | write.Reactions),
 	}})
@@ -76,7 +76,7 @@ func fscore(c *command.Call, args [][]byte) (command.Write, error) {
 
 func freactors(c *command.Call, args [][]byte) error {
 	a := argsOf(c, args)
-	id, kind, q := a.name("id"), a.name("kind"), a.nameQuery("CURSOR", nil)
+	id, kind, q := a.name("id"), a.name("kind"), a.listing(withAs)
 	if a.err != nil {
 		return a.err
 	}
@@ -84,13 +84,12 @@ func freactors(c *command.Call, args [][]byte) error {
 }
 
 func freacted(c *command.Call, args [][]byte) error {
-	var style timeline.Style
 	a := argsOf(c, args)
-	user, kind, q := a.name("user"), a.name("kind"), a.nameQuery("CURSOR", &style.IDs)
+	user, kind, q := a.name("user"), a.name("kind"), a.listing(withAs|withStyle)
 	if a.err != nil {
 		return a.err
 	}
-	return reply{c}.listing(query.Reacted(session(c), user, kind, q, style))
+	return reply{c}.listing(query.Reacted(session(c), user, kind, q))
 }
 
 func frank(c *command.Call, args [][]byte) error {
@@ -113,7 +112,7 @@ func frank(c *command.Call, args [][]byte) error {
 			q.Engagement = a.number("ENGAGEMENT", 0, maxRankParameter)
 		case a.is("PERAUTHOR"):
 			q.PerAuthor = int(a.positive("PERAUTHOR", math.MaxInt32))
-		case a.style(&q.Style):
+		case a.style(&q.Style), a.labels(&q.Labels):
 		default:
 			a.unknown()
 		}

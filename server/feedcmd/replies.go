@@ -1,10 +1,17 @@
 package feedcmd
 
 import (
+	"errors"
+
+	"github.com/tidwall/redcon"
+
 	"feedline/engine"
 	"feedline/engine/feed/query"
 	"feedline/engine/feed/timeline"
 	"feedline/engine/feed/write"
+	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/stringtype"
+	"feedline/engine/refusal"
 	"feedline/server/command"
 )
 
@@ -35,14 +42,12 @@ type reply struct{ *command.Call }
 
 // entry writes one of a page's entries. A page can be a gigabyte, so it is sent as it is written.
 func (c reply) entry(page *timeline.Page, i int) (more bool, err error) {
-	if page.Missing(i) {
-		c.Null()
-	} else if page.IsLarge(i) {
+	if page.IsLarge(i) {
 		c.pin(page)
-		return c.AppendLarge(page.Size(i), func(dst []byte) ([]byte, error) { return page.Append(dst, i) })
+		return c.AppendLarge(page.Size(i), func(dst []byte) ([]byte, error) { return page.Append(dst, i, c) })
 	} else if c.InTransaction && !c.Expect(page.Size(i)) {
 		return false, nil
-	} else if c.Out, err = page.Append(c.Out, i); err != nil {
+	} else if c.Out, err = page.Append(c.Out, i, c); err != nil {
 		return false, err
 	}
 	if len(c.Out) >= command.FlushBytes {
@@ -61,12 +66,48 @@ func (c reply) pin(page *timeline.Page) {
 // entries writes all of a page's entries, without an array header, and releases the page.
 func (c reply) entries(page *timeline.Page) error {
 	defer page.Release()
-	for i := range page.Len() {
+	_, err := c.someEntries(page, 0, page.Len())
+	return err
+}
+
+func (c reply) someEntries(page *timeline.Page, from, to int) (more bool, err error) {
+	for i := from; i < to; i++ {
 		if more, err := c.entry(page, i); !more {
-			return err
+			return false, err
 		}
 	}
-	return nil
+	return true, nil
+}
+
+// AppendNull is part of timeline.Encoder.
+func (c reply) AppendNull(dst []byte) []byte {
+	if c.RESP3 {
+		return append(dst, "_\r\n"...)
+	}
+	return redcon.AppendNull(dst)
+}
+
+// maxProfileBytes bounds an entry, which is written whole.
+const maxProfileBytes = 1 << 20
+
+// AppendProfile is part of timeline.Encoder.
+func (c reply) AppendProfile(dst, prefix, name []byte) ([]byte, error) {
+	key := append(append(dst, prefix...), name...)[len(dst):] // in the room that the profile is about to take
+	var profile []byte
+	err := stringtype.Read(c.Cache, c.DB, key, c.Now, func(t stringtype.Text) (err error) {
+		if t.Len() > maxProfileBytes {
+			return refusal.Errorf("ERR the profile at %q is over the limit of %d bytes (1 MiB)", command.Excerpt(key), maxProfileBytes)
+		}
+		profile, err = t.Bytes()
+		return err
+	})
+	switch {
+	case errors.Is(err, keyspace.ErrWrongType):
+		return c.AppendNull(dst), nil
+	case profile == nil:
+		return c.AppendNull(dst), err
+	}
+	return redcon.AppendBulk(dst, profile), err
 }
 
 // page writes [older, newer, entries].

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -94,6 +95,9 @@ func (m *Model) Survey() []Command {
 	slices.Sort(ids)
 	for some := range slices.Chunk(slices.Compact(ids), 100) {
 		reads = append(reads, Command{"FGET"}.With(some...), Command{"FCOUNTS"}.With(some...))
+		for _, user := range Users {
+			reads = append(reads, View(user, some...))
+		}
 	}
 	var sparse []Command // one for each fact, so with repeats
 	for _, id := range slices.Sorted(maps.Keys(m.deleted)) {
@@ -103,12 +107,29 @@ func (m *Model) Survey() []Command {
 		if p.parent != "" {
 			sparse = append(sparse, Command{"FREPLIES", p.parent, "IDS", "AS", p.author})
 		}
+		if p.parent != "" && p.parent == p.root {
+			sparse = append(sparse, Command{"FTHREAD", p.root, "AS", p.author, "COUNT", "200"})
+		}
+		if p.quote != "" {
+			sparse = append(sparse, Command{"FQUOTES", p.quote, "IDS", "AS", p.author})
+		}
+		if p.audience != public || p.replies != defaults.replies || p.takenDown || p.retagged {
+			sparse = append(sparse, Command{"FINSPECT", p.id})
+		}
 		if p.original != "" {
 			sparse = append(sparse, Command{"FREACTORS", p.original, "reposts"})
 		}
 	}
 	for _, x := range m.reactions {
 		sparse = append(sparse, Command{"FREACTORS", x.id, x.kind}, Command{"FREACTED", x.user, x.kind, "IDS"})
+	}
+	for _, x := range m.pins {
+		sparse = append(sparse, Command{"FPOSTS", x.feed, "PINNED", "IDS", "AS", m.find(x.id).author})
+	}
+	for key := range m.marks {
+		if key.other != "" {
+			sparse = append(sparse, Command{"FUNREAD", key.user, "LIST", key.other})
+		}
 	}
 	for entry := range m.members {
 		sparse = append(sparse, Command{"FLISTS", entry.user, entry.list},
@@ -118,12 +139,18 @@ func (m *Model) Survey() []Command {
 	return append(reads, slices.CompactFunc(sparse, slices.Equal)...)
 }
 
+// View is the FVIEW of some ids.
+func View(user string, ids ...string) Command {
+	return Command{"FVIEW", user, strconv.Itoa(len(ids))}.With(ids...)
+}
+
 func (m *Model) surveyName(name string) []Command {
 	reads := []Command{
 		{"FTIMELINE", name, "WITHCOUNTS", "COUNT", "50"}, {"FPOSTS", name, "COUNT", "50"}, {"FSTATS", name},
-		{"FFOLLOWING", name}, {"FFOLLOWERS", name}, {"FMUTED", name}, {"FBLOCKED", name}, {"FLISTS", name},
+		{"FFOLLOWING", name}, {"FFOLLOWERS", name}, {"FMUTED", name, "DETAILS"}, {"FBLOCKED", name}, {"FLISTS", name},
 		{"FUNREAD", name}, {"FUNREAD", name, "NOTIFICATIONS"}, {"FNOTIFICATIONS", name},
-		Command{"FRELATION", name}.With(feeds...),
+		{"FREQUESTS", name}, {"FFILTERS", name}, {"FMENTIONS", name, "IDS"},
+		Command{"FRELATION", name}.With(Feeds...),
 	}
 	if !m.Sweeping {
 		reads = append(reads, Command{"FRANK", name, "COUNT", "1000"})
@@ -134,7 +161,7 @@ func (m *Model) surveyName(name string) []Command {
 // names lists the generator's world and everyone else who has a post, follow
 // or notification. Of a burst's crowd, who are all alike, it takes a few.
 func (m *Model) names() []string {
-	names := slices.Clone(feeds)
+	names := slices.Clone(Feeds)
 	for _, p := range m.posts {
 		names = append(append(names, p.author), p.to...)
 	}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -39,6 +40,12 @@ func (c Command) Writes() bool { return commands[c[0]].writes }
 // variadic marks a command that takes any number of arguments and no options.
 const variadic = -1
 
+// counted marks a command whose second argument says how many more come before the options.
+const counted = -2
+
+// audienceList is where a request keeps the name in AUDIENCE list name.
+const audienceList = "AUDIENCE LIST"
+
 type spec struct {
 	run       func(*Model, request) Reply
 	arguments int // how many come before the options
@@ -55,6 +62,28 @@ var commands = map[string]spec{
 	"FCOUNTS":   {(*Model).getCounts, variadic, false},
 	"FPOSTS":    {(*Model).postsPage, 1, false},
 	"FREPLIES":  {(*Model).repliesPage, 1, false},
+	"FQUOTES":   {(*Model).quotesPage, 1, false},
+	"FMENTIONS": {(*Model).mentionsPage, 1, false},
+	"FTHREAD":   {(*Model).threadPage, 1, false},
+	"FVIEW":     {(*Model).getAs, counted, false},
+	"FRETAG":    {(*Model).retag, 1, true},
+	"FPIN":      {(*Model).pin, 2, true},
+	"FUNPIN":    {(*Model).unpin, 2, true},
+	"SET":       {(*Model).set, 2, true},
+
+	"FPRIVATE":   {(*Model).setPrivate, 2, true},
+	"FREQUESTS":  {(*Model).requesters, 1, false},
+	"FACCEPT":    {(*Model).acceptRequests, variadic, true},
+	"FSUSPEND":   {(*Model).setSuspended, 1, true},
+	"FUNSUSPEND": {(*Model).setSuspended, 1, true},
+	"FTAKEDOWN":  {(*Model).setTakenDown, 1, true},
+	"FREINSTATE": {(*Model).setTakenDown, 1, true},
+	"FINSPECT":   {(*Model).inspect, 1, false},
+	"FSCAN":      {(*Model).scan, 1, false},
+
+	"FFILTER":   {(*Model).addFilter, 3, true},
+	"FUNFILTER": {(*Model).removeFilter, 3, true},
+	"FFILTERS":  {(*Model).listFilters, 1, false},
 
 	"FFOLLOW":    {(*Model).follow, variadic, true},
 	"FUNFOLLOW":  {(*Model).unfollow, variadic, true},
@@ -75,7 +104,7 @@ var commands = map[string]spec{
 
 	"FTIMELINE": {(*Model).timelinePage, 1, false},
 	"FSEEN":     {(*Model).seen, variadic, true},
-	"FUNREAD":   {(*Model).unread, variadic, false},
+	"FUNREAD":   {(*Model).unread, 1, false},
 	"FEXPLAIN":  {(*Model).explain, 2, false},
 
 	"FREACT":    {(*Model).react, 3, true},
@@ -88,6 +117,7 @@ var commands = map[string]spec{
 	"FNOTIFY":        {(*Model).notify, 4, true},
 	"FUNNOTIFY":      {(*Model).unnotify, 4, true},
 	"FNOTIFICATIONS": {(*Model).notifications, 1, false},
+	"FACTORS":        {(*Model).actors, 3, false},
 	"FMARKREAD":      {(*Model).markRead, 3, true},
 }
 
@@ -104,11 +134,20 @@ func parse(command Command, arguments int, got Reply) request {
 	if arguments == variadic {
 		return r
 	}
+	if arguments == counted {
+		arguments = 2 + int(mustParse(command[2]))
+	}
 	r.args = command[1 : 1+arguments]
 	for rest := command[1+arguments:]; len(rest) > 0; {
 		switch word := strings.ToUpper(rest[0]); word {
-		case "ONLY", "IDS", "WITHCOUNTS", "NOREPLIES", "NOREPOSTS", "REPOSTS":
+		case "ONLY", "IDS", "WITHCOUNTS", "NOREPLIES", "NOREPOSTS", "REPOSTS",
+			"PRIVATE", "NOTIFY", "EXPAND", "PINNED", "DIRECT", "DETAILS", "NOTIFICATIONS":
 			r.options[word], rest = []string{""}, rest[1:]
+		case "AUDIENCE":
+			r.options[word], rest = rest[1:2], rest[2:]
+			if strings.EqualFold(r.option(word), string(listed)) {
+				r.options[audienceList], rest = rest[:1], rest[1:]
+			}
 		default:
 			r.options[word], rest = append(r.options[word], rest[1]), rest[2:]
 		}
@@ -131,6 +170,19 @@ func (r request) number(option string, otherwise float64) float64 {
 		return otherwise
 	}
 	return mustParse(r.option(option))
+}
+
+// set is the values of an option that can be repeated, sorted and without repeats.
+func (r request) set(option string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(r.options[option])))
+}
+
+// expiry is when a request's EX ends, if it starts at from.
+func (r request) expiry(from int64) int64 {
+	if !r.has("EX") {
+		return forever
+	}
+	return from + 1000*int64(r.number("EX", 0))
 }
 
 func (r request) count() int { return int(r.number("COUNT", 20)) }

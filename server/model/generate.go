@@ -13,12 +13,21 @@ var (
 	// Users read, write and are followed. One name is a prefix of another, and one is not text.
 	Users = []string{"ann", "anna", "bob", "cat", "dan", "eve", "\x00f\xff\r\n"}
 
-	feeds     = append([]string{"#go", "#art", "friends:ann"}, Users...)
+	// Feeds are the users and the other names that are followed.
+	Feeds = append([]string{"#go", "#art", "friends:ann"}, Users...)
+
 	listNames = []string{"work", "fun"}
 	kinds     = []string{"like", "save", "\u2764"}
 	verbs     = []string{"like", "follow"}
 	objects   = []string{"a", "b", "c"}
+	labels    = []string{"lang:en", "lang:ja", "media"}
+	// Filters look for phrases, and endings are what bodies have that is like one or nearly.
+	phrases = []string{"spoiler", "Big Game", "caf\u00e9"}
+	endings = []string{"SPOILER!", "spoilers", "big, game", "big old game", "CAFE\u0301", "cafe"}
 )
+
+// profilePrefix begins the cache keys of profiles.
+const profilePrefix = "user:"
 
 // crowdSize is more than one step of a sweep takes.
 const crowdSize = 130
@@ -85,7 +94,28 @@ func (g *Generator) withOptions(command Command, options ...[]string) Command {
 }
 
 func (g *Generator) user() string { return pick(g, Users...) }
-func (g *Generator) feed() string { return pick(g, feeds...) }
+func (g *Generator) feed() string { return pick(g, Feeds...) }
+
+func (g *Generator) label() string { return pick(g, labels...) }
+
+// repeat returns an option several times over, or not at all.
+func (g *Generator) repeat(percent int, option string, value func() string) []string {
+	var words []string
+	if g.chance(percent) {
+		for _, v := range g.several(value) {
+			words = append(words, option, v)
+		}
+	}
+	return words
+}
+
+// expiry is an EX option, or none.
+func (g *Generator) expiry(percent int) []string {
+	if g.Explicit {
+		return nil
+	}
+	return g.maybe(percent, "EX", pick(g, "1", "60", "300", "3600", "86400"))
+}
 
 func (g *Generator) several(one func() string) []string {
 	words := []string{one()}
@@ -155,8 +185,13 @@ func (g *Generator) newID() []string {
 
 func (g *Generator) body() string {
 	body := "text " + strconv.Itoa(g.random.IntN(1000))
-	if g.chance(10) {
+	switch {
+	case g.chance(10):
 		return pick(g, "", "\x00\xff\r\n$-1\r\n", strings.Repeat(body, 300))
+	case g.chance(20):
+		return body + " " + pick(g, endings...)
+	case g.chance(8):
+		return pick(g, `{"spoiler":"none","n":1}`, `{"a":["big","game"]}`, `{"text":"a\nspoiler"}`, `[{"text":"Caf\u00e9"}]`)
 	}
 	return body
 }

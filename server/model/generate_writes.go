@@ -35,26 +35,26 @@ func (g *Generator) Write() Command {
 		{70, g.react},
 		{15, g.unreact},
 		{15, func() Command { return Command{"FSCORE", g.id(), pick(g, "0.001", "0.5", "1", "3.7", "1e6")} }},
-		{60, func() Command { return Command{"FNOTIFY", g.user(), g.user(), pick(g, verbs...), pick(g, objects...)} }},
+		{50, g.notify},
 		{15, g.unnotify},
-		{15, func() Command { return Command{"FMARKREAD", g.user(), pick(g, verbs...), pick(g, objects...)} }},
+		{15, func() Command { return Command{"FMARKREAD"}.With(g.topic()...) }},
+		{170, g.privacyWrite},
 		{1, g.burst},
 	})
 }
 
 func (g *Generator) publish() Command {
-	options := [][]string{g.newID(), g.at(), g.maybe(25, "REPLYTO", g.id())}
-	if g.chance(30) {
-		for _, feed := range g.several(g.feed) {
-			options = append(options, []string{"TO", feed})
-		}
-		options = append(options, g.maybe(35, "ONLY"))
+	const century = "3153600000" // an expiry that no server's clock has reached
+	expiry := g.expiry(6)
+	if g.Explicit {
+		expiry = g.maybe(3, "EX", century)
 	}
+	options := append(g.tags(), g.newID(), g.at(), expiry, g.maybe(35, "REPLYTO", g.id()), g.maybe(8, "QUOTE", g.id()), g.maybe(40, "NOTIFY"))
 	return g.remember(g.withOptions(Command{"FPUBLISH", g.user(), g.body()}, options...))
 }
 
 func (g *Generator) repost(user, id string) Command {
-	return g.remember(g.withOptions(Command{"FREPOST", user, id}, g.newID(), g.at()))
+	return g.remember(g.withOptions(Command{"FREPOST", user, id}, g.newID(), g.at(), g.maybe(40, "NOTIFY")))
 }
 
 func (g *Generator) remember(post Command) Command {
@@ -98,11 +98,7 @@ func (g *Generator) unrepost() Command {
 }
 
 func (g *Generator) mute() Command {
-	expiry := g.maybe(40, "EX", pick(g, "1", "60", "300", "3600", "86400"))
-	if g.Explicit {
-		expiry = nil
-	}
-	return g.withOptions(Command{"FMUTE", g.user(), g.feed()}, g.maybe(35, "REPOSTS"), expiry)
+	return g.withOptions(Command{"FMUTE", g.user(), g.feed()}, g.maybe(35, "REPOSTS"), g.expiry(40))
 }
 
 // existingPair is mostly one of pairs, so that undoing keeps up with doing.
@@ -125,6 +121,8 @@ func (g *Generator) seen() Command {
 	command, page := Command{"FSEEN", g.user()}, "FTIMELINE"
 	if g.chance(35) {
 		command, page = command.With("NOTIFICATIONS"), "FNOTIFICATIONS"
+	} else if g.chance(25) {
+		command = command.With("LIST", pick(g, listNames...))
 	}
 	for _, saved := range slices.Backward(g.saved) {
 		if saved.top && saved.read[0] == page && saved.read[1] == command[1] && g.chance(40) {
@@ -137,9 +135,9 @@ func (g *Generator) seen() Command {
 func (g *Generator) react() Command {
 	kind := pick(g, kinds...)
 	if g.chance(2) {
-		kind = pick(g, "replies", "reposts")
+		kind = pick(g, "replies", "reposts", "quotes")
 	}
-	return Command{"FREACT", g.user(), g.id(), kind}
+	return g.withOptions(Command{"FREACT", g.user(), g.id(), kind}, g.maybe(20, "PRIVATE"), g.maybe(40, "NOTIFY"))
 }
 
 func (g *Generator) unreact() Command {
@@ -148,6 +146,23 @@ func (g *Generator) unreact() Command {
 	}
 	x := pick(g, g.model.reactions...)
 	return Command{"FUNREACT", x.user, x.id, x.kind}
+}
+
+// notify keeps tied groups apart from others by their verb.
+func (g *Generator) notify() Command {
+	if id := g.id(); g.chance(25) {
+		return Command{"FNOTIFY", g.user(), g.user(), "poll", id, "POST", id}
+	}
+	return Command{"FNOTIFY", g.user(), g.user(), pick(g, verbs...), pick(g, objects...)}
+}
+
+// topic is a user, verb and object, mostly those of a group.
+func (g *Generator) topic() []string {
+	if len(g.model.notices) == 0 || g.chance(30) {
+		return []string{g.user(), pick(g, verbs...), pick(g, objects...)}
+	}
+	n := pick(g, g.model.notices...)
+	return []string{n.user, n.verb, n.object}
 }
 
 func (g *Generator) unnotify() Command {
@@ -169,7 +184,7 @@ func (g *Generator) Burst() {
 	g.serial++
 	star, other, id := g.user(), g.user(), "viral"+strconv.Itoa(g.serial)
 	now := []string{"AT", strconv.FormatInt(g.model.now, 10)}
-	g.pending = append(g.pending, Command{"FPUBLISH", star, g.body(), "ID", id}.With(now...))
+	g.pending = append(g.pending, Command{"FUNSUSPEND", star}, Command{"FPRIVATE", star, "no"}, Command{"FPUBLISH", star, g.body(), "ID", id}.With(now...))
 	shapes := [2]int{g.random.IntN(4), g.random.IntN(8)}
 	for i := range crowdSize {
 		fan, own := "fan"+strconv.Itoa(i), id+"."+strconv.Itoa(i)
@@ -178,7 +193,7 @@ func (g *Generator) Burst() {
 		}
 		writes := []Command{
 			Command{"FREPOST", fan, id, "ID", own + "r"}.With(now...),
-			{"FREACT", fan, id, kinds[0]},
+			{"FREACT", fan, id, kinds[0], "NOTIFY"},
 			{"FFOLLOW", fan, star},
 			Command{"FPUBLISH", star, g.body(), "ID", own, "TO", g.feed()}.With(now...),
 			{"FFOLLOW", star, fan},

@@ -42,17 +42,24 @@ type Model struct {
 	writes     int64 // numbers the writes, in order of acceptance
 	generated  int64 // the last id that the server made
 
-	posts     []post // in order of acceptance, deleted ones too
-	index     map[string]int
-	deleted   map[string]bool
-	reactions []reaction // oldest first
+	posts      []post // in order of acceptance, deleted ones too
+	index      map[string]int
+	deleted    map[string]bool
+	lastExpiry int64
+	reactions  []reaction // oldest first
+	pins       []pin      // oldest first
+	cache      map[string]Reply
 
-	follows  map[pair]bool
-	blocks   map[pair]bool
-	mutes    map[pair]mute
-	members  map[member]bool
-	reshaped map[string]int64 // the last write that touched a reader's sources or filters
-	marks    map[string]cursor
+	private, suspended map[string]bool
+	erased             map[string]int64 // the write of a name's last erasure
+	follows, requests  map[pair]int64   // the write that made each
+	blocks             map[pair]bool
+	mutes              map[pair]mute
+	members            map[member]bool
+	filters            []filter
+	reshaped           map[string]int64 // the last write that touched a reader's sources or filters
+	unsettled          map[string]int64 // the last other write that allows a reload
+	marks              map[pair]cursor  // by user and list
 
 	notices     []notice // oldest first
 	noticesRead map[topic]int64
@@ -64,31 +71,37 @@ type Model struct {
 
 // New returns the model of an empty server. Until SetClock is called, every
 // post and edit needs an AT well in the past, as in History.
-func New() *Model {
-	return &Model{
-		now:   time.Now().UnixMilli(),
-		index: map[string]int{}, deleted: map[string]bool{},
-		follows: map[pair]bool{}, blocks: map[pair]bool{}, mutes: map[pair]mute{}, members: map[member]bool{},
-		reshaped: map[string]int64{}, marks: map[string]cursor{},
-		noticesRead: map[topic]int64{}, noticesSeen: map[string]int64{},
-		cursors: map[string]cursor{}, namesGiven: map[string][]string{},
-	}
-}
+func New() *Model { return (&Model{now: time.Now().UnixMilli()}).Clone() }
 
 // Clone returns a model that goes on independently.
 func (m *Model) Clone() *Model {
 	c := *m
 	c.posts, c.reactions, c.notices = slices.Clone(m.posts), slices.Clone(m.reactions), slices.Clone(m.notices)
-	c.index, c.deleted = maps.Clone(m.index), maps.Clone(m.deleted)
-	c.follows, c.blocks, c.mutes = maps.Clone(m.follows), maps.Clone(m.blocks), maps.Clone(m.mutes)
-	c.members, c.reshaped, c.marks = maps.Clone(m.members), maps.Clone(m.reshaped), maps.Clone(m.marks)
-	c.noticesRead, c.noticesSeen = maps.Clone(m.noticesRead), maps.Clone(m.noticesSeen)
-	c.cursors, c.namesGiven = maps.Clone(m.cursors), maps.Clone(m.namesGiven)
+	c.pins, c.filters = slices.Clone(m.pins), slices.Clone(m.filters)
+	c.index, c.deleted, c.cache = copyOf(m.index), copyOf(m.deleted), copyOf(m.cache)
+	c.private, c.suspended, c.erased = copyOf(m.private), copyOf(m.suspended), copyOf(m.erased)
+	c.follows, c.requests, c.blocks, c.mutes = copyOf(m.follows), copyOf(m.requests), copyOf(m.blocks), copyOf(m.mutes)
+	c.members, c.reshaped, c.unsettled, c.marks = copyOf(m.members), copyOf(m.reshaped), copyOf(m.unsettled), copyOf(m.marks)
+	c.noticesRead, c.noticesSeen = copyOf(m.noticesRead), copyOf(m.noticesSeen)
+	c.cursors, c.namesGiven = copyOf(m.cursors), copyOf(m.namesGiven)
 	return &c
 }
 
-// SetClock tells the model what the server's clock shows.
-func (m *Model) SetClock(now time.Time) { m.now, m.knowsClock = now.UnixMilli(), true }
+// copyOf is maps.Clone, except that the copy of nil can be written to.
+func copyOf[K comparable, V any](original map[K]V) map[K]V {
+	if original == nil {
+		return map[K]V{}
+	}
+	return maps.Clone(original)
+}
+
+// SetClock tells the model what the server's clock shows. If that ends a post, it sets Sweeping.
+func (m *Model) SetClock(now time.Time) {
+	m.now, m.knowsClock = now.UnixMilli(), true
+	for i := range m.posts {
+		m.expire(&m.posts[i])
+	}
+}
 
 // Apply runs a write whose reply was not seen, and returns the reply it should
 // have had. A post or repost must carry an ID.
@@ -124,4 +137,11 @@ func put[K comparable](set map[K]bool, key K, present bool) int {
 		delete(set, key)
 	}
 	return 1
+}
+
+// drop removes the items that match, and reports whether there were any.
+func drop[T any](items *[]T, match func(T) bool) bool {
+	before := len(*items)
+	*items = slices.DeleteFunc(*items, match)
+	return len(*items) < before
 }

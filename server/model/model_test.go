@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,11 +18,18 @@ func TestTheGeneratorReachesEveryCommandAndRefusal(t *testing.T) {
 	g := NewGenerator(1, m)
 	for _, write := range History(1, 3000) {
 		reached[write[0]], reached[m.Apply(write).Code()], reached[g.Read()[0]] = true, true, true
+		reached[m.Apply(Command{"FEXPLAIN", g.user(), g.id()}).At(0).Text] = true
 	}
 	for name := range commands {
 		require.True(t, reached[name], name)
 	}
-	for _, code := range []string{"ERR", "EXISTS", "DELETED", "NOPOST", "BLOCKED"} {
+	for _, word := range strings.Fields("deleted removed blocked muted filtered unfollowed private reply duplicate shown") {
+		require.True(t, reached[word], word)
+	}
+	for _, kind := range []audience{public, followers, mentioned, listed, only, inherited} {
+		require.True(t, slices.ContainsFunc(m.posts, func(p post) bool { return p.audience == kind }), kind)
+	}
+	for _, code := range []string{"ERR", "EXISTS", "DELETED", "NOPOST", "BLOCKED", "FORBIDDEN", "SUSPENDED"} {
 		require.True(t, reached[code], code)
 	}
 }
@@ -50,5 +58,35 @@ func TestCheckTurnsDownWrongPages(t *testing.T) {
 		"connection is lost": {Kind: Lost},
 	} {
 		require.Error(t, m.Check(read, got), fault)
+	}
+}
+
+func TestCheckWantsNamesNewestFirstAndAllowsTies(t *testing.T) {
+	m := New()
+	m.Apply(Command{"FFOLLOW", "ann", "a", "b"})
+	m.Apply(Command{"FFOLLOW", "ann", "c"})
+	check := func(names string) error {
+		return m.Check(Command{"FFOLLOWING", "ann"}, array(Reply{}, arrayOf(strings.Fields(names), text)))
+	}
+	require.NoError(t, check("c a b"))
+	require.NoError(t, check("c b a"))
+	require.Error(t, check("a b c"))
+	require.Error(t, check("c a a"))
+	m.ForgetFollowOrder()
+	require.NoError(t, check("a b c"))
+}
+
+func TestEveryReadHasAnAnswerAndAWriteCanBeSentTwice(t *testing.T) {
+	once, twice := New(), New()
+	g := NewGenerator(2, once)
+	for _, write := range History(2, 1000) {
+		once.Apply(write)
+		twice.Apply(write)
+		twice.Apply(write)
+		read := g.Read()
+		require.Equal(t, once.Apply(read).String(), twice.Apply(read).String(), read)
+	}
+	for _, read := range once.Survey() {
+		require.Equal(t, once.Apply(read).String(), twice.Apply(read).String(), read)
 	}
 }

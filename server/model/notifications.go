@@ -9,38 +9,101 @@ type topic struct{ user, verb, object string }
 type notice struct {
 	topic
 	actor       string
+	post        string // the id that the group is tied to, or ""
 	time, write int64
 }
 
-// group is the notices of one topic whose actors are not hidden, latest first.
+// group is the notices of one topic whose actors are not hidden or suspended, latest first.
 type group []notice
 
-func (m *Model) noticeIndex(r request) int {
-	about := topic{r.args[0], r.args[2], r.args[3]}
-	return slices.IndexFunc(m.notices, func(n notice) bool { return n.topic == about && n.actor == r.args[1] })
+// addNotice reports whether the actor is new to the group. A tie of "" leaves the group's as it is.
+func (m *Model) addNotice(about topic, actor, tie string) bool {
+	if slices.ContainsFunc(m.notices, func(n notice) bool { return n.topic == about && n.actor == actor }) {
+		return false
+	}
+	for i := range m.notices {
+		if n := &m.notices[i]; n.topic == about && tie == "" {
+			tie = n.post
+		} else if n.topic == about {
+			n.post = tie
+		}
+	}
+	m.notices = append(m.notices, notice{about, actor, tie, m.now, m.writes})
+	return true
+}
+
+func (m *Model) dropNotice(about topic, actor string) bool {
+	return drop(&m.notices, func(n notice) bool { return n.topic == about && n.actor == actor })
+}
+
+// tell is what NOTIFY does for one of those concerned.
+func (m *Model) tell(user, actor, verb, id string) {
+	if user != actor {
+		m.addNotice(topic{user, verb, id}, actor, id)
+	}
+}
+
+// announce is NOTIFY on a new post or repost.
+func (m *Model) announce(p *post) {
+	if p.original != "" {
+		m.tell(m.content(p).author, p.author, "repost", p.original)
+	}
+	repliedTo := ""
+	if p.parent != "" {
+		repliedTo = m.find(p.parent).author
+		m.tell(repliedTo, p.author, "reply", p.id)
+	}
+	if p.quote != "" {
+		m.tell(m.find(p.quote).author, p.author, "quote", p.id)
+	}
+	for _, user := range p.mentions {
+		if user != repliedTo {
+			m.tell(user, p.author, "mention", p.id)
+		}
+	}
 }
 
 func (m *Model) notify(r request) Reply {
-	if m.noticeIndex(r) >= 0 {
-		return integer(0)
+	about, actor, tie := topic{r.args[0], r.args[2], r.args[3]}, r.args[1], m.meant(r.option("POST"))
+	objections := m.suspension(actor)
+	if r.has("POST") && m.live(tie) == nil {
+		objections = append(objections, "NOPOST")
 	}
-	m.notices = append(m.notices, notice{topic{r.args[0], r.args[2], r.args[3]}, r.args[1], m.now, m.writes})
-	return integer(1)
+	switch {
+	case len(objections) == 0:
+		return boolean(m.addNotice(about, actor, tie))
+	case slices.ContainsFunc(m.notices, func(n notice) bool { return n.topic == about && n.actor == actor }):
+		return repeated(integer(0), objections)
+	}
+	return refused(objections...)
+}
+
+// lostItsPost reports whether a group is tied to a deleted post, so that a server need not keep it.
+func (m *Model) lostItsPost(about topic) bool {
+	return slices.ContainsFunc(m.notices, func(n notice) bool { return n.topic == about && m.deleted[n.post] })
 }
 
 func (m *Model) unnotify(r request) Reply {
-	i := m.noticeIndex(r)
-	if i >= 0 {
-		m.notices = slices.Delete(m.notices, i, i+1)
+	about := topic{r.args[0], r.args[2], r.args[3]}
+	if m.lostItsPost(about) {
+		return oneOf(integer(0), integer(1))
 	}
-	return boolean(i >= 0)
+	return boolean(m.dropNotice(about, r.args[1]))
 }
 
-// groups returns a user's groups, latest activity first.
-func (m *Model) groups(user string) []group {
+func (m *Model) showsNotice(n notice) bool {
+	if m.hidden(n.user, n.actor) || m.suspended[n.actor] {
+		return false
+	}
+	p := m.find(n.post)
+	return p == nil || m.MaySee(n.user, p.id) && !m.filtered(n.user, p) && !m.inForce(filter{user: n.user, kind: "thread", value: p.thread()})
+}
+
+// groups returns a user's groups, latest activity first. If there are verbs, it keeps to those.
+func (m *Model) groups(user string, verbs ...string) []group {
 	var groups []group
 	for _, n := range slices.Backward(m.notices) {
-		if n.user != user || m.hidden(user, n.actor) {
+		if n.user != user || len(verbs) > 0 && !slices.Contains(verbs, n.verb) || !m.showsNotice(n) {
 			continue
 		}
 		if i := slices.IndexFunc(groups, func(g group) bool { return g[0].topic == n.topic }); i >= 0 {
@@ -50,6 +113,16 @@ func (m *Model) groups(user string) []group {
 		}
 	}
 	return groups
+}
+
+func (m *Model) actors(r request) Reply {
+	var rows []row
+	for _, n := range m.notices {
+		if n.topic == (topic{r.args[0], r.args[1], r.args[2]}) && m.showsNotice(n) {
+			rows = append(rows, nameRow(n.actor, n.write))
+		}
+	}
+	return m.namesPage(r, rows)
 }
 
 func (m *Model) state(latest notice) string {
@@ -72,7 +145,7 @@ func (m *Model) groupReply(g group) Reply {
 }
 
 func (m *Model) notifications(r request) Reply {
-	groups := m.groups(r.args[0])
+	groups := m.groups(r.args[0], r.options["VERB"]...)
 	var older, newer position
 	if r.has("BEFORE") {
 		newer = m.cursor(r.option("BEFORE")).gap
@@ -98,15 +171,15 @@ func (m *Model) seeNotifications(r request) Reply {
 	return text("OK")
 }
 
-func (m *Model) unseenGroups(user string) Reply {
-	return integer(len(slices.DeleteFunc(m.groups(user), func(g group) bool { return m.state(g[0]) != "unseen" })))
+func (m *Model) unseenGroups(r request) Reply {
+	return integer(len(slices.DeleteFunc(m.groups(r.args[0], r.options["VERB"]...), func(g group) bool { return m.state(g[0]) != "unseen" })))
 }
 
 func (m *Model) markRead(r request) Reply {
 	about := topic{r.args[0], r.args[1], r.args[2]}
 	changed := slices.ContainsFunc(m.notices, func(n notice) bool { return n.topic == about && m.state(n) != "read" })
 	m.noticesRead[about] = m.writes
-	if m.Sweeping && !changed { // it may yet cover an erased actor
+	if m.Sweeping && !changed || m.lostItsPost(about) { // the first may yet cover an erased actor
 		return oneOf(integer(0), integer(1))
 	}
 	return boolean(changed)

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 )
@@ -41,11 +42,18 @@ func (m *Model) next(got Reply, c cursor, more, full bool) Reply {
 	return Reply{}
 }
 
+// narrow keeps the posts that a request's options ask for.
+func (m *Model) narrow(r request, posts []*post) []*post {
+	return slices.DeleteFunc(posts, func(p *post) bool {
+		labelled := func(label string) bool { return slices.Contains(m.content(p).labels, label) }
+		return r.has("NOREPLIES") && p.parent != "" || r.has("NOREPOSTS") && p.original != "" ||
+			r.has("WITH") && !slices.ContainsFunc(r.options["WITH"], labelled) || slices.ContainsFunc(r.options["WITHOUT"], labelled)
+	})
+}
+
 // page cuts the page that r asks for out of posts, which are newest first.
 func (m *Model) page(r request, reader string, posts []*post) Reply {
-	posts = slices.DeleteFunc(posts, func(p *post) bool {
-		return r.has("NOREPLIES") && p.parent != "" || r.has("NOREPOSTS") && p.original != ""
-	})
+	posts = m.narrow(r, posts)
 	var gap position
 	start := 0
 	if name := r.option("BEFORE") + r.option("AFTER"); name != "" {
@@ -69,24 +77,47 @@ func (m *Model) page(r request, reader string, posts []*post) Reply {
 	)
 }
 
-// namesPage expects any COUNT of the names that earlier pages have not given.
-// The names must not change between the pages.
-func (m *Model) namesPage(r request, names []string) Reply {
-	list := Command{r.name}.With(r.args...) // two lists may have the same cursor
-	given := m.namesGiven[list.With(r.option("CURSOR")).String()]
-	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(given, name) })
-	slices.Sort(names)
-	var chosen []string
-	for _, name := range r.got.At(1).Names() {
-		if i, ok := slices.BinarySearch(names, name); ok {
-			chosen, names = append(chosen, name), slices.Delete(names, i, i+1)
-		}
+// row is an item of a list that is paged with CURSOR. Higher ranks come first, and equal ones in any order.
+type row struct {
+	name  string
+	rank  position
+	reply Reply
+}
+
+func nameRow(name string, write int64) row { return row{name, position{order: write}, text(name)} }
+
+func rowsOf(names []string, rowOf func(name string) row) []row {
+	rows := make([]row, len(names))
+	for i, name := range names {
+		rows[i] = rowOf(name)
 	}
-	names = append(chosen, names...)
-	page := names[:min(r.count(), len(names))]
-	next := m.next(r.got.At(0), cursor{}, len(page) < len(names), len(page) == r.count())
+	return rows
+}
+
+// namesPage expects a page of a list of users or feeds.
+func (m *Model) namesPage(r request, rows []row) Reply {
+	drop(&rows, func(x row) bool { return m.suspended[x.name] })
+	return array(m.cut(r, r.got.At(1).Names(), rows))
+}
+
+// cut expects the first COUNT of the rows that earlier pages have not given, and
+// settles ties as in the names that it got. The rows must not change between the pages.
+func (m *Model) cut(r request, got []string, rows []row) (next, page Reply) {
+	// Two lists may have the same cursor.
+	list := Command{r.name, r.option("AS"), r.option("DEPTH"), r.option("ORDER")}.With(r.args...)
+	given := slices.Clone(m.namesGiven[list.With(r.option("CURSOR")).String()])
+	drop(&rows, func(x row) bool { return slices.Contains(given, x.name) })
+	place := func(x row) uint { return uint(slices.Index(got, x.name)) } // last if it is not there
+	slices.SortFunc(rows, func(a, b row) int {
+		return cmp.Or(b.rank.compare(a.rank), cmp.Compare(place(a), place(b)), cmp.Compare(a.name, b.name))
+	})
+	page = array()
+	for _, x := range rows[:min(r.count(), len(rows))] {
+		given, page.Items = append(given, x.name), append(page.Items, x.reply)
+	}
+	next = m.next(r.got.At(0), cursor{}, len(page.Items) < len(rows), len(page.Items) == r.count())
 	if next.Kind != Nil {
-		m.namesGiven[list.With(next.Text).String()] = slices.Concat(given, page)
+		m.namesGiven[list.With(next.Text).String()] = given
 	}
-	return array(next, arrayOf(page, text))
+	return next, page
 }

@@ -35,20 +35,16 @@ func (m *Model) affinities(reader string) map[string]int {
 }
 
 func (m *Model) ranking(r request) []ranked {
-	window := view{Model: m, reader: r.args[0]}.timeline()
+	window := m.timelineOf(r)
 	window = window[:min(len(window), int(r.number("WINDOW", 500)))]
 	affinities := m.affinities(r.args[0])
 	ranking := make([]ranked, len(window))
 	for i, p := range window {
-		engagement := 0
-		for _, n := range m.counts(p) {
-			engagement += n
-		}
 		ranking[i] = ranked{p.id, [4]float64{
 			math.Log2(m.content(p).prediction),
 			-float64(window[0].time-p.time) / 1000 / r.number("HALFLIFE", 21600),
 			math.Log2(1 + r.number("AFFINITY", 1)*math.Log(1+float64(affinities[p.author]))),
-			math.Log2(1 + r.number("ENGAGEMENT", 1)*math.Log(1+float64(engagement))),
+			math.Log2(1 + r.number("ENGAGEMENT", 1)*math.Log(1+float64(m.engagement(p)))),
 		}}
 	}
 	slices.SortStableFunc(ranking, func(a, b ranked) int { return cmp.Compare(b.score(), a.score()) })
@@ -61,7 +57,7 @@ func (m *Model) rank(r request) Reply {
 	var rest []ranked
 	if r.has("CURSOR") {
 		rest = slices.DeleteFunc(slices.Clone(m.cursor(r.option("CURSOR")).ranked), func(x ranked) bool {
-			return m.deleted[x.id] || view{Model: m, reader: reader}.obstacle(m.find(x.id)) != ""
+			return m.deleted[x.id] || m.home(reader).obstacle(m.find(x.id)) != ""
 		})
 	} else {
 		rest = m.ranking(r)

@@ -1,15 +1,18 @@
 package model
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 )
 
 type reaction struct {
-	user, id, kind string
-	write          int64
+	user, id, kind  string
+	write           int64
+	private, notify bool
 }
 
+// reserved reports whether no reaction has ever been of a kind. One of "quotes" may have been stored.
 func reserved(kind string) bool { return kind == "replies" || kind == "reposts" }
 
 // reactionIndex finds the reaction that FREACT's or FUNREACT's arguments name, or returns -1.
@@ -21,20 +24,22 @@ func (m *Model) reactionIndex(r request) int {
 }
 
 func (m *Model) react(r request) Reply {
-	objections := m.objections(r.args[0], r.args[1])
-	if reserved(r.args[2]) {
+	user, kind := r.args[0], r.args[2]
+	objections := append(m.suspension(user), m.objections(user, r.args[1])...)
+	if reserved(kind) || kind == "quotes" {
 		objections = append(objections, "ERR")
 	}
-	repeated := m.reactionIndex(r) >= 0
 	switch {
-	case repeated && len(objections) > 0:
-		return oneOf(integer(0), refused(objections...))
-	case repeated:
-		return integer(0)
+	case m.reactionIndex(r) >= 0:
+		return repeated(integer(0), objections)
 	case len(objections) > 0:
 		return refused(objections...)
 	}
-	m.reactions = append(m.reactions, reaction{r.args[0], m.target(r.args[1]).id, r.args[2], m.writes})
+	p, notify := m.target(r.args[1]), r.has("NOTIFY") && !r.has("PRIVATE")
+	m.reactions = append(m.reactions, reaction{user, p.id, kind, m.writes, r.has("PRIVATE"), notify})
+	if notify {
+		m.tell(p.author, user, kind, p.id)
+	}
 	return integer(1)
 }
 
@@ -44,28 +49,46 @@ func (m *Model) unreact(r request) Reply {
 	}
 	i := m.reactionIndex(r)
 	if i >= 0 {
+		if x := m.reactions[i]; x.notify {
+			m.dropNotice(topic{m.find(x.id).author, x.kind, x.id}, x.user)
+		}
 		m.reactions = slices.Delete(m.reactions, i, i+1)
 	}
 	return boolean(i >= 0)
 }
 
-// counts tallies the reactions, replies and reposts that p shows.
+// counts tallies the reactions, replies, quotes and reposts that p shows.
 func (m *Model) counts(p *post) map[string]int {
 	id, counts := m.content(p).id, map[string]int{}
 	for i := range m.reactions {
-		if x := &m.reactions[i]; x.id == id {
+		if x := &m.reactions[i]; x.id == id && !x.private {
 			counts[x.kind]++
 		}
 	}
 	for i := range m.posts {
-		switch q := &m.posts[i]; {
-		case q.parent == id && !m.deleted[q.id]:
-			counts["replies"]++
-		case q.original == id && !m.deleted[q.id]:
-			counts["reposts"]++
+		q := &m.posts[i]
+		tally := func(kind, of string) {
+			if of == id && q.audience == public && !m.deleted[q.id] {
+				counts[kind]++
+			}
 		}
+		tally("replies", q.parent)
+		tally("quotes", q.quote)
+		tally("reposts", q.original)
 	}
 	return counts
+}
+
+// engagement is the sum of a post's counts, or 0 if it is deleted.
+func (m *Model) engagement(p *post) int {
+	if m.deleted[p.id] {
+		return 0
+	}
+	sum := 0
+	for _, n := range m.counts(p) {
+		sum += n
+	}
+	return sum
 }
 
 func (m *Model) countsReply(p *post) Reply {
@@ -89,28 +112,34 @@ func (m *Model) kindsGiven(user string, p *post) []string {
 }
 
 func (m *Model) reactors(r request) Reply {
-	var names []string
-	if target, kind := m.target(r.args[0]), r.args[1]; target != nil {
-		for _, x := range m.reactions {
-			if x.id == target.id && x.kind == kind {
-				names = append(names, x.user)
-			}
-		}
-		for _, p := range m.livePosts(func(p *post) bool { return kind == "reposts" && p.original == target.id }) {
-			names = append(names, p.author)
+	id, kind, viewer := m.meant(r.args[0]), r.args[1], r.option("AS")
+	var rows []row
+	for _, x := range m.reactions {
+		if x.id == id && x.kind == kind && !x.private {
+			rows = append(rows, nameRow(x.user, x.write))
 		}
 	}
-	return m.namesPage(r, names)
+	for _, p := range m.livePosts(func(p *post) bool { return kind == "reposts" && p.original == id && m.maySee(viewer, p) }) {
+		rows = append(rows, row{p.author, p.position, text(p.author)})
+	}
+	drop(&rows, func(x row) bool { return !m.MaySee(viewer, id) || m.hidden(viewer, x.name) })
+	return m.namesPage(r, rows)
+}
+
+// showsReaction reports whether FREACTED gives x to viewer.
+func (m *Model) showsReaction(viewer string, x reaction) bool {
+	shared := !x.private && !m.suspended[x.user] && !m.blockBetween(viewer, x.user)
+	return m.MaySee(x.user, x.id) && (viewer == x.user || shared && m.MaySee(viewer, x.id))
 }
 
 func (m *Model) reacted(r request) Reply {
-	user, before := r.args[0], m.writes+1
+	user, viewer, before := r.args[0], cmp.Or(r.option("AS"), r.args[0]), m.writes+1
 	if r.has("CURSOR") {
 		before = m.cursor(r.option("CURSOR")).gap.order
 	}
 	var found []reaction
 	for _, x := range slices.Backward(m.reactions) {
-		if x.user == user && x.kind == r.args[1] && x.write < before && m.inAudience(user, m.find(x.id)) {
+		if x.user == user && x.kind == r.args[1] && x.write < before && m.showsReaction(viewer, x) {
 			found = append(found, x)
 		}
 	}
@@ -120,7 +149,7 @@ func (m *Model) reacted(r request) Reply {
 	}
 	return array(
 		m.next(r.got.At(0), cursor{gap: position{order: before}}, len(page) < len(found), len(page) == r.count()),
-		arrayOf(page, func(x reaction) Reply { return m.entryFor(r, user, m.find(x.id)) }),
+		arrayOf(page, func(x reaction) Reply { return m.entryFor(r, viewer, m.find(x.id)) }),
 	)
 }
 

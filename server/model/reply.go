@@ -76,6 +76,13 @@ func text(s string) Reply              { return Reply{Kind: String, Text: s} }
 func array(items ...Reply) Reply       { return Reply{Kind: Array, Items: items} }
 func oneOf(items ...Reply) Reply       { return Reply{Kind: choice, Items: items} }
 
+func textOrNil(s string) Reply {
+	if s == "" {
+		return Reply{}
+	}
+	return text(s)
+}
+
 func boolean(b bool) Reply {
 	if b {
 		return integer(1)
@@ -97,6 +104,14 @@ func refused(codes ...string) Reply {
 		return Reply{Kind: Refusal, Text: codes[0]}
 	}
 	return oneOf(arrayOf(codes, func(code string) Reply { return refused(code) }).Items...)
+}
+
+// repeated expects the reply to a write that would change nothing, or any error that applies to it.
+func repeated(reply Reply, objections []string) Reply {
+	if len(objections) == 0 {
+		return reply
+	}
+	return oneOf(reply, refused(objections...))
 }
 
 // At follows a path of indexes into nested arrays, and is Nil where there is nothing.
@@ -195,7 +210,7 @@ func (r Reply) matches(got Reply) bool {
 		return err == nil && math.Abs(n-mustParse(r.Text)) < scoreTolerance
 	case mapping:
 		for i := 0; i < len(r.Items); i += 2 {
-			if !r.Items[i+1].matches(got.Field(r.Items[i].Text)) {
+			if r.Items[i+1].diff(got.Field(r.Items[i].Text)) != "" {
 				return false
 			}
 		}

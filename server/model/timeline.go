@@ -14,45 +14,50 @@ type view struct {
 	reader, list string
 }
 
+func (m *Model) home(reader string) view { return view{Model: m, reader: reader} }
+
 func (v view) subscribed(feed string) bool {
 	if v.list != "" {
 		return v.members[member{v.reader, v.list, feed}]
 	}
-	return v.follows[pair{v.reader, feed}]
+	return v.isFollowing(v.reader, feed)
 }
 
 func (v view) source(feed string) bool { return v.subscribed(feed) && !v.hidden(v.reader, feed) }
 
-// reaches reports whether p is in any feed that accept picks.
-func (p *post) reaches(accept func(feed string) bool) bool {
-	return slices.ContainsFunc(p.to, accept) || !p.only && accept(p.author)
-}
-
-func (m *Model) hidesAuthor(reader string, p *post) bool {
-	return m.hidden(reader, p.author) || m.hidden(reader, m.content(p).author)
-}
-
-// obstacle applies rules 1 to 4, and returns FEXPLAIN's word for the first that fails, or "".
+// obstacle returns FEXPLAIN's word for the first rule, short of duplicates, that leaves p out, or "".
 func (v view) obstacle(p *post) string {
-	_, anyMute := v.muteOf(v.reader, p.author)
+	content := v.content(p)
+	blocked := func(other string) bool { return v.blockBetween(v.reader, other) }
+	muted := func(other string) bool { return v.mutesAll(v.reader, other) }
+	people, feeds := []string{p.author, content.author}, []string(nil)
+	if content.author != v.reader {
+		people, feeds = append(append(people, content.addressee), v.mentionedIn(content)...), content.to
+	}
 	switch {
-	case v.blockBetween(v.reader, p.author) || v.blockBetween(v.reader, v.content(p).author):
+	case v.removed(p) || v.removed(content):
+		return "removed"
+	case slices.ContainsFunc(people, blocked):
 		return "blocked"
-	case v.hidesAuthor(v.reader, p) || p.original != "" && anyMute:
+	case slices.ContainsFunc(people, muted) || slices.ContainsFunc(feeds, muted):
 		return "muted"
+	case p.original != "" && v.mutesReposts(v.reader, p.author):
+		return "muted"
+	case v.filtered(v.reader, p):
+		return "filtered"
 	case !p.reaches(v.source) && p.reaches(v.subscribed): // by a muted feed; a blocked one is never followed
 		return "muted"
 	case !p.reaches(v.source):
 		return "unfollowed"
-	case p.parent != "" && !slices.ContainsFunc(p.to, v.source):
-		if to := v.find(p.parent).author; to != v.reader && to != p.author && !v.source(to) {
-			return "reply"
-		}
+	case !v.maySee(v.reader, p):
+		return "private"
+	case p.addressee != "" && p.addressee != v.reader && !v.source(p.addressee) && !slices.ContainsFunc(p.to, v.source):
+		return "reply"
 	}
 	return ""
 }
 
-// shadows reports whether p, if it passes rules 1 to 4, hides repost under rule 5.
+// shadows reports whether p, if it has no obstacle, makes repost a duplicate.
 func (m *Model) shadows(p, repost *post) bool {
 	if repost.original == "" || !p.below(repost.position) || p.id != repost.original && p.original != repost.original {
 		return false
@@ -65,7 +70,7 @@ func (m *Model) shadows(p, repost *post) bool {
 
 // timeline is the query itself.
 func (v view) timeline() []*post {
-	passing := v.livePosts(func(p *post) bool { return v.obstacle(p) == "" })
+	passing := v.livePosts(func(p *post) bool { return p.reaches(v.subscribed) && v.obstacle(p) == "" })
 	var shown []*post
 	for i, p := range passing {
 		if p.original == "" || !slices.ContainsFunc(passing[i:], func(q *post) bool { return v.shadows(q, p) }) {
@@ -75,34 +80,15 @@ func (v view) timeline() []*post {
 	return shown
 }
 
-func (m *Model) timelinePage(r request) Reply {
-	return m.page(r, r.args[0], view{m, r.args[0], r.option("LIST")}.timeline())
+// timelineOf is the whole of the timeline that a request is about.
+func (m *Model) timelineOf(r request) []*post {
+	return m.narrow(r, view{m, r.args[0], r.option("LIST")}.timeline())
 }
 
-func (m *Model) postsPage(r request) Reply {
-	reader := r.option("AS")
-	return m.page(r, reader, m.livePosts(func(p *post) bool {
-		return p.reaches(func(feed string) bool { return feed == r.args[0] }) && !m.hidesAuthor(reader, p)
-	}))
-}
-
-// inAudience reports whether p is public, or reader wrote it or follows one of its feeds.
-func (m *Model) inAudience(reader string, p *post) bool {
-	return !p.only || p.author == reader || slices.ContainsFunc(p.to, view{Model: m, reader: reader}.subscribed)
-}
-
-func (m *Model) repliesPage(r request) Reply {
-	reader, parent := r.option("AS"), r.args[0]
-	if p := m.target(parent); p != nil {
-		parent = p.id
-	}
-	return m.page(r, reader, m.livePosts(func(p *post) bool {
-		return p.parent == parent && m.inAudience(reader, p) && !m.hidesAuthor(reader, p)
-	}))
-}
+func (m *Model) timelinePage(r request) Reply { return m.page(r, r.args[0], m.timelineOf(r)) }
 
 func (m *Model) explain(r request) Reply {
-	v, p := view{Model: m, reader: r.args[0]}, m.find(r.args[1])
+	v, p := m.home(r.args[0]), m.find(r.args[1])
 	word := "shown"
 	switch {
 	case m.deleted[r.args[1]]:
@@ -117,37 +103,38 @@ func (m *Model) explain(r request) Reply {
 	return array(text(word), Reply{Kind: anything})
 }
 
-func aboutNotifications(r request) bool {
-	return len(r.args) > 1 && strings.EqualFold(r.args[1], "NOTIFICATIONS")
-}
-
 func (m *Model) seen(r request) Reply {
-	if aboutNotifications(r) {
+	key, rest := pair{user: r.args[0]}, r.args[1:]
+	if len(rest) > 0 && strings.EqualFold(rest[0], "NOTIFICATIONS") {
 		return m.seeNotifications(r)
 	}
+	if len(rest) > 1 {
+		key.other, rest = rest[1], rest[2:] // LIST name
+	}
 	to := cursor{gap: position{m.present(), 2 * m.writes}}
-	if len(r.args) > 1 {
-		to = m.cursor(r.args[1])
+	if len(rest) > 0 {
+		to = m.cursor(rest[0])
 	} else {
 		m.latest = to.gap.time
 	}
-	mark := m.marks[r.args[0]]
+	mark := m.marks[key]
 	if to.gap.below(mark.gap) { // the client has still seen the late posts that came before its page
 		mark.issued = max(mark.issued, to.issued)
 	} else {
 		mark = cursor{gap: to.gap, issued: m.writes}
 	}
-	m.marks[r.args[0]] = mark
+	m.marks[key] = mark
 	return text("OK")
 }
 
 func (m *Model) unread(r request) Reply {
-	if aboutNotifications(r) {
-		return m.unseenGroups(r.args[0])
+	if r.has("NOTIFICATIONS") {
+		return m.unseenGroups(r)
 	}
-	mark, unread := m.marks[r.args[0]], 0
-	for _, p := range (view{Model: m, reader: r.args[0]}).timeline() {
-		if mark.gap.below(p.position) || p.arrivedAfter(mark.issued) && mark.gap.time-p.time <= graceMs {
+	mark, unread := m.marks[pair{r.args[0], r.option("LIST")}], 0
+	for _, p := range m.timelineOf(r) {
+		late := p.arrivedAfter(mark.issued) && mark.gap.time-p.time <= graceMs
+		if p.author != r.args[0] && (mark.gap.below(p.position) || late) {
 			unread++
 		}
 	}

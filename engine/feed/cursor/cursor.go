@@ -23,6 +23,7 @@ const (
 	Reacted                 // a gap between reactions
 	Groups                  // a gap between notification groups
 	Rank                    // a frozen order and a place in it
+	Thread                  // a reply and its depth
 )
 
 // Limits of a cursor.

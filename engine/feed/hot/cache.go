@@ -61,9 +61,10 @@ type memory struct {
 	*Cache
 	shards []lockShard
 
-	state       atomic.Pointer[schema.State]
-	lastErasure uint64
-	stamps      stamps // nil if this memory takes nothing in
+	state                    atomic.Pointer[schema.State]
+	lastErasure, lastAltered uint64
+	alterations              alterations
+	stamps                   stamps // nil if this memory takes nothing in
 
 	posts           postTable
 	bodies, tallies arena

@@ -18,6 +18,7 @@ const (
 	StaleFilters
 	StaleEngagement
 	StaleGroups
+	StaleSides
 )
 
 // Update is all that has happened to a reader since their last read.
@@ -65,6 +66,9 @@ func (v View) collectUnlessErased(r *Reader, u *Update) bool {
 		}
 		r.loadedAt = m.state.Load().Seq
 	}
+	if r.altered != m.alterations.next && m.altered(r) {
+		r.stale |= StaleInbox
+	}
 	u.State, u.Follows, u.Stale, u.Followed, u.Refiltered = nil, r.follows, r.stale, r.added, r.refiltered
 	if r.stale != 0 {
 		r.stale, r.added, r.refiltered = 0, nil, nil
@@ -99,7 +103,7 @@ func (m *memory) collectArrivals(r *Reader, u *Update) schema.Position {
 	celebrities, queued := r.celebrities, max(r.queued, m.queue.first)
 	r.celebrities, r.queued = m.celebrities.next, m.queue.next
 	behind := m.celebrities.next - celebrities
-	if r.Floor == schema.Top || behind > celebrityLogSize || behind > uint64(maxRingSize+noticesPerSource*r.follows.Len()) {
+	if r.Home.Floor == schema.Top || behind > celebrityLogSize || behind > uint64(maxRingSize+noticesPerSource*r.follows.Len()) {
 		return schema.Top
 	}
 	for ; celebrities < m.celebrities.next; celebrities++ {

@@ -1,7 +1,6 @@
 package hot
 
 import (
-	"bytes"
 	"encoding/binary"
 
 	"github.com/tidwall/redcon"
@@ -13,15 +12,15 @@ import (
 // Content is a post encoded as the entry that a client gets, which is the same
 // in RESP2 and RESP3, so that serving a plain post is one copy.
 //
-//	| ends of: id, time (2 bytes each); body, own details, entry (4 each) |
-//	| *5 id author time | body | *n own details | edited | TO ids | left-out bytes |
+//	| ends of: id, time (2 bytes each); body, own details, edited, entry (4 each) | how many tag details |
+//	| *5 id author time | body | *n own details | edited | tag details | left-out bytes | TO ids | other tags |
 //
 // A large body is left out, so that memory can hold the rest. Only a reply
 // that sends it reads it, from the store.
 type Content []byte
 
 const (
-	contentHeaderBytes = 16
+	contentHeaderBytes = 21
 	arrayHeaderBytes   = len("*5\r\n")
 	// MaxBodyBytes is the largest body that memory holds. It leaves room for a post's names, details and TO feeds.
 	MaxBodyBytes = maxCachedBytes - 2<<10
@@ -56,7 +55,12 @@ func encodeContent(empty []byte, p *schema.Post, maxBody int) []byte {
 	if p.Edited != 0 {
 		details++
 	}
-	dst = redcon.AppendArray(dst, 2*details)
+	for _, flags := range [...]schema.Flags{schema.IsQuote, schema.Restricted, schema.HasLabels, schema.Expiring} {
+		if p.Is(flags) && !p.Is(schema.IsRepost) {
+			header[20]++
+		}
+	}
+	dst = redcon.AppendArray(dst, 2*(details+int(header[20])))
 	if p.Is(schema.IsReply) {
 		dst = redcon.AppendBulk(redcon.AppendBulkString(dst, "replyto"), p.TargetID)
 	} else if p.Is(schema.IsRepost) {
@@ -68,8 +72,31 @@ func encodeContent(empty []byte, p *schema.Post, maxBody int) []byte {
 		dst = redcon.AppendInt(redcon.AppendBulkString(dst, "edited"), p.Edited)
 	}
 	binary.LittleEndian.PutUint32(header[12:], uint32(len(dst)))
+	if header[20] > 0 {
+		dst = appendTagDetails(dst, p)
+	}
+	binary.LittleEndian.PutUint32(header[16:], uint32(len(dst)))
 	copy(dst, header[:])
-	return record.Bytes(dst).IDs(p.To).Int(int64(leftOut))
+	return p.Tags.Append(record.Bytes(dst).Int(int64(leftOut)).IDs(p.To))
+}
+
+func appendTagDetails(dst []byte, p *schema.Post) []byte {
+	if p.Is(schema.IsQuote) {
+		dst = redcon.AppendBulk(redcon.AppendBulkString(dst, "quoteof"), p.QuoteID)
+	}
+	if p.Is(schema.Restricted) {
+		dst = redcon.AppendBulkString(redcon.AppendBulkString(dst, "audience"), p.Audience())
+	}
+	if p.Is(schema.HasLabels) {
+		dst = redcon.AppendArray(redcon.AppendBulkString(dst, "labels"), len(p.Labels))
+		for _, label := range p.Labels {
+			dst = redcon.AppendBulk(dst, label)
+		}
+	}
+	if p.Is(schema.Expiring) {
+		dst = redcon.AppendInt(redcon.AppendBulkString(dst, "expires"), p.Expires)
+	}
+	return dst
 }
 
 // OwnDetails is how many of an entry's details never change.
@@ -88,31 +115,63 @@ func (c Content) end32(at int) int { return int(binary.LittleEndian.Uint32(c[at:
 
 // These return parts of the entry, in RESP.
 
-func (c Content) Whole() []byte   { return c[contentHeaderBytes:c.end32(12)] }
+func (c Content) Whole() []byte   { return c[contentHeaderBytes:c.end32(16)] }
 func (c Content) ID() []byte      { return c[contentHeaderBytes+arrayHeaderBytes : c.end16(0)] }
 func (c Content) Head() []byte    { return c[contentHeaderBytes:c.end16(2)] }
 func (c Content) Body() []byte    { return c[c.end16(2):c.end32(4)] }
-func (c Content) Details() []byte { return c[c.end32(4)+arrayHeaderBytes : c.end32(8)] }
+func (c Content) Details() []byte { return afterLine(c[c.end32(4):c.end32(8)]) }
 func (c Content) Edited() []byte  { return c[c.end32(8):c.end32(12)] }
 
 // LacksBody reports whether the body was left out.
 func (c Content) LacksBody() bool { return c.end16(2) == c.end32(4) }
 
-// BareID is the id without its RESP framing.
-func (c Content) BareID() []byte {
-	_, line, _ := bytes.Cut(c.ID(), []byte("\n"))
-	return line[:len(line)-len("\r\n")]
+// TagDetails returns the details that follow those of one reply, and how many they are.
+func (c Content) TagDetails() ([]byte, int) { return c[c.end32(12):c.end32(16)], int(c[20]) }
+
+func afterLine(resp []byte) []byte {
+	for i, b := range resp {
+		if b == '\n' {
+			return resp[i+1:]
+		}
+	}
+	return nil
 }
 
-// To appends the post's TO feeds to dst.
-func (c Content) To(dst []uint32) []uint32 { return record.Decode(c[c.end32(12):]).IDs(dst) }
+// bulk returns the string that some RESP starts with.
+func bulk(resp []byte) []byte {
+	n := 0
+	for i := 1; resp[i] != '\r'; i++ {
+		n = 10*n + int(resp[i]-'0')
+	}
+	return afterLine(resp)[:n]
+}
+
+// These return parts of the entry without their RESP framing.
+
+func (c Content) BareID() []byte     { return bulk(c.ID()) }
+func (c Content) BareAuthor() []byte { return bulk(c[c.end16(0):]) }
+func (c Content) BareBody() []byte   { return bulk(c.Body()) }
+
+// TargetID is the id of a reply's parent or a repost's original, or nil.
+func (c Content) TargetID() []byte {
+	if details := c.Details(); len(details) > 0 {
+		return bulk(afterLine(afterLine(details)))
+	}
+	return nil
+}
+
+// Tags decodes the post's into t, whose memory it reuses.
+func (c Content) Tags(t *schema.Tags) {
+	d := record.Decode(c[c.end32(16):])
+	d.Int()
+	t.To = d.IDs(t.To[:0])
+	t.Decode(d)
+}
 
 // Size is about that of the entry with its body.
 func (c Content) Size() int {
 	if !c.LacksBody() {
 		return len(c)
 	}
-	d := record.Decode(c[c.end32(12):])
-	d.IDs(nil)
-	return len(c) + int(d.Int())
+	return len(c) + int(record.Decode(c[c.end32(16):]).Int())
 }

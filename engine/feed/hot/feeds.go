@@ -93,8 +93,8 @@ func (t *Tail) add(it schema.Item) {
 			t.Floor = it.Position
 		}
 		t.Items = append(t.Items, it)
-	} else if !it.Below(t.Floor) {
-		t.Items = slices.Insert(slices.Clip(t.Items), t.CountBelow(it.Position), it)
+	} else {
+		t.put(it)
 	}
 	if len(t.Items) >= MaxTail {
 		t.Items = append(make([]schema.Item, 0, MaxTail), t.Items[len(t.Items)-MaxTail*3/4:]...)
@@ -102,10 +102,16 @@ func (t *Tail) add(it schema.Item) {
 	}
 }
 
-// replace puts others, or nothing, in the place of the item at a position.
-func (t *Tail) replace(at schema.Position, with ...schema.Item) {
+// put has an item in its place, if that is above the floor.
+func (t *Tail) put(it schema.Item) {
+	if t.remove(it.Position); !it.Below(t.Floor) {
+		t.Items = slices.Insert(slices.Clip(t.Items), t.CountBelow(it.Position), it)
+	}
+}
+
+func (t *Tail) remove(at schema.Position) {
 	if i := t.CountBelow(at); i < len(t.Items) && t.Items[i].Position == at {
-		t.Items = slices.Concat(t.Items[:i], with, t.Items[i+1:])
+		t.Items = slices.Concat(t.Items[:i], t.Items[i+1:])
 	}
 }
 

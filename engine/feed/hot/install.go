@@ -22,6 +22,14 @@ func (c *Cache) Install(state *schema.State, effects *schema.Effects, now int64)
 		for i := range effects.Posts {
 			m.installPost(&effects.Posts[i], now)
 		}
+		for _, a := range effects.Alterations {
+			if m.alterations.add(a); a.Kind != schema.ChangeEdit {
+				m.lastAltered = state.Seq
+			}
+		}
+		for _, reload := range effects.Reloads {
+			m.stamp(stampChangeLog, uint64(reload.Feed))
+		}
 		for _, post := range effects.Recounted {
 			m.stamp(stampCounts, post)
 			if r := m.posts.find(post, 0); r != nil {
@@ -42,6 +50,7 @@ func (m *memory) installUser(e *schema.UserEffect) {
 	}
 	switch e.Kind {
 	case schema.SourcesAdded, schema.SourcesRemoved:
+		r.stale |= StaleGroups // one may be tied to a post for followers
 		m.editFollows(r, e.IDs, e.Kind == schema.SourcesAdded)
 	case schema.FiltersEdited:
 		if len(e.IDs) == 0 || len(r.refiltered) >= MaxEditedFollows {
@@ -51,11 +60,13 @@ func (m *memory) installUser(e *schema.UserEffect) {
 		}
 	case schema.EngagementChanged:
 		r.stale |= StaleEngagement
-	case schema.GroupsChanged:
+	case schema.GroupsChanged, schema.Notified:
 		r.stale |= StaleGroups
 	case schema.Erased:
 		m.retire(r)
-	case schema.Notified:
+	case schema.ListsEdited:
+		r.stale |= StaleSides
+	case schema.Suspension:
 	}
 }
 
@@ -65,7 +76,7 @@ func (m *memory) installPost(e *schema.PostEffect, now int64) {
 	if e.Kind != schema.ChangePost {
 		m.stamp(stampPost, p.Seq)
 		if r = m.posts.find(p.Seq, 0); r != nil {
-			if r.content, r.Target, r.Other = 0, p.Target, p.Other; e.Kind == schema.ChangeDelete {
+			if r.content, r.Target, r.Other, r.Flags = 0, p.Target, p.Other, p.Flags|r.Flags&(isQueued|isDeleted); e.Kind == schema.ChangeDelete {
 				r.Flags |= isDeleted
 			}
 		}
@@ -73,26 +84,30 @@ func (m *memory) installPost(e *schema.PostEffect, now int64) {
 	if p.Is(schema.IsRepost) {
 		m.installRepost(&p.Item, e.Kind)
 	}
+	if e.Was != nil {
+		schema.EachFeed(&e.Was.Item, e.Was.To, func(id uint32) { m.alterTail(id, func(t *Tail) { t.remove(p.Position) }) })
+	}
 	schema.EachFeed(&p.Item, p.To, func(id uint32) {
 		if e.Logged {
 			m.stamp(stampChangeLog, uint64(id))
 		}
-		if e.Kind == schema.ChangeEdit && !e.Relinked {
+		if e.Altered {
+			m.alterTail(id, func(t *Tail) { t.put(p.Item) })
+		}
+		if e.Altered || e.Kind == schema.ChangeEdit {
 			return
 		}
 		m.stamp(stampTimeline, uint64(id))
 		f := m.feeds.Get(id)
-		if (e.Rejudge || e.Relinked) && f != nil && f.followers.Len() > 0 {
+		if e.Rejudge && f != nil && f.followers.Len() > 0 {
 			m.celebrities.add(notice{feed: id})
 		}
 		switch {
 		case f == nil && e.Kind == schema.ChangePost: // nobody has read it lately
 			m.delivered[m.delivery(0)].Add(1)
 		case f == nil:
-		case e.Relinked:
-			m.changeKnownFeed(id, f, func(f *feed) { f.replace(p.Position, p.Item) })
 		case e.Kind == schema.ChangeDelete:
-			m.changeKnownFeed(id, f, func(f *feed) { f.replace(p.Position) })
+			m.changeKnownFeed(id, f, func(f *feed) { f.remove(p.Position) })
 		default:
 			if r == nil {
 				r, m.scratch = m.intern(&p.Item), encodeContent(m.scratch[:0], p, MaxBodyBytes)
@@ -103,6 +118,14 @@ func (m *memory) installPost(e *schema.PostEffect, now int64) {
 			m.deliver(id, f, r, now)
 		}
 	})
+}
+
+// alterTail changes a feed's tail, if memory holds one.
+func (m *memory) alterTail(id uint32, change func(*Tail)) {
+	m.stamp(stampTimeline, uint64(id))
+	if f := m.feeds.Get(id); f != nil {
+		m.changeKnownFeed(id, f, func(f *feed) { change(&f.Tail) })
+	}
 }
 
 const (

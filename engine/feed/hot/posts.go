@@ -108,6 +108,9 @@ type Post struct {
 	Status     Status
 }
 
+// SubjectFlags are those of its original that an open repost has too.
+const SubjectFlags = schema.IsQuote | schema.Retagged
+
 // Status says how much of a Post is filled in.
 type Status uint8
 
@@ -152,6 +155,7 @@ func (m *memory) copyPost(r *row, want Want, p *Post) {
 	if want&WantCounts != 0 {
 		p.Counts = m.tallyOf(subject)
 	}
+	p.Flags |= subject.Flags & SubjectFlags
 	p.SubjectHandle, p.Engagement, p.Status = subject.Handle, subject.engagement, Whole
 }
 

@@ -29,8 +29,10 @@ type Reader struct {
 	added      []uint32 // feeds followed since the last read
 	refiltered []uint32 // accounts whose mutes or blocks, either way, have changed since
 
-	User schema.Incarnation
-	Inbox
+	User       schema.Incarnation
+	Home       Inbox
+	Sides      []*Side // least lately read first
+	Involved   Involved
 	Filters    *schema.Filters
 	Affinities *Affinities // nil until a ranking needs them
 	Groups     Groups
@@ -41,6 +43,7 @@ type Reader struct {
 	loadedAt   uint64 // erasures up to here are accounted for
 	// The next entries of the celebrity log and the push queue that this reader has not merged.
 	celebrities, queued uint64
+	altered             uint64 // and the next alteration
 	charged             int64
 	admitted            bool
 
@@ -75,6 +78,19 @@ type Sparse struct {
 // Forget empties the inbox, which is always right.
 func (b *Inbox) Forget() { *b = Inbox{Kept: b.Kept[:0], Floor: schema.Top} }
 
+// Side is the inbox of one of a reader's lists, or of their timeline narrowed by labels.
+type Side struct {
+	Key string
+	Inbox
+	Head schema.Position // the latest arrival that it has merged
+	// For a list: its members, when they were loaded, and the latest erasure that took one away.
+	Members           idset.Set
+	LoadedAt, Changed uint64
+}
+
+// MaxSides is how many a reader keeps: an app's tabs.
+const MaxSides = 4
+
 // Affinities is how much a reader has engaged with each author.
 type Affinities struct {
 	Authors []uint32 // ascending
@@ -84,8 +100,9 @@ type Affinities struct {
 
 // Groups is what a reader keeps of their notifications, which apps ask for far more often than they change.
 type Groups struct {
-	// KnownBelow is the first sequence number at which an erasure, which sets no flag, outdates it. 0 is never right.
+	// KnownBelow is the first sequence number at which an erasure or an alteration, which sets no flag, outdates it. 0 is never right.
 	KnownBelow uint64
+	Until      int64 // when a post that a group is tied to expires
 	First      *GroupPage
 	Unseen     int32
 	Counted    bool
@@ -99,7 +116,7 @@ type GroupPage struct {
 }
 
 const (
-	readerBytes = 448 + 3*mapEntryBytes
+	readerBytes = 512 + 3*mapEntryBytes
 	// extraBytes is what affinities or a page of groups take beside their contents.
 	extraBytes = 112
 	// yieldAfterMs is how long a reader must be idle for a first-time reader to take their room.
@@ -145,13 +162,13 @@ func (v View) Hold(name []byte) *Reader {
 // write to their follows in between retires them, and this read is still right.
 func (v View) Activate(name []byte, user schema.Incarnation, mayStay bool, now int64) (r *Reader, asOf *schema.State) {
 	r = &Reader{User: user, retired: true, loading: true, stale: StaleFilters, Filters: schema.NoFilters}
-	r.name, r.Kept = append(r.shortName[:0], name...), r.firstKept[:0:min(MinDepth, v.m.InboxSize)]
-	r.Forget()
+	r.name, r.Home.Kept = append(r.shortName[:0], name...), r.firstKept[:0:min(MinDepth, v.m.InboxSize)]
+	r.Home.Forget()
 	r.lastRead.Store(now)
 	r.mu.Lock()
 	m, taken := v.m, false
 	m.exclusive(func() {
-		asOf = m.state.Load()
+		asOf, r.altered = m.state.Load(), m.alterations.next
 		hash := maphash.Bytes(nameSeed, name)
 		if taken = mayStay && m.readers[hash] != nil; mayStay && !taken && m.stamps != nil && m.admits(user.ID, now) {
 			r.admitted, r.retired, r.slot = true, false, m.rings.take(r)
@@ -239,8 +256,11 @@ func (m *memory) recharge(r *Reader) {
 	if page := r.Groups.First; page != nil {
 		bytes += int64(extraBytes + cap(page.Groups))
 	}
-	if cap(r.Kept) > len(r.firstKept) {
-		bytes += 4 * int64(cap(r.Kept))
+	if cap(r.Home.Kept) > len(r.firstKept) {
+		bytes += 4 * int64(cap(r.Home.Kept))
+	}
+	for _, side := range r.Sides {
+		bytes += int64(2*extraBytes + len(side.Key) + 4*cap(side.Kept) + side.Members.Bytes())
 	}
 	m.charge(useInboxes, bytes-r.charged)
 	r.charged = bytes

@@ -46,15 +46,21 @@ func (m *memory) installRepost(it *schema.Item, kind schema.ChangeKind) {
 		m.putReposter(rs, it.Author, it.Position)
 	case kind == schema.ChangeDelete:
 		m.putReposter(rs, it.Author, schema.Position{Time: removedTime, Seq: it.Seq})
+	case kind == schema.ChangeReload: // it has been taken down or reinstated
+		m.dropReposters(it.Target)
 	}
+}
+
+func (m *memory) dropReposters(post uint64) {
+	m.charge(useReposters, -reposterBytes*int64(1+len(m.reposters[post].byAuthor)))
+	delete(m.reposters, post)
 }
 
 func (m *memory) evictReposters() {
 	left := evictionStep
 	for post, rs := range m.reposters {
 		if !rs.used.Swap(false) {
-			m.charge(useReposters, -reposterBytes*int64(1+len(rs.byAuthor)))
-			delete(m.reposters, post)
+			m.dropReposters(post)
 			return
 		}
 		if left--; left == 0 {

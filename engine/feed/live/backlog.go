@@ -40,13 +40,20 @@ func (h *Hub) EventsOf(e *schema.Effects, seq uint64, now int64) (events Events)
 		return nil
 	}
 	for _, user := range e.Users {
-		if user.Kind != schema.EngagementChanged && user.Kind != schema.GroupsChanged {
+		if user.Kind != schema.EngagementChanged && user.Kind != schema.ListsEdited {
 			user.Name = slices.Clone(user.Name)
 			events = append(events, event{user: user, seq: seq, at: now})
 		}
 	}
 	for _, p := range e.Posts {
-		c := &schema.Change{Kind: p.Kind, Item: p.Post.Item, ID: slices.Clone(p.Post.ID), To: p.Post.To}
+		if p.Kind != schema.ChangeReload {
+			c := schema.ChangeOf(p.Kind, p.Post)
+			c.ID = slices.Clone(c.ID)
+			events = append(events, event{post: &c, seq: seq, at: now})
+		}
+	}
+	for _, r := range e.Reloads { // as a post that is in that feed alone
+		c := &schema.Change{Kind: r.Kind, Item: schema.Item{Author: r.Author, Flags: schema.IsOnly}, Tags: schema.Tags{To: []uint32{r.Feed}}}
 		events = append(events, event{post: c, seq: seq, at: now})
 	}
 	return events

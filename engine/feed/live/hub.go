@@ -71,6 +71,12 @@ func NewHub(node *timeline.Node) *Hub {
 	return h
 }
 
+// look makes the watcher a session's viewer.
+func (w *watcher) look(s *timeline.Session) {
+	s.Viewer = w.viewer
+	s.Viewer.Follows, s.Viewer.HasFollows = w.viewer.Sources, true
+}
+
 // join runs a change of subscriptions under the lock.
 func (h *Hub) join(change func(*index)) {
 	h.joining.Lock()
@@ -124,8 +130,8 @@ func (x *index) load(w *watcher, now int64) (err error) {
 	s := x.session.Begin(x.source, now)
 	defer s.End(&err)
 	a := schema.Accounts.Named(&s.Reader, []byte(w.name))
-	w.viewer.User, w.loadedAt = a.Incarnation, s.State.Seq
-	x.setFilters(w, schema.LoadFilters(&s.Reader, &a, now))
+	w.viewer.Incarnation, w.loadedAt = a.Incarnation, s.State.Seq
+	x.setFilters(w, schema.LoadFilters(&s.Reader, &a))
 	sources, _ := schema.Follows.Sources(&s.Reader, a.Incarnation)
 	x.setSources(w, sources)
 	return nil
@@ -135,7 +141,7 @@ func (x *index) load(w *watcher, now int64) (err error) {
 func (x *index) refilter(w *watcher, others []uint32, now int64) (err error) {
 	s := x.session.Begin(x.source, now)
 	defer s.End(&err)
-	x.setFilters(w, w.viewer.Filters.Refreshed(&s.Reader, w.viewer.User.ID, others, now))
+	x.setFilters(w, w.viewer.Filters.Refreshed(&s.Reader, w.viewer.ID, others))
 	return nil
 }
 

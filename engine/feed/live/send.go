@@ -63,15 +63,15 @@ func (s *Sender) runPass(ctx context.Context, events Events, lost bool) {
 	}
 	// Follows and filters go first: the reload that they cause covers every post here.
 	for i := range events {
-		if e := &events[i]; e.post == nil && e.user.Kind != schema.Notified && ctx.Err() == nil {
+		if e := &events[i]; e.post == nil && !e.isOfGroups() && ctx.Err() == nil {
 			s.reshape(e)
 		}
 	}
 	for i := 0; i < len(events) && ctx.Err() == nil; i++ {
 		switch e := &events[i]; {
 		case e.post == nil:
-			if w := s.byName[string(e.user.Name)]; w != nil && e.user.Kind == schema.Notified && !w.viewer.Filters.Hidden.Has(e.user.IDs[0]) {
-				w.send(Notifications, notifyMessage)
+			if w := s.byName[string(e.user.Name)]; w != nil && e.isOfGroups() && len(w.subscribers[Notifications]) > 0 {
+				s.note(s.notify(w, &e.user))
 			}
 		case s.mustWait(e.post):
 			s.lanes.add(*e)
@@ -82,6 +82,26 @@ func (s *Sender) runPass(ctx context.Context, events Events, lost bool) {
 	for s.messages = 0; s.lanes.count > 0 && s.messages < messagesPerPass; {
 		s.note(s.sendPost(s.lanes.next().post))
 	}
+}
+
+func (e *event) isOfGroups() bool {
+	return e.user.Kind == schema.Notified || e.user.Kind == schema.GroupsChanged
+}
+
+// notify tells a watcher of a change to their groups, unless it is a new actor whom they are not shown.
+func (s *Sender) notify(w *watcher, e *schema.UserEffect) (err error) {
+	shows := e.Kind == schema.GroupsChanged
+	if w.viewer.ID = e.ID; !shows {
+		session := s.session.Begin(s.source, s.now)
+		defer session.End(&err)
+		w.look(session)
+		shows, _ = session.Notifies(e.Post)
+		shows = shows && !session.Shuns(e.IDs[0])
+	}
+	if shows {
+		w.send(Notifications, notifyMessage)
+	}
+	return nil
 }
 
 func (s *Sender) note(err error) {
@@ -130,6 +150,7 @@ func (s *Sender) expireMutes() {
 		if s.now >= w.viewer.Filters.Expires {
 			s.note(s.refilter(w, nil, s.now))
 			s.reload(w)
+			w.send(Notifications, notifyMessage)
 		}
 		s.nextExpiry = min(s.nextExpiry, w.viewer.Filters.Expires)
 	}
@@ -138,18 +159,29 @@ func (s *Sender) expireMutes() {
 // reshape applies a change of follows or filters, or an erasure, to the watchers that it concerns.
 func (s *Sender) reshape(e *event) {
 	user := &e.user
+	if user.Kind == schema.Suspension || user.Kind == schema.Erased { // nothing says in whose groups they are
+		for _, w := range s.byName {
+			if user.Kind == schema.Suspension {
+				w.send(Notifications, notifyMessage)
+			} else if w.viewer.Filters.Hidden.Has(user.ID) { // a mention of them hides a post no longer
+				s.reload(w)
+			}
+		}
+	}
 	if user.Kind == schema.Erased {
 		for _, w := range slices.Collect(s.following(user.ID)) {
+			w.send(Notifications, notifyMessage)
 			if s.reload(w); e.seq > w.loadedAt {
 				s.editSources(w, []uint32{user.ID}, false)
 			}
 		}
 	}
 	w := s.byName[string(user.Name)]
-	if w == nil {
+	if w == nil || user.Kind == schema.Suspension {
 		return
 	}
-	w.viewer.User.ID = user.ID // it may have subscribed before it had an account
+	w.send(Notifications, notifyMessage) // it may hide an actor, or a post that a group is tied to
+	w.viewer.ID = user.ID                // it may have subscribed before it had an account
 	switch s.reload(w); {
 	case e.seq <= w.loadedAt:
 	case user.Kind == schema.Erased || len(user.IDs) > hot.MaxEditedFollows:
@@ -167,15 +199,19 @@ func (s *Sender) sendPost(c *schema.Change) (err error) {
 	defer session.End(&err)
 	s.round++
 	s.messages++
-	s.message = append(append(append(s.message[:0], c.Kind.String()...), ' '), c.ID...)
+	var p hot.Post
 	schema.EachFeed(&c.Item, c.To, func(feed uint32) {
 		for w := range s.following(feed) {
 			if w.round == s.round {
 				continue
 			}
-			w.round, session.Viewer = s.round, w.viewer
-			s.messages++
-			if session.Pause(); session.Concerns(c) {
+			w.round, s.messages = s.round, s.messages+1
+			w.look(session)
+			session.Pause()
+			if kind, told := session.EventOf(c, &p); told && kind == schema.ChangeReload {
+				s.reload(w)
+			} else if told {
+				s.message = append(append(append(s.message[:0], kind.String()...), ' '), c.ID...)
 				w.send(Timeline, s.message)
 			}
 		}

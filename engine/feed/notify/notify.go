@@ -1,12 +1,14 @@
 // Package notify reads a user's grouped notifications and their badge.
 //
-// Hidden and erased actors are left out as groups are read, so a mute or a block
-// applies at once and is undone whole. An active reader keeps their badge and
+// Hidden, suspended and erased actors, and groups that are tied to a post that does not
+// show, are left out as groups are read. So a mute, a block or a takedown applies at once and is undone whole. An active reader keeps their badge and
 // their first page, encoded, until a write changes them.
 package notify
 
 import (
+	"bytes"
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/tidwall/redcon"
@@ -36,20 +38,20 @@ type group struct {
 	actors       [namedActors]uint32 // the latest, then zeros
 }
 
-// kept returns what memory holds of a user's notifications, which is nothing if they are not active.
-func kept(s *timeline.Session, user []byte) *hot.Groups {
-	if !s.Memory.IsActive(user) || !s.Home(user) || !s.Inbox.Active {
+// kept returns what memory holds of a user's notifications, which is nothing if they are not active, or ask for some verbs.
+func kept(s *timeline.Session, user []byte, verbs [][]byte) *hot.Groups {
+	if len(verbs) > 0 || !s.Memory.IsActive(user) || !s.Home(user) || !s.Inbox.Active {
 		return &hot.Groups{}
 	}
 	k := &s.Inbox.Groups
-	if k.KnownBelow <= s.Memory.LastErasure() {
-		*k = hot.Groups{KnownBelow: s.State.Seq + 1}
+	if k.KnownBelow <= s.Memory.LastAltered() || s.Now >= k.Until {
+		*k = hot.Groups{KnownBelow: s.State.Seq + 1, Until: math.MaxInt64}
 	}
 	return k
 }
 
 // Read reads up to count of a user's groups from a cursor, and ends the session.
-func Read(s *timeline.Session, user, from []byte, count int) (page Page, err error) {
+func Read(s *timeline.Session, user, from []byte, count int, verbs [][]byte) (page Page, err error) {
 	defer s.End(&err)
 	below, newer := uint64(cursor.MaxNumber), uint64(0)
 	if err := cursor.Parse(from, cursor.Groups, &below); err != nil {
@@ -57,12 +59,12 @@ func Read(s *timeline.Session, user, from []byte, count int) (page Page, err err
 	} else if from != nil {
 		newer = below
 	}
-	k := kept(s, user)
+	k := kept(s, user, verbs)
 	if from == nil && k.First != nil && k.First.Count == count {
 		return *k.First, nil
 	}
 	a := s.ViewAs(user)
-	groups := latestGroups(s, &a, 0, below, count+1, true)
+	groups := (&search{s, k, verbs, true}).latest(&a, 0, below, count+1)
 	if page.Count = count; len(groups) > count {
 		groups = groups[:count]
 		page.Older = cursor.Append(nil, cursor.Groups, groups[count-1].latest)
@@ -79,12 +81,12 @@ func Read(s *timeline.Session, user, from []byte, count int) (page Page, err err
 }
 
 // Unseen counts a user's unseen groups, and ends the session.
-func Unseen(s *timeline.Session, user []byte) (_ int64, err error) {
+func Unseen(s *timeline.Session, user []byte, verbs [][]byte) (_ int64, err error) {
 	defer s.End(&err)
-	k := kept(s, user)
+	k := kept(s, user, verbs)
 	if !k.Counted {
 		a := s.ViewAs(user)
-		for _, g := range latestGroups(s, &a, a.NotificationsSeen, cursor.MaxNumber, schema.MaxGroups, false) {
+		for _, g := range (&search{s, k, verbs, false}).latest(&a, a.NotificationsSeen, cursor.MaxNumber, schema.MaxGroups) {
 			if g.latest > g.read {
 				k.Unseen++
 			}
@@ -94,13 +96,33 @@ func Unseen(s *timeline.Session, user []byte) (_ int64, err error) {
 	return int64(k.Unseen), nil
 }
 
-// latestGroups returns the latest groups whose visible activity is in [from, below).
+// search goes through a user's groups.
+type search struct {
+	*timeline.Session
+	kept       *hot.Groups
+	verbs      [][]byte // nil for all
+	withActors bool
+}
+
+// shows reports whether a group has one of the verbs, and is tied to no post that does not show.
+func (s *search) shows(g *schema.Group) bool {
+	if len(s.verbs) > 0 && !slices.ContainsFunc(s.verbs, func(verb []byte) bool { return bytes.Equal(verb, g.Verb) }) {
+		return false
+	}
+	shows, until := s.Notifies(g.Post)
+	if until != 0 {
+		s.kept.Until = min(s.kept.Until, until)
+	}
+	return shows
+}
+
+// latest returns the latest groups whose visible activity is in [from, below).
 //
 // Groups are stored in order of their latest actor. If that one is hidden, the
 // group belongs further down, never further up.
-func latestGroups(s *timeline.Session, a *schema.Account, from, below uint64, count int, withActors bool) []group {
+func (s *search) latest(a *schema.Account, from, below uint64, count int) []group {
 	upper := below
-	if filtersActors(s) {
+	if filtersActors(s.Session) {
 		upper = cursor.MaxNumber
 	}
 	groups := make([]group, 0, min(count, 32)+1)
@@ -108,7 +130,7 @@ func latestGroups(s *timeline.Session, a *schema.Account, from, below uint64, co
 		if latest := next.Latest(&s.Reader); latest < from || len(groups) == count && groups[count-1].latest > latest {
 			return false
 		}
-		if g := view(s, next, withActors); g.latest != 0 && from <= g.latest && g.latest < below {
+		if g := view(s.Session, next, s.withActors); g.latest != 0 && from <= g.latest && g.latest < below && s.shows(next) {
 			i, _ := slices.BinarySearchFunc(groups, g.latest, func(g group, latest uint64) int { return cmp.Compare(latest, g.latest) })
 			groups = slices.Insert(groups, i, g)
 			groups = groups[:min(len(groups), count)]
@@ -120,15 +142,15 @@ func latestGroups(s *timeline.Session, a *schema.Account, from, below uint64, co
 
 // filtersActors reports whether any stored actor might have to be left out.
 func filtersActors(s *timeline.Session) bool {
-	return s.Viewer.Filters.Hidden.Len() > 0 || len(s.State.Erasing) > 0
+	return s.Viewer.Filters.Hidden.Len() > 0 || len(s.State.Erasing) > 0 || s.State.Suspended().Len() > 0
 }
 
 // view returns a group as the viewer has it. Its latest is 0 if all its actors are hidden.
 func view(s *timeline.Session, stored *schema.Group, withActors bool) group {
 	g := group{verb: stored.Verb, object: stored.Object, count: stored.Actors, read: stored.Read}
 	countAll, named := filtersActors(s) && stored.Actors <= maxCountedActors, 0
-	stored.EachActivity(&s.Reader, func(act schema.Activity) bool {
-		if s.Viewer.Filters.Hidden.Has(act.Actor.ID) || s.State.Ended(act.Actor) {
+	stored.EachActivity(&s.Reader, math.MaxUint64, func(act schema.Activity) bool {
+		if s.Shuns(act.Actor.ID) || s.State.Ended(act.Actor) {
 			g.count--
 			return true
 		}

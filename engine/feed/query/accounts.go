@@ -1,6 +1,8 @@
 package query
 
 import (
+	"slices"
+
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
 	"feedline/engine/feed/timeline"
@@ -14,16 +16,17 @@ func Relation(s *timeline.Session, user []byte, others [][]byte) (words [][]stri
 	words = make([][]string, len(others))
 	for i, name := range others {
 		b := schema.Accounts.Named(r, name)
-		mute, muted := schema.Mutes.Get(r, &a, b.ID)
 		for _, relation := range [...]struct {
 			word  string
 			holds bool
 		}{
 			{"following", schema.Follows.Has(r, &a, b.ID)},
 			{"follower", schema.Follows.Has(r, &b, a.ID)},
-			{"muted", muted && mute.Holds(s.Now)},
+			{"muted", schema.Mutes.Get(r, &a, b.ID).Ends().Holds(s.Now)},
 			{"blocking", schema.Blocks.Has(r, &a, &b)},
 			{"blocked", schema.Blocks.Has(r, &b, &a)},
+			{"requested", schema.Requests.Has(r, &a, &b)},
+			{"requester", schema.Requests.Has(r, &b, &a)},
 		} {
 			if relation.holds {
 				words[i] = append(words[i], relation.word)
@@ -36,8 +39,9 @@ func Relation(s *timeline.Session, user []byte, others [][]byte) (words [][]stri
 // AccountStats describes a user or feed. Active and Delivery are this node's.
 type AccountStats struct {
 	schema.Account
-	Active   bool
-	Delivery hot.Delivery
+	Private, Suspended bool
+	Active             bool
+	Delivery           hot.Delivery
 }
 
 // Account describes a user or feed.
@@ -45,5 +49,26 @@ func Account(s *timeline.Session, user []byte) (_ AccountStats, err error) {
 	defer s.End(&err)
 	a := schema.Accounts.Named(&s.Reader, user)
 	lastRead, way := s.Source.Memory.Activity(a.ID)
-	return AccountStats{a, lastRead != 0 && lastRead >= s.Now-s.Source.ActiveWindowMs, way}, nil
+	return AccountStats{a, s.State.Private().Has(a.ID), s.State.Suspended().Has(a.ID), lastRead != 0 && lastRead >= s.Now-s.Source.ActiveWindowMs, way}, nil
+}
+
+// Keywords returns a user's filters, sorted.
+func Keywords(s *timeline.Session, user []byte) (_ []schema.Keyword, err error) {
+	defer s.End(&err)
+	all := schema.Keywords.Of(&s.Reader, new(schema.Accounts.Named(&s.Reader, user)))
+	return slices.DeleteFunc(all, func(k schema.Keyword) bool { return !k.Until.Holds(s.Now) }), nil
+}
+
+// Scan looks at up to count accounts from one on, and returns the next, or 0 at the end, and the names of those in use.
+func Scan(s *timeline.Session, from uint32, count int) (next uint32, names []string, err error) {
+	defer s.End(&err)
+	schema.Accounts.Each(&s.Reader, from, func(a *schema.Account) bool {
+		if count--; count < 0 {
+			next = a.ID
+		} else if a.InUse(s.State) {
+			names = append(names, string(a.Name))
+		}
+		return next == 0
+	})
+	return next, names, nil
 }

@@ -17,43 +17,54 @@ type Event struct {
 }
 
 // Changes reads up to count events since a cursor, oldest first. The page's Next is the cursor after them.
-func Changes(s *timeline.Session, user, since []byte, count int) (_ *timeline.Page, _ []Event, err error) {
+func Changes(s *timeline.Session, user []byte, q *Page) (_ *timeline.Page, _ []Event, err error) {
 	defer s.End(&err)
-	c := changeReader{Session: s, count: count}
-	if err := c.cursor.Parse(since); err != nil {
+	c := changeReader{Session: s, count: q.Count}
+	if err := c.cursor.Parse(q.Cursor); err != nil {
 		return nil, nil, err
 	}
 	if c.cursor.Issued == 0 {
 		return nil, nil, refusal.Error("ERR invalid cursor; FCHANGES takes a first page's newer cursor, or its own next")
 	}
-	s.Home(user)
-	if reason := c.reloadReason(); reason != "" {
-		return nil, nil, refusal.Errorf("RELOAD %s; read the first page again", reason)
+	s.Select(user, &q.Selection)
+	if reason := c.reloadReason(q.List != nil); reason != "" {
+		return nil, nil, errReload(reason)
 	}
-	c.page = s.NewPage(timeline.Style{})
+	c.page = s.NewPage(q.Style)
 	// A cursor from a node that is further on stays where it is.
 	if c.cursor.Arrival.Seq <= s.State.Seq && c.read() {
 		c.cursor.Arrival, c.cursor.Issued = s.State.Head(), s.Now
+	}
+	if c.altered {
+		return nil, nil, errReload("who may see some of its posts has changed")
 	}
 	c.cursor.Saw = max(c.cursor.Saw, c.cursor.Arrival.Seq, s.Source.Decided.Load())
 	c.page.Next = c.cursor.Append(c.page.Cursors[0][:0])
 	return c.page, c.events, nil
 }
 
+func errReload(reason string) error {
+	return refusal.Errorf("RELOAD %s; read the first page again", reason)
+}
+
 // changeReader merges, by arrival, the reader's timeline and their sources' change logs.
 type changeReader struct {
 	*timeline.Session
-	log    timeline.ChangeLog
-	cursor cursor.Page
-	count  int
-	page   *timeline.Page
-	events []Event
+	log     timeline.ChangeLog
+	cursor  cursor.Page
+	count   int
+	page    *timeline.Page
+	events  []Event
+	altered bool // a log has asked for a reload
 }
 
-func (c *changeReader) reloadReason() string {
+func (c *changeReader) reloadReason(ofList bool) string {
 	filters, changed := c.Viewer.Filters, c.Viewer.Filters.Changed
 	if c.Inbox.Reader != nil {
-		changed = max(changed, c.Inbox.Changed, schema.Accounts.Get(&c.Reader, c.Viewer.User.ID).Changed)
+		a := schema.Accounts.Get(&c.Reader, c.Viewer.ID)
+		if changed = max(changed, c.Inbox.Changed, a.Changed); ofList {
+			changed = max(changed, a.ListsChanged, c.Inbox.Side.Changed)
+		}
 	}
 	switch {
 	case c.Now-c.cursor.Issued > schema.ChangesKeptMs || c.cursor.Arrival.Seq < c.State.Pruned:
@@ -61,7 +72,7 @@ func (c *changeReader) reloadReason() string {
 	case c.State.WasUndone(c.cursor.Saw):
 		return "a crash undid writes that this cursor may have seen"
 	case changed > c.cursor.Arrival.Seq || filters.Expired > c.cursor.Issued:
-		return "the reader's follows or filters have changed"
+		return "the reader's follows or filters, or the list, have changed"
 	}
 	return ""
 }
@@ -90,16 +101,18 @@ func (c *changeReader) readLogged(upTo uint64) bool {
 	}
 	var p hot.Post
 	room := c.log.Each(upTo, func(change *schema.Change) bool {
-		deleted := change.Kind == schema.ChangeDelete
-		if !c.Concerns(change) || !deleted && !c.Open(change.Item.Seq, 0, &p) {
+		kind, told := c.EventOf(change, &p)
+		if c.altered = told && kind == schema.ChangeReload; c.altered {
+			return false
+		} else if !told {
 			quiet.Before, skipped = change.Arrival.Seq+1, skipped+1
 			return c.Skip(change.Item.Position)
 		}
 		c.noteQuiet(quiet, skipped)
-		if quiet, skipped = (schema.SeqRange{After: change.Arrival.Seq}), 0; deleted {
-			return c.add(change.Arrival, Event{Word: change.Kind.String(), ID: change.ID}, nil)
+		if quiet, skipped = (schema.SeqRange{After: change.Arrival.Seq}), 0; kind == schema.ChangeDelete {
+			return c.add(change.Arrival, Event{Word: kind.String(), ID: change.ID}, nil)
 		}
-		return c.add(change.Arrival, Event{Word: change.Kind.String()}, &p)
+		return c.add(change.Arrival, Event{Word: kind.String()}, &p)
 	})
 	c.noteQuiet(quiet, skipped)
 	return room

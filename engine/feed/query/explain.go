@@ -2,10 +2,8 @@ package query
 
 import (
 	"fmt"
-	"slices"
 
 	"feedline/engine/feed/hot"
-	"feedline/engine/feed/idset"
 	"feedline/engine/feed/timeline"
 )
 
@@ -13,13 +11,16 @@ import (
 type Explanation struct{ Word, Sentence string }
 
 var (
-	explainUnknown    = Explanation{"unknown", "No post has had this id."}
-	explainDeleted    = Explanation{"deleted", "The post was deleted, or it is a repost of one that was."}
-	explainBlocked    = Explanation{"blocked", "There is a block between the reader and the post's author, origin or feed."}
-	explainMuted      = Explanation{"muted", "The reader has muted the post's author, origin or feed."}
-	explanationOfRule = [...]Explanation{
+	explainUnknown = Explanation{"unknown", "No post has had this id."}
+	explainBlocked = Explanation{"blocked", "There is a block between the reader and the post's author, origin or addressee, or someone it mentions."}
+	explanationOf  = [...]Explanation{
+		timeline.Deleted:      {"deleted", "The post was deleted or has expired, or it is a repost of such a post."},
+		timeline.Removed:      {"removed", "The post or its original is taken down, or the author of either is suspended."},
+		timeline.Hidden:       {"muted", "The reader has muted the post's author, origin, addressee or feed, or someone it mentions."},
 		timeline.RepostsMuted: {"muted", "The reader has muted this account's reposts."},
+		timeline.Filtered:     {"filtered", "One of the reader's filters matches the post."},
 		timeline.Unfollowed:   {"unfollowed", "The reader follows no feed that holds the post."},
+		timeline.Private:      {"private", "The reader is outside the audience of the post or its original."},
 		timeline.Reply:        {"reply", "It is a reply to someone who is not among the reader's sources."},
 		timeline.Shown:        {"shown", "The post is in the reader's timeline."},
 	}
@@ -33,24 +34,14 @@ func Explain(s *timeline.Session, user, id []byte) (_ Explanation, err error) {
 	if live, used := s.OpenID(id, &p); !used {
 		return explainUnknown, nil
 	} else if !live {
-		return explainDeleted, nil
+		return explanationOf[timeline.Deleted], nil
 	}
-	it, v := &p.Item, &s.Viewer
-	to := slices.Clone(s.ToOf(it))
-	verdict := s.Judge(it, to, false)
-	// A hidden feed is not a source, and naming that helps more than "unfollowed".
-	behind := func(accounts *idset.Set) bool {
-		return timeline.Involves(accounts, it) || verdict == timeline.Unfollowed &&
-			slices.ContainsFunc(to, func(feed uint32) bool { return accounts.Has(feed) && v.Sources.Has(feed) })
-	}
-	switch {
-	case behind(&v.Filters.Blocked):
+	verdict, blocked := s.Explain(&p.Item)
+	if blocked {
 		return explainBlocked, nil
-	case behind(&v.Filters.Hidden):
-		return explainMuted, nil
-	case verdict == timeline.Duplicate:
-		shown := s.IDOf(s.ShownCopy(it))
+	} else if verdict == timeline.Duplicate {
+		shown := s.IDOf(s.ShownCopy(&p.Item))
 		return Explanation{"duplicate", fmt.Sprintf("The reader is shown one copy of a post a day, and this day's is %q.", shown)}, nil
 	}
-	return explanationOfRule[verdict], nil
+	return explanationOf[verdict], nil
 }

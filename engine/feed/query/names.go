@@ -16,12 +16,15 @@ import (
 type Listing struct {
 	Count  int
 	Cursor []byte
+	As     []byte // the viewer, if any
+	timeline.Style
 }
 
 // Names is a page of names.
 type Names struct {
 	Next  []byte // nil at the end
 	Names []string
+	Mutes []schema.Mute // for Muted, of each name
 }
 
 // place is where a name lies in its list, which is ordered by major and then by minor.
@@ -38,7 +41,7 @@ type namePager struct {
 
 // offer adds an account, or skips it, and reports whether to go on.
 func (p *namePager) offer(at place, id uint32, listed bool) bool {
-	if listed && len(p.ids) == p.count || !listed && !p.Skip(schema.Bottom) {
+	if listed = listed && !p.Shuns(id); listed && len(p.ids) == p.count || !listed && !p.Skip(schema.Bottom) {
 		p.next = &at
 		return false
 	}
@@ -64,6 +67,7 @@ func readNames(s *timeline.Session, q Listing, first place, list func(*namePager
 	if err := cursor.Parse(q.Cursor, cursor.Names, &p.from.major, &p.from.minor); err != nil {
 		return page, err
 	}
+	s.ViewAs(q.As)
 	s.MaxSkipped = MaxSkipped
 	if list(&p); p.next != nil {
 		page.Next = cursor.Append(nil, cursor.Names, p.next.major, p.next.minor)
@@ -99,18 +103,49 @@ func Following(s *timeline.Session, user []byte, q Listing) (Names, error) {
 // Followers lists a feed's followers, newest first.
 func Followers(s *timeline.Session, feed []byte, q Listing) (Names, error) {
 	return readNames(s, q, newest, func(p *namePager) {
-		schema.Follows.EachFollower(&s.Reader, p.account(feed).Incarnation, p.from.major, p.fromID(), func(f schema.Follower) bool {
-			return p.offer(place{f.Seq, uint64(f.User.ID)}, f.User.ID, !s.State.Ended(f.User))
-		})
+		schema.Follows.EachFollower(&s.Reader, p.account(feed).Incarnation, p.from.major, p.fromID(), p.offerFollower)
 	})
+}
+
+// Requests lists those who have asked to follow a feed, newest first.
+func Requests(s *timeline.Session, feed []byte, q Listing) (Names, error) {
+	return readNames(s, q, newest, func(p *namePager) {
+		schema.Requests.Each(&s.Reader, p.account(feed).Incarnation, p.from.major, p.fromID(), p.offerFollower)
+	})
+}
+
+func (p *namePager) offerFollower(f schema.Follower) bool {
+	return p.offer(place{f.Seq, uint64(f.User.ID)}, f.User.ID, !p.State.Ended(f.User))
 }
 
 // Muted lists those whom a user mutes, wholly or for reposts, in the order in which their names were first used.
 func Muted(s *timeline.Session, user []byte, q Listing) (Names, error) {
-	return readNames(s, q, place{}, func(p *namePager) {
+	var mutes []schema.Mute
+	page, err := readNames(s, q, place{}, func(p *namePager) {
 		schema.Mutes.Each(&s.Reader, p.account(user), p.fromID(), func(other uint32, m schema.Mute) bool {
-			return p.offer(place{minor: uint64(other)}, other, m.Holds(s.Now))
+			more := p.offer(place{minor: uint64(other)}, other, m.Ends().Holds(s.Now))
+			if len(mutes) < len(p.ids) {
+				mutes = append(mutes, m)
+			}
+			return more
 		})
+	})
+	page.Mutes = mutes
+	return page, err
+}
+
+// Actors lists those in one of a user's notification groups, newest first.
+func Actors(s *timeline.Session, user, verb, object []byte, q Listing) (Names, error) {
+	q.As = user
+	return readNames(s, q, newest, func(p *namePager) {
+		g := schema.Notifications.Find(&s.Reader, s.Viewer.Incarnation, verb, object)
+		if g == nil {
+			return
+		} else if shows, _ := s.Notifies(g.Post); shows {
+			g.EachActivity(&s.Reader, p.from.major, func(part schema.Activity) bool {
+				return p.offer(place{major: part.Seq}, part.Actor.ID, !s.State.Ended(part.Actor))
+			})
+		}
 	})
 }
 
@@ -128,13 +163,13 @@ func Reactors(s *timeline.Session, id, kind []byte, q Listing) (Names, error) {
 	return readNames(s, q, newest, func(p *namePager) {
 		var post hot.Post
 		switch live, _ := s.OpenID(id, &post); {
-		case !live:
+		case !live || !s.MaySee(&post.Item):
 		case string(kind) == string(schema.KindReposts):
 			scan := s.Scan()
 			defer scan.Close()
 			above := schema.Position{Time: int64(p.from.major), Seq: p.from.minor + 1}
 			schema.RepostsOf(post.Subject()).Each(&scan, schema.Bottom, above, record.Descending, func(it schema.Item) bool {
-				return p.offer(place{uint64(it.Time), it.Seq}, it.Author, !s.State.Killed(&it))
+				return p.offer(place{uint64(it.Time), it.Seq}, it.Author, !s.State.Killed(&it) && s.MaySee(&it))
 			})
 		case new(schema.Counts.Get(&s.Reader, post.Subject())).Of(kind) > 0:
 			wanted := schema.Kinds.Number(&s.Reader, kind)
@@ -152,7 +187,8 @@ func Lists(s *timeline.Session, user, list []byte) (names []string, err error) {
 	if list == nil {
 		return schema.Lists.Names(&s.Reader, &a), nil
 	}
-	names = schema.Accounts.Names(&s.Reader, schema.Lists.Members(&s.Reader, a.Incarnation, list))
+	members, _ := schema.Lists.Members(&s.Reader, a.Incarnation, list)
+	names = schema.Accounts.Names(&s.Reader, slices.DeleteFunc(members, s.Shuns))
 	slices.Sort(names)
 	return names, nil
 }

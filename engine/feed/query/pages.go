@@ -9,7 +9,6 @@ import (
 
 	"feedline/engine/feed/cursor"
 	"feedline/engine/feed/hot"
-	"feedline/engine/feed/idset"
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
 	"feedline/engine/feed/timeline"
@@ -29,9 +28,20 @@ type Page struct {
 	Count                int
 	Cursor               []byte // nil for the newest entries
 	After                bool   // go from the cursor to newer entries, not to older ones
-	List                 []byte // for Timeline: read this list's members, not the follows
-	As                   []byte // for Posts and Replies: the reader, if any
+	timeline.Selection          // its list is only for Timeline
+	As                   []byte // the viewer of what is not a timeline, if any
 	NoReplies, NoReposts bool
+	Pinned, Direct       bool
+}
+
+func (q *Page) dropped() (flags schema.Flags) {
+	if q.NoReplies {
+		flags |= schema.IsReply
+	}
+	if q.NoReposts {
+		flags |= schema.IsRepost
+	}
+	return flags
 }
 
 // pager fills a page from a walk.
@@ -48,12 +58,7 @@ type pager struct {
 // start follows the choice of a viewer.
 func (p *pager) start(s *timeline.Session, q *Page) {
 	p.Page, p.s, p.count, p.way, s.MaxSkipped = s.NewPage(q.Style), s, q.Count, record.Direction(q.After), MaxSkipped
-	if q.NoReplies {
-		p.drop |= schema.IsReply
-	}
-	if q.NoReposts {
-		p.drop |= schema.IsRepost
-	}
+	p.drop = q.dropped()
 }
 
 // visit goes one entry past a full page of older entries, to know whether it is the last.
@@ -103,13 +108,8 @@ func Timeline(s *timeline.Session, user []byte, q *Page) (_ *timeline.Page, err 
 	if err := p.cursor.Parse(q.Cursor); err != nil {
 		return nil, err
 	}
-	known := s.Home(user)
-	switch p.start(s, q); {
-	case !known:
-	case q.List != nil:
-		s.Viewer.Sources = idset.Of(schema.Lists.Members(&s.Reader, s.Viewer.User, q.List))
-		s.WalkSources(p.cursor.Gap, schema.Bottom, p.way, p.visit)
-	default:
+	known := s.Select(user, &q.Selection)
+	if p.start(s, q); known {
 		s.Inbox.Walk(p.cursor.Gap, schema.Bottom, p.way, p.visit)
 	}
 	return p.finish(), nil
@@ -117,81 +117,60 @@ func Timeline(s *timeline.Session, user []byte, q *Page) (_ *timeline.Page, err 
 
 // Posts reads a page of all that a feed wrote, reposted or was sent.
 func Posts(s *timeline.Session, name []byte, q *Page) (*timeline.Page, error) {
-	return readOne(s, q, func() {
+	if q.Pinned {
+		return Pinned(s, name, q)
+	}
+	return readOne(s, q, s.Lists, func() {
 		if feed := schema.Accounts.Named(&s.Reader, name); feed.ID != 0 {
 			s.Merge.AddFeeds(feed.ID)
 		}
-	}, func(*schema.Item) bool { return true })
+	})
 }
 
 // Replies reads a page of the direct replies to a post, which may have been deleted.
 func Replies(s *timeline.Session, id []byte, q *Page) (*timeline.Page, error) {
-	return readOne(s, q, func() {
-		if seq := schema.IDs.Get(&s.Reader, id).Seq; seq != 0 {
-			if p := new(hot.Post); s.Open(seq, 0, p) {
-				seq = p.Subject()
-			}
-			s.Merge.Add(schema.RepliesTo(seq))
+	passes := func(it *schema.Item) bool { return s.Lists(it) && !s.Estranged(it) }
+	return readOne(s, q, passes, func() { s.Merge.Add(schema.RepliesTo(subjectOf(s, id))) })
+}
+
+// Quotes reads a page of the posts that quote one, which may have been deleted.
+func Quotes(s *timeline.Session, id []byte, q *Page) (*timeline.Page, error) {
+	return readOne(s, q, s.Lists, func() { s.Merge.Add(schema.QuotesOf(subjectOf(s, id))) })
+}
+
+// Mentions reads a page of the posts that mention a user, as that user.
+func Mentions(s *timeline.Session, user []byte, q *Page) (*timeline.Page, error) {
+	q.As = user
+	return readOne(s, q, s.Lists, func() {
+		if q.Direct {
+			s.Merge.Add(schema.DirectsTo(s.Viewer.Incarnation))
+		} else {
+			s.Merge.Add(schema.MentionsOf(s.Viewer.Incarnation))
 		}
-	}, s.InAudience)
+	})
+}
+
+// subjectOf returns the number of the post that has or had an id, or of a live repost's original, or 0.
+func subjectOf(s *timeline.Session, id []byte) uint64 {
+	seq := schema.IDs.Get(&s.Reader, id).Seq
+	if p := new(hot.Post); seq != 0 && s.Open(seq, 0, p) {
+		return p.Subject()
+	}
+	return seq
 }
 
 // readOne reads a page of the one timeline that add puts in the merge.
-func readOne(s *timeline.Session, q *Page, add func(), passes func(*schema.Item) bool) (_ *timeline.Page, err error) {
+func readOne(s *timeline.Session, q *Page, passes func(*schema.Item) bool, add func()) (_ *timeline.Page, err error) {
 	defer s.End(&err)
 	var p pager
 	if err := p.cursor.Parse(q.Cursor); err != nil {
 		return nil, err
 	}
-	if q.As != nil {
-		s.ViewAs(q.As)
-	}
+	s.ViewAs(q.As)
+	s.Narrow(q.Labels)
 	s.Merge.Start(p.cursor.Gap, schema.Bottom, record.Direction(q.After))
 	add()
 	p.start(s, q)
-	s.Merge.Walk(func(it *schema.Item) bool { return !it.Is(p.drop) && !s.Viewer.Hides(it) && passes(it) }, p.visit)
+	s.Merge.Walk(func(it *schema.Item) bool { return !it.Is(p.drop) && passes(it) }, p.visit)
 	return p.finish(), nil
-}
-
-// Get reads one entry for each id, of at most MaxCount. Page.Missing tells which are not live posts.
-func Get(s *timeline.Session, ids [][]byte, style timeline.Style) (_ *timeline.Page, err error) {
-	defer s.End(&err)
-	page := s.NewPage(style)
-	var p hot.Post
-	for _, id := range ids {
-		if live, _ := s.OpenID(id, &p); live {
-			page.Add(&p)
-		} else {
-			page.Entries = append(page.Entries, timeline.Entry{})
-		}
-	}
-	return page, nil
-}
-
-// Reacted reads the posts that a user gave a kind of reaction, latest reaction first.
-func Reacted(s *timeline.Session, user, kind []byte, q Listing, style timeline.Style) (_ *timeline.Page, err error) {
-	defer s.End(&err)
-	below := uint64(cursor.MaxNumber)
-	if err := cursor.Parse(q.Cursor, cursor.Reacted, &below); err != nil {
-		return nil, err
-	}
-	if err := schema.Kinds.Check(kind); err != nil {
-		return nil, err
-	}
-	page := s.NewPage(style)
-	s.Viewer.User, s.MaxSkipped = schema.Accounts.Named(&s.Reader, user).Incarnation, MaxSkipped
-	var p hot.Post
-	wanted := schema.Kinds.Number(&s.Reader, kind)
-	schema.Reactions.EachGiven(&s.Reader, s.Viewer.User, below, func(given schema.Given) bool {
-		listed := given.Kind == wanted && s.Open(given.Post, 0, &p) && s.InAudience(&p.Item)
-		if listed && page.Len() == q.Count || !listed && !s.Skip(schema.Bottom) {
-			page.Next = cursor.Append(page.Cursors[0][:0], cursor.Reacted, given.Seq+1)
-			return false
-		}
-		if listed {
-			page.Add(&p)
-		}
-		return true
-	})
-	return page, nil
 }

@@ -15,6 +15,7 @@ import (
 // Query asks for a page of a ranked timeline. With a cursor, the window and the weights are the first page's.
 type Query struct {
 	timeline.Style
+	Labels               timeline.Labels
 	Count                int
 	Cursor               []byte
 	Window               int
@@ -66,18 +67,18 @@ func (orders *Orders) Read(s *timeline.Session, user []byte, q *Query) (_ *timel
 		return nil, refusal.Error("ERR a script can read only the first page of a ranking")
 	}
 	o := &order{perAuthor: q.PerAuthor}
-	switch known := s.Home(user); {
+	switch known := s.Select(user, &timeline.Selection{Labels: q.Labels}); {
 	case q.Cursor != nil:
 		if o = orders.hold(id, s.Now); o != nil {
 			defer o.mu.Unlock()
 		}
-		if o == nil || o.user != s.Viewer.User {
+		if o == nil || o.user != s.Viewer.Incarnation {
 			return nil, refusal.Error("RELOAD the ranked order has expired; read the first page again")
 		}
 	case known:
 		sc := scorers.Get().(*scorer)
 		defer scorers.Put(sc)
-		o.user, o.candidates = s.Viewer.User, sc.score(s, q)
+		o.user, o.candidates = s.Viewer.Incarnation, sc.score(s, q)
 	}
 	page := s.NewPage(q.Style)
 	page.Scored = true
@@ -108,7 +109,7 @@ func (o *order) fill(s *timeline.Session, page *timeline.Page, offset int, q *Qu
 		if limit > 0 && shown[c.author] == limit {
 			return false
 		}
-		if s.Open(c.Seq, c.handle, &p) && s.Viewer.Screen(&p.Item, s.ToOf(&p.Item), false) == timeline.Shown {
+		if s.Open(c.Seq, c.handle, &p) && s.Screen(&p.Item, false) == timeline.Shown {
 			if page.Add(&p).Score = c.score; limit > 0 {
 				shown[c.author]++
 			}

@@ -70,7 +70,7 @@ func (b *boosts) of(count uint64) float64 {
 
 func loadAffinities(s *timeline.Session) *hot.Affinities {
 	if s.Inbox.Affinities == nil {
-		counts := schema.Affinities.Of(&s.Reader, s.Viewer.User)
+		counts := schema.Affinities.Of(&s.Reader, s.Viewer.Incarnation)
 		own := &hot.Affinities{Authors: slices.Sorted(maps.Keys(counts)), Counts: make([]uint32, len(counts))}
 		for i, author := range own.Authors {
 			own.Counts[i] = counts[author]

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"slices"
 
 	"feedline/engine/dump"
@@ -20,7 +21,12 @@ type accountTable struct{}
 var _ = define(table{
 	spaces: []byte{spaceAccounts, spaceNames}, cached: onRead,
 	restore: map[string]restorer{dump.TypeAccount: {userName, func(tx *Tx, r *dump.Record) error {
-		Accounts.Ensure(tx, r.User)
+		user := Accounts.Ensure(tx, r.User)
+		for mark, on := range [...]bool{MarkPrivate: r.Private, MarkSuspended: r.Suspended} {
+			if on {
+				Marks.Set(tx, user, Mark(mark), true)
+			}
+		}
 		return nil
 	}}},
 })
@@ -33,13 +39,18 @@ type Account struct {
 	Posts, Followers, Following int64
 	Mutes, Blocks, lists        int64
 	Blockers                    int64 // others' blocks on this account, which outlive its erasure
+	Received                    int64 // posts sent TO it, which do too
+	Requests, requested         int64 // to follow it, and of its own
+	Keywords                    int64
+
+	ListsChanged uint64
+	postsToLists bool // it has had a list as an audience, so a place in one may change what a member sees
 
 	firstPost uint64 // where the purge after an erasure starts
 	Changed   uint64 // when its sources or filters last changed
 
-	Seen              Position // entries at or above this gap are unread
-	SeenArrival       uint64   // and so are those a little below it that arrived after this
-	NotificationsSeen uint64   // groups with activity at or above this are unseen
+	SeenMark
+	NotificationsSeen uint64 // groups with activity at or above this are unseen
 }
 
 func (a *Account) append(r record.Bytes) record.Bytes {
@@ -47,7 +58,8 @@ func (a *Account) append(r record.Bytes) record.Bytes {
 		Int(a.Posts).Int(a.Followers).Int(a.Following).
 		Int(a.Mutes).Int(a.Blocks).Int(a.lists).Int(a.Blockers).
 		Uint(a.firstPost).Uint(a.Changed).
-		Int(a.Seen.Time).Uint(a.Seen.Seq).Uint(a.SeenArrival).Uint(a.NotificationsSeen)
+		Int(a.Seen.Time).Uint(a.Seen.Seq).Uint(a.SeenArrival).Uint(a.NotificationsSeen).
+		Int(a.Received).Int(a.Requests).Int(a.requested).Int(a.Keywords).Uint(a.ListsChanged).Bool(a.postsToLists)
 }
 
 func decodeAccount(id uint32, d *record.Decoder) Account {
@@ -56,7 +68,8 @@ func decodeAccount(id uint32, d *record.Decoder) Account {
 		Posts: d.Int(), Followers: d.Int(), Following: d.Int(),
 		Mutes: d.Int(), Blocks: d.Int(), lists: d.Int(), Blockers: d.Int(),
 		firstPost: d.Uint(), Changed: d.Uint(),
-		Seen: Position{d.Int(), d.Uint()}, SeenArrival: d.Uint(), NotificationsSeen: d.Uint(),
+		SeenMark: SeenMark{Position{d.Int(), d.Uint()}, d.Uint()}, NotificationsSeen: d.Uint(),
+		Received: d.Int(), Requests: d.Int(), requested: d.Int(), Keywords: d.Int(), ListsChanged: d.Uint(), postsToLists: d.Bool(),
 	}
 }
 
@@ -65,7 +78,9 @@ func nameKey(name []byte) record.Bytes  { return record.Key(spaceNames).Raw(name
 
 // Get returns the account with an id.
 func (accountTable) Get(r *Reader, id uint32) (a Account) {
-	if id != 0 {
+	if r.drafts != nil && r.drafts.byID[id] != nil {
+		return r.drafts.byID[id].Account
+	} else if id != 0 {
 		r.Read(accountKey(id), func(d *record.Decoder) { a = decodeAccount(id, d) })
 	}
 	return a
@@ -91,13 +106,18 @@ func (t accountTable) Names(r *Reader, ids []uint32) []string {
 	return names
 }
 
-func (accountTable) each(r *Reader, visit func(*Account)) {
-	r.Under(record.Key(spaceAccounts), nil, func(rest, d *record.Decoder) bool {
-		if a := decodeAccount(rest.U32(), d); d.OK() {
-			visit(&a)
-		}
-		return true
+// Each visits the accounts from an id on.
+func (accountTable) Each(r *Reader, from uint32, visit func(*Account) bool) {
+	r.Under(record.Key(spaceAccounts), record.Bytes{}.U32(from), func(rest, d *record.Decoder) bool {
+		a := decodeAccount(rest.U32(), d)
+		return d.OK() && visit(&a)
 	})
+}
+
+// InUse reports whether anything has the account since it was last erased.
+func (a *Account) InUse(s *State) bool {
+	blank := Account{Incarnation: a.Incarnation, Name: a.Name, Changed: a.Changed}
+	return a.Generation == 0 || !bytes.Equal(a.append(nil), blank.append(nil)) || s.Private().Has(a.ID) || s.Suspended().Has(a.ID)
 }
 
 // Draft is an account as this commit has it.

@@ -25,19 +25,14 @@ func (affinityTable) Of(r *Reader, user Incarnation) map[uint32]uint32 {
 	return counts
 }
 
-// countEngagement counts a reply or repost on a post, and in the user's affinity for its author.
-func countEngagement(tx *Tx, user Incarnation, post uint64, author uint32, kind []byte, delta int64) {
-	Counts.Change(tx, post, func(c *PostCounts) { c.add(kind, delta) })
+func (affinityTable) add(tx *Tx, user Incarnation, author uint32, delta int64) {
 	d := Accounts.living(tx, user)
 	if d == nil {
 		return
 	}
 	key := user.key(sectionAffinity).U32(author)
-	if n := int64(tx.Number(key)) + delta; n > 0 {
-		tx.set(key, tx.value().Int(n))
-	} else {
-		tx.delete(key)
-	}
+	n := int64(tx.Number(key)) + delta
+	tx.put(n, key, tx.value().Int(n))
 	tx.affect(d, EngagementChanged)
 }
 

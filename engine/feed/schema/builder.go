@@ -58,10 +58,33 @@ func (b *Builder) Account(a Account, lists int64, firstPost uint64) {
 	b.tx.set(accountKey(a.ID), a.append(b.tx.value()))
 }
 
-// Post writes a post, unless its record is what is stored already.
+// Post writes a post, after the accounts, the counts and the posts before it. It adds what
+// format 1 lacked: a reply's place in its thread, and what each feed has received.
 func (b *Builder) Post(p *Post, generation uint32, stored []byte) {
-	if p.generation, p.BodyBytes = generation, len(p.Body); !bytes.Equal(p.append(b.tx.value()), stored) {
-		putPost(&b.tx, p)
+	tx := &b.tx
+	if p.Is(IsReply) {
+		p.Root = p.TargetID
+		if parent := Posts.Head(&tx.Reader, p.Target); parent != nil {
+			p.ReplyTo(parent, p.Author)
+		}
+		Counts.Change(tx, p.Target, func(c *PostCounts) {
+			if c.Children++; p.Is(IsOnly) {
+				c.add(KindReplies, -1)
+			}
+		})
+	}
+	if p.Is(SelfReply) {
+		list := func(t Timeline) { tx.set(t.key(p.Position), p.Item.append(tx.value())) }
+		list(RepliesTo(p.Target))
+		EachFeed(&p.Item, p.To, func(feed uint32) { list(FeedTimeline(feed)) })
+	}
+	for _, id := range p.To {
+		feed := Accounts.Get(&tx.Reader, id)
+		feed.Received++
+		tx.set(accountKey(id), feed.append(tx.value()))
+	}
+	if p.generation, p.BodyBytes = generation, len(p.Body); !bytes.Equal(p.append(tx.value()), stored) {
+		putPost(tx, p)
 	}
 }
 

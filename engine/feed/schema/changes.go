@@ -10,7 +10,7 @@ import (
 const spaceChanges = 'C'
 
 // Changes holds each feed's change log. Posts that arrive in order need none, since a timeline
-// has them in order of arrival. It holds only the rest: backdated posts, edits and deletes.
+// has them in order of arrival. It holds only the rest: backdated posts, edits, deletes and reloads.
 var Changes changeTable
 
 type changeTable struct{}
@@ -25,10 +25,15 @@ const (
 	ChangePost ChangeKind = iota
 	ChangeEdit
 	ChangeDelete
+	// ChangeReload has the feed's followers reload, and ChangeStrangers those of them who do not follow the item's author.
+	ChangeReload
+	ChangeStrangers
 )
 
 // String is the word that clients get.
-func (k ChangeKind) String() string { return [...]string{"post", "edit", "delete"}[k] }
+func (k ChangeKind) String() string {
+	return [...]string{"post", "edit", "delete", "reload", "reload"}[k]
+}
 
 // Change is something that happened to a post.
 type Change struct {
@@ -37,22 +42,29 @@ type Change struct {
 	at      int64    // the time of the write, for pruning
 	Item    Item
 	ID      []byte
-	To      []uint32
+	Tags    // but for To, only of a restricted post
 }
 
 // append writes all but the arrival's sequence number, which is in the key.
 func (c *Change) append(r record.Bytes) record.Bytes {
 	r = r.Byte(byte(c.Kind)).Int(c.Arrival.Time).Int(c.at).Int(c.Item.Time).Uint(c.Item.Seq)
-	return c.Item.append(r).Text(c.ID).IDs(c.To)
+	if r = c.Item.append(r).Text(c.ID).IDs(c.To); c.parts() != 0 {
+		r = c.Tags.Append(r)
+	}
+	return r
 }
 
 func decodeChange(key []byte, d *record.Decoder) Change {
 	seq := record.Decode(key[min(timelinePrefixBytes, len(key)):]).U64()
 	c := Change{
 		Kind: ChangeKind(d.Byte()), Arrival: Position{d.Int(), seq}, at: d.Int(),
-		Item: decodeItem(Position{d.Int(), d.Uint()}, d), ID: slices.Clone(d.Text()), To: d.IDs(nil),
+		Item: decodeItem(Position{d.Int(), d.Uint()}, d), ID: slices.Clone(d.Text()), Tags: Tags{To: d.IDs(nil)},
 	}
-	if c.Kind > ChangeDelete {
+	if !d.OK() {
+		c.Decode(d)
+		c.ListKey, c.Root = slices.Clone(c.ListKey), nil
+	}
+	if c.Kind > ChangeStrangers {
 		d.Fail()
 	}
 	return c
@@ -67,10 +79,19 @@ func (changeTable) Each(s *record.Scan, feed uint32, after uint64, visit func(Ch
 	})
 }
 
+// ChangeOf describes what has happened to a post.
+func ChangeOf(kind ChangeKind, p *Post) Change {
+	c := Change{Kind: kind, Item: p.Item, ID: p.ID, Tags: Tags{To: p.To}}
+	if p.Is(Restricted) {
+		c.Tags = p.Textless()
+	}
+	return c
+}
+
 // noteChange notes a change for memory and subscribers and, unless a timeline already tells it, logs it.
 func noteChange(tx *Tx, kind ChangeKind, p *Post) {
-	c := Change{Kind: kind, Arrival: Position{tx.state.Clock, p.Seq}, at: tx.Now, Item: p.Item, ID: p.ID, To: p.To}
-	if kind != ChangePost {
+	c := ChangeOf(kind, p)
+	if c.Arrival, c.at = (Position{tx.state.Clock, p.Seq}), tx.Now; kind != ChangePost {
 		c.Arrival.Seq = tx.NextSeq()
 	}
 	logged := kind != ChangePost || p.Is(IsBackdated)

@@ -31,16 +31,20 @@ var recodings = map[string]func(*record.Decoder) record.Bytes{
 func sampleRecords() map[string]record.Bytes {
 	text := []byte("text")
 	reply := Item{Position: Position{MinTimeMs, 7}, Flags: IsReply | HasTo, Author: 300, Target: 1 << 40, Other: 2}
+	tags := Tags{
+		To: []uint32{5}, Mentions: []uint32{6, 9}, Labels: [][]byte{text}, ListKey: ListKey(text), List: text, Replies: RepliesNobody, Granted: 8,
+		Lapsed: []uint32{5}, Expires: MinTimeMs, Root: text, Setter: 3, Between: []uint32{2}, Quote: 4, QuoteID: text, Notified: SeqRange{7, 9},
+	}
 	return map[string]record.Bytes{
-		"account":   (&Account{Name: text, Incarnation: Incarnation{1, 2}, Followers: 1 << 30, Seen: reply.Position}).append(nil),
-		"change":    (&Change{Kind: ChangeEdit, Item: reply, ID: text, To: []uint32{1, 70_000}}).append(nil),
+		"account":   (&Account{Name: text, Incarnation: Incarnation{1, 2}, Followers: 1 << 30, SeenMark: SeenMark{Seen: reply.Position}}).append(nil),
+		"change":    (&Change{Kind: ChangeEdit, Item: reply, ID: text, Tags: Tags{To: []uint32{1, 70_000}, Mentions: []uint32{4}}}).append(nil),
 		"counts":    (&PostCounts{Prediction: 2.5, Kinds: []KindCount{{text, 3}}}).append(nil),
 		"group":     (&Group{Verb: text, Object: text, Actors: 2, filed: 9}).append(nil),
 		"id":        IDUse{7, IDTaken, 3}.append(nil),
 		"item":      reply.append(nil),
 		"job":       (&job{kind: jobErase, user: Incarnation{1, 2}, next: text}).append(nil),
-		"mute":      Mute{RepostsOnly: true, Until: MinTimeMs}.append(nil),
-		"post":      (&Post{Item: reply, ID: text, AuthorName: text, TargetID: text, To: []uint32{5}, Body: text, BodyBytes: 4}).append(nil),
+		"mute":      Mute{All: forGood, Reposts: MinTimeMs}.append(nil),
+		"post":      (&Post{Item: reply, ID: text, AuthorName: text, TargetID: text, Tags: tags, Body: text, BodyBytes: 4}).append(nil),
 		"inbox":     (&SavedInbox{}).append(nil),
 		"set chunk": appendMembers(nil, []Member{{1, 7}, {2, 1 << 50}, {1 << 31, 9}}),
 		"state":     (&State{Seq: 1 << 50, Clock: MinTimeMs, accounts: 3}).append(nil),

@@ -24,6 +24,7 @@ var reactors = &shape{space: spaceCounts, rowBytes: 20, maxRows: 16, spill: 16}
 type PostCounts struct {
 	Prediction float64     // 0 if the app gave none
 	Kinds      []KindCount // sorted, and without zeros
+	Children   int64       // all its replies and their stubs, whatever their audience, even once it is deleted
 }
 
 // KindCount is how many a post has of one kind.
@@ -58,10 +59,10 @@ func (c *PostCounts) add(kind []byte, delta int64) {
 
 // append writes nothing for a post with neither counts nor a prediction.
 func (c *PostCounts) append(r record.Bytes) record.Bytes {
-	if c.Prediction == 0 && len(c.Kinds) == 0 {
+	if c.Prediction == 0 && len(c.Kinds) == 0 && c.Children == 0 {
 		return r
 	}
-	r = r.Uint(math.Float64bits(c.Prediction)).Uint(uint64(len(c.Kinds)))
+	r = r.Uint(math.Float64bits(c.Prediction)).Int(c.Children).Uint(uint64(len(c.Kinds)))
 	for _, k := range c.Kinds {
 		r = r.Text(k.Kind).Int(k.N)
 	}
@@ -73,11 +74,11 @@ func decodeCounts(d *record.Decoder, kinds []KindCount) PostCounts {
 	if d.OK() {
 		return PostCounts{Kinds: kinds}
 	}
-	prediction := math.Float64frombits(d.Uint())
+	prediction, children := math.Float64frombits(d.Uint()), d.Int()
 	for range d.Length() {
 		kinds = append(kinds, KindCount{d.Text(), d.Int()})
 	}
-	return PostCounts{prediction, kinds}
+	return PostCounts{prediction, kinds, children}
 }
 
 // countsOf decodes the header of a post's reactors.
@@ -99,11 +100,6 @@ func (countTable) Change(tx *Tx, post uint64, change func(*PostCounts)) {
 	tx.counts = countsOf(&tx.Reader, &l, tx.counts.Kinds[:0])
 	change(&tx.counts)
 	saveCounts(tx, &l, &tx.counts)
-}
-
-// Clear leaves a post with no counts.
-func (t countTable) Clear(tx *Tx, post uint64) {
-	t.Change(tx, post, func(c *PostCounts) { *c = PostCounts{} })
 }
 
 func saveCounts(tx *Tx, l *list, c *PostCounts) {

@@ -1,8 +1,6 @@
 package schema
 
 import (
-	"bytes"
-
 	"feedline/engine/dump"
 	"feedline/engine/feed/record"
 	"feedline/engine/kv"
@@ -18,26 +16,25 @@ const (
 // Export writes the start of a dump and every table in a snapshot. What a
 // sweep has yet to remove is left out, as it is from reads.
 func Export(snapshot kv.Reader, now int64, w *dump.Writer) error {
-	x := &exporter{Reader: NewReader(snapshot), out: w, now: now, names: map[uint32]dump.Text{}}
+	x := &exporter{Reader: NewReader(snapshot), out: w, names: map[uint32]dump.Text{}}
+	x.Now = now
 	x.write(dump.Record{Type: dump.TypeStart, Version: dump.Version, Time: now, Sequence: int64(x.State.Seq)})
 	// Accounts come first because their order is the order of FMUTED and FBLOCKED.
-	Accounts.each(x.Reader, func(a *Account) {
-		erased := Account{Incarnation: a.Incarnation, Name: a.Name, Changed: a.Changed}
-		if a.Generation == 0 || !bytes.Equal(a.append(nil), erased.append(nil)) {
-			x.write(dump.Record{Type: dump.TypeAccount, User: a.Name})
-		}
+	Accounts.Each(x.Reader, 0, func(a *Account) bool {
+		return !a.InUse(x.State) || x.write(dump.Record{Type: dump.TypeAccount, User: a.Name, Private: x.State.Private().Has(a.ID), Suspended: x.State.Suspended().Has(a.ID)})
 	})
 	x.Under(record.Key(spaceIDs), nil, func(rest, d *record.Decoder) bool {
 		id := rest.Raw()
 		return decodeIDUse(d).Status != IDDeleted || x.write(dump.Record{Type: dump.TypeDeleted, ID: id})
 	})
-	Posts.each(x.Reader, 0, true, func(p *Post) bool { return x.write(x.post(p)) })
-	Accounts.each(x.Reader, func(a *Account) {
+	Posts.each(x.Reader, 0, true, x.writePost)
+	Accounts.Each(x.Reader, 0, func(a *Account) bool {
 		for _, t := range tables {
 			if t.dump != nil {
 				t.dump(x, a)
 			}
 		}
+		return true
 	})
 	return x.Err
 }
@@ -45,7 +42,6 @@ func Export(snapshot kv.Reader, now int64, w *dump.Writer) error {
 type exporter struct {
 	*Reader
 	out   *dump.Writer
-	now   int64
 	names map[uint32]dump.Text
 }
 
@@ -86,27 +82,6 @@ func (x *exporter) writeSet(r dump.Record, members set, passes func(Member) bool
 	if len(r.Feeds) > 0 {
 		x.write(r)
 	}
-}
-
-func (x *exporter) post(p *Post) dump.Record {
-	if !Posts.live(x.Reader, p) {
-		return dump.Record{Type: dump.TypeDeleted, ID: p.ID}
-	}
-	r := dump.Record{Type: dump.TypePost, ID: p.ID, Author: p.AuthorName, Time: p.Time}
-	if p.Is(IsRepost) {
-		r.RepostOf = p.TargetID
-		return r
-	}
-	r.Body, r.Only, r.Edited, r.Score = p.Body, p.Is(IsOnly), p.Edited, Counts.Get(x.Reader, p.Seq).Prediction
-	if p.Is(IsReply) {
-		if r.ReplyTo, r.ReplyToAuthor = p.TargetID, x.name(p.Other); !bytes.Equal(p.Detail, p.TargetID) {
-			r.Via = p.Detail
-		}
-	}
-	for _, feed := range p.To {
-		r.To = append(r.To, x.name(feed))
-	}
-	return r
 }
 
 func userName(r *dump.Record) []dump.Text     { return []dump.Text{r.User} }

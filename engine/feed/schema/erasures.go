@@ -28,8 +28,10 @@ type erasureTable struct{}
 var _ = define(table{
 	spaces: []byte{spaceErasures, spacePurges, spaceOwned},
 	jobs: map[jobKind]sweeper{jobErase: {
-		prefixes: func(j *job) []record.Bytes { return []record.Bytes{j.user.prefix(), FeedTimeline(j.user.ID).prefix()} },
-		drain:    drainErased, sweep: sweepErased, finish: finishErasure,
+		prefixes: func(j *job) []record.Bytes {
+			return []record.Bytes{MentionsOf(j.user).prefix(), j.user.prefix(), FeedTimeline(j.user.ID).prefix(), DirectsTo(j.user).prefix()}
+		},
+		drain: drainErased, sweep: sweepErased, finish: finishErasure,
 	}},
 })
 
@@ -88,7 +90,12 @@ func putErasure(tx *Tx, id uint32, e Erasure) {
 func (erasureTable) Start(tx *Tx, user *Draft) {
 	Follows.flush(tx)
 	old, seq := user.Account, tx.state.Seq
-	*tx.edit(user) = Account{Incarnation: Incarnation{old.ID, old.Generation + 1}, Name: old.Name, Blockers: old.Blockers, Changed: seq}
+	*tx.edit(user) = Account{Incarnation: Incarnation{old.ID, old.Generation + 1}, Name: old.Name, Blockers: old.Blockers, Received: old.Received, Changed: seq}
+	if !tx.Released {
+		putMark(tx, MarkPrivate, old.ID, false)
+		putMark(tx, markErased, old.ID, true)
+		tx.alter(ChangeReload, old.ID)
+	}
 	putErasure(tx, old.ID, Erasure{generation: user.Generation, Seq: seq, jobs: tx.state.Erasing[old.ID].jobs + 1})
 	tx.affect(user, Erased)
 	tx.startJob(job{kind: jobErase, user: old.Incarnation, post: old.firstPost, erasedAt: seq})
@@ -104,7 +111,11 @@ func drainErased(tx *Tx, j *job) (done bool) {
 }
 
 func sweepErased(tx *Tx, j *job, key []byte, value *record.Decoder) {
-	if key[0] != spaceOwned {
+	switch key[0] {
+	case spaceMentions, spaceDirects:
+		tx.delete(key)
+		return
+	case spaceTimelines:
 		if it := decodeItemAt(key, value); it.Author == j.user.ID && it.Seq < j.erasedAt {
 			removeStored(tx, it.Seq)
 		}

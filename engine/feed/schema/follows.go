@@ -86,7 +86,11 @@ func (followTable) EachFollowing(r *Reader, user Incarnation, visit func(Member)
 
 // EachFollower visits a feed's followers from a sequence number and an account down.
 func (followTable) EachFollower(r *Reader, feed Incarnation, seq uint64, user uint32, visit func(Follower) bool) {
-	prefix := slices.Clip(feed.key(sectionFollowers))
+	eachNewestFirst(r, feed.key(sectionFollowers), seq, user, visit)
+}
+
+func eachNewestFirst(r *Reader, prefix record.Bytes, seq uint64, user uint32, visit func(Follower) bool) {
+	prefix = slices.Clip(prefix)
 	r.Each(prefix, prefix.U64(seq).U32(user).Byte(0xff), record.Descending, func(key []byte, _ *record.Decoder) bool {
 		rest := record.Decode(key[len(prefix):])
 		return visit(Follower{rest.U64(), decodeIncarnation(rest)})
@@ -116,7 +120,7 @@ func (followTable) Add(tx *Tx, user *Draft, feeds []uint32, seqOf func(feed uint
 		feed.Followers++
 		tx.followers = append(tx.followers, follow{feed.Incarnation, Follower{max(seqOf(id), tx.state.Erasing[id].Seq), user.Incarnation}})
 	}
-	if len(added) > 0 {
+	if Requests.Remove(tx, user, added); len(added) > 0 {
 		tx.edit(user).Following += edit.growth
 		sourcesChanged(tx, user, SourcesAdded, tx.state.Seq, added...)
 	}

@@ -93,17 +93,22 @@ func (g *Group) find(r *Reader, user Incarnation, verb, object []byte) (found bo
 // Latest is the sequence number of the latest actor, by which groups are ordered.
 func (g *Group) Latest(r *Reader) uint64 { return g.list.last(r).key }
 
-// EachActivity visits a group's actors, latest first.
-func (g *Group) EachActivity(r *Reader, visit func(Activity) bool) {
-	g.list.each(r, 0, headBound, func(next row) bool { return visit(activityOf(next)) })
+// EachActivity visits a group's actors up to a sequence number, latest first.
+func (g *Group) EachActivity(r *Reader, upTo uint64, visit func(Activity) bool) {
+	g.list.each(r, 0, upTo, func(next row) bool { return visit(activityOf(next)) })
 }
 
-// save deletes a group that has no actors.
-func (g *Group) save(tx *Tx) {
+// store deletes a group that has no actors.
+func (g *Group) store(tx *Tx) {
 	if tx.header = tx.header[:0]; g.Actors > 0 {
 		tx.header = g.append(tx.header)
 	}
 	g.list.save(tx, tx.header)
+}
+
+// save is store, and tells the group's user.
+func (g *Group) save(tx *Tx) {
+	g.store(tx)
 	if user := Accounts.living(tx, g.list.owner); user != nil {
 		tx.affect(user, GroupsChanged)
 	}

@@ -2,26 +2,14 @@ package schema
 
 import "feedline/engine/feed/record"
 
-const (
-	spaceIDs = 'I'
-
-	jobAdopt jobKind = 4 // move an absent post's replies to the post
-)
+const spaceIDs = 'I'
 
 // IDs maps each id that has been used to its post. An id is used once.
 var IDs idTable
 
 type idTable struct{}
 
-var _ = define(table{
-	spaces: []byte{spaceIDs}, cached: onRead,
-	jobs: map[jobKind]sweeper{jobAdopt: {
-		prefixes: func(j *job) []record.Bytes { return []record.Bytes{RepliesTo(j.post).prefix()} },
-		sweep: func(tx *Tx, _ *job, key []byte, value *record.Decoder) {
-			relink(tx, decodeItemAt(key, value).Seq)
-		},
-	}},
-})
+var _ = define(table{spaces: []byte{spaceIDs}, cached: onRead})
 
 // IDUse is what is known of an id.
 type IDUse struct {
@@ -60,7 +48,7 @@ func decodeIDUse(d *record.Decoder) IDUse {
 
 // useOf is what is stored under a live post's id.
 func useOf(p *Post) IDUse {
-	if p.Is(IsRepost | IsOnly) {
+	if p.Is(IsRepost | Restricted | Expiring | TakenDown) {
 		return IDUse{Seq: p.Seq, Status: IDTaken}
 	}
 	return IDUse{p.Seq, IDTaken, p.Author}
@@ -105,7 +93,7 @@ func (idTable) Delete(tx *Tx, id []byte) bool {
 	return p != nil
 }
 
-// Reserve returns the number that the replies to a deleted or absent post are listed under.
+// Reserve returns the number that the replies to and quotes of a deleted or absent post are listed under.
 func (t idTable) Reserve(tx *Tx, id []byte) uint64 {
 	use := t.Get(&tx.Reader, id)
 	if use.Seq == 0 {
@@ -116,26 +104,4 @@ func (t idTable) Reserve(tx *Tx, id []byte) uint64 {
 		putID(tx, id, use)
 	}
 	return use.Seq
-}
-
-// relink points one reply at its parent, which may have been deleted since the job began.
-// Readers learn of it as an edit, which is an upsert.
-func relink(tx *Tx, seq uint64) {
-	p := loadForSweep(tx, seq)
-	if p == nil {
-		return
-	}
-	index(tx, p, -1)
-	parent, _ := Posts.Original(&tx.Reader, p.TargetID)
-	if parent != nil {
-		p.Target, p.Other, p.TargetID = parent.Seq, parent.Author, parent.ID
-	} else {
-		p.Target = IDs.Get(&tx.Reader, p.TargetID).Seq
-	}
-	if index(tx, p, +1); parent == nil {
-		Counts.Clear(tx, p.Target)
-	}
-	putPost(tx, p)
-	noteChange(tx, ChangeEdit, p)
-	tx.effects.Posts[len(tx.effects.Posts)-1].Relinked = true
 }

@@ -18,7 +18,7 @@ type inboxTable struct{}
 var _ = define(table{spaces: []byte{spaceInboxes}})
 
 // ruleVersion changes with the visibility rule, since inboxes that another rule judged are of no use.
-const ruleVersion = "\x02"
+const ruleVersion = "\x03"
 
 // SavedInbox is an inbox by sequence numbers, which outlive the process as handles do not.
 type SavedInbox struct {

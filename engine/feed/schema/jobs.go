@@ -34,7 +34,7 @@ type job struct {
 	kind     jobKind
 	user     Incarnation
 	post     uint64 // the post; for an erasure the user's first; for a group its id
-	erasedAt uint64
+	erasedAt uint64 // for a reload, its kind
 	next     []byte // the key to go on from
 }
 
@@ -107,8 +107,10 @@ func (j *job) step(tx *Tx) (done bool) {
 	return s.finish == nil || s.finish(tx, j)
 }
 
-// Step does a bounded part of the stored jobs, each in its turn.
+// Step deletes some expired posts, and does a bounded part of the stored jobs, each in its turn.
 func (jobTable) Step(tx *Tx) {
+	tx.work = sweepWork
+	sweepExpired(tx)
 	for tx.work = sweepWork; tx.work > 0 && tx.state.Jobs > 0 && tx.Err == nil; tx.work-- {
 		var j job
 		found := false

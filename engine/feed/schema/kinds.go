@@ -20,14 +20,20 @@ var _ = define(table{spaces: []byte{spaceKinds}, cached: always})
 var (
 	KindReplies = []byte("replies")
 	KindReposts = []byte("reposts")
+	KindQuotes  = []byte("quotes")
 )
 
-// Check refuses the kinds that the server counts itself.
+// Check refuses the kinds that are never stored as reactions. Stored data may have reactions of the kind quotes.
 func (kindTable) Check(kind []byte) error {
 	if bytes.Equal(kind, KindReplies) || bytes.Equal(kind, KindReposts) {
-		return refusal.Errorf("ERR the kind %q is reserved; the server counts replies and reposts itself", kind)
+		return ErrReserved(kind)
 	}
 	return nil
+}
+
+// ErrReserved refuses a reaction of a kind that the server counts itself.
+func ErrReserved(kind []byte) error {
+	return refusal.Errorf("ERR the kind %q is reserved; the server counts quotes, replies and reposts itself", kind)
 }
 
 // Number returns 0 for a kind that has never been given.

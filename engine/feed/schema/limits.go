@@ -4,7 +4,11 @@ package schema
 const (
 	MaxNameBytes = 255
 	MaxBodyBytes = 1 << 20
-	MaxTo        = 100     // TO feeds of a post
+	MaxTo        = 100 // TO feeds of a post
+	MaxMentions  = 100
+	MaxLabels    = 32
+	MaxPins      = 100
+	MaxKeywords  = 1000    // filters of a user
 	MaxSetSize   = 100_000 // feeds that a user follows, mutes, blocks or puts in one list
 	MaxLists     = 1000
 	MaxKinds     = 1000 // kinds of reaction on a post, which are stored as one record

@@ -14,6 +14,7 @@ const (
 )
 
 // Lists holds each user's named sets of feeds. An empty list does not exist.
+// A place that is older than its member's erasure has lapsed, though it stays stored.
 var Lists listTable
 
 type listTable struct{}
@@ -23,7 +24,7 @@ var _ = define(table{
 	dump: func(x *exporter, a *Account) {
 		for _, name := range Lists.Names(x.Reader, a) {
 			r := dump.Record{Type: dump.TypeList, User: a.Name, List: dump.Text(name)}
-			x.writeSet(r, listSet(a.Incarnation, r.List), func(Member) bool { return true })
+			x.writeSet(r, listSet(a.Incarnation, ListKey(r.List)), x.keepsPlace)
 		}
 	},
 	restore: map[string]restorer{dump.TypeList: {
@@ -35,21 +36,45 @@ var _ = define(table{
 	}},
 })
 
-func listSet(user Incarnation, list []byte) set { return set(user.key(sectionLists).Digest(list)) }
+// ListKey stands for a list's name in keys.
+func ListKey(name []byte) []byte { return record.Bytes{}.Digest(name) }
 
-// Members returns a list's feeds, ascending.
-func (listTable) Members(r *Reader, user Incarnation, list []byte) []uint32 {
-	return listSet(user, list).ids(r)
+func listSet(user Incarnation, key []byte) set { return set(user.key(sectionLists).Raw(key)) }
+
+func (r *Reader) keepsPlace(m Member) bool { return m.Seq >= Marks.ErasedAt(r, m.ID) }
+
+// Members returns a list's feeds, ascending, and the latest erasure that took one away.
+func (listTable) Members(r *Reader, user Incarnation, list []byte) (ids []uint32, changed uint64) {
+	listSet(user, ListKey(list)).each(r, func(m Member) bool {
+		if r.keepsPlace(m) {
+			ids = append(ids, m.ID)
+		} else {
+			changed = max(changed, Marks.ErasedAt(r, m.ID))
+		}
+		return true
+	})
+	return ids, changed
 }
 
-// Size counts a list's feeds.
-func (listTable) Size(r *Reader, user Incarnation, list []byte) (members int64) {
-	r.Read(user.key(sectionListNames).Digest(list), func(d *record.Decoder) { members, _ = d.Int(), d.Raw() })
-	return members
+// describe returns a list's name, and how many places it has stored.
+func (listTable) describe(r *Reader, user Incarnation, key []byte) (name []byte, places int64) {
+	r.Read(user.key(sectionListNames).Raw(key), func(d *record.Decoder) { places, name = d.Int(), d.Raw() })
+	return name, places
 }
 
-// Names returns the names of a user's lists, sorted.
-func (listTable) Names(r *Reader, user *Account) (names []string) {
+// Size is at least the number of a list's feeds.
+func (t listTable) Size(r *Reader, user Incarnation, list []byte) int64 {
+	_, places := t.describe(r, user, ListKey(list))
+	return places
+}
+
+func (t listTable) has(r *Reader, user Incarnation, key []byte, feed uint32) bool {
+	_, places := t.describe(r, user, key)
+	m, found := listSet(user, key).get(r, places, feed)
+	return found && r.keepsPlace(m)
+}
+
+func (listTable) stored(r *Reader, user *Account) (names []string) {
 	if user.lists > 0 {
 		r.Under(user.key(sectionListNames), nil, func(rest, d *record.Decoder) bool {
 			rest.Raw()
@@ -58,17 +83,36 @@ func (listTable) Names(r *Reader, user *Account) (names []string) {
 			return true
 		})
 	}
+	return names
+}
+
+// Names returns the names of a user's lists, sorted.
+func (t listTable) Names(r *Reader, user *Account) []string {
+	names := t.stored(r, user)
+	if r.State.marked[markErased].Len() > 0 {
+		names = slices.DeleteFunc(names, func(name string) bool {
+			empty := true
+			listSet(user.Incarnation, ListKey([]byte(name))).each(r, func(m Member) bool { empty = !r.keepsPlace(m); return empty })
+			return empty
+		})
+	}
 	slices.Sort(names)
 	return names
 }
 
 // Edit adds feeds to a list or removes them, and returns how many changed.
-func (listTable) Edit(tx *Tx, user *Draft, list []byte, feeds []uint32, add bool) (int64, error) {
-	before, directory := Lists.Size(&tx.Reader, user.Incarnation, list), user.key(sectionListNames).Digest(list)
-	edit := listSet(user.Incarnation, list).plan(tx, before, feeds, func(*Member, bool) bool { return add })
-	changed, after := max(edit.growth, -edit.growth), before+edit.growth
+func (t listTable) Edit(tx *Tx, user *Draft, list []byte, feeds []uint32, add bool) (int64, error) {
+	var changed []uint32
+	before, key := t.Size(&tx.Reader, user.Incarnation, list), ListKey(list)
+	edit := listSet(user.Incarnation, key).plan(tx, before, feeds, func(m *Member, isMember bool) bool {
+		if add != (isMember && tx.keepsPlace(*m)) {
+			changed, m.Seq = append(changed, m.ID), Marks.ErasedAt(&tx.Reader, m.ID)
+		}
+		return add
+	})
+	after := before + edit.growth
 	switch {
-	case changed == 0:
+	case len(edit.chunks) == 0:
 		return 0, nil
 	case after > MaxSetSize:
 		return 0, refusal.Errorf("ERR list %q would have more than %d members, which is the limit", list, MaxSetSize)
@@ -76,12 +120,24 @@ func (listTable) Edit(tx *Tx, user *Draft, list []byte, feeds []uint32, add bool
 		return 0, refusal.Errorf("ERR %q has %d lists, which is the limit", user.Name, MaxLists)
 	case before == 0:
 		tx.edit(user).lists++
-	}
-	if edit.write(tx); after == 0 {
+	case after == 0:
 		tx.edit(user).lists--
-		tx.delete(directory)
-	} else {
-		tx.set(directory, tx.value().Int(after).Raw(list))
 	}
-	return changed, nil
+	edit.write(tx)
+	tx.put(after, user.key(sectionListNames).Raw(key), tx.value().Int(after).Raw(list))
+	if len(changed) > 0 && !tx.Released {
+		tx.edit(user).ListsChanged = tx.state.Seq
+		tx.affect(user, ListsEdited)
+	}
+	for i := 0; i < len(changed) && user.postsToLists; i++ {
+		sourcesChanged(tx, Accounts.Draft(tx, changed[i]), FiltersEdited, tx.state.Seq, user.ID)
+	}
+	return int64(len(changed)), nil
+}
+
+// leave takes a feed out of all of a user's lists.
+func (t listTable) leave(tx *Tx, user *Draft, feed uint32) {
+	for _, name := range t.stored(&tx.Reader, &user.Account) {
+		_, _ = t.Edit(tx, user, []byte(name), []uint32{feed}, false) // only adding is refused
+	}
 }

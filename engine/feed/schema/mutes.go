@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 
 	"feedline/engine/dump"
@@ -20,36 +21,77 @@ var _ = define(table{
 	sections: []byte{sectionMutes}, cached: onRead,
 	dump: func(x *exporter, a *Account) {
 		Mutes.Each(x.Reader, a, 0, func(other uint32, m Mute) bool {
-			return !m.Holds(x.now) ||
-				x.write(dump.Record{Type: dump.TypeMute, User: a.Name, Other: x.name(other), RepostsOnly: m.RepostsOnly, Expires: m.Until})
+			for reposts, until := range [...]Until{m.All, m.Reposts} {
+				if until.Holds(x.Now) {
+					x.write(dump.Record{Type: dump.TypeMute, User: a.Name, Other: x.name(other), RepostsOnly: reposts == 1, Expires: until.Expiry()})
+				}
+			}
+			return true
 		})
 	},
 	restore: map[string]restorer{dump.TypeMute: {userAndOther, func(tx *Tx, r *dump.Record) (err error) {
-		if m := (Mute{r.RepostsOnly, r.Expires}); m.Holds(tx.Now) {
-			_, err = Mutes.Put(tx, r.User, r.Other, m)
+		if until := UntilOf(r.Expires); until.Holds(tx.Now) {
+			_, err = Mutes.Put(tx, r.User, r.Other, r.RepostsOnly, until)
 		}
 		return err
 	}}},
 })
 
-// Mute is one user's mute of another.
-type Mute struct {
-	RepostsOnly bool
-	Until       int64 // 0 is for good
+// Until is when a mute or a filter ends. It is 0 if there is none.
+type Until int64
+
+const forGood Until = math.MaxInt64
+
+// UntilOf takes a time of expiry, which is 0 for what does not expire.
+func UntilOf(expiry int64) Until { return cmp.Or(Until(expiry), forGood) }
+
+// Expiry is the reverse of UntilOf.
+func (u Until) Expiry() int64 { return int64(u % forGood) }
+
+// Holds reports whether it has not run out.
+func (u Until) Holds(now int64) bool { return now < int64(u) }
+
+// Mute is one user's two mutes of another, which are independent.
+type Mute struct{ All, Reposts Until }
+
+// Ends is when neither holds any more.
+func (m Mute) Ends() Until { return max(m.All, m.Reposts) }
+
+// append writes each that there is.
+func (m Mute) append(r record.Bytes) record.Bytes {
+	for reposts, until := range [...]Until{m.All, m.Reposts} {
+		if until != 0 {
+			r = r.Bool(reposts == 1).Int(until.Expiry())
+		}
+	}
+	return r
 }
 
-// Holds reports whether the mute has not run out.
-func (m Mute) Holds(now int64) bool { return m.Until == 0 || now < m.Until }
+func decodeMute(d *record.Decoder) (m Mute) {
+	for range 2 {
+		if !d.OK() {
+			m.set(d.Bool(), UntilOf(d.Int()))
+		}
+	}
+	return m
+}
 
-func (m Mute) append(r record.Bytes) record.Bytes { return r.Bool(m.RepostsOnly).Int(m.Until) }
-func decodeMute(d *record.Decoder) Mute           { return Mute{d.Bool(), d.Int()} }
+func (m *Mute) set(repostsOnly bool, until Until) {
+	if repostsOnly {
+		m.Reposts = until
+	} else {
+		m.All = until
+	}
+}
 
 func muteKey(user Incarnation, other uint32) record.Bytes { return user.key(sectionMutes).U32(other) }
 
 // Get returns a stored mute, which may have run out.
-func (muteTable) Get(r *Reader, user *Account, other uint32) (m Mute, found bool) {
-	found = user.Mutes > 0 && r.Read(muteKey(user.Incarnation, other), func(d *record.Decoder) { m = decodeMute(d) })
-	return m, found
+func (muteTable) Get(r *Reader, user *Account, other uint32) (m Mute) {
+	if user.Mutes > 0 {
+		r.Read(muteKey(user.Incarnation, other), func(d *record.Decoder) { m = decodeMute(d) })
+	}
+	return m
 }
 
 // Each visits a user's stored mutes from an account on.
@@ -62,16 +104,20 @@ func (muteTable) Each(r *Reader, user *Account, from uint32, visit func(other ui
 }
 
 // Put reports whether anything changed.
-func (t muteTable) Put(tx *Tx, name, otherName []byte, m Mute) (bool, error) {
+func (t muteTable) Put(tx *Tx, name, otherName []byte, repostsOnly bool, until Until) (bool, error) {
 	if bytes.Equal(name, otherName) {
 		return false, refusal.Errorf("ERR %q cannot mute themselves", name)
 	}
 	user, other := Accounts.Ensure(tx, name), Accounts.Ensure(tx, otherName)
-	old, found := t.Get(&tx.Reader, &user.Account, other.ID)
-	if found && old == m {
+	old := t.Get(&tx.Reader, &user.Account, other.ID)
+	m := old
+	if tx.Released { // one took the place of the other
+		m = Mute{}
+	}
+	if m.set(repostsOnly, until); m == old {
 		return false, nil
 	}
-	if !found {
+	if old.Ends() == 0 {
 		// At each doubling, so that the scans add up to linear time.
 		if n := user.Mutes; n >= MaxSetSize || n > 0 && n&(n-1) == 0 {
 			t.dropExpired(tx, user)
@@ -82,8 +128,8 @@ func (t muteTable) Put(tx *Tx, name, otherName []byte, m Mute) (bool, error) {
 		tx.edit(user).Mutes++
 	}
 	tx.set(muteKey(user.Incarnation, other.ID), m.append(tx.value()))
-	if m.Until != 0 && m.Until < tx.firstExpiries[user.Incarnation] {
-		tx.firstExpiries[user.Incarnation] = m.Until
+	if int64(m.Ends()) < tx.firstExpiries[user.Incarnation] {
+		tx.firstExpiries[user.Incarnation] = int64(m.Ends())
 	}
 	sourcesChanged(tx, user, FiltersEdited, tx.state.Seq, other.ID)
 	return true, nil
@@ -102,10 +148,10 @@ func (t muteTable) dropExpired(tx *Tx, user *Draft) {
 	}
 	first := int64(math.MaxInt64)
 	t.Each(&tx.Reader, &user.Account, 0, func(other uint32, m Mute) bool {
-		if !m.Holds(tx.Now) {
+		if !m.Ends().Holds(tx.Now) {
 			t.drop(tx, user, other)
-		} else if m.Until != 0 {
-			first = min(first, m.Until)
+		} else {
+			first = min(first, int64(m.Ends()))
 		}
 		return true
 	})
@@ -124,8 +170,8 @@ func (muteTable) drop(tx *Tx, user *Draft, other uint32) {
 
 // Remove reports whether there was a mute that held.
 func (t muteTable) Remove(tx *Tx, user, other *Draft) bool {
-	m, found := t.Get(&tx.Reader, &user.Account, other.ID)
-	if found = found && m.Holds(tx.Now); found {
+	found := t.Get(&tx.Reader, &user.Account, other.ID).Ends().Holds(tx.Now)
+	if found {
 		t.drop(tx, user, other.ID)
 		sourcesChanged(tx, user, FiltersEdited, tx.state.Seq, other.ID)
 	}

@@ -24,7 +24,7 @@ var _ = define(table{
 // Notification is an actor's part that is being added.
 type Notification struct {
 	Verb, Object []byte
-	Post         uint64 // what the group is tied to, or 0
+	Post         *Post // what the group is tied to, or nil
 	Seq          uint64
 	Time         int64
 }
@@ -67,13 +67,19 @@ func (notificationTable) Add(tx *Tx, user, actor *Draft, n Notification) bool {
 	}
 	as.add(tx, action{seq: n.Seq, target: g.list.id, owner: user.ID})
 	g.list.insert(tx, row{n.Seq, uint64(n.Time), actor.Generation, actor.ID})
-	g.Actors, g.Post = g.Actors+1, cmp.Or(n.Post, g.Post)
+	if g.Actors++; n.Post != nil && n.Post.Seq != g.Post {
+		if tie(tx, user.ID, n.Post); g.Actors > 1 {
+			tx.affect(user, GroupsChanged) // it may have hidden the group
+		}
+		g.Post = n.Post.Seq
+	}
 	order, groups := groupOrder.open(r, user.Incarnation, 0), uint64(0)
 	if order.last(r).ref != g.list.id {
 		groups = g.file(tx, &order, g.Latest(r))
 	}
-	g.save(tx)
-	if tx.affect(user, Notified, actor.ID); groups > MaxGroups {
+	g.store(tx)
+	tx.effects.Users = append(tx.effects.Users, UserEffect{Notified, user.ID, user.Name, []uint32{actor.ID}, g.Post})
+	if groups > MaxGroups {
 		dropOldestGroup(tx, &order)
 	}
 	return true
@@ -92,18 +98,15 @@ func (notificationTable) Remove(tx *Tx, user, actor *Draft, verb, object []byte)
 	return part.seq != 0
 }
 
-// undoParts retracts those of an actor's parts whose sequence numbers are in [first, last].
-func undoParts(tx *Tx, actor Incarnation, first, last uint64) {
-	var parts []action
+// partsIn returns those of an actor's parts whose sequence numbers are in [first, last].
+func partsIn(tx *Tx, actor Incarnation, first, last uint64) (parts []action) {
 	new(actionLog.open(&tx.Reader, actor, 0)).each(&tx.Reader, first, last, func(next row) bool {
 		if a := actionOf(next); a.tag == 0 {
 			parts = append(parts, a)
 		}
 		return true
 	})
-	for _, part := range parts {
-		undoPart(tx, actor, part)
-	}
+	return parts
 }
 
 // undoPart retracts a part that is known from the actor's side. If the group's user has
@@ -208,7 +211,7 @@ func restoreNotification(tx *Tx, r *dump.Record) error {
 		if err != nil {
 			return err
 		}
-		n.Post = p.Seq
+		n.Post = p
 	}
 	user := Accounts.Ensure(tx, r.User)
 	added := Notifications.Add(tx, user, Accounts.Ensure(tx, r.Actor), n)

@@ -16,7 +16,7 @@ type Post struct {
 	TargetID   []byte
 	// Detail is a repost's origin, or the id that a reply's REPLYTO gave, which may be a repost's.
 	Detail []byte
-	To     []uint32 // ascending
+	Tags
 	Edited int64
 	// Body is nil if it is stored apart and has not been read. BodyBytes is its length either way.
 	Body      []byte
@@ -33,11 +33,17 @@ func (p *Post) append(r record.Bytes) record.Bytes {
 	if p.BodyBytes > maxInlineBodyBytes {
 		it.Flags |= BodyApart
 	}
+	if p.parts() != 0 {
+		it.Flags |= hasTags
+	}
 	r = it.append(r.Int(p.Time)).ID(p.generation).Text(p.ID).Text(p.AuthorName)
 	if p.Is(IsReply | IsRepost) {
 		r = r.Text(p.TargetID).Text(p.Detail)
 	}
-	if r = r.IDs(p.To).Int(p.Edited); it.Is(BodyApart) {
+	if r = r.IDs(p.To).Int(p.Edited); it.Is(hasTags) {
+		r = p.Tags.Append(r)
+	}
+	if it.Is(BodyApart) {
 		return r.Int(int64(p.BodyBytes))
 	}
 	return r.Raw(p.Body)
@@ -48,7 +54,11 @@ func decodePost(seq uint64, d *record.Decoder) *Post {
 	if p.Is(IsReply | IsRepost) {
 		p.TargetID, p.Detail = d.Text(), d.Text()
 	}
-	if p.To, p.Edited = d.IDs(nil), d.Int(); p.Is(BodyApart) {
+	if p.To, p.Edited = d.IDs(nil), d.Int(); p.Is(hasTags) {
+		p.Flags &^= hasTags
+		p.Decode(d)
+	}
+	if p.Is(BodyApart) {
 		if p.Flags, p.BodyBytes = p.Flags&^BodyApart, int(d.ID()); p.BodyBytes <= maxInlineBodyBytes {
 			d.Fail()
 		}
@@ -81,14 +91,14 @@ func (postTable) Head(r *Reader, seq uint64) (p *Post) {
 
 // Get is Head with the body, if that is at most maxBody bytes. It leaves the row cache as it is.
 func (postTable) Get(r *Reader, seq uint64, maxBody int) (found *Post) {
-	scanPosts(r, postKey(seq), postKey(seq+1), maxBody, func(p *Post) bool {
+	scanPosts(r, postKey(seq), stubKey(seq), maxBody, func(p *Post) bool {
 		found = p
 		return false
 	})
 	return found
 }
 
-// each visits the stored posts from a sequence number on, in order of acceptance.
+// each visits the stored posts and stubs from a sequence number on, in order of acceptance.
 func (postTable) each(r *Reader, from uint64, withBodies bool, visit func(*Post) bool) {
 	maxBody := 0
 	if withBodies {
@@ -101,7 +111,7 @@ func (postTable) each(r *Reader, from uint64, withBodies bool, visit func(*Post)
 func scanPosts(r *Reader, lower, upper []byte, maxBody int, visit func(*Post) bool) {
 	var p *Post
 	r.Each(lower, upper, record.Ascending, func(key []byte, value *record.Decoder) bool {
-		if len(key) > postKeyBytes {
+		if len(key) > postKeyBytes && key[postKeyBytes] != stubSuffix {
 			if body := value.Raw(); p == nil || p.Body != nil || p.BodyBytes > maxBody {
 				return true
 			} else if p.Body = slices.Clone(body); len(body) != p.BodyBytes {

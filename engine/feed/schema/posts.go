@@ -10,7 +10,7 @@ import (
 
 const (
 	spacePosts       = 'P'
-	sectionOnlyPosts = 'o' // posts that are missing from their author's timeline
+	sectionOnlyPosts = 'o' // posts and restricted stubs that are missing from their author's timeline
 
 	jobDelete jobKind = 0 // remove a deleted post's reposts and reactions
 	jobEdit   jobKind = 1 // log an edit under each repost
@@ -24,7 +24,7 @@ type postTable struct{}
 var _ = define(table{
 	spaces: []byte{spacePosts},
 	cached: func(key []byte) rowcache.Policy {
-		if len(key) == postKeyBytes {
+		if len(key) == postKeyBytes || key[postKeyBytes] == stubSuffix {
 			return rowcache.OnRead
 		}
 		return rowcache.Never
@@ -50,12 +50,18 @@ var _ = define(table{
 
 var _ = define(table{
 	sections: []byte{sectionOnlyPosts},
-	erase:    func(tx *Tx, _ *job, rest, _ *record.Decoder) { removeStored(tx, rest.U64()) },
+	erase: func(tx *Tx, _ *job, rest, _ *record.Decoder) {
+		if p := Posts.Remembered(&tx.Reader, rest.U64()); p != nil && p.Is(Gone) {
+			reloadReplies(tx, p)
+		} else if p != nil {
+			removeStored(tx, p.Seq)
+		}
+	},
 })
 
 // live reports whether a record that was read is of a live post. A repost dies with its original.
 func (postTable) live(r *Reader, p *Post) bool {
-	return p != nil && !r.State.Killed(&p.Item) && (!p.Is(IsRepost) || r.Has(postKey(p.Target)))
+	return p != nil && !p.Is(Gone) && !r.State.Killed(&p.Item) && (p.Expires == 0 || r.Now < p.Expires) && (!p.Is(IsRepost) || r.Has(postKey(p.Target)))
 }
 
 // Find returns the live post that has an id, or nil, and what is known of the id.
@@ -77,9 +83,14 @@ func (t postTable) Original(r *Reader, id []byte) (*Post, error) {
 		p = t.Head(r, p.Target)
 	}
 	if p == nil {
-		return nil, refusal.Errorf("NOPOST post %q does not exist or was deleted", id)
+		return nil, ErrNoPost(id)
 	}
 	return p, nil
+}
+
+// ErrNoPost reads the same for a post that the user may not see.
+func ErrNoPost(id []byte) error {
+	return refusal.Errorf("NOPOST post %q does not exist, was deleted, or is not for this user to see", id)
 }
 
 // Subject is Original for a reaction. Of a plain post it gives only the sequence number, the author and the id.
@@ -106,18 +117,29 @@ func (t postTable) Using(r *Reader, id []byte) (p *Post, use IDUse, err error) {
 	return p, use, err
 }
 
+// Adding is how a post is added.
+type Adding struct {
+	At, ForMs int64 // its time and how long it lasts, or 0
+	Notify    bool
+}
+
 // Add stores a post under the operation's sequence number, and returns a copy that lasts
 // until the next commit. It fills in the position, the author and, if there is none, the id.
 // use is what Using said of the id.
-func (postTable) Add(tx *Tx, post Post, use IDUse, at int64) *Post {
-	tx.posts = append(tx.posts, post)
+func (postTable) Add(tx *Tx, post *Post, use IDUse, how Adding) *Post {
+	tx.posts = append(tx.posts, *post)
 	p := &tx.posts[len(tx.posts)-1]
-	place(tx, p, at)
-	author := tx.edit(Accounts.Ensure(tx, p.AuthorName))
+	if place(tx, p, how.At); how.ForMs > 0 {
+		p.Expires = p.Time + how.ForMs
+	}
+	author := Accounts.Ensure(tx, p.AuthorName)
+	tx.edit(author)
 	if p.Author, p.generation = author.ID, author.Generation; author.firstPost == 0 {
 		author.firstPost = p.Seq
 	}
-	p.BodyBytes = len(p.Body)
+	if p.Flags, p.BodyBytes = p.Flags|p.flags(), len(p.Body); how.Notify {
+		notifyOf(tx, p, author)
+	}
 	putPost(tx, p)
 	putID(tx, p.ID, useOf(p))
 	index(tx, p, +1)
@@ -150,30 +172,54 @@ func place(tx *Tx, p *Post, at int64) {
 
 // index adds a post to every index and count that has it, or with a delta of -1 takes it out.
 func index(tx *Tx, p *Post, delta int64) {
-	put := func(key, value record.Bytes) {
-		if delta > 0 {
-			tx.set(key, value)
-		} else {
-			tx.delete(key)
+	list := func(t Timeline) { tx.put(delta, t.key(p.Position), p.Item.append(tx.value())) }
+	EachFeed(&p.Item, p.To, func(feed uint32) { list(FeedTimeline(feed)) })
+	for _, feed := range p.To {
+		tx.edit(Accounts.Draft(tx, feed)).Received += delta
+	}
+	for _, id := range p.Mentions {
+		if user := Accounts.Draft(tx, id).Incarnation; p.Grants(&tx.Reader, p.Seq, id) { // else the erasure takes it out
+			if list(MentionsOf(user)); p.Is(ForMentioned) {
+				list(DirectsTo(user))
+			}
 		}
 	}
-	list := func(t Timeline) { put(t.key(p.Position), p.Item.append(tx.value())) }
-	EachFeed(&p.Item, p.To, func(feed uint32) { list(FeedTimeline(feed)) })
 	if p.Is(IsOnly) {
-		put(p.owner().key(sectionOnlyPosts).U64(p.Seq), nil)
+		tx.put(delta, p.owner().key(sectionOnlyPosts).U64(p.Seq), nil)
 	}
 	if author := Accounts.living(tx, p.owner()); author != nil {
 		tx.edit(author).Posts += delta
+		author.postsToLists = author.postsToLists || p.Is(ForList)
+	}
+	if p.Is(Expiring) && !p.Is(IsRepost) {
+		indexExpiry(tx, p, delta)
+	}
+	if p.Is(IsQuote) {
+		list(QuotesOf(p.Quote))
+		count(tx, p, p.Quote, KindQuotes, delta, 0)
 	}
 	switch {
 	case p.Is(IsReply):
 		list(RepliesTo(p.Target))
-		countEngagement(tx, p.owner(), p.Target, p.Other, KindReplies, delta)
+		count(tx, p, p.Target, KindReplies, delta, delta)
+		Affinities.add(tx, p.owner(), p.ParentAuthor(), delta)
 	case p.Is(IsRepost):
 		list(RepostsOf(p.Target))
-		put(reposterKey(p.Target, p.owner()), p.Position.append(tx.value()))
-		countEngagement(tx, p.owner(), p.Target, p.Other, KindReposts, delta)
+		tx.put(delta, reposterKey(p.Target, p.owner()), appendReposter(tx.value(), &p.Item))
+		count(tx, p, p.Target, KindReposts, delta, 0)
+		Affinities.add(tx, p.owner(), p.Other, delta)
 	}
+}
+
+// count has a public post counted on the one that it replies to, reposts or quotes, if that is stored.
+func count(tx *Tx, p *Post, target uint64, kind []byte, delta, children int64) {
+	if p.Is(Restricted) || delta > 0 && !tx.Has(postKey(target)) {
+		delta = 0
+	}
+	Counts.Change(tx, target, func(c *PostCounts) {
+		c.add(kind, delta)
+		c.Children = max(0, c.Children+children)
+	})
 }
 
 // Edit gives a post a new body.
@@ -184,6 +230,8 @@ func (postTable) Edit(tx *Tx, p *Post, body []byte) {
 	p.Body, p.BodyBytes = body, len(body)
 	putPost(tx, p)
 	noteChange(tx, ChangeEdit, p)
+	tx.alterPost(ChangeEdit, p)
+	noteTies(tx, p)
 	if new(Counts.Get(&tx.Reader, p.Seq)).Of(KindReposts) > 0 {
 		tx.startJob(job{kind: jobEdit, post: p.Seq})
 	}
@@ -197,12 +245,23 @@ func (postTable) Remove(tx *Tx, p *Post) {
 	}
 	putID(tx, p.ID, IDUse{Seq: p.Seq, Status: IDDeleted})
 	index(tx, p, -1)
+	undoCaused(tx, p)
 	if noteChange(tx, ChangeDelete, p); p.Is(IsRepost) {
 		return
 	}
-	if head := reactors.open(&tx.Reader, Incarnation{}, p.Seq).head; len(head.header)+len(head.rows) > 0 {
-		Counts.Clear(tx, p.Seq)
+	noteTies(tx, p)
+	l := reactors.open(&tx.Reader, Incarnation{}, p.Seq)
+	children := countsOf(&tx.Reader, &l, nil).Children
+	if len(l.head.header)+len(l.head.rows) > 0 {
+		Counts.Change(tx, p.Seq, func(c *PostCounts) { *c = PostCounts{Children: children} })
 		tx.startJob(job{kind: jobDelete, post: p.Seq})
+	}
+	if children > 0 && !tx.Released {
+		if storeStub(tx, p.stub(), +1); !p.AuthorLasts(&tx.Reader) {
+			reloadReplies(tx, p)
+		}
+	} else if p.Is(IsReply) {
+		tx.startJob(job{kind: jobStubs, post: p.Target})
 	}
 }
 
@@ -216,7 +275,7 @@ func removeStored(tx *Tx, seq uint64) {
 func loadForSweep(tx *Tx, seq uint64) *Post {
 	p := Posts.Head(&tx.Reader, seq)
 	if p != nil {
-		tx.work -= len(p.To) + p.BodyBytes/bodyBytesPerWork
+		tx.work -= len(p.To) + len(p.Mentions) + p.BodyBytes/bodyBytesPerWork
 	}
 	return p
 }

@@ -133,7 +133,9 @@ func removeReaction(tx *Tx, user Incarnation, a action) {
 		tx.counts.add(Kinds.Name(&tx.Reader, a.tag.kind()), -1)
 	}
 	saveCounts(tx, &l, &tx.counts)
-	undoParts(tx, user, a.seq, a.seq)
+	for _, part := range partsIn(tx, user, a.seq, a.seq) {
+		undoPart(tx, user, part)
+	}
 	if d := Accounts.living(tx, user); d != nil {
 		tx.affect(d, EngagementChanged)
 	}

@@ -3,6 +3,7 @@ package schema
 import (
 	"slices"
 
+	"feedline/engine/feed/idset"
 	"feedline/engine/feed/record"
 )
 
@@ -26,7 +27,9 @@ type State struct {
 	lastJob       uint64 // the job that was swept last, so that jobs take turns
 	LastBackdated uint64
 	Pruned        uint64 // change logs may lack changes up to here
+	nextExpiry    int64  // no post expires before this; 0 if none does
 
+	marked  [marks]idset.Set
 	Erasing map[uint32]Erasure
 	undone  []SeqRange // oldest first
 }
@@ -43,14 +46,18 @@ func (s *State) WasUndone(seq uint64) bool {
 }
 
 func (s *State) append(r record.Bytes) record.Bytes {
-	return r.Uint(s.Seq).Int(s.Clock).ID(s.accounts).Uint(s.highestID).Int(s.Jobs).Uint(s.lastJob).Uint(s.LastBackdated).Uint(s.Pruned)
+	return r.Uint(s.Seq).Int(s.Clock).ID(s.accounts).Uint(s.highestID).Int(s.Jobs).Uint(s.lastJob).Uint(s.LastBackdated).Uint(s.Pruned).Int(s.nextExpiry)
 }
 
 func decodeState(d *record.Decoder) State {
-	return State{
+	s := State{
 		Seq: d.Uint(), Clock: d.Int(), accounts: d.ID(), highestID: d.Uint(),
 		Jobs: d.Int(), lastJob: d.Uint(), LastBackdated: d.Uint(), Pruned: d.Uint(),
 	}
+	if !d.OK() { // a migration leaves the record as it was
+		s.nextExpiry = d.Int()
+	}
+	return s
 }
 
 func (tx *Tx) putState() { tx.set(record.Key(spaceState), tx.state.append(tx.value())) }
@@ -58,7 +65,7 @@ func (tx *Tx) putState() { tx.set(record.Key(spaceState), tx.state.append(tx.val
 func loadState(r *Reader) *State {
 	var s State
 	r.Read(record.Key(spaceState), func(d *record.Decoder) { s = decodeState(d) })
-	s.Erasing = loadErasures(r)
+	s.Erasing, s.marked = loadErasures(r), loadMarks(r)
 	r.Under(record.Key(spaceUndone), nil, func(rest, d *record.Decoder) bool {
 		s.undone = append(s.undone, SeqRange{Before: rest.U64(), After: d.Uint()})
 		return true

@@ -97,8 +97,11 @@ func Cached(key []byte) rowcache.Policy {
 type Reader struct {
 	record.Reader
 	State *State
+	// Now is the time by which posts, mutes and filters expire.
+	Now int64
 
-	members []Member // of the chunk of a set that was last read
+	drafts  *accountDrafts // in a Tx, the accounts that are ahead of the batch
+	members []Member       // of the chunk of a set that was last read
 }
 
 // NewReader reads a store as of the state that it holds.

@@ -8,6 +8,9 @@ import (
 )
 
 const (
+	spaceMentions  = 'H' // by the incarnation that is mentioned
+	spaceDirects   = 'Z' // the same, for direct messages alone
+	spaceQuotes    = 'Q'
 	spaceReposts   = 'O'
 	spaceReplies   = 'R'
 	spaceTimelines = 'T'
@@ -16,7 +19,7 @@ const (
 	timelinePrefixBytes = 1 + 8
 )
 
-var _ = define(table{spaces: []byte{spaceReposts, spaceReplies, spaceTimelines}})
+var _ = define(table{spaces: []byte{spaceMentions, spaceDirects, spaceQuotes, spaceReposts, spaceReplies, spaceTimelines}})
 
 // Position orders posts: by time, then by a sequence number that is never reused.
 // As a gap, it has the posts at or above it on its newer side.
@@ -51,20 +54,38 @@ const (
 	HasTo
 	IsBackdated // it sorts below a post that was accepted before it
 	BodyApart   // in a post's record alone: its body has a key of its own
+	hasTags     // in a post's or a change's record alone: tags follow
+	ForFollowers
+	ForMentioned
+	ForList
+	Inherits // a reply that is kept to the audience of a post above it
+	HasMentions
+	HasLabels
+	IsQuote
+	Expiring
+	SelfReply // its parent is its author's own, and Other is further up
+	Retagged
+	TakenDown
+	Gone // a stub
 	// FirstUnstored and those above it are for memory's own use.
 	FirstUnstored
+
+	// Restricted is the audiences other than the public, of which a post has at most one.
+	Restricted = IsOnly | ForFollowers | ForMentioned | ForList | Inherits
+	// Tagged is the flags of posts that cannot be judged without their tags.
+	Tagged = Restricted | HasTo | HasMentions | HasLabels | Expiring
 )
 
 // Handle is where memory last held a post, or 0. It is never stored.
 type Handle uint32
 
 // Item is what a timeline holds of a post: enough to place it and, but for its
-// TO feeds, to tell who sees it. It never changes, unless its parent was absent.
+// tags, to tell who sees it. It changes only in an alteration (reloads.go).
 type Item struct {
 	Position
 	Target uint64 // the parent of a reply or the original of a repost
 	Author uint32
-	Other  uint32 // the target's author; 0 if an import did not know it
+	Other  uint32 // a repost's origin, or a reply's addressee: its own author if it has none, and 0 if an import did not know
 	Handle Handle
 	Flags  Flags
 }
@@ -78,6 +99,14 @@ func (it *Item) Subject() uint64 {
 		return it.Target
 	}
 	return it.Seq
+}
+
+// ParentAuthor is who wrote a reply's parent.
+func (it *Item) ParentAuthor() uint32 {
+	if it.Is(SelfReply) {
+		return it.Author
+	}
+	return it.Other
 }
 
 // append writes all but the position.
@@ -110,7 +139,7 @@ func decodeItemAt(key []byte, value *record.Decoder) Item {
 	return it
 }
 
-// Timeline names a stored run of items in position order: a feed's posts, or a post's replies or reposts.
+// Timeline names a stored run of items in position order: a feed's posts, those that mention a user, or a post's replies, reposts or quotes.
 type Timeline struct {
 	space byte
 	owner uint64
@@ -120,7 +149,11 @@ func FeedTimeline(feed uint32) Timeline { return Timeline{spaceTimelines, uint64
 func RepliesTo(post uint64) Timeline    { return Timeline{spaceReplies, post} }
 func RepostsOf(post uint64) Timeline    { return Timeline{spaceReposts, post} }
 
-// Feed returns whose timeline it is, or 0 if it is a post's.
+func QuotesOf(post uint64) Timeline        { return Timeline{spaceQuotes, post} }
+func MentionsOf(user Incarnation) Timeline { return Timeline{spaceMentions, user.packed()} }
+func DirectsTo(user Incarnation) Timeline  { return Timeline{spaceDirects, user.packed()} }
+
+// Feed returns whose timeline it is, or 0 if it is of another kind.
 func (t Timeline) Feed() uint32 {
 	if t.space != spaceTimelines {
 		return 0
@@ -147,4 +180,9 @@ func EachFeed(it *Item, to []uint32, visit func(feed uint32)) {
 	for _, feed := range to {
 		visit(feed)
 	}
+}
+
+// InFeed reports whether a feed's timeline holds a post.
+func InFeed(it *Item, to []uint32, feed uint32) bool {
+	return !it.Is(IsOnly) && it.Author == feed || slices.Contains(to, feed)
 }

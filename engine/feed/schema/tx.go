@@ -9,7 +9,6 @@ import (
 // operations touch are changed as drafts and written once. One Tx serves commit after commit.
 type Tx struct {
 	Reader
-	Now int64
 	// Released says that the first release logged the operation, whose rules then hold: see released.go.
 	Released bool
 
@@ -19,8 +18,9 @@ type Tx struct {
 	work    int    // how many more keys this operation may sweep
 	buf     record.Bytes
 	effects Effects
-	// ownsErasing is whether state.Erasing is this commit's own copy.
+	// These say whether those parts of the state are this commit's own copies.
 	ownsErasing bool
+	ownsMarks   [marks]bool
 
 	accounts  accountDrafts
 	followers []follow // decided, and not yet in the batch
@@ -41,7 +41,9 @@ type Tx struct {
 func (tx *Tx) Begin(batch kv.Batch, from *State) {
 	tx.Reset(batch)
 	tx.batch, tx.state, tx.State, tx.flushed, tx.ownsErasing = batch, *from, &tx.state, from.Seq, false
-	tx.effects = Effects{Posts: record.Recycle(tx.effects.Posts), Users: record.Recycle(tx.effects.Users), Recounted: tx.effects.Recounted[:0]}
+	e := &tx.effects
+	*e = Effects{Posts: record.Recycle(e.Posts), Users: record.Recycle(e.Users), Recounted: e.Recounted[:0], Alterations: e.Alterations[:0], Reloads: e.Reloads[:0]}
+	tx.drafts, tx.ownsMarks = &tx.accounts, [marks]bool{}
 	tx.followers, tx.posts = tx.followers[:0], record.Recycle(tx.posts)
 	tx.accounts.reset()
 }
@@ -76,7 +78,7 @@ func (tx *Tx) Flush() *State {
 		tx.putState()
 	}
 	state := tx.state
-	tx.ownsErasing = false
+	tx.ownsErasing, tx.ownsMarks = false, [marks]bool{}
 	return &state
 }
 
@@ -111,6 +113,15 @@ func (tx *Tx) set(key, value record.Bytes) {
 
 func (tx *Tx) delete(key []byte) { tx.batch.Delete(tx.Lend(key)) }
 
+// put sets a key if n is above 0, and otherwise deletes it.
+func (tx *Tx) put(n int64, key, value record.Bytes) {
+	if n > 0 {
+		tx.set(key, value)
+	} else {
+		tx.delete(key)
+	}
+}
+
 // Effects is what a commit means for memory and for subscribers. It points into
 // the operations and the Tx, and is valid until the next Begin.
 type Effects struct {
@@ -118,6 +129,9 @@ type Effects struct {
 	Users     []UserEffect
 	Recounted []uint64 // posts whose counts may have changed
 	Purges    int64    // erasures that it finished
+
+	Alterations []Alteration
+	Reloads     []Reload
 }
 
 // Effects returns those of the commit so far.
@@ -130,8 +144,9 @@ type PostEffect struct {
 	Logged bool
 	// Rejudge is set when a repost has come or gone below another copy, which it hid or now hides.
 	Rejudge bool
-	// Relinked is set when a reply has been moved to a parent that was absent.
-	Relinked bool
+	// Altered is set when its item or tags have changed. If that may have moved it to other feeds, Was is the post as it was.
+	Altered bool
+	Was     *Post
 }
 
 // UserEffect is a change to what a user owns.
@@ -140,6 +155,7 @@ type UserEffect struct {
 	ID   uint32
 	Name []byte
 	IDs  []uint32 // the feeds, the actor, or whom the filter is about
+	Post uint64   // what a notification is tied to
 }
 
 // UserEffectKind says what has changed.
@@ -154,8 +170,10 @@ const (
 	GroupsChanged
 	Notified
 	Erased
+	ListsEdited
+	Suspension
 )
 
 func (tx *Tx) affect(user *Draft, kind UserEffectKind, ids ...uint32) {
-	tx.effects.Users = append(tx.effects.Users, UserEffect{kind, user.ID, user.Name, ids})
+	tx.effects.Users = append(tx.effects.Users, UserEffect{kind, user.ID, user.Name, ids, 0})
 }

@@ -46,16 +46,16 @@ func (s *Session) earlierCopies(repost *schema.Item, visit func(schema.Position)
 		return false
 	}
 	start := periodStart(&original, repost)
-	offer := func(it *schema.Item, to []uint32) bool {
-		return !it.Below(repost.Position) || it.Below(start) || it.Seq > s.State.Seq || s.State.Killed(it) ||
-			s.Viewer.Screen(it, to, false) != Shown || visit(it.Position)
+	earlier := func(it *schema.Item) bool {
+		return it.Below(repost.Position) && !it.Below(start) && it.Seq <= s.State.Seq && !s.State.Killed(it)
 	}
-	if !offer(&original, s.ToOf(&original)) {
+	offer := func(it *schema.Item) bool { return !earlier(it) || !s.passesAsCopy(it) || visit(it.Position) }
+	if earlier(&original) && s.Screen(&original, false) == Shown && !visit(original.Position) {
 		return true
 	}
 	loadedTo, held := s.Memory.Reposters(repost.Target)
 	if !held && s.loadFewCopies(repost, start) {
-		for i := 0; i < len(s.few.copies) && offer(&s.few.copies[i], nil); i++ {
+		for i := 0; i < len(s.few.copies) && offer(&s.few.copies[i]); i++ {
 		}
 		return true
 	}
@@ -63,9 +63,20 @@ func (s *Session) earlierCopies(repost *schema.Item, visit func(schema.Position)
 		s.loadReposters(repost.Target)
 	}
 	s.eachRepostBySource(repost.Target, func(author uint32, at schema.Position) bool {
-		return offer(&schema.Item{Position: at, Target: repost.Target, Author: author, Other: repost.Other, Flags: schema.IsRepost}, nil)
+		return offer(&schema.Item{Position: at, Target: repost.Target, Author: author, Other: repost.Other, Flags: schema.IsRepost})
 	})
 	return true
+}
+
+// passesAsCopy is the rule for another repost of a post that passes it. It uses neither memory nor the store.
+func (s *Session) passesAsCopy(it *schema.Item) bool {
+	v, sight := &s.Viewer, s.sight()
+	if !v.isSource(it.Author) {
+		return false
+	} else if s.Inbox.Reader != nil {
+		s.Inbox.involve(it, true)
+	}
+	return !v.Filters.RepostsMuted.Has(it.Author) && !s.State.Removed(it) && sight.InAudience(&s.Reader, it, nil)
 }
 
 const (

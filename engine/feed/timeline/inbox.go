@@ -12,6 +12,9 @@ import (
 type Inbox struct {
 	// Reader is nil, or its lock is held.
 	*hot.Reader
+	// Inbox is the reader's home inbox or, if Side is set, that one's.
+	*hot.Inbox
+	Side *hot.Side
 	// Active says that the reader stays in memory, so that their inbox is worth filling.
 	Active bool
 
@@ -70,13 +73,14 @@ func (b *Inbox) activate(a *schema.Account, mayStay bool) bool {
 func (b *Inbox) release() {
 	if b.Reader != nil {
 		b.s.Memory.Release(b.Reader, b.Active && b.s.grew, b.s.Err != nil)
-		b.Reader = nil
+		b.Reader, b.Inbox, b.Side = nil, nil, nil
 	}
 }
 
 // refresh brings the inbox up to its update, and makes its reader the viewer.
 func (b *Inbox) refresh() {
 	s, u := b.s, &b.update
+	b.Inbox, b.Side = &b.Home, nil
 	if b.Active = u.State != nil; b.Active { // otherwise the read answers for when it loaded the follows
 		s.State = u.State
 	}
@@ -93,12 +97,16 @@ func (b *Inbox) refresh() {
 		u.Refiltered = nil
 	}
 	if u.Stale&hot.StaleFilters != 0 || u.Refiltered != nil {
-		b.Filters, s.grew = b.Filters.Refreshed(&s.Reader, b.User.ID, u.Refiltered, s.Now), true
+		b.Filters, s.grew = b.Filters.Refreshed(&s.Reader, b.User.ID, u.Refiltered), true
 	}
-	s.Viewer = Viewer{User: b.User, Sources: u.Follows, Filters: b.Filters, Named: true}
+	s.Viewer = Viewer{Incarnation: b.User, Follows: u.Follows, Sources: u.Follows, HasFollows: true, Filters: b.Filters, Named: true}
+	if b.Sides != nil && (u.Stale&^(hot.StaleEngagement|hot.StaleGroups) != 0 || !b.Active) {
+		b.Sides, s.grew = nil, true
+	}
 	switch {
 	case u.Stale&(hot.StaleInbox|hot.StaleFilters) != 0 || !b.Active || b.revealedBy(u):
 		b.Forget()
+		b.Involved = hot.Involved{}
 	case b.Sparse != nil:
 		b.refreshSparse()
 	case u.CompleteFrom == schema.Top:
@@ -228,7 +236,7 @@ func (b *Inbox) walkKept(from, until schema.Position, way record.Direction, visi
 		} else if done = from.Below(until); done {
 			return true, false
 		}
-		keep = b.s.complete(p.Seq, p)
+		keep = b.s.complete(p.Seq, p) && b.s.stillSees(p)
 		done = keep && !visit(p)
 		return keep, !done
 	})

@@ -212,7 +212,7 @@ func (m *Merge) end(scan *record.Scan) {
 func (m *Merge) Walk(passes func(*schema.Item) bool, visit func(*hot.Post) bool) bool {
 	var p hot.Post
 	return m.pull(func(it *schema.Item) bool {
-		if m.s.State.Killed(it) || !passes(it) || !m.s.openListed(it, &p) {
+		if it.Is(schema.Gone) || m.s.State.Killed(it) || !passes(it) || !m.s.OpenListed(it, &p) || !m.s.stillSees(&p) {
 			return m.s.Skip(it.Position)
 		}
 		return visit(&p)

@@ -22,7 +22,7 @@ type ownReactions struct {
 func (s *Session) openReactions() *ownReactions {
 	own := &s.page.own
 	if !own.opened {
-		own.actions, own.opened, own.encoded = schema.OpenActions(&s.Reader, s.Viewer.User), true, own.encoded[:0]
+		own.actions, own.opened, own.encoded = schema.OpenActions(&s.Reader, s.Viewer.Incarnation), true, own.encoded[:0]
 	}
 	return own
 }

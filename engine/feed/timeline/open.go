@@ -17,10 +17,10 @@ func (s *Session) OpenID(id []byte, p *hot.Post) (live, used bool) {
 	return use.Status == schema.IDTaken && s.Open(use.Seq, 0, p), use.Status == schema.IDTaken || use.Status == schema.IDDeleted
 }
 
-// openListed is Open for a post that a timeline lists. That is proof of life,
+// OpenListed is Open for a post that a timeline lists. That is proof of life,
 // so a read that only counts or scores need not read the post itself.
-func (s *Session) openListed(it *schema.Item, p *hot.Post) bool {
-	if s.Memory.Post(it.Seq, it.Handle, s.want, p); p.Status == hot.Unknown && s.want == 0 && !it.Is(schema.IsRepost) {
+func (s *Session) OpenListed(it *schema.Item, p *hot.Post) bool {
+	if s.Memory.Post(it.Seq, it.Handle, s.want, p); p.Status == hot.Unknown && s.want == 0 && !it.Is(schema.IsRepost|schema.Expiring) {
 		p.Item, p.Status, s.grew = *it, hot.Whole, true
 		p.Handle = s.Memory.KeepPost(s.State, it, nil)
 		p.SubjectHandle = p.Handle
@@ -36,14 +36,26 @@ func (s *Session) complete(seq uint64, p *hot.Post) bool {
 		if p.Own != nil && p.Is(schema.IsRepost) {
 			var original schema.Item
 			p.Shown = s.load(p.Target, 0, &original)
-			p.SubjectHandle = original.Handle
+			p.SubjectHandle, p.Flags = original.Handle, p.Flags|original.Flags&hot.SubjectFlags
 		}
 		if p.Shown == nil {
 			return false
 		}
 	}
-	return p.Status != hot.Deleted && !s.State.Killed(&p.Item) && (s.want == 0 || !p.Shown.LacksBody() || s.pinBody(p))
+	return p.Status != hot.Deleted && !s.State.Killed(&p.Item) && (!p.Is(schema.Expiring) || s.lasts(&p.Item)) && (s.want == 0 || !p.Shown.LacksBody() || s.pinBody(p))
 }
+
+// lasts reports whether a post with an expiry has not reached it.
+func (s *Session) lasts(it *schema.Item) bool {
+	c := s.load(it.Seq, it.Handle, &schema.Item{})
+	if c != nil {
+		c.Tags(&s.tags)
+	}
+	return c != nil && s.Now < s.tags.Expires
+}
+
+// stillSees guards against a new audience that has come since a post was judged, in the course of this read.
+func (s *Session) stillSees(p *hot.Post) bool { return !p.Is(schema.Retagged) || s.MaySee(&p.Item) }
 
 // pinBody makes sure that the reply can still read a body that was left out, and reports false if it has just been deleted.
 func (s *Session) pinBody(p *hot.Post) bool {
@@ -81,18 +93,6 @@ func (s *Session) IDOf(seq uint64) []byte {
 		return c.BareID()
 	}
 	return nil
-}
-
-// ToOf returns a post's TO feeds, valid until the next call.
-func (s *Session) ToOf(it *schema.Item) []uint32 {
-	if !it.Is(schema.HasTo) {
-		return nil
-	}
-	s.to = s.to[:0]
-	if c := s.load(it.Seq, it.Handle, &schema.Item{}); c != nil {
-		s.to = c.To(s.to)
-	}
-	return s.to
 }
 
 // Tally returns the counts of a post's subject.

@@ -13,19 +13,22 @@ import (
 // follows could bring back. While there is nothing of the kind, the inbox can be
 // mended, which costs far less than pulling from every source.
 //
-// It has a bit for each account, modulo 63, to whom a reply was left out, and one for duplicates.
+// It has a bit for each account, modulo 62, to whom a reply was left out, one for audiences and one for duplicates.
 const (
+	passedPrivate   = 1 << 62
 	passedDuplicate = 1 << 63
 	// PassedAnything is for an inbox of which nothing is known.
 	PassedAnything = math.MaxUint64
 )
 
-func passedReplyTo(account uint32) uint64 { return 1 << (account % 63) }
+func passedReplyTo(account uint32) uint64 { return 1 << (account % 62) }
 
 func (b *Inbox) notePassed(it *schema.Item, why Verdict) {
 	switch why {
 	case Reply:
 		b.Passed |= passedReplyTo(it.Other)
+	case Private:
+		b.Passed |= passedPrivate
 	case Duplicate:
 		b.Passed |= passedDuplicate
 	default:
@@ -35,7 +38,7 @@ func (b *Inbox) notePassed(it *schema.Item, why Verdict) {
 // revealedBy reports whether a change of follows may show a post that was left out.
 func (b *Inbox) revealedBy(u *hot.Update) bool {
 	return u.Stale&hot.StaleUnfollowed != 0 && b.Passed&passedDuplicate != 0 ||
-		slices.ContainsFunc(u.Followed, func(feed uint32) bool { return b.Passed&passedReplyTo(feed) != 0 })
+		slices.ContainsFunc(u.Followed, func(feed uint32) bool { return b.Passed&(passedReplyTo(feed)|passedPrivate) != 0 })
 }
 
 // refollow mends an inbox after the reader's follows have changed: it judges
@@ -43,7 +46,7 @@ func (b *Inbox) revealedBy(u *hot.Update) bool {
 func (b *Inbox) refollow(added []uint32) {
 	s := b.s
 	b.sift(b.Kept, record.Descending, func(p *hot.Post) (keep, more bool) {
-		return s.Judge(&p.Item, s.ToOf(&p.Item), false) == Shown, true
+		return s.Judge(&p.Item, false) == Shown, true
 	})
 	added = slices.DeleteFunc(added, func(feed uint32) bool { return !s.Viewer.isSource(feed) })
 	if b.Floor != schema.Top && len(added) > 0 {

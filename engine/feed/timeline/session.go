@@ -52,7 +52,6 @@ type Session struct {
 	schema.Reader
 	Source Source
 	Memory hot.View
-	Now    int64
 	Viewer Viewer
 	// Inbox is the viewer's after Home, if they are known.
 	Inbox Inbox
@@ -69,11 +68,14 @@ type Session struct {
 	skipped     int
 	lastSkipped schema.Position
 
-	page   Page
-	frozen *schema.Reader
-	thaw   func() error
-	to     []uint32
-	few    fewCopies
+	page       Page
+	frozen     *schema.Reader
+	thaw       func() error
+	subject    subject
+	tags       schema.Tags
+	labels     Labels
+	explaining bool
+	few        fewCopies
 }
 
 // Begin starts a read. Whoever is given the session ends it, with a deferred End.
@@ -91,7 +93,7 @@ func (s *Session) Begin(source Source, now int64) *Session {
 	s.Reset(source.Stored)
 	s.Source, s.Now, s.State, s.Viewer = source, now, s.Memory.State(), Viewer{Filters: schema.NoFilters}
 	s.page.session, s.want, s.grew, s.Inbox.Active = nil, 0, false, false
-	s.skipped, s.MaxSkipped, s.few.below = 0, 0, 0
+	s.skipped, s.MaxSkipped, s.few.below, s.explaining = 0, 0, 0, false
 	return s
 }
 
@@ -137,7 +139,7 @@ func (s *Session) Frozen() *schema.Reader {
 	}
 	if s.frozen == nil {
 		snapshot := s.Source.Store.Snapshot()
-		s.frozen, s.thaw = &schema.Reader{State: s.State}, snapshot.Close
+		s.frozen, s.thaw = &schema.Reader{State: s.State, Now: s.Now}, snapshot.Close
 		s.frozen.Reset(snapshot)
 	}
 	return s.frozen

@@ -36,22 +36,32 @@ func (b *Inbox) sparseRoom() int {
 
 // refreshSparse pulls only what has come since the last read, if deliveries were missed.
 func (b *Inbox) refreshSparse() {
-	s, since := b.s, b.Sparse.Head
-	if b.Sparse.Head = s.State.Head(); b.update.CompleteFrom == schema.Bottom {
-		return
+	since := b.Sparse.Head
+	if b.Sparse.Head = b.s.State.Head(); b.update.CompleteFrom != schema.Bottom {
+		b.update.Arrivals = b.update.Arrivals[:0]
+		b.pullSince(since)
 	}
-	if b.update.Arrivals = b.update.Arrivals[:0]; since.Seq < s.State.Pruned {
+}
+
+// pullSince adds to the inbox what has come after an arrival.
+func (b *Inbox) pullSince(since schema.Position) {
+	s := b.s
+	if since.Seq < s.State.Pruned {
 		b.Forget()
 		return
 	}
 	log := s.ChangesAfter(since.Seq)
 	log.Each(s.State.Seq, func(c *schema.Change) bool {
 		switch it := &c.Item; {
-		case c.Kind == schema.ChangeEdit || s.Viewer.Screen(it, c.To, true) != Shown:
+		case c.Kind >= schema.ChangeReload:
+			b.Forget()
+		case c.Kind == schema.ChangeEdit || !s.mayHaveShown(c) && !it.Is(schema.Restricted):
 		case it.Is(schema.IsRepost): // it may hide another copy, or have hidden one
 			b.Forget()
 		case c.Kind == schema.ChangePost:
-			b.admit(it)
+			if p := new(hot.Post); s.Open(it.Seq, 0, p) {
+				b.admit(&p.Item)
+			}
 		}
 		return b.Floor != schema.Top
 	})

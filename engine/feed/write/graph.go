@@ -1,8 +1,12 @@
 package write
 
-import "feedline/engine/feed/schema"
+import (
+	"slices"
 
-// Follow adds feeds to a user's sources. Its result is how many are new.
+	"feedline/engine/feed/schema"
+)
+
+// Follow adds feeds to a user's sources, and asks those that are private. Its result is how many follows are new.
 type Follow struct {
 	outcome `op:"106"`
 	User    []byte   `cbor:"1,keyasint,omitzero"`
@@ -10,12 +14,29 @@ type Follow struct {
 }
 
 func (op *Follow) decide(tx *schema.Tx) (err error) {
-	user, feeds := schema.Accounts.Ensure(tx, op.User), schema.Accounts.EnsureAll(tx, op.Feeds)
+	user := schema.Accounts.Ensure(tx, op.User)
+	if err := checkActive(tx, user.ID, op.User); err != nil {
+		return err
+	}
+	var asked []uint32
+	feeds := slices.DeleteFunc(schema.Accounts.EnsureAll(tx, op.Feeds), func(feed uint32) bool {
+		mustAsk := tx.State.Private().Has(feed) && feed != user.ID && !schema.Follows.Has(&tx.Reader, &user.Account, feed)
+		if mustAsk {
+			asked = append(asked, feed)
+		}
+		return mustAsk
+	})
+	if err := schema.Requests.Check(tx, user, asked); err != nil {
+		return err
+	}
 	op.result.N, err = schema.Follows.Add(tx, user, feeds, func(uint32) uint64 { return tx.FollowSeq() })
+	for i := 0; i < len(asked) && err == nil; i++ {
+		schema.Requests.Add(tx, user, schema.Accounts.Draft(tx, asked[i]), tx.State.Seq)
+	}
 	return err
 }
 
-// Unfollow removes feeds from a user's sources. Its result is how many were there.
+// Unfollow removes feeds from a user's sources, and ends requests. Its result is how many were there.
 type Unfollow struct {
 	outcome `op:"107"`
 	User    []byte   `cbor:"1,keyasint,omitzero"`
@@ -25,7 +46,7 @@ type Unfollow struct {
 func (op *Unfollow) decide(tx *schema.Tx) error {
 	if user := schema.Accounts.Find(tx, op.User); user != nil {
 		feeds, _ := schema.Accounts.FindAll(tx, op.Feeds)
-		op.result.N = schema.Follows.Remove(tx, user, feeds)
+		op.result.N = schema.Follows.Remove(tx, user, feeds) + schema.Requests.Remove(tx, user, feeds)
 	}
 	return nil
 }
@@ -41,6 +62,9 @@ type EditList struct {
 
 func (op *EditList) decide(tx *schema.Tx) (err error) {
 	if op.Add {
+		if _, err := adding(tx, op.User); err != nil {
+			return err
+		}
 		op.result.N, err = schema.Lists.Edit(tx, schema.Accounts.Ensure(tx, op.User), op.List, schema.Accounts.EnsureAll(tx, op.Feeds), true)
 	} else if user := schema.Accounts.Find(tx, op.User); user != nil {
 		feeds, _ := schema.Accounts.FindAll(tx, op.Feeds)
@@ -59,11 +83,7 @@ type Mute struct {
 }
 
 func (op *Mute) decide(tx *schema.Tx) error {
-	m := schema.Mute{RepostsOnly: op.RepostsOnly}
-	if op.ForMs > 0 {
-		m.Until = tx.Now + op.ForMs
-	}
-	return op.changed(schema.Mutes.Put(tx, op.User, op.Other, m))
+	return op.changed(schema.Mutes.Put(tx, op.User, op.Other, op.RepostsOnly, until(tx, op.ForMs)))
 }
 
 // Unmute ends a mute. Its result is 1 or 0.

@@ -12,11 +12,19 @@ type Notify struct {
 	Actor   []byte `cbor:"2,keyasint,omitzero"`
 	Verb    []byte `cbor:"3,keyasint,omitzero"`
 	Object  []byte `cbor:"4,keyasint,omitzero"`
+	Post    []byte `cbor:"5,keyasint,omitzero"` // what the group is tied to, if anything
 }
 
 func (op *Notify) decide(tx *schema.Tx) error {
-	user, actor := schema.Accounts.Ensure(tx, op.User), schema.Accounts.Ensure(tx, op.Actor)
 	n := schema.Notification{Verb: op.Verb, Object: op.Object, Seq: tx.State.Seq, Time: tx.Now}
+	_, err := adding(tx, op.Actor)
+	if err == nil && len(op.Post) > 0 {
+		n.Post, err = schema.Posts.Original(&tx.Reader, op.Post)
+	}
+	if err != nil {
+		return err
+	}
+	user, actor := schema.Accounts.Ensure(tx, op.User), schema.Accounts.Ensure(tx, op.Actor)
 	return op.changed(schema.Notifications.Add(tx, user, actor, n), nil)
 }
 
@@ -53,6 +61,7 @@ type See struct {
 	User          []byte `cbor:"1,keyasint,omitzero"`
 	Cursor        []byte `cbor:"2,keyasint,omitzero"`
 	Notifications bool   `cbor:"3,keyasint,omitzero"`
+	List          []byte `cbor:"4,keyasint,omitzero"`
 }
 
 func (op *See) decide(tx *schema.Tx) error {
@@ -65,7 +74,7 @@ func (op *See) decide(tx *schema.Tx) error {
 	} else if err := c.Parse(op.Cursor); err != nil {
 		return err
 	}
-	schema.SeenMarks.RaiseTimeline(tx, schema.Accounts.Ensure(tx, op.User), c.Gap, c.Arrival.Seq)
+	schema.SeenMarks.RaiseTimeline(tx, schema.Accounts.Ensure(tx, op.User), op.List, c.Gap, c.Arrival.Seq)
 	return nil
 }
 

@@ -51,5 +51,6 @@ func Ops() []Op {
 		&React{}, &Unreact{}, &Score{}, &See{},
 		&Notify{}, &Unnotify{}, &MarkRead{},
 		&Erase{}, &Sweep{}, &Prune{}, &Restore{},
+		&Retag{}, &Pin{}, &SetPrivate{}, &Suspend{}, &TakeDown{}, &Accept{}, &Filter{},
 	}
 }

@@ -2,7 +2,7 @@ package write
 
 import (
 	"bytes"
-	"slices"
+	"cmp"
 
 	"feedline/engine/feed/schema"
 	"feedline/engine/refusal"
@@ -18,10 +18,15 @@ type Publish struct {
 	At      int64    `cbor:"5,keyasint,omitzero"`
 	To      [][]byte `cbor:"6,keyasint,omitzero"`
 	Only    bool     `cbor:"7,keyasint,omitzero"`
+	Tagging Tagging  `cbor:"8,keyasint,omitzero"`
+	Quote   []byte   `cbor:"9,keyasint,omitzero"`
+	ForMs   int64    `cbor:"10,keyasint,omitzero"` // 0 is for good
+	Notify  bool     `cbor:"11,keyasint,omitzero"`
 }
 
 func (op *Publish) decide(tx *schema.Tx) error {
-	if err := checkTime(tx, op.At); err != nil {
+	author, err := adding(tx, op.Author)
+	if err = cmp.Or(err, checkTime(tx, op.At)); err != nil {
 		return err
 	}
 	earlier, use, err := schema.Posts.Using(&tx.Reader, op.ID)
@@ -32,35 +37,54 @@ func (op *Publish) decide(tx *schema.Tx) error {
 		return op.checkRepeats(tx, earlier)
 	}
 	var p schema.Post
-	if len(op.ReplyTo) > 0 {
-		parent, err := engageable(tx, op.Author, op.ReplyTo)
-		if err != nil {
-			return err
-		}
-		p.Flags, p.Target, p.Other, p.TargetID = schema.IsReply, parent.Seq, parent.Author, parent.ID
+	if err := op.link(tx, &author, &p); err != nil {
+		return err
 	}
-	op.result.ID = op.add(tx, p, use).ID
+	op.fill(tx, &p)
+	op.result.ID = schema.Posts.Add(tx, &p, use, schema.Adding{At: op.At, ForMs: op.ForMs, Notify: op.Notify}).ID
 	return nil
 }
 
-// add stores the post, of which p has only what links it to a parent.
-func (op *Publish) add(tx *schema.Tx, p schema.Post, use schema.IDUse) *schema.Post {
+// link joins the post to those that it replies to and quotes.
+func (op *Publish) link(tx *schema.Tx, author *actor, p *schema.Post) error {
+	if len(op.ReplyTo) > 0 {
+		parent, err := author.original(tx, op.ReplyTo)
+		if err != nil {
+			return err
+		} else if !author.MayReply(&tx.Reader, parent) {
+			return refusal.Errorf("FORBIDDEN post %q was published with REPLIES %s", parent.ID, schema.ReplyPolicies[parent.Replies])
+		}
+		if p.ReplyTo(parent, author.ID); !tx.Released {
+			p.Inherit(&tx.Reader, parent)
+		}
+	}
+	if len(op.Quote) == 0 {
+		return nil
+	}
+	quoted, err := schema.Posts.Original(&tx.Reader, op.Quote)
+	if err != nil {
+		return err
+	}
+	p.Quote, p.QuoteID = quoted.Seq, quoted.ID
+	return author.checkShare(tx, quoted, op.Quote)
+}
+
+// fill gives a post all but its links.
+func (op *Publish) fill(tx *schema.Tx, p *schema.Post) {
 	p.ID, p.AuthorName, p.Body, p.Detail = op.ID, op.Author, op.Body, op.ReplyTo
-	if len(op.To) > 0 {
-		p.Flags, p.To = p.Flags|schema.HasTo, schema.Accounts.EnsureAll(tx, op.To)
-	}
-	if op.Only {
-		p.Flags |= schema.IsOnly
-	}
-	return schema.Posts.Add(tx, p, use, op.At)
+	op.Tagging.tag(tx, p, op.To, op.Only)
 }
 
 // checkRepeats accepts a retry of the publish that made p.
 func (op *Publish) checkRepeats(tx *schema.Tx, p *schema.Post) error {
-	to, unknown := schema.Accounts.FindAll(tx, op.To)
-	if p.Is(schema.IsRepost) || !bytes.Equal(p.AuthorName, op.Author) || !bytes.Equal(p.Detail, op.ReplyTo) ||
-		p.Is(schema.IsOnly) != op.Only || unknown || !slices.Equal(p.To, to) ||
-		p.Edited == 0 && !schema.Posts.HasBody(&tx.Reader, p, op.Body) {
+	quote := op.Quote
+	if len(quote) > 0 {
+		if quoted, missing := schema.Posts.Original(&tx.Reader, quote); missing == nil {
+			quote = quoted.ID
+		}
+	}
+	if p.Is(schema.IsRepost) || !bytes.Equal(p.AuthorName, op.Author) || !bytes.Equal(p.Detail, op.ReplyTo) || !bytes.Equal(p.QuoteID, quote) ||
+		!p.Is(schema.Retagged) && !op.Tagging.repeats(tx, p, op.To, op.Only) || p.Edited == 0 && !schema.Posts.HasBody(&tx.Reader, p, op.Body) {
 		return errExists(op.ID)
 	}
 	return nil
@@ -73,18 +97,20 @@ type Repost struct {
 	Post    []byte `cbor:"2,keyasint,omitzero"`
 	ID      []byte `cbor:"3,keyasint,omitzero"`
 	At      int64  `cbor:"4,keyasint,omitzero"`
+	Notify  bool   `cbor:"5,keyasint,omitzero"`
 }
 
-func (op *Repost) decide(tx *schema.Tx) error {
-	if err := checkTime(tx, op.At); err != nil {
+func (op *Repost) decide(tx *schema.Tx) error { return op.add(tx, &schema.Post{}, false) }
+
+// add fills in p and stores it. One that a dump states is not held to who may see what.
+func (op *Repost) add(tx *schema.Tx, p *schema.Post, stated bool) error {
+	user, err := adding(tx, op.User)
+	if err = cmp.Or(err, checkTime(tx, op.At)); err != nil && !stated {
 		return err
 	}
 	original, err := schema.Posts.Original(&tx.Reader, op.Post)
 	if err != nil {
 		return err
-	}
-	if original.Is(schema.IsOnly) {
-		return refusal.Errorf("ERR post %q was published with ONLY and cannot be reposted", original.ID)
 	}
 	if earlier := repostBy(tx, op.User, original); earlier != nil {
 		if len(op.ID) > 0 && !bytes.Equal(op.ID, earlier.ID) {
@@ -93,7 +119,7 @@ func (op *Repost) decide(tx *schema.Tx) error {
 		op.result.ID = bytes.Clone(earlier.ID) // a retry is safe even if a block has come since
 		return nil
 	}
-	if err := checkEngagement(tx, op.User, original); err != nil {
+	if err := user.checkShare(tx, original, op.Post); err != nil && !stated {
 		return err
 	}
 	earlier, use, err := schema.Posts.Using(&tx.Reader, op.ID)
@@ -102,10 +128,9 @@ func (op *Repost) decide(tx *schema.Tx) error {
 	} else if earlier != nil {
 		return errExists(op.ID)
 	}
-	op.result.ID = schema.Posts.Add(tx, schema.Post{
-		Item: schema.Item{Flags: schema.IsRepost, Target: original.Seq, Other: original.Author},
-		ID:   op.ID, AuthorName: op.User, TargetID: original.ID, Detail: original.AuthorName,
-	}, use, op.At).ID
+	p.Flags, p.Target, p.Other, p.Expires = p.Flags|schema.IsRepost, original.Seq, original.Author, original.Expires
+	p.ID, p.AuthorName, p.TargetID, p.Detail = op.ID, op.User, original.ID, original.AuthorName
+	op.result.ID = schema.Posts.Add(tx, p, use, schema.Adding{At: op.At, Notify: op.Notify}).ID
 	return nil
 }
 
@@ -144,6 +169,8 @@ func (op *Edit) decide(tx *schema.Tx) error {
 		return nil
 	case p.Is(schema.IsRepost):
 		return refusal.Errorf("ERR %q is a repost and has no body of its own; edit %q", op.ID, p.TargetID)
+	case tx.State.Suspended().Has(p.Author):
+		return checkActive(tx, p.Author, p.AuthorName)
 	case op.At == 0 || op.At > tx.Now:
 		p.Edited = max(p.Edited, tx.Now)
 	case op.At < p.Edited:
@@ -178,22 +205,6 @@ func errExists(id []byte) error {
 func checkTime(tx *schema.Tx, at int64) error {
 	if at > tx.Now+schema.MaxAheadMs {
 		return refusal.Errorf("ERR AT %d is more than 5 minutes ahead of the server's time, %d; give Unix milliseconds", at, tx.Now)
-	}
-	return nil
-}
-
-// engageable returns the original of the post that a user is about to reply or react to.
-func engageable(tx *schema.Tx, user, id []byte) (*schema.Post, error) {
-	p, err := schema.Posts.Original(&tx.Reader, id)
-	if err != nil {
-		return nil, err
-	}
-	return p, checkEngagement(tx, user, p)
-}
-
-func checkEngagement(tx *schema.Tx, name []byte, p *schema.Post) error {
-	if user := schema.Accounts.Find(tx, name); user != nil {
-		return schema.Blocks.Check(tx, user, p.Author)
 	}
 	return nil
 }

@@ -1,6 +1,11 @@
 package write
 
-import "feedline/engine/feed/schema"
+import (
+	"bytes"
+	"cmp"
+
+	"feedline/engine/feed/schema"
+)
 
 // React gives a post a user's reaction of a kind. Its result is 1 or 0.
 type React struct {
@@ -13,23 +18,27 @@ type React struct {
 }
 
 func (op *React) decide(tx *schema.Tx) error {
-	if err := schema.Kinds.Check(op.Kind); err != nil {
+	giver, err := adding(tx, op.User)
+	if err = cmp.Or(err, schema.Kinds.Check(op.Kind)); err != nil {
 		return err
+	} else if bytes.Equal(op.Kind, schema.KindQuotes) && !tx.Released {
+		return schema.ErrReserved(op.Kind)
 	}
 	p := new(schema.Post)
 	if err := schema.Posts.Subject(&tx.Reader, op.Post, p); err != nil {
 		return err
-	}
-	user, err := schema.Reactions.Giver(tx, op.User, p, op.Kind)
-	if err != nil {
+	} else if err := giver.check(tx, p, op.Post); err != nil {
 		return err
 	}
-	if err := schema.Blocks.Check(tx, user, p.Author); err != nil {
-		return err
+	user := giver.account
+	if user == nil {
+		if user, err = schema.Reactions.Giver(tx, op.User, p, op.Kind); err != nil {
+			return err
+		}
 	}
 	added, err := schema.Reactions.Add(tx, user, schema.Reaction{Post: p, Kind: op.Kind, Private: op.Private, Seq: tx.State.Seq})
 	if added && op.Notify && !op.Private && user.ID != p.Author {
-		n := schema.Notification{Verb: op.Kind, Object: p.ID, Post: p.Seq, Seq: tx.State.Seq, Time: tx.Now}
+		n := schema.Notification{Verb: op.Kind, Object: p.ID, Post: p, Seq: tx.State.Seq, Time: tx.Now}
 		schema.Notifications.Add(tx, schema.Accounts.Draft(tx, p.Author), user, n)
 	}
 	return op.changed(added, err)

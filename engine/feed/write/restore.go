@@ -50,7 +50,8 @@ func checkRecord(r *dump.Record, required []dump.Text, now int64) error {
 	switch {
 	case r.Type == dump.TypeStart && (r.Version < 1 || r.Version > dump.Version):
 		return refusal.Errorf("ERR dump version %d is unknown; this release reads versions 1 to %d", r.Version, dump.Version)
-	case slices.ContainsFunc(slices.Concat(required, r.Feeds, r.To), badName) || max(len(r.Via), len(r.ReplyTo)) > schema.MaxNameBytes:
+	case slices.ContainsFunc(slices.Concat(required, r.Feeds, r.To, r.Mentions, r.Labels, r.Between, r.Lapsed), badName) ||
+		max(len(r.Via), len(r.ReplyTo), len(r.QuoteOf), len(r.List), len(r.Root), len(r.Addressee), len(r.AudienceOf)) > schema.MaxNameBytes:
 		return refusal.Errorf("ERR the %s record lacks a name or an id, or has one of more than %d bytes", r.Type, schema.MaxNameBytes)
 	case len(r.Body) > schema.MaxBodyBytes || len(r.To) > schema.MaxTo || len(r.Feeds) > schema.MaxSetSize:
 		return refusal.Errorf("ERR a record has at most %d bytes of body, %d feeds in to and %d in feeds",
@@ -79,63 +80,4 @@ func restoreDeleted(tx *schema.Tx, r *dump.Record) error {
 	}
 	schema.IDs.Delete(tx, r.ID)
 	return nil
-}
-
-func restorePost(tx *schema.Tx, r *dump.Record) error {
-	op := Publish{Author: r.Author, Body: r.Body, ID: r.ID, ReplyTo: r.ReplyTo, At: r.Time, To: dump.Plain(r.To), Only: r.Only}
-	if len(r.Via) > 0 && len(r.ReplyTo) > 0 {
-		op.ReplyTo = r.Via
-	}
-	earlier, use, err := schema.Posts.Using(&tx.Reader, r.ID)
-	switch {
-	case err != nil:
-		return err
-	case earlier == nil:
-	case len(r.ReplyTo) > 0 && r.Edited == 0:
-		return op.checkRepeats(tx, earlier)
-	case earlier.Time != r.Time || !bytes.Equal(earlier.AuthorName, r.Author) ||
-		earlier.Edited == 0 && r.Edited == 0 && !schema.Posts.HasBody(&tx.Reader, earlier, r.Body):
-		return errExists(r.ID)
-	default:
-		return nil
-	}
-	tx.Now = max(tx.Now, r.Time) // a clock that is a little behind must not move the post
-	if len(r.RepostOf) > 0 {
-		return (&Repost{User: r.Author, Post: r.RepostOf, ID: r.ID, At: r.Time}).decide(tx)
-	}
-	p, orphan := schema.Post{Edited: r.Edited}, false
-	if len(r.ReplyTo) > 0 {
-		if orphan, err = restoreParent(tx, &p, r); err != nil {
-			return err
-		}
-	}
-	added := op.add(tx, p, use)
-	if orphan {
-		schema.Counts.Clear(tx, p.Target)
-	}
-	if r.Score > 0 {
-		schema.Counts.Change(tx, added.Seq, func(c *schema.PostCounts) { c.Prediction = r.Score })
-	}
-	return nil
-}
-
-// restoreParent makes p a reply, and reports whether its parent is deleted or absent.
-// If nobody knows who wrote the parent, Other is 0, which is nobody's source.
-func restoreParent(tx *schema.Tx, p *schema.Post, r *dump.Record) (orphan bool, _ error) {
-	p.Flags, p.TargetID = schema.IsReply, r.ReplyTo
-	named := len(r.ReplyToAuthor) > 0
-	parent, _ := schema.Posts.Original(&tx.Reader, r.ReplyTo)
-	switch {
-	case bytes.Equal(r.ReplyTo, r.ID):
-		return false, refusal.Errorf("NOPOST post %q cannot reply to itself", r.ID)
-	case parent != nil && named && (!bytes.Equal(parent.ID, r.ReplyTo) || !bytes.Equal(parent.AuthorName, r.ReplyToAuthor)):
-		return false, refusal.Errorf("NOPOST there is no post %q by %q to reply to", r.ReplyTo, r.ReplyToAuthor)
-	case parent != nil:
-		p.Target, p.Other, p.TargetID = parent.Seq, parent.Author, parent.ID
-		return false, nil
-	}
-	if p.Target = schema.IDs.Reserve(tx, r.ReplyTo); named {
-		p.Other = schema.Accounts.Ensure(tx, r.ReplyToAuthor).ID
-	}
-	return true, nil
 }

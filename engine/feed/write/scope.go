@@ -8,7 +8,7 @@ type Aspects uint8
 const (
 	Posts         Aspects = 1 << iota // and whatever no other aspect covers
 	Reactions                         // with counts, predictions and affinities
-	Sources                           // follows, lists and mutes
+	Sources                           // follows, lists, mutes and filters
 	SeenMark                          // of the timeline
 	Notifications                     // with their seen mark
 
@@ -33,7 +33,9 @@ func ScopeOf(op Op) Scope {
 		return Scope{Sources, op.User}
 	case *Unfollow:
 		return Scope{Sources, op.User}
-	case *EditList:
+	case *EditList: // a list can be an audience
+		return Scope{Aspects: Sources}
+	case *Filter:
 		return Scope{Sources, op.User}
 	case *Mute:
 		return Scope{Sources, op.User}

@@ -21,7 +21,17 @@ const (
 func Work(op Op) int {
 	switch op := op.(type) {
 	case *Publish:
-		return OpWork + FeedWork*len(op.To)
+		work := OpWork + FeedWork*(len(op.To)+len(op.Tagging.Mentions))
+		if op.Notify {
+			work += OpWork * (1 + len(op.Tagging.Mentions))
+		}
+		return work
+	case *Retag:
+		return PostWork + 2*FeedWork*(len(op.To)+len(op.Tagging.Mentions))
+	case *Accept:
+		return OpWork * len(op.Users)
+	case *TakeDown, *Suspend, *SetPrivate:
+		return sweptKeyWork * schema.InlineWork
 	case *Follow:
 		return max(OpWork, FeedWork*len(op.Feeds))
 	case *Unfollow:
@@ -29,7 +39,7 @@ func Work(op Op) int {
 	case *EditList:
 		return max(OpWork, FeedWork*len(op.Feeds))
 	case *Restore:
-		return max(OpWork, FeedWork*(len(op.Record.Feeds)+len(op.Record.To)))
+		return max(OpWork, FeedWork*(len(op.Record.Feeds)+len(op.Record.To)+len(op.Record.Mentions)+len(op.Record.Between)+len(op.Record.Lapsed)))
 	case *Delete:
 		return PostWork * len(op.IDs)
 	case *Edit:
@@ -53,13 +63,15 @@ func StoredWork(open func() *schema.Reader, op Op, limit int) (work int) {
 		ids = op.IDs
 	case *Edit:
 		ids = [][]byte{op.ID}
+	case *Retag:
+		ids = [][]byte{op.ID}
 	default:
 		return 0
 	}
 	r, engaged := open(), int64(0)
 	for i := 0; i < len(ids) && work <= limit; i++ {
 		if p, _ := schema.Posts.Find(r, ids[i]); p != nil {
-			work += OpWork + FeedWork*len(p.To)
+			work += OpWork + FeedWork*len(p.To) + OpWork*len(p.Mentions)
 			for _, k := range schema.Counts.Get(r, p.Seq).Kinds {
 				engaged += k.N
 			}

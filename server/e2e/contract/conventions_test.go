@@ -16,6 +16,8 @@ func TestReadingAnUnknownNameStoresNothing(t *testing.T) {
 		"FTIMELINE x", "FTIMELINE x LIST x", "FPOSTS x AS x", "FREPLIES x AS x", "FGET x", "FCOUNTS x", "FFOLLOWING x", "FFOLLOWERS x",
 		"FMUTED x", "FBLOCKED x", "FRELATION x y", "FSTATS x", "FLISTS x", "FLISTS x x", "FUNREAD x", "FUNREAD x NOTIFICATIONS",
 		"FEXPLAIN x p", "FCHANGES x "+s.newest("x"), "FREACTORS x x", "FREACTED x x", "FRANK x", "FNOTIFICATIONS x",
+		"FVIEW x 2 x p", "FINSPECT x", "FTHREAD x AS x", "FQUOTES x AS x", "FMENTIONS x", "FPOSTS x PINNED", "FREQUESTS x",
+		"FFILTERS x", "FACTORS x x x", "FUNREAD x LIST x WITH x",
 	)
 	require.Equal(t, before, s.do("FEXPORT 0").Text)
 }
@@ -29,7 +31,7 @@ func TestOnlyMapsAndNilDifferBetweenProtocols(t *testing.T) {
 	for _, read := range []string{"FGET 1 2", "FCOUNTS 1 2", "FTIMELINE r WITHCOUNTS", "FRANK r", "FRELATION r a", "FFOLLOWING r", "FEXPLAIN r 1"} {
 		resp3.Expect(read, resp2.Do(strings.Fields(read)...).String())
 	}
-	const stats = "[followers :1 following :0 posts :1 active :0 delivery push]"
+	const stats = "[followers :1 following :0 posts :1 active :0 delivery push received :0 requests :0 private :0 suspended :0]"
 	resp2.Expect("FSTATS a", stats)
 	resp3.Expect("FSTATS a", "%"+stats)
 	require.Equal(t, byte('_'), resp3.Do("FGET", "2").Items[0].Kind)

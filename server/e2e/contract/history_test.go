@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -60,6 +61,9 @@ func newTrial(t *testing.T, with setting, seed uint64) *trial {
 	for _, reader := range model.Users {
 		r.mirrors = append(r.mirrors, &model.Mirror{Reader: reader})
 	}
+	r.mirrors = append(r.mirrors,
+		&model.Mirror{Reader: "bob", Options: []string{"LIST", "work"}},
+		&model.Mirror{Reader: "cat", Options: []string{"WITH", "media", "WITH", "lang:en", "WITHOUT", "lang:ja"}})
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("FEEDLINE_SEEDS=%d gave this history of writes:\n%s", seed, strings.Join(r.trace, "\n"))
@@ -92,7 +96,11 @@ func (r *trial) check(commands []model.Command, replies []model.Reply) {
 	}
 }
 
-func sweeps(command model.Command) bool { return command[0] == "FDEL" || command[0] == "FERASE" }
+// sweeps reports whether a write may leave background work. A post can be dated so that it expires at once.
+func sweeps(command model.Command) bool {
+	expires := slices.ContainsFunc(command, func(word string) bool { return strings.EqualFold(word, "EX") })
+	return command[0] == "FDEL" || command[0] == "FERASE" || command[0] == "FPUBLISH" && expires
+}
 
 func (r *trial) pipeline(commands ...model.Command) {
 	r.t.Helper()
@@ -219,13 +227,13 @@ func (r *trial) retune() {
 	}
 }
 
-// stepClockBack stops short of a mute that has run out, since nothing says whether that returns.
+// stepClockBack stops short of a post, mute or filter that has run out, since nothing says whether that returns.
 func (r *trial) stepClockBack() {
 	back := time.Duration(r.random.Int64N([]int64{1000, 600_000, 2 * day.Milliseconds()}[r.random.IntN(3)])) * time.Millisecond
-	for _, user := range model.Users {
-		back = min(back, r.now().Sub(r.model.MuteRanOut(user)))
+	r.pass(-min(back, r.now().Sub(r.model.LastExpiry())))
+	for _, mirror := range r.mirrors { // a later change is now dated before their cursors, and may be pruned first
+		mirror.Crashed = mirror.Crashed || back > time.Minute
 	}
-	r.pass(-back)
 }
 
 func (r *trial) reopen(cleanly bool) {

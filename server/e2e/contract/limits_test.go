@@ -48,6 +48,10 @@ func TestEveryNameIs1To255Bytes(t *testing.T) {
 		"FNOTIFY ? a v o", "FNOTIFY a ? v o", "FNOTIFY a b ? o", "FNOTIFY a b v ?",
 		"FUNNOTIFY ? a v o", "FUNNOTIFY a ? v o", "FUNNOTIFY a b ? o", "FUNNOTIFY a b v ?",
 		"FNOTIFICATIONS ?", "FMARKREAD ? v o", "FMARKREAD a ? o", "FMARKREAD a v ?",
+		"FPUBLISH a text QUOTE ?", "FPUBLISH a text MENTION ?", "FPUBLISH a text LABEL ?", "FPUBLISH a text AUDIENCE list ?",
+		"FRETAG ?", "FVIEW ? 1 p", "FVIEW a 1 ?", "FINSPECT ?", "FTHREAD ?", "FQUOTES ?", "FMENTIONS ?", "FPIN a ?", "FUNPIN ? p",
+		"FPRIVATE ? no", "FREQUESTS ?", "FACCEPT ? a", "FACCEPT a ?", "FSUSPEND ?", "FUNSUSPEND ?", "FTAKEDOWN ?", "FREINSTATE ?",
+		"FFILTER ? LABEL l", "FFILTER a LABEL ?", "FUNFILTER a LABEL ?", "FFILTERS ?", "FACTORS ? v o", "FTIMELINE a WITH ?",
 		"FDEL ?", "FERASE ?", "FCHANGES ? " + cursor,
 	} {
 		with := func(length int) model.Command {

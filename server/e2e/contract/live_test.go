@@ -41,7 +41,7 @@ func TestSubscribersHearWhatTheModelPredicts(t *testing.T) {
 // checkMessages makes one write, and checks all that subscribers hear of it.
 func (r *trial) checkMessages(live subscriber, step int) {
 	r.pass(r.gen.Pause())
-	r.hear(live, fmt.Sprint("pause", step)) // mutes may have run out
+	r.hear(live, fmt.Sprint("pause", step)) // posts, mutes and filters may have run out
 	if r.gen.Pending() > 2 {
 		for r.gen.Pending() > 2 {
 			r.pipeline(r.gen.Write())
@@ -55,13 +55,14 @@ func (r *trial) checkMessages(live subscriber, step int) {
 	for _, user := range model.Users {
 		messages := heard["timeline:"+user]
 		for _, message := range messages {
-			allowed := after.MayHear(user, message) || message == "reload" && after.Reshaped(user, before)
+			allowed := after.MayHear(user, message) || message == "reload" && after.MayReload(user, before)
 			require.True(r.t, allowed, "%q heard %q after %v", user, message, write)
 		}
-		if !slices.Contains(messages, "reload") {
-			require.Subset(r.t, messages, after.MustHear(user, before), "%q after %v", user, write)
+		require.Empty(r.t, after.Unheard(user, before, messages), "%q heard only %q after %v", user, messages, write)
+		exact := slices.Contains([]string{"FPUBLISH", "FREPOST", "FREACT", "FNOTIFY"}, write[0]) && !sweeps(write)
+		if owed := after.Notified(user, before); owed || exact {
+			require.Equal(r.t, owed, slices.Contains(heard["notifications:"+user], "notify"), "notify for %q after %v", user, write)
 		}
-		require.Equal(r.t, after.Notified(user, before), slices.Contains(heard["notifications:"+user], "notify"), "%q after %v", user, write)
 	}
 }
 

@@ -1,0 +1,70 @@
+package hot
+
+import (
+	"math"
+
+	"feedline/engine/feed/schema"
+)
+
+// maxAlterations is how many a reader can fall behind before their inboxes are judged again regardless.
+const maxAlterations = 1 << 12
+
+// alterations is a ring of the latest writes that may change verdicts which inboxes hold. Nobody is
+// visited when one is made. Each reader goes through the new ones at their next read.
+type alterations struct {
+	ring []schema.Alteration
+	next uint64
+}
+
+func (l *alterations) add(a schema.Alteration) {
+	if l.ring == nil {
+		l.ring = make([]schema.Alteration, maxAlterations)
+	}
+	l.ring[l.next%maxAlterations] = a
+	l.next++
+}
+
+// Involved is a Bloom filter of the accounts, other than those that a reader follows, on which their inboxes' verdicts depend.
+type Involved [4]uint64
+
+// Everyone is for an inbox of which nothing is known.
+var Everyone = Involved{math.MaxUint64, math.MaxUint64, math.MaxUint64, math.MaxUint64}
+
+func bloomBits(account uint32) (a, b uint8) {
+	hash := account * 0x9e3779b1
+	return uint8(hash >> 24), uint8(hash >> 16)
+}
+
+// Add takes in an account.
+func (f *Involved) Add(account uint32) {
+	a, b := bloomBits(account)
+	f[a/64] |= 1 << (a % 64)
+	f[b/64] |= 1 << (b % 64)
+}
+
+func (f *Involved) mayHave(account uint32) bool {
+	a, b := bloomBits(account)
+	return f[a/64]>>(a%64)&(f[b/64]>>(b%64))&1 != 0
+}
+
+// altered takes a reader's new alterations, and reports whether one may concern them.
+func (m *memory) altered(r *Reader) bool {
+	from, words := r.altered, r.Filters.HasWords()
+	if r.altered = m.alterations.next; r.altered-from > maxAlterations {
+		return true
+	}
+	for ; from < r.altered; from++ {
+		a := m.alterations.ring[from%maxAlterations]
+		if (a.Kind != schema.ChangeEdit || words) && (r.Involved.mayHave(a.Account) || a.Kind != schema.ChangeStrangers && r.follows.Has(a.Account)) {
+			return true
+		}
+	}
+	return false
+}
+
+// LastAltered is the sequence number at the latest erasure or alteration other than an edit, since memory was reset.
+func (v View) LastAltered() uint64 {
+	v.shard.RLock()
+	defer v.shard.RUnlock()
+	return max(v.m.lastErasure, v.m.lastAltered)
+}

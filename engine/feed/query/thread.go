@@ -1,0 +1,238 @@
+package query
+
+import (
+	"cmp"
+	"slices"
+
+	"feedline/engine/feed/cursor"
+	"feedline/engine/feed/hot"
+	"feedline/engine/feed/record"
+	"feedline/engine/feed/schema"
+	"feedline/engine/feed/timeline"
+	"feedline/engine/refusal"
+)
+
+// Order is that of a post's replies among themselves.
+type Order int
+
+// The orders.
+const (
+	Oldest Order = iota
+	Newest
+	Top
+)
+
+// MaxPath is the most posts that a thread's path has.
+const MaxPath = 1000
+
+// ThreadQuery asks for a page of the replies below a post.
+type ThreadQuery struct {
+	Listing
+	Depth int // 0 is all
+	Order Order
+}
+
+// Thread reads the path from a thread's root to a post, which is the first entries of the page, and the replies below it, depth first.
+func Thread(s *timeline.Session, id []byte, q *ThreadQuery) (_ *timeline.Page, path int, err error) {
+	defer s.End(&err)
+	var at threadCursor
+	if err := at.parse(q.Cursor); err != nil {
+		return nil, 0, err
+	}
+	s.ViewAs(q.As)
+	w := threadWalk{Session: s, query: q, page: s.NewPage(q.Style), scan: s.Scan(), post: subjectOf(s, id)}
+	defer w.scan.Close()
+	if s.MaxSkipped = MaxSkipped; w.post == 0 {
+		return w.page, 0, nil
+	}
+	shown := w.addPath(id)
+	w.path = w.page.Len()
+	if err := w.walk(at); err != nil {
+		return nil, 0, err
+	}
+	if !shown && q.Cursor == nil && w.page.Len() == w.path && w.page.Next == nil {
+		w.page.Entries, w.path = record.Recycle(w.page.Entries), 0
+	}
+	return w.page, w.path, nil
+}
+
+// reply is a post or a stub in its place among its siblings.
+type reply struct {
+	schema.Item
+	engagement uint64 // only in the order Top
+}
+
+// threadCursor is the last reply that was passed, its depth, and down to which depth the posts above it have been sent.
+type threadCursor struct {
+	last        reply
+	depth, sent uint64
+}
+
+func (c *threadCursor) parse(text []byte) error {
+	var time uint64
+	err := cursor.Parse(text, cursor.Thread, &c.last.Target, &time, &c.last.Seq, &c.last.engagement, &c.depth, &c.sent)
+	if c.last.Time = int64(time); text != nil && (c.depth == 0 || c.sent > c.depth) {
+		return cursor.ErrInvalid
+	}
+	return err
+}
+
+// level is the replies to one post.
+type level struct {
+	parent uint64
+	last   reply   // the latest that was taken, if its Seq is set
+	next   []reply // those that have been read after it
+	ended  bool
+}
+
+// threadWalk goes depth first. It holds only the levels that it has needed, so that a page costs the same anywhere in a thread.
+type threadWalk struct {
+	*timeline.Session
+	query *ThreadQuery
+	page  *timeline.Page
+	scan  record.Scan
+	post  uint64
+	path  int
+
+	levels []level // the deepest last
+	depth  int     // of the deepest level's replies
+	sent   int     // the posts down to this depth, above the deepest level, have been sent
+}
+
+// open reports whether a post is shown, and if so fills p.
+func (w *threadWalk) open(seq uint64, p *hot.Post) bool {
+	return w.Open(seq, 0, p) && w.Lists(&p.Item) && !w.Estranged(&p.Item)
+}
+
+// addPath reports whether the post itself is shown.
+func (w *threadWalk) addPath(id []byte) (shown bool) {
+	var p hot.Post
+	for seq := w.post; seq != 0 && w.page.Len() < MaxPath; {
+		if w.open(seq, &p) {
+			w.page.Add(&p)
+			shown, id, seq = shown || seq == w.post, p.Own.TargetID(), p.Target
+			continue
+		}
+		stub := cmp.Or(schema.Posts.Remembered(&w.Reader, seq), &schema.Post{ID: id})
+		w.page.AddPlaceholder(stub)
+		id, seq = stub.TargetID, stub.Target
+	}
+	slices.Reverse(w.page.Entries)
+	return shown
+}
+
+var errLostPlace = refusal.Error("RELOAD the replies at this cursor have been deleted; read the first page again")
+
+func (w *threadWalk) walk(from threadCursor) error {
+	if w.depth, w.sent = int(from.depth), int(from.sent); w.depth > 0 {
+		w.levels = []level{{parent: from.last.Target, last: from.last}}
+	}
+	for w.depth-len(w.levels) > w.sent { // placeholders that may yet have to be sent
+		if !w.climb() {
+			return errLostPlace
+		}
+	}
+	w.descend(cmp.Or(from.last.Seq, w.post))
+	var p hot.Post
+	for w.depth > 0 && w.Err == nil {
+		if len(w.levels) == 0 {
+			break
+		}
+		next, found := w.take(&w.levels[len(w.levels)-1])
+		if !found {
+			if len(w.levels) == 1 && w.depth > 1 && !w.climb() {
+				return errLostPlace
+			}
+			w.levels, w.depth = w.levels[:len(w.levels)-1], w.depth-1
+			continue
+		}
+		if w.sent = min(w.sent, w.depth-1); !next.Is(schema.Gone) && w.open(next.Seq, &p) {
+			if !w.send(&p, &from) {
+				break
+			}
+		} else if !w.Skip(next.Position) {
+			w.stopAt(threadCursor{next, uint64(w.depth), uint64(w.sent)})
+			break
+		}
+		w.descend(next.Seq)
+	}
+	return nil
+}
+
+// send adds a shown reply, after placeholders for the posts that lead to it, and reports whether all fitted.
+func (w *threadWalk) send(p *hot.Post, last *threadCursor) bool {
+	for ; w.sent < w.depth; w.sent++ {
+		if w.page.Len()-w.path == w.query.Count {
+			w.stopAt(*last)
+			return false
+		}
+		next := w.levels[len(w.levels)-(w.depth-w.sent)].last
+		if *last = (threadCursor{next, uint64(w.sent + 1), uint64(w.sent + 1)}); w.sent+1 == w.depth {
+			w.page.Add(p)
+		} else if stub := schema.Posts.Remembered(&w.Reader, next.Seq); stub != nil {
+			w.page.AddPlaceholder(stub)
+		}
+	}
+	return true
+}
+
+func (w *threadWalk) stopAt(c threadCursor) {
+	w.page.Next = cursor.Append(w.page.Cursors[0][:0], cursor.Thread, c.last.Target, uint64(c.last.Time), c.last.Seq, c.last.engagement, c.depth, c.sent)
+}
+
+func (w *threadWalk) descend(parent uint64) {
+	w.levels, w.depth = append(w.levels, level{parent: parent, ended: w.query.Depth > 0 && w.depth >= w.query.Depth}), w.depth+1
+}
+
+// climb adds the level above those that are held, and reports whether its post is still remembered.
+func (w *threadWalk) climb() bool {
+	p := schema.Posts.Remembered(&w.Reader, w.levels[0].parent)
+	if p != nil {
+		w.levels = slices.Insert(w.levels, 0, level{parent: p.Target, last: w.placed(p.Item)})
+	}
+	return p != nil
+}
+
+func (w *threadWalk) placed(it schema.Item) reply {
+	var p hot.Post
+	if w.query.Order == Top && !it.Is(schema.Gone) && w.OpenListed(&it, &p) {
+		return reply{it, w.Tally(&p).Sum()}
+	}
+	return reply{Item: it}
+}
+
+func topFirst(a, b reply) int {
+	return cmp.Or(cmp.Compare(b.engagement, a.engagement), cmp.Compare(a.Time, b.Time), cmp.Compare(a.Seq, b.Seq))
+}
+
+// take moves a level on to its next reply.
+func (w *threadWalk) take(l *level) (_ reply, found bool) {
+	if len(l.next) == 0 && !l.ended {
+		w.read(l)
+	}
+	if found = len(l.next) > 0; found {
+		l.last, l.next = l.next[0], l.next[1:]
+	}
+	return l.last, found
+}
+
+// read gets a level's next replies: a page's worth or, since any may be the most engaged with, all.
+func (w *threadWalk) read(l *level) {
+	lower, upper, order := schema.Bottom, schema.Top, w.query.Order
+	if l.last.Seq != 0 && order == Oldest {
+		lower = l.last.GapAbove()
+	} else if l.last.Seq != 0 && order == Newest {
+		upper = l.last.Position
+	}
+	l.ended = true
+	schema.RepliesTo(l.parent).Each(&w.scan, lower, upper, order != Newest, func(it schema.Item) bool {
+		if next := w.placed(it); order != Top || l.last.Seq == 0 || topFirst(l.last, next) < 0 {
+			l.next = append(l.next, next)
+		}
+		l.ended = order == Top || len(l.next) <= w.query.Count
+		return l.ended
+	})
+	if order == Top {
+		slices.SortFunc(l.next, topFirst)
+	}
+}

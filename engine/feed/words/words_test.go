@@ -1,0 +1,46 @@
+package words
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestMatches(t *testing.T) {
+	for _, c := range []struct {
+		phrase, body string
+		matches      bool
+	}{
+		{"cat", "My CAT.", true},
+		{"cat", "concatenate cats", false},
+		{"#cat", "a #Cat", true},
+		{"red wine", "Red,\n wine!", true},
+		{"red wine", "red old wine", false},
+		{"red wine", "wine red", false},
+		{"café", "CAFE\u0301 noir", true},
+		{"straße", "STRASSE", true},
+		{"ネタバレ", "これはネタバレです", true},
+		{"東京", "今日は東京へ", true},
+		{"東京", "京東", false},
+		{"🍆", "a🍆b", true},
+		{"text", `{"text": "hello"}`, false},
+		{"hello", `{"a": [{"b": "say \"hello\""}]}`, true},
+		{"café", `{"a": "caf\u00e9"}`, true},
+		{"spoiler", `{"a": "x\nspoiler"}`, true},
+		{"red wine", `["red", "wine"]`, false},
+		{"true", `{"a": true}`, false},
+		{"text", `{"text": broken`, true},
+		{"deep", strings.Repeat("[", 1000) + `"deep"` + strings.Repeat("]", 1000), true},
+	} {
+		for _, others := range []int{0, maxClues - 1, maxClues} {
+			var m Matcher
+			for i := range others {
+				m.Add(fmt.Appendf(nil, "other%d", i))
+			}
+			m.Add(Fold([]byte(c.phrase)))
+			assert.Equal(t, c.matches, m.Matches([]byte(c.body)), "%q in %.40q among %d", c.phrase, c.body, others)
+		}
+	}
+}
