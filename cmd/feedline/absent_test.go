@@ -48,7 +48,7 @@ func TestAReplyWaitsForItsAbsentParent(t *testing.T) {
 		require.Equal(t, "reply", conn.Do("FEXPLAIN", "both", "r").Items[0].Text)
 		require.Contains(t, conn.Do("FPUBLISH", "cy", "x", "REPLYTO", "p").Text, "NOPOST")
 		for _, reader := range []string{"both", "both", "fan", "ann"} {
-			require.Equal(t, "[below]", pageIDs(conn, "FTIMELINE", reader))
+			require.Equal(t, "[]", pageIDs(conn, "FTIMELINE", reader), "nobody knows whom either is addressed to")
 		}
 		cursor := conn.Do("FTIMELINE", "both").Items[1].Text
 		conn.Expect("FPUBLISH ann first ID p AT 1711367000000", "p")
@@ -59,7 +59,7 @@ func TestAReplyWaitsForItsAbsentParent(t *testing.T) {
 		require.Equal(t, "[r]", pageIDs(conn, "FREPLIES", "p"))
 		require.Equal(t, "[below r p]", pageIDs(conn, "FTIMELINE", "both"))
 		require.Equal(t, "[below r]", pageIDs(conn, "FTIMELINE", "ann"))
-		require.Equal(t, "[below]", pageIDs(conn, "FTIMELINE", "fan"))
+		require.Equal(t, "[]", pageIDs(conn, "FTIMELINE", "fan"))
 		restoreReply(t, conn, "r", "p")
 		conn.Expect("FCOUNTS p", "[[replies :1]]")
 		conn.Expect("FDEL r", ":1")

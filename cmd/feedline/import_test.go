@@ -144,7 +144,7 @@ func TestImportHonoursAudiencesAndDeletion(t *testing.T) {
 `
 	for range 2 {
 		runAgainst(t, n, file, "import", "posts", "-").requireOK(t, "imported 5 posts (4 replies, 0 reposts), marked 1 as deleted, and skipped 1")
-		require.Equal(t, "[7 3]", pageIDs(conn, "FTIMELINE", "fan"))
+		require.Equal(t, "[3]", pageIDs(conn, "FTIMELINE", "fan"))
 		require.Equal(t, "[4 1]", pageIDs(conn, "FTIMELINE", "member"))
 		require.Equal(t, "[7 6 3]", pageIDs(conn, "FPOSTS", "bob"))
 		conn.Expect("FGET 2 5", "[nil nil]")
@@ -160,6 +160,6 @@ func TestImportHonoursAudiencesAndDeletion(t *testing.T) {
 func TestARepostThatIsRefusedIsOneBadRow(t *testing.T) {
 	n := nodetest.Start(t)
 	const file = "id,author,time,body,repost_of,to,only\n1,ann,1711368000,x,,club,t\n2,bob,1711368000,,1,,\n3,ann,1711368000,x,,,\n4,bob,1711368000,,3,,\n"
-	runAgainst(t, n, file, "import", "posts", "-").requireFailed(t, "line 3: ERR", "1 bad row")
+	runAgainst(t, n, file, "import", "posts", "-").requireFailed(t, "line 3: NOPOST", "1 bad row")
 	n.Dial().Expect("FCOUNTS 3", "[[reposts :1]]")
 }

@@ -138,9 +138,5 @@ func decompress(t *testing.T, path string) *gzip.Reader {
 func fixtureModel(t *testing.T) *model.Model {
 	var history []model.Command
 	require.NoError(t, gob.NewDecoder(decompress(t, historyFile)).Decode(&history))
-	m := model.New()
-	for _, write := range history {
-		m.Apply(write)
-	}
-	return m
+	return model.OfFirstRelease(history)
 }

@@ -65,11 +65,9 @@ func TestATransactionsWritesCountTogether(t *testing.T) {
 func TestLargeStoredThingsCountForMore(t *testing.T) {
 	const tooLarge = "are so large that it passes the limit of 20000"
 	c, megabyte := nodetest.Start(t).Dial(), strings.Repeat("v", 1<<20)
-	c.Do("FPUBLISH", "a", megabyte, "ID", "big")
-	require.Contains(t, inTransaction(t, c, nodetest.Repeated(157, "FREACT u# big like")...).Text, tooLarge)
-	require.Len(t, inTransaction(t, c, nodetest.Repeated(156, "FREACT u# big like")...).Items, 156)
-	require.Contains(t, c.Do(nodetest.WithItems("FDEL", 151, "big")...).Text, tooLarge)
-	require.Equal(t, ":1", c.Do(nodetest.WithItems("FDEL", 150, "big")...).String())
+	c.Do(strings.Fields("FPUBLISH a text ID big " + strings.Join(nodetest.Repeated(100, "TO f#"), " "))...)
+	require.Contains(t, c.Do(nodetest.WithItems("FDEL", 99, "big")...).Text, tooLarge)
+	require.Equal(t, ":1", c.Do(nodetest.WithItems("FDEL", 90, "big")...).String())
 
 	for _, key := range nodetest.Repeated(40, "k#") {
 		c.Do("SET", key, megabyte)

@@ -115,7 +115,7 @@ func (m *Model) erase(r request) Reply {
 	maps.DeleteFunc(m.requests, eitherWay)
 	maps.DeleteFunc(m.blocks, func(p pair, _ bool) bool { return p.user == user })
 	maps.DeleteFunc(m.mutes, func(p pair, _ mute) bool { return p.user == user })
-	maps.DeleteFunc(m.members, func(entry member, _ bool) bool { return entry.user == user || entry.feed == user })
+	maps.DeleteFunc(m.members, func(entry member, _ bool) bool { return entry.user == user || entry.feed == user && !m.firstRelease })
 	maps.DeleteFunc(m.marks, func(p pair, _ cursor) bool { return p.user == user })
 	drop(&m.filters, func(f filter) bool { return f.user == user })
 	drop(&m.pins, func(x pin) bool { return x.feed == user })

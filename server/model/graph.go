@@ -106,7 +106,7 @@ func (m *Model) block(r request) Reply {
 	m.endFollow(user, other)
 	m.endFollow(other, user)
 	changes := put(m.blocks, pair{user, other}, true)
-	if changes > 0 {
+	if changes > 0 && !m.firstRelease {
 		maps.DeleteFunc(m.members, func(entry member, _ bool) bool {
 			return entry.user == user && entry.feed == other || entry.user == other && entry.feed == user
 		})

@@ -36,11 +36,12 @@ type Model struct {
 	// Sweeping says that the server has background work left, so its counts may lag.
 	Sweeping bool
 
-	now        int64
-	knowsClock bool
-	latest     int64 // the latest time given to a post or a seen mark
-	writes     int64 // numbers the writes, in order of acceptance
-	generated  int64 // the last id that the server made
+	now          int64
+	knowsClock   bool
+	firstRelease bool  // its rules hold: see released.go
+	latest       int64 // the latest time given to a post or a seen mark
+	writes       int64 // numbers the writes, in order of acceptance
+	generated    int64 // the last id that the server made
 
 	posts      []post // in order of acceptance, deleted ones too
 	index      map[string]int

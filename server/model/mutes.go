@@ -50,6 +50,9 @@ func (m *Model) mute(r request) Reply {
 		return refused("ERR")
 	}
 	next := m.mutes[key]
+	if m.firstRelease {
+		next = mute{}
+	}
 	if r.has("REPOSTS") {
 		next.reposts = r.expiry(m.now)
 	} else {

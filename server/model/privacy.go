@@ -99,7 +99,7 @@ func (m *Model) objections(user, id string) []string {
 	switch p := m.target(id); {
 	case p != nil && m.blockBetween(user, p.author):
 		return []string{"BLOCKED"}
-	case p == nil || !m.maySee(user, p):
+	case p == nil || !m.maySee(user, p) && !m.firstRelease:
 		return []string{"NOPOST"}
 	}
 	return nil

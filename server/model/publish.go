@@ -58,7 +58,7 @@ func (m *Model) publish(r request) Reply {
 	if p.replyTo != "" {
 		objections = append(objections, m.objections(p.author, p.replyTo)...)
 		if parent := m.target(p.replyTo); parent != nil {
-			p.placeBelow(parent, !r.givesAudience())
+			p.placeBelow(parent, !r.givesAudience() && !m.firstRelease)
 			if m.maySee(p.author, parent) && !m.mayReply(p.author, parent) {
 				objections = append(objections, "FORBIDDEN")
 			}

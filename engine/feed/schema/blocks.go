@@ -72,7 +72,7 @@ func (blockTable) eachBlocker(r *Reader, user *Account, visit func(Incarnation))
 	}
 }
 
-// Add also removes the two accounts' follows of each other, requests and places in lists, and reports whether the block is new.
+// Add also removes the two accounts' follows of each other and requests, and reports whether the block is new.
 func (t blockTable) Add(tx *Tx, name, otherName []byte) (bool, error) {
 	if bytes.Equal(name, otherName) {
 		return false, refusal.Errorf("ERR %q cannot block themselves", name)
@@ -90,9 +90,7 @@ func (t blockTable) Add(tx *Tx, name, otherName []byte) (bool, error) {
 	tx.set(user.Incarnation.append(blockersPrefix(other.ID)), nil)
 	for _, pair := range [...][2]*Draft{{user, other}, {other, user}} {
 		Follows.Remove(tx, pair[0], []uint32{pair[1].ID})
-		if Requests.Remove(tx, pair[0], []uint32{pair[1].ID}); !tx.Released {
-			Lists.leave(tx, pair[0], pair[1].ID)
-		}
+		Requests.Remove(tx, pair[0], []uint32{pair[1].ID})
 		sourcesChanged(tx, pair[0], FiltersEdited, tx.state.Seq, pair[1].ID)
 	}
 	return true, nil

@@ -135,9 +135,11 @@ func (t listTable) Edit(tx *Tx, user *Draft, list []byte, feeds []uint32, add bo
 	return int64(len(changed)), nil
 }
 
-// leave takes a feed out of all of a user's lists.
-func (t listTable) leave(tx *Tx, user *Draft, feed uint32) {
-	for _, name := range t.stored(&tx.Reader, &user.Account) {
-		_, _ = t.Edit(tx, user, []byte(name), []uint32{feed}, false) // only adding is refused
+// Part takes two accounts out of each other's lists.
+func (t listTable) Part(tx *Tx, a, b *Draft) {
+	for _, pair := range [...][2]*Draft{{a, b}, {b, a}} {
+		for _, name := range t.stored(&tx.Reader, &pair[0].Account) {
+			_, _ = t.Edit(tx, pair[0], []byte(name), []uint32{pair[1].ID}, false) // only adding is refused
+		}
 	}
 }

@@ -98,7 +98,7 @@ func (op *Unmute) decide(tx *schema.Tx) error {
 	return op.changed(user != nil && other != nil && schema.Mutes.Remove(tx, user, other), nil)
 }
 
-// Block hides two accounts from each other and removes their follows. Its result is 1 or 0.
+// Block hides two accounts from each other and removes their follows, requests and places in lists. Its result is 1 or 0.
 type Block struct {
 	outcome `op:"110"`
 	User    []byte `cbor:"1,keyasint,omitzero"`
@@ -106,7 +106,11 @@ type Block struct {
 }
 
 func (op *Block) decide(tx *schema.Tx) error {
-	return op.changed(schema.Blocks.Add(tx, op.User, op.Other))
+	added, err := schema.Blocks.Add(tx, op.User, op.Other)
+	if added && !tx.Released {
+		schema.Lists.Part(tx, schema.Accounts.Find(tx, op.User), schema.Accounts.Find(tx, op.Other))
+	}
+	return op.changed(added, err)
 }
 
 // Unblock ends a block. Its result is 1 or 0.
