@@ -51,7 +51,8 @@ type serveCommand struct {
 	WriteTimeout time.Duration `group:"Access" default:"60s" help:"Drop a client that takes none of its waiting replies for this long."`
 	TLS          tlsFlags      `group:"Access" embed:"" prefix:"tls-"`
 
-	Cluster clusterFlags `group:"Cluster" embed:""`
+	Cluster    clusterFlags `group:"Cluster" embed:""`
+	SplitScans bool         `group:"Cluster" help:"Answer SCAN and DBSIZE for this node's share of the keys, for clients that add them up over all nodes."`
 }
 
 // Validate is called by kong after parsing.
@@ -107,7 +108,7 @@ func (s *serveCommand) Run() error {
 func (s *serveCommand) options() (o node.Options, err error) {
 	o = node.Options{
 		Bind: s.Bind, Port: int(s.Port), MetricsPort: int(s.MetricsPort), Pprof: s.Pprof, Dir: s.Dir, OwnsProcess: true,
-		BackupDir: s.BackupDir, BackupKeep: s.BackupKeep,
+		BackupDir: s.BackupDir, BackupKeep: s.BackupKeep, SplitScans: s.SplitScans,
 		Feeds: feed.Config{
 			InboxSize: s.InboxSize, QueueThreshold: s.QueueThreshold, CelebrityThreshold: s.CelebrityThreshold,
 			ActiveWindow: s.ActiveWindow, Retention: s.Retention,

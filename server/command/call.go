@@ -27,6 +27,8 @@ type Env struct {
 	Engine *engine.Engine
 	Table  *Table
 	Logger zerolog.Logger
+	// ScanShare, if set, says which of how many equal shares of the keys SCAN and DBSIZE cover on this node.
+	ScanShare func() (index, shares int)
 
 	writeLimit atomic.Int64
 	readers    sync.Pool // of *transactionReader

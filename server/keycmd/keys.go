@@ -159,7 +159,7 @@ func expiryReader(form timeForm) command.ReadHandler {
 
 func databaseSize(c *command.Call, _ [][]byte) error {
 	keys, err := c.Cache.Size(c.DB)
-	c.Integer(keys)
+	c.Integer(scanShare(c).count(keys))
 	return err
 }
 

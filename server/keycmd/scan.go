@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/cespare/xxhash/v2"
+
 	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/hashtype"
 	"feedline/engine/refusal"
@@ -84,6 +86,24 @@ func (p *scanPage) finish(c *command.Call, next uint64) {
 	c.Out = slices.Insert(c.Out, p.start, head.Out...)
 }
 
+// share is the part of the keys that a node answers for.
+type share struct{ index, of int }
+
+func scanShare(c *command.Call) share {
+	if c.ScanShare == nil || c.Script != nil { // a script must see the same on every node
+		return share{0, 1}
+	}
+	index, of := c.ScanShare()
+	return share{index, of}
+}
+
+func (s share) has(key []byte) bool {
+	return s.of == 1 || xxhash.Sum64(key)%uint64(s.of) == uint64(s.index)
+}
+
+// count divides a number of keys so that the shares add up to it.
+func (s share) count(keys int64) int64 { return (keys + int64(s.index)) / int64(s.of) }
+
 func scanKeys(c *command.Call, args [][]byte) error {
 	cursor, err := parseScanCursor(args[1])
 	if err != nil {
@@ -93,8 +113,9 @@ func scanKeys(c *command.Call, args [][]byte) error {
 	if err != nil {
 		return err
 	}
+	own := scanShare(c)
 	cursor, err = c.Cache.Scan(c.DB, cursor, c.Now, func(key []byte, value keyspace.Value) bool {
-		if value == nil || page.kind != nil && !command.IsWord(page.kind, c.Cache.TypeName(value)) {
+		if value == nil || !own.has(key) || page.kind != nil && !command.IsWord(page.kind, c.Cache.TypeName(value)) {
 			return page.offer(c)
 		}
 		return page.offer(c, key)

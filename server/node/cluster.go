@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"net"
+	"slices"
 
 	"feedline/engine"
 	"feedline/engine/cluster"
@@ -93,4 +94,14 @@ func (n *Node) advertised() string {
 		host, _, _ = net.SplitHostPort(o.Members[o.Name])
 	}
 	return net.JoinHostPort(host, port)
+}
+
+// scanShare divides the keys among the live members. A node that does not count as one yet
+// answers for all, since a key that is seen twice does less harm than one that is missed.
+func (n *Node) scanShare() (index, shares int) {
+	live := slices.DeleteFunc(slices.Clone(n.member.Members()), func(m engine.Member) bool { return !m.Live })
+	if index = slices.IndexFunc(live, func(m engine.Member) bool { return m.Name == n.member.Name() }); index < 0 {
+		return 0, 1
+	}
+	return index, len(live)
 }

@@ -49,6 +49,8 @@ type Options struct {
 	KeyspaceEvents pubsub.KeyspaceEvents
 
 	Cluster *ClusterOptions // nil for a single node
+	// SplitScans has a member answer SCAN and DBSIZE for its share of the keys.
+	SplitScans bool
 
 	Password     string
 	ACLFile      string
@@ -112,6 +114,9 @@ func Start(options Options) (*Node, error) {
 	if tuning, n.stopTuning = context.WithCancel(context.Background()); options.OwnsProcess {
 		go keepHeadroom(tuning)
 		go n.lendToClients(tuning)
+	}
+	if n.member != nil && options.SplitScans {
+		n.Server.ScanShare = n.scanShare
 	}
 	n.Server.Hub.SetKeyspaceEvents(options.KeyspaceEvents)
 	n.Server.Start(table)

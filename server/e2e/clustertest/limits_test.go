@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"feedline/server/nodetest"
+
 	"github.com/stretchr/testify/require"
 )
 
@@ -42,4 +44,27 @@ func TestANodeRemovesNothingUntilItKnowsTheClustersLimits(t *testing.T) {
 	waiting := c.plan("a")
 	c.spawn(waiting, "--join", "--cluster", memberList(waiting))
 	require.Regexp(t, `(?s)cluster_maxmemory_policy:noeviction\r.*cluster_retention_ms:0\r`, waiting.do("INFO", "cluster").Text)
+}
+
+func TestSplitScansGiveEachKeyOnceOverTheNodes(t *testing.T) {
+	c := newCluster(t, patient, "--split-scans")
+	first := c.plan("a")
+	c.spawn(first, "--cluster", memberList(first))
+	members := []*member{first, c.join("b", "--replica")}
+	keys := nodetest.Numbered(51, "k%d")
+	first.insist("+OK", append([]string{"MSET"}, nodetest.Numbered(len(keys), "k%d", "v%d")...)...)
+	for _, m := range members {
+		eventually(t, "each node counts the other as live", func() bool { return m.do("WAIT", "1", "0").Text == "1" })
+	}
+	var scanned []string
+	var size int64
+	for _, m := range members {
+		size += m.do("DBSIZE").Int()
+		for _, key := range m.do("SCAN", "0", "COUNT", "100").Items[1].Items {
+			scanned = append(scanned, key.Text)
+		}
+		require.Len(t, m.do("KEYS", "*").Items, len(keys))
+	}
+	require.ElementsMatch(t, keys, scanned)
+	require.EqualValues(t, len(keys), size)
 }
