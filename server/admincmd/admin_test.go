@@ -149,7 +149,7 @@ func TestConnectionCommands(t *testing.T) {
 	c.Expect("SELECT 15", "+OK")
 	c.Expect("SELECT 16", "-ERR DB index is out of range")
 	c.Expect("SELECT 01", "-ERR value is not an integer or out of range")
-	c.Expect("LPUSH a b", "-ERR unknown command 'LPUSH', with args beginning with: 'a' 'b' ")
+	c.Expect("GEOADD a b", "-ERR unknown command 'GEOADD', with args beginning with: 'a' 'b' ")
 	c.Expect("HELLO 4", "-NOPROTO unsupported protocol version")
 	c.Expect("HELLO 3 SETNAME", "-ERR Syntax error in HELLO option 'SETNAME'")
 	c.Expect("HELLO", "[server redis version 7.4.0 proto :2 id :1 mode standalone role master modules []]")

@@ -131,3 +131,25 @@ func TestBitsAndSketches(t *testing.T) {
 	c.Expect("PFMERGE few many", "+OK")
 	require.InEpsilon(t, 20_003, c.Do("PFCOUNT", "few").Int(), 0.03)
 }
+
+func TestLargeCollectionsSurviveCopyMoveAndSwap(t *testing.T) {
+	for _, kind := range []struct{ add, item, list string }{
+		{"RPUSH", "element#", "LRANGE # 0 -1"}, {"SADD", "member#", "SMEMBERS #"}, {"ZADD", "# member#", "ZRANGE # 0 -1"},
+	} {
+		c := nodetest.Start(t).Dial()
+		list := func(key string) nodetest.Reply {
+			return c.Do(strings.Fields(strings.Replace(kind.list, "#", key, 1))...)
+		}
+		c.Do(nodetest.WithItems(kind.add+" source", 3000, kind.item)...)
+		want := list("source")
+		require.Len(t, want.Items, 3000, kind.add)
+		nodetest.Script(t, c, `
+			COPY source twin -> :1
+			DEL source -> :1
+			MOVE twin 3 -> :1
+			SWAPDB 0 3 -> +OK`)
+		require.Equal(t, want, list("twin"), kind.add)
+		c.Do(nodetest.WithItems(kind.add+" twin", 3001, kind.item)...)
+		require.Greater(t, len(list("twin").Items), 3000, kind.add)
+	}
+}
