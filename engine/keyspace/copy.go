@@ -8,7 +8,7 @@ import (
 	"feedline/engine/refusal"
 )
 
-// MaxCopiedRows bounds the elements of a large value that one operation copies, since others wait meanwhile.
+// MaxCopiedRows bounds the rows of a large value that one operation copies, since others wait meanwhile.
 const MaxCopiedRows = 16_000
 
 // Copy gives another key a value and its expiry. Its count is 1 if it did.
@@ -42,7 +42,7 @@ func (op *Copy) Decide(tx *Tx) error {
 	if value.HasRows() {
 		rows := value.Rows()
 		if rows.Count > MaxCopiedRows || int64(rows.Bytes) > op.MaxBytes {
-			return refusal.Errorf("ERR a value that is copied or moved may have at most %d elements and %d bytes, "+
+			return refusal.Errorf("ERR a value that is copied or moved may have at most %d fields or pages and %d bytes, "+
 				"and this one has %d and %d", MaxCopiedRows, op.MaxBytes, rows.Count, rows.Bytes)
 		}
 		copied := tx.NewRows()

@@ -19,10 +19,10 @@ func objectCommands() []command.Command {
 	return command.Group("generic", 0, []command.Command{{
 		Name: "COPY", Syntax: "source destination [DB destination-db] [REPLACE]", Arity: -3, Flags: command.Grows,
 		Keys: command.KeyRange{First: 1, Last: 2, Step: 1}, Write: copyKey,
-		Summary: "Copies a value of up to 16,000 elements, with its expiry.", Cost: "O(size)",
+		Summary: "Copies a value and its expiry. The value is at most as large as a write.", Cost: "O(size)",
 	}, {
 		Name: "MOVE", Syntax: "key db", Arity: 3, Flags: command.Fast, Keys: command.FirstKey, Write: moveKey,
-		Summary: "Moves a key of up to 16,000 elements to a database that lacks it.", Cost: "O(size)",
+		Summary: "Moves a key to a database that lacks it. The value is at most as large as a write.", Cost: "O(size)",
 	}, {
 		Name: "SWAPDB", Syntax: "index1 index2", Arity: 3, Flags: command.Fast, Write: swapDatabases,
 		Summary: "Exchanges the keys of two databases.", Cost: "O(1)",

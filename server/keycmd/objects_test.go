@@ -58,7 +58,7 @@ func TestCopyIsApartFromItsSourceAndHasALimit(t *testing.T) {
 		HTTL twin FIELDS 2 f1 extra -> [:100 :-2]
 		OBJECT ENCODING twin -> hashtable
 		MOVE twin 1 -> :1`)
-	require.Contains(t, c.Do("MOVE", "h", "1").Text, "at most 16000 elements")
+	require.Contains(t, c.Do("MOVE", "h", "1").Text, "at most 16000 fields")
 	nodetest.Script(t, c, `
 		DEL h -> :1
 		SELECT 1 -> +OK
