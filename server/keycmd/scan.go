@@ -39,8 +39,8 @@ func parseScanCursor(arg []byte) (uint64, error) {
 
 func startScanPage(c *command.Call, options [][]byte, takesType bool) (p scanPage, err error) {
 	p = scanPage{left: defaultScanCount, start: len(c.Out)}
-	for option, words := options, 0; len(option) > 0 && err == nil; option = option[min(words, len(option)):] {
-		words = 2
+	for len(options) > 0 && err == nil {
+		option, words := options, 2
 		switch {
 		case command.IsWord(option[0], "NOVALUES") && c.Command.Name != "HSCAN":
 			err = refusal.Error("ERR NOVALUES option can only be used in HSCAN")
@@ -59,6 +59,7 @@ func startScanPage(c *command.Call, options [][]byte, takesType bool) (p scanPag
 				err = command.ErrSyntax
 			}
 		}
+		options = options[min(words, len(options)):]
 	}
 	return p, err
 }
