@@ -99,3 +99,19 @@ func TestManyRepliesMoveToTheirParentInSteps(t *testing.T) {
 	require.Eventually(t, func() bool { return conn.Do("FCOUNTS", "p").String() == "[[replies :200]]" }, nodetest.Patience, time.Millisecond)
 	require.Len(t, conn.Do("FREPLIES", "p", "COUNT", "1000", "IDS").Items[2].Items, replies)
 }
+
+func TestAReplyThatGaveNoAudienceTakesThatOfAParentThatComesLater(t *testing.T) {
+	n := nodetest.Start(t)
+	for _, ids := range [][2]string{{"r", "p"}, {"below", "r"}} {
+		record := fmt.Sprintf(`{"type":"post","id":%q,"author":"bob","time":1711368000000,"replyto":%q,"audience":"inherited"}`, ids[0], ids[1])
+		require.Equal(t, "OK", n.Dial().Do("FRESTORE", record).Text)
+	}
+	for _, n := range []*nodetest.Node{copyOf(t, n), n} {
+		conn := n.Dial()
+		require.Equal(t, "[below r]", pageIDs(conn, "FPOSTS", "bob"))
+		conn.Expect("FPUBLISH ann secret ID p AUDIENCE followers", "p")
+		require.Equal(t, "[]", pageIDs(conn, "FPOSTS", "bob"))
+		require.Equal(t, "[below r]", pageIDs(conn, "FPOSTS", "bob", "AS", "ann"))
+		require.Contains(t, conn.Do("FREACT", "eve", "below", "like").Text, "NOPOST")
+	}
+}

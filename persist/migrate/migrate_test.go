@@ -89,7 +89,9 @@ func TestADumpGivesEveryAnswer(t *testing.T) {
 	for _, reply := range model.SendAll(t.Context(), n.Client().Pipeline(), records[:len(records)-1]) {
 		require.Empty(t, reply.Code())
 	}
-	requireFixture(t, n, fixtureModel(t))
+	m := fixtureModel(t)
+	m.ForgetReactorOrder()
+	requireFixture(t, n, m)
 }
 
 // digest migrates a disk, and sums up all its keys and values.

@@ -43,13 +43,14 @@ type Model struct {
 	writes       int64 // numbers the writes, in order of acceptance
 	generated    int64 // the last id that the server made
 
-	posts      []post // in order of acceptance, deleted ones too
-	index      map[string]int
-	deleted    map[string]bool
-	lastExpiry int64
-	reactions  []reaction // oldest first
-	pins       []pin      // oldest first
-	cache      map[string]Reply
+	posts           []post // in order of acceptance, deleted ones too
+	index           map[string]int
+	deleted         map[string]bool
+	lastExpiry      int64
+	reactions       []reaction // oldest first
+	reactorsTieUpTo int64      // see ForgetReactorOrder
+	pins            []pin      // oldest first
+	cache           map[string]Reply
 
 	private, suspended map[string]bool
 	erased             map[string]int64 // the write of a name's last erasure

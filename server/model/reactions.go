@@ -116,7 +116,7 @@ func (m *Model) reactors(r request) Reply {
 	var rows []row
 	for _, x := range m.reactions {
 		if x.id == id && x.kind == kind && !x.private {
-			rows = append(rows, nameRow(x.user, x.write))
+			rows = append(rows, nameRow(x.user, max(x.write, m.reactorsTieUpTo)))
 		}
 	}
 	for _, p := range m.livePosts(func(p *post) bool { return kind == "reposts" && p.original == id && m.maySee(viewer, p) }) {

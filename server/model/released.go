@@ -26,3 +26,6 @@ func OfFirstRelease(history []Command) *Model {
 	}
 	return m
 }
+
+// ForgetReactorOrder makes each post's reactions so far tie, as they do in a dump of the first release.
+func (m *Model) ForgetReactorOrder() { m.reactorsTieUpTo = m.writes }

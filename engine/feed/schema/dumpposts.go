@@ -61,6 +61,8 @@ func (x *exporter) addTags(r *dump.Record, p *Post) {
 	}
 	if r.Only, r.Retagged, r.List = p.Is(IsOnly), p.Is(Retagged), p.List; p.Is(Restricted &^ IsOnly) {
 		r.Audience = p.Audience()
+	} else if p.Is(MayInherit) {
+		r.Audience = "inherited"
 	}
 	if p.Replies != RepliesEveryone {
 		r.Replies = ReplyPolicies[p.Replies]

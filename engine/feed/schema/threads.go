@@ -44,7 +44,7 @@ func relink(tx *Tx, seq uint64) {
 		return
 	}
 	index(tx, p, -1)
-	root, addressee := string(p.Root), p.Other
+	was := *p
 	resolve := func(id []byte) *Post {
 		original, _ := Posts.Original(&tx.Reader, id)
 		return cmp.Or(original, &Post{Item: Item{Position: Position{Seq: IDs.Get(&tx.Reader, id).Seq}}, ID: id})
@@ -55,16 +55,23 @@ func relink(tx *Tx, seq uint64) {
 	}
 	if p.Is(IsReply) {
 		if parent := resolve(p.TargetID); parent.Author != 0 {
-			p.ReplyTo(parent, p.Author)
+			if p.ReplyTo(parent, p.Author); p.Flags&(MayInherit|Restricted) == MayInherit {
+				p.Inherit(&tx.Reader, parent)
+			}
+			p.Flags &^= MayInherit &^ parent.Flags
 		} else {
 			p.Target = parent.Seq
 		}
 	}
 	index(tx, p, +1)
 	putPost(tx, p)
+	putID(tx, p.ID, useOf(p))
 	noteChange(tx, ChangeEdit, p)
 	tx.effects.Posts[len(tx.effects.Posts)-1].Altered = true
-	if tx.alterPost(ChangeReload, p); !tx.Released && (root != string(p.Root) || addressee != p.Other) {
-		tx.startJob(job{kind: jobAdopt, post: p.Seq}) // the replies below have the same root
+	if tx.alterPost(ChangeReload, p); p.Is(Inherits) && !was.Is(Inherits) {
+		reloadPost(tx, p)
+	}
+	if !tx.Released && (string(was.Root) != string(p.Root) || was.Other != p.Other || was.Flags != p.Flags) {
+		tx.startJob(job{kind: jobAdopt, post: p.Seq}) // the replies below go by this one
 	}
 }

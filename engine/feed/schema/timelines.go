@@ -66,7 +66,8 @@ const (
 	SelfReply // its parent is its author's own, and Other is further up
 	Retagged
 	TakenDown
-	Gone // a stub
+	MayInherit // an imported reply that gave no audience, below a post that is absent
+	Gone       // a stub
 	// FirstUnstored and those above it are for memory's own use.
 	FirstUnstored
 

@@ -57,6 +57,8 @@ func restorePost(tx *schema.Tx, r *dump.Record) error {
 	case earlier == nil:
 	case len(r.ReplyTo) > 0 && r.Edited == 0:
 		return op.checkRepeats(tx, earlier)
+	case !tx.Released && !earlier.Is(schema.Retagged) && !r.Retagged && !op.Tagging.hasAudience(earlier, r.Only):
+		return refusal.Errorf("EXISTS ID %q is stored with another audience; FRETAG changes that", r.ID)
 	case earlier.Time != r.Time || !bytes.Equal(earlier.AuthorName, r.Author) ||
 		earlier.Edited == 0 && r.Edited == 0 && !schema.Posts.HasBody(&tx.Reader, earlier, r.Body):
 		return errExists(r.ID)
@@ -123,6 +125,8 @@ func restoreLinks(tx *schema.Tx, p *schema.Post, r *dump.Record) error {
 		case r.Audience != "inherited":
 		case len(r.AudienceOf) > 0:
 			p.Flags, p.Setter, p.Between = p.Flags|schema.Inherits, linked(tx, r.AudienceOf).Seq, schema.Accounts.EnsureAll(tx, dump.Plain(r.Between))
+		case parent.Is(schema.MayInherit) && !parent.Is(schema.Restricted) || schema.IDs.Get(&tx.Reader, parent.ID).Status == schema.IDAbsent:
+			p.Flags |= schema.MayInherit
 		default:
 			p.Inherit(&tx.Reader, parent)
 		}

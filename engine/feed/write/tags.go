@@ -36,7 +36,7 @@ func (t *Tagging) tag(tx *schema.Tx, p *schema.Post, to [][]byte, only bool) {
 	if !only && t.Audience == "" {
 		return
 	}
-	p.Flags, p.Setter, p.Between, p.List, p.ListKey = p.Flags&^schema.Restricted|t.audience(only), 0, nil, nil, nil
+	p.Flags, p.Setter, p.Between, p.List, p.ListKey = p.Flags&^(schema.Restricted|schema.MayInherit)|t.audience(only), 0, nil, nil, nil
 	if p.Is(schema.ForList) {
 		p.List, p.ListKey = t.List, schema.ListKey(t.List)
 	}
@@ -55,8 +55,11 @@ func (t *Tagging) repeats(tx *schema.Tx, p *schema.Post, to [][]byte, only bool)
 		found, unknown := schema.Accounts.FindAll(tx, names)
 		return !unknown && slices.Equal(ids, found)
 	}
-	return names(p.To, to) && names(p.Mentions, t.Mentions) && slices.EqualFunc(p.Labels, t.labels(), bytes.Equal) && p.Replies == t.policy() &&
-		(p.Flags&schema.Restricted == t.audience(only) && bytes.Equal(p.List, t.List) || !only && t.Audience == "" && p.Is(schema.Inherits))
+	return names(p.To, to) && names(p.Mentions, t.Mentions) && slices.EqualFunc(p.Labels, t.labels(), bytes.Equal) && p.Replies == t.policy() && t.hasAudience(p, only)
+}
+
+func (t *Tagging) hasAudience(p *schema.Post, only bool) bool {
+	return p.Flags&schema.Restricted == t.audience(only) && bytes.Equal(p.List, t.List) || !only && t.Audience == "" && p.Is(schema.Inherits)
 }
 
 // Retag replaces a post's TO feeds, mentions and labels and, if they are given, its audience and reply policy. Its result is 1 or 0.
