@@ -1,0 +1,69 @@
+package notify_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"feedline/engine/feed/feedtest"
+	"feedline/engine/feed/notify"
+	"feedline/engine/feed/write"
+)
+
+var ann = []byte("ann")
+
+// words leaves out a page's lengths and times.
+func words(n *feedtest.Node, page notify.Page) string {
+	return strings.Join(slices.DeleteFunc(strings.Fields(string(page.Groups)), func(line string) bool {
+		return line[0] == '*' || line[0] == '$' || line == fmt.Sprint(":", n.Now)
+	}), " ")
+}
+
+// An active reader keeps their page and badge, so each step also shows that its write outdates them.
+func TestGroupsAndTheBadgeFollowEveryWrite(t *testing.T) {
+	for _, active := range []bool{false, true} {
+		n := feedtest.New(t)
+		if n.Do(feedtest.Notify("ann", "bob", "x")); active {
+			n.Timeline("ann")
+		}
+		for _, step := range []struct {
+			op     write.Op
+			groups string
+			unseen int64
+		}{
+			{feedtest.Notify("ann", "cat", "y"), "like y :1 cat unseen like x :1 bob unseen", 2},
+			{feedtest.Notify("ann", "dan", "x"), "like x :2 dan bob unseen like y :1 cat unseen", 2},
+			{feedtest.Mute("ann", "dan"), "like y :1 cat unseen like x :1 bob unseen", 2},
+			{&write.Unmute{User: ann, Other: []byte("dan")}, "like x :2 dan bob unseen like y :1 cat unseen", 2},
+			{&write.MarkRead{User: ann, Verb: []byte("like"), Object: []byte("y")}, "like x :2 dan bob unseen like y :1 cat read", 1},
+			{&write.See{User: ann, Notifications: true}, "like x :2 dan bob seen like y :1 cat read", 0},
+			{feedtest.Notify("ann", "eve", "y"), "like y :2 eve cat unseen like x :2 dan bob seen", 1},
+			{&write.Erase{User: []byte("eve")}, "like x :2 dan bob seen like y :1 cat read", 0},
+			{feedtest.Block("cat", "ann"), "like x :2 dan bob seen", 0},
+		} {
+			n.Do(step.op)
+			page, err := notify.Read(n.Session(), ann, nil, 10)
+			require.NoError(t, err)
+			require.Equal(t, step.groups, words(n, page), "after %T, active %v", step.op, active)
+			unseen, err := notify.Unseen(n.Session(), ann)
+			require.NoError(t, err)
+			require.Equal(t, step.unseen, unseen, "after %T, active %v", step.op, active)
+		}
+	}
+}
+
+func TestAGroupIsPagedAtItsLatestVisibleActor(t *testing.T) {
+	n := feedtest.New(t)
+	n.Do(feedtest.Notify("ann", "bob", "x"), feedtest.Notify("ann", "bob", "y"), feedtest.Notify("ann", "cat", "x"), feedtest.Mute("ann", "cat"))
+	var from []byte
+	for _, want := range []string{"like y :1 bob unseen", "like x :1 bob unseen"} {
+		page, err := notify.Read(n.Session(), ann, from, 1)
+		require.NoError(t, err)
+		require.Equal(t, want, words(n, page))
+		from = page.Older
+	}
+	require.Nil(t, from)
+}
