@@ -26,7 +26,7 @@ func TestEveryScenarioRuns(t *testing.T) {
 		line string
 		rows int
 	}{
-		{"app --likes 2000 --cold-posts 5" + small, 13},
+		{"app --likes 2000 --cold-posts 5" + small, 14},
 		{"commands --scale 2 --calls 20" + small, 176},
 		{"compare --celebrity 60" + small, 16},
 		{"compare --rows page --edges " + edges, 1},
