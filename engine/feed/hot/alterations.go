@@ -64,7 +64,7 @@ func (m *memory) altered(r *Reader) bool {
 
 // LastAltered is the sequence number at the latest erasure or alteration other than an edit, since memory was reset.
 func (v View) LastAltered() uint64 {
-	v.shard.RLock()
-	defer v.shard.RUnlock()
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
 	return max(v.m.lastErasure, v.m.lastAltered)
 }

@@ -11,12 +11,12 @@
 package hot
 
 import (
-	"runtime"
 	"sync"
 	"sync/atomic"
 
 	"feedline/engine/feed/schema"
 	"feedline/engine/rowcache"
+	"feedline/engine/syncx"
 )
 
 // Cache is the settings and counters of a node, and its present memory.
@@ -41,7 +41,7 @@ func New(inboxSize int, rows *rowcache.Store) *Cache {
 // Reset drops all memory, and starts again from a state.
 func (c *Cache) Reset(state *schema.State) {
 	m := &memory{
-		Cache: c, shards: make([]lockShard, min(runtime.GOMAXPROCS(0), maxLockShards)),
+		Cache: c, lock: syncx.NewStripedLock(),
 		stamps: make(stamps, stampKinds*stampStripes), turnedAway: make([]uint32, stampStripes),
 		posts:  postTable{first: 1, next: 1, bySeq: map[uint64]schema.Handle{}},
 		bodies: arena{first: 1}, tallies: arena{first: 1}, reposters: map[uint64]*reposters{},
@@ -59,7 +59,7 @@ func (c *Cache) State() *schema.State { return c.memory.Load().state.Load() }
 
 type memory struct {
 	*Cache
-	shards []lockShard
+	lock syncx.StripedLock
 
 	state                    atomic.Pointer[schema.State]
 	lastErasure, lastAltered uint64
@@ -85,54 +85,37 @@ type memory struct {
 	trimming sync.Mutex
 }
 
-// lockShard is one part of the memory lock. A read takes one part and a write
-// takes all, so that reads on different cores write to no common cache line.
-type lockShard struct {
-	sync.RWMutex
-	hits, misses atomic.Int64
-	_            [88]byte
-}
-
-// maxLockShards bounds what a write pays for the lock.
-const maxLockShards = 16
-
 // exclusive takes the whole lock to run change.
 func (m *memory) exclusive(change func()) {
-	for i := range m.shards {
-		m.shards[i].Lock()
-	}
-	defer func() {
-		for i := range m.shards {
-			m.shards[i].Unlock()
-		}
-	}()
+	m.lock.Lock()
+	defer m.lock.Unlock()
 	change()
 }
 
-// shared takes one part of the lock to run look.
+// shared takes one stripe of the lock to run look.
 func (m *memory) shared(look func()) {
-	m.shards[0].RLock()
-	defer m.shards[0].RUnlock()
+	m.lock[0].RLock()
+	defer m.lock[0].RUnlock()
 	look()
 }
 
 // View is one read's way into memory.
 type View struct {
-	m     *memory
-	shard *lockShard
+	m      *memory
+	stripe *syncx.Stripe
 }
 
-// View returns one of the present memory. Views with different serial numbers seldom share a part of the lock.
+// View returns one of the present memory. Views with different serial numbers seldom share a stripe of the lock.
 func (c *Cache) View(serial uint32) View {
 	m := c.memory.Load()
-	return View{m, &m.shards[serial%uint32(len(m.shards))]}
+	return View{m, m.lock.Stripe(serial)}
 }
 
 // EmptyView holds nothing and takes nothing in, for a read as of another state.
 func (c *Cache) EmptyView(state *schema.State) View {
-	m := &memory{Cache: c, shards: make([]lockShard, 1)}
+	m := &memory{Cache: c, lock: make(syncx.StripedLock, 1)}
 	m.state.Store(state)
-	return View{m, &m.shards[0]}
+	return View{m, m.lock.Stripe(0)}
 }
 
 // State is the one that memory is at.
@@ -140,17 +123,17 @@ func (v View) State() *schema.State { return v.m.state.Load() }
 
 // LastErasure is the sequence number at the latest erasure since memory was reset.
 func (v View) LastErasure() uint64 {
-	v.shard.RLock()
-	defer v.shard.RUnlock()
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
 	return v.m.lastErasure
 }
 
 // CountRead counts a read of a timeline that did not have to pull, or did.
 func (v View) CountRead(hit bool) {
 	if hit {
-		v.shard.hits.Add(1)
+		v.stripe.Hits.Add(1)
 	} else {
-		v.shard.misses.Add(1)
+		v.stripe.Misses.Add(1)
 	}
 }
 

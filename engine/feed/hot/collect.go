@@ -57,8 +57,8 @@ func (v View) Collect(r *Reader, u *Update) {
 }
 
 func (v View) collectUnlessErased(r *Reader, u *Update) bool {
-	v.shard.RLock()
-	defer v.shard.RUnlock()
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
 	m := v.m
 	if !r.retired && r.loadedAt < m.lastErasure {
 		if len(m.erasedSources(r)) > 0 {

@@ -2,10 +2,10 @@ package hot
 
 import (
 	"slices"
-	"sync/atomic"
 
 	"feedline/engine/feed/idset"
 	"feedline/engine/feed/schema"
+	"feedline/engine/syncx"
 )
 
 // Tail is every post of a feed at or above Floor, oldest first. Reads use it
@@ -20,7 +20,7 @@ type feed struct {
 	Tail
 	// followers holds the slots of the active readers who follow the feed.
 	followers idset.Set
-	used      recent
+	used      syncx.Flag // since eviction last looked
 }
 
 const (
@@ -29,16 +29,6 @@ const (
 	itemBytes = 40
 	feedBytes = 80 + TableEntryBytes
 )
-
-// recent marks what has been used since eviction last looked at it.
-type recent struct{ atomic.Bool }
-
-// touch stores only when it must, since a store takes the cache line from other cores.
-func (r *recent) touch() {
-	if !r.Load() {
-		r.Store(true)
-	}
-}
 
 // changeFeed runs change on a feed, which memory holds only while it knows something.
 func (m *memory) changeFeed(id uint32, change func(*feed)) {
@@ -120,17 +110,16 @@ const FeedsPerStep = 128
 
 // Tails copies the tail of each of up to FeedsPerStep feeds into dst.
 func (v View) Tails(ids []uint32, dst []Tail) {
-	v.shard.RLock()
-	defer v.shard.RUnlock()
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
 	for i, id := range ids {
 		if f := v.m.feeds.Get(id); f != nil {
 			dst[i] = f.Tail
-			f.used.touch()
+			f.used.Set()
 		} else {
 			dst[i] = Tail{Floor: schema.Top}
 		}
 	}
-	prefetchTails(dst[:len(ids)])
 }
 
 // Extension is the items of a feed from a floor up to a ceiling, which a pull has loaded.

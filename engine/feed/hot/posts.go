@@ -161,26 +161,24 @@ func (m *memory) copyPost(r *row, want Want, p *Post) {
 
 // Post copies one post.
 func (v View) Post(seq uint64, hint schema.Handle, want Want, p *Post) {
-	v.shard.RLock()
-	defer v.shard.RUnlock()
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
 	v.m.copyPost(v.m.posts.find(seq, hint), want, p)
 }
 
 // Posts copies the post of each handle into dst.
 func (v View) Posts(handles []schema.Handle, want Want, dst []Post) {
-	v.shard.RLock()
-	defer v.shard.RUnlock()
-	v.m.prefetchRows(handles)
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
 	for i, h := range handles {
 		v.m.copyPost(v.m.posts.at(h), want, &dst[i])
 	}
-	prefetchContents(dst[:len(handles)])
 }
 
 // Content returns a post's own content and fills in its item, if memory holds both. It is nil for one that is known to be deleted.
 func (v View) Content(seq uint64, hint schema.Handle, it *schema.Item) (c Content, known bool) {
-	v.shard.RLock()
-	defer v.shard.RUnlock()
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
 	r := v.m.posts.find(seq, hint)
 	if r == nil || r.Is(isDeleted) {
 		return nil, r != nil
@@ -207,8 +205,8 @@ func (v View) KeepPost(asOf *schema.State, it *schema.Item, c Content) (h schema
 
 // Locate returns how many of some posts, newest first, are at or above a gap. It reports false if it meets one that has gone.
 func (v View) Locate(handles []schema.Handle, gap schema.Position) (n int, held bool) {
-	v.shard.RLock()
-	defer v.shard.RUnlock()
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
 	held = true
 	below := func(i int) bool {
 		r := v.m.posts.at(handles[i])
@@ -223,8 +221,8 @@ func (v View) Locate(handles []schema.Handle, gap schema.Position) (n int, held 
 
 // Item returns the item of a handle, unless its row has gone.
 func (v View) Item(h schema.Handle) (_ schema.Item, held bool) {
-	v.shard.RLock()
-	defer v.shard.RUnlock()
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
 	if r := v.m.posts.at(h); r != nil {
 		return r.Item, true
 	}

@@ -134,8 +134,8 @@ func (m *memory) readerOf(id uint32) *Reader {
 }
 
 func (v View) readerNamed(name []byte) *Reader {
-	v.shard.RLock()
-	defer v.shard.RUnlock()
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
 	if r := v.m.readers[maphash.Bytes(nameSeed, name)]; r != nil && string(r.name) == string(name) {
 		return r
 	}
@@ -274,8 +274,8 @@ type ActiveUser struct {
 
 // ActiveUsers lists the active readers.
 func (v View) ActiveUsers() (users []ActiveUser) {
-	v.shard.RLock()
-	defer v.shard.RUnlock()
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
 	for _, r := range v.m.readers {
 		users = append(users, ActiveUser{r.name, r.lastRead.Load()})
 	}

@@ -6,6 +6,7 @@ import (
 
 	"feedline/engine/feed/idset"
 	"feedline/engine/feed/schema"
+	"feedline/engine/syncx"
 )
 
 // reposters caches who has reposted a much-reposted post, so that finding the
@@ -17,7 +18,7 @@ type reposters struct {
 	byAuthor map[uint32]schema.Position
 	loadedTo uint32 // it has every repost by an account below this
 	loading  bool
-	used     recent
+	used     syncx.Flag // since eviction last looked
 }
 
 const (
@@ -71,8 +72,8 @@ func (m *memory) evictReposters() {
 
 // Reposters reports whether memory holds a post's, and below which account it has them all.
 func (v View) Reposters(post uint64) (loadedTo uint32, held bool) {
-	v.shard.RLock()
-	defer v.shard.RUnlock()
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
 	if rs := v.m.reposters[post]; rs != nil {
 		return rs.loadedTo, true
 	}
@@ -82,14 +83,14 @@ func (v View) Reposters(post uint64) (loadedTo uint32, held bool) {
 // EachRepostAmong visits at least the held reposts by some accounts. It returns the account from which
 // others may be missing, or AllLoaded if visit had enough. visit runs under the lock, and must not use memory.
 func (v View) EachRepostAmong(post uint64, accounts *idset.Set, visit func(author uint32, at schema.Position) bool) uint32 {
-	v.shard.RLock()
-	defer v.shard.RUnlock()
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
 	rs := v.m.reposters[post]
 	if rs == nil || accounts.Len() == 0 {
 		return 0
 	}
 	// Go through the smaller set from a random place, so that in no order of reposts is the one that matters always met late.
-	if rs.used.touch(); len(rs.byAuthor) <= accounts.Len() {
+	if rs.used.Set(); len(rs.byAuthor) <= accounts.Len() {
 		for author, at := range rs.byAuthor {
 			if !visit(author, at) {
 				return AllLoaded

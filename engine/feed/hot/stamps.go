@@ -30,7 +30,7 @@ func (s stamps) after(kind stampKind, id, seq uint64) bool {
 
 // MayHaveChanges reports whether a feed's change log may have entries after seq.
 func (v View) MayHaveChanges(feed uint32, seq uint64) bool {
-	v.shard.RLock()
-	defer v.shard.RUnlock()
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
 	return v.m.stamps.after(stampChangeLog, uint64(feed), seq)
 }

@@ -21,12 +21,9 @@ func (c *Cache) Stats(now int64) Stats {
 		InboxBytes: m.held(useInboxes), FeedBytes: m.held(useFeeds), AccountBytes: m.held(useRows),
 		PostBytes: m.held(usePosts) + m.held(useReposters), BodyBytes: m.held(useBodies),
 	}
-	for i := range m.shards {
-		stats.InboxHits += m.shards[i].hits.Load()
-		stats.InboxMisses += m.shards[i].misses.Load()
-	}
-	m.shards[0].RLock()
-	defer m.shards[0].RUnlock()
+	stats.InboxHits, stats.InboxMisses = m.lock.Counts()
+	m.lock[0].RLock()
+	defer m.lock[0].RUnlock()
 	stats.ActiveReaders = int64(len(m.readers))
 	if stats.QueueDepth = int64(m.queue.next - m.queue.first); stats.QueueDepth > 0 {
 		stats.QueueLag = time.Duration(max(0, now-m.queue.at(m.queue.first).queuedAt)) * time.Millisecond
@@ -37,8 +34,8 @@ func (c *Cache) Stats(now int64) Stats {
 // Activity returns when an account last read, or 0 if it is not active, and how its posts are delivered.
 func (c *Cache) Activity(id uint32) (lastRead int64, way Delivery) {
 	m, activeFollowers := c.memory.Load(), 0
-	m.shards[0].RLock()
-	defer m.shards[0].RUnlock()
+	m.lock[0].RLock()
+	defer m.lock[0].RUnlock()
 	if r := m.readerOf(id); r != nil {
 		lastRead = r.lastRead.Load()
 	}

@@ -67,8 +67,8 @@ func (m *memory) keepTally(r *row, t Tally) {
 
 // Tally returns a post's counts, or nil if memory does not hold them.
 func (v View) Tally(seq uint64, hint schema.Handle) Tally {
-	v.shard.RLock()
-	defer v.shard.RUnlock()
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
 	if r := v.m.posts.find(seq, hint); r != nil {
 		return v.m.tallyOf(r)
 	}
