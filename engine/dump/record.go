@@ -1,6 +1,6 @@
 // Package dump defines the records of an export, which is one JSON object a line.
 //
-// Records are facts as a client would state them, by name and id, so a dump
+// Records give data as a client would state it, by name and id, so a dump
 // does not depend on the storage format. Their order is their order of
 // acceptance, and each comes after those that it refers to.
 package dump

@@ -72,13 +72,13 @@ func TestALargeDeleteShowsAtOnceAndIsFinishedByChores(t *testing.T) {
 		n.Do(feedtest.Repost(fmt.Sprint("fan", i), fmt.Sprint("r", i), "viral"))
 	}
 	n.Do(feedtest.Follow("bob", "fan0 fan100 fan191"), feedtest.Delete("viral"))
-	require.Positive(t, n.Sweeps())
+	require.Positive(t, n.Sweeps(n.Now))
 	require.Empty(t, n.Timeline("bob"))
 
 	for op := n.Chore(n.Now); op != nil; op = n.Chore(n.Now) {
 		n.Do(op)
 	}
-	require.Zero(t, n.Sweeps())
+	require.Zero(t, n.Sweeps(n.Now))
 	for _, fan := range []string{"fan0", "fan191"} {
 		account, err := query.Account(n.Session(), []byte(fan))
 		require.NoError(t, err)

@@ -133,7 +133,7 @@ func refusedWith(err error, codes ...string) bool {
 // maxNamesPerCommand keeps a command well within what one write may do.
 const maxNamesPerCommand = 1000
 
-// restore is the command that states one fact.
+// restore is the command that adds one record.
 func restore(r dump.Record) []string {
 	var line strings.Builder
 	_ = dump.NewWriter(&line).Write(&r) // neither a record nor a Builder can fail

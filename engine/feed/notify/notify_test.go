@@ -45,10 +45,10 @@ func TestGroupsAndTheBadgeFollowEveryWrite(t *testing.T) {
 			{feedtest.Block("cat", "ann"), "like x :2 dan bob seen", 0},
 		} {
 			n.Do(step.op)
-			page, err := notify.Read(n.Session(), ann, nil, 10)
+			page, err := notify.Read(n.Session(), ann, nil, 10, nil)
 			require.NoError(t, err)
 			require.Equal(t, step.groups, words(n, page), "after %T, active %v", step.op, active)
-			unseen, err := notify.Unseen(n.Session(), ann)
+			unseen, err := notify.Unseen(n.Session(), ann, nil)
 			require.NoError(t, err)
 			require.Equal(t, step.unseen, unseen, "after %T, active %v", step.op, active)
 		}
@@ -60,7 +60,7 @@ func TestAGroupIsPagedAtItsLatestVisibleActor(t *testing.T) {
 	n.Do(feedtest.Notify("ann", "bob", "x"), feedtest.Notify("ann", "bob", "y"), feedtest.Notify("ann", "cat", "x"), feedtest.Mute("ann", "cat"))
 	var from []byte
 	for _, want := range []string{"like y :1 bob unseen", "like x :1 bob unseen"} {
-		page, err := notify.Read(n.Session(), ann, from, 1)
+		page, err := notify.Read(n.Session(), ann, from, 1, nil)
 		require.NoError(t, err)
 		require.Equal(t, want, words(n, page))
 		from = page.Older

@@ -9,6 +9,7 @@ import (
 
 	"feedline/engine/feed/feedtest"
 	"feedline/engine/feed/query"
+	"feedline/engine/feed/timeline"
 	"feedline/engine/feed/write"
 )
 
@@ -54,7 +55,7 @@ func TestUnreadCountsUpToItsLimit(t *testing.T) {
 		{&write.See{User: bob}, 0}, {feedtest.Publish("ann", "new"), 1}, {feedtest.Mute("bob", "ann"), 0},
 	} {
 		n.Do(step.op)
-		unread, err := query.Unread(n.Session(), bob)
+		unread, err := query.Unread(n.Session(), bob, &timeline.Selection{})
 		require.NoError(t, err)
 		require.Equal(t, step.want, unread, "after %T", step.op)
 	}
@@ -66,7 +67,7 @@ func TestChangesComeOnceAndInOrder(t *testing.T) {
 	n.Do(feedtest.Delete("p1"), feedtest.Publish("cat", "other"), feedtest.Publish("ann", "p3"), &write.Edit{ID: []byte("p2"), Body: []byte("edited")})
 	var seen []string
 	for range 5 {
-		p, events, err := query.Changes(n.Session(), bob, since, 1)
+		p, events, err := query.Changes(n.Session(), bob, &query.Page{Count: 1, Cursor: since})
 		require.NoError(t, err)
 		for _, e := range events {
 			if e.ID == nil {

@@ -7,7 +7,7 @@ import (
 	"feedline/engine/kv"
 )
 
-// Builder writes tables from facts that come in any order, for a migration. Unlike a Tx, it
+// Builder writes tables from records that come in any order, for a migration. Unlike a Tx, it
 // checks no rule, takes no sequence number and keeps no count in step.
 //
 // Lists are too long to sort in memory. So their rows are first staged as keys, which the

@@ -17,7 +17,7 @@ func (s *Session) OpenID(id []byte, p *hot.Post) (live, used bool) {
 	return use.Status == schema.IDTaken && s.Open(use.Seq, 0, p), use.Status == schema.IDTaken || use.Status == schema.IDDeleted
 }
 
-// OpenListed is Open for a post that a timeline lists. That is proof of life,
+// OpenListed is Open for a post that a timeline lists. That shows it to be live,
 // so a read that only counts or scores need not read the post itself.
 func (s *Session) OpenListed(it *schema.Item, p *hot.Post) bool {
 	if s.Memory.Post(it.Seq, it.Handle, s.want, p); p.Status == hot.Unknown && s.want == 0 && !it.Is(schema.IsRepost|schema.Expiring) {

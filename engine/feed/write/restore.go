@@ -12,7 +12,7 @@ import (
 // maxRestoredSequence is what a stored log may hold, and must replay. dump.Parse holds new records to less.
 const maxRestoredSequence = 1 << 62
 
-// Restore adds one record of a dump. A fact that is there already is left as
+// Restore adds one record of a dump. One that is there already is left as
 // it is, so repeating one changes nothing. Unlike the commands, it accepts what
 // was allowed when it happened, such as a reply to a post since deleted,
 // and a reply whose parent is absent.

@@ -9,7 +9,7 @@ func (t *Tree) Insert(rank int, values [][]byte) {
 		entries[i].value = value
 	}
 	t.insert(t.top(), rank, entries)
-	t.settleRoot()
+	t.fitRoot()
 }
 
 // Fill gives an empty tree these keys, which are in order, with empty values.
@@ -19,7 +19,7 @@ func (t *Tree) Fill(keys [][]byte) {
 		entries[i].key = key
 	}
 	t.root = &node{entries: entries, dirty: true}
-	t.settleRoot()
+	t.fitRoot()
 }
 
 func (t *Tree) insert(n *node, rank int, entries []entry) {

@@ -124,7 +124,7 @@ func pick(first bool, a, b int) int {
 // Put sets a key's value.
 func (t *Tree) Put(key, value []byte) {
 	t.put(t.top(), entry{key, value})
-	t.settleRoot()
+	t.fitRoot()
 }
 
 func (t *Tree) put(n *node, e entry) {
@@ -152,7 +152,7 @@ func (t *Tree) Delete(key []byte) bool {
 func (t *Tree) DeleteRanks(from, to int) {
 	if from < to {
 		t.deleteRanks(t.top(), from, to)
-		t.settleRoot()
+		t.fitRoot()
 	}
 }
 
@@ -226,8 +226,8 @@ func (t *Tree) joinChild(n *node, at int) {
 // hasLargeEntry tells, without loading it, that a child is one entry which fills a node.
 func hasLargeEntry(l link) bool { return l.total.entries == 1 && l.total.bytes > maxNodeBytes }
 
-// settleRoot adds or removes levels, so that the root is small and leads to more than one node.
-func (t *Tree) settleRoot() {
+// fitRoot adds or removes levels, so that the root is small and leads to more than one node.
+func (t *Tree) fitRoot() {
 	for len(t.root.links) == 1 && !hasLargeEntry(t.root.links[0]) {
 		only := &t.root.links[0]
 		t.root = t.forest.child(only)
