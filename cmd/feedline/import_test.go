@@ -37,7 +37,7 @@ func TestImportDoesNotGuess(t *testing.T) {
 		{"follows", "1,500,600\n2,501,600\n", "--columns", "2,3", "FFOLLOWERS 600", "[nil [501 500]]"},
 		{"follows", "user_name,user_id,follower_id\nbob,22,11\n", "--columns", "followed=user_id", "FFOLLOWING 11", "[nil [22]]"},
 		{"follows", "from,to\n5,6\n7\n8\n", "--allow-bad-rows", "", "FFOLLOWING 5", "[nil [6]]"},
-		{"posts", header + ",visibility\nv,ann,1711368000,x,public\nw,ann,1711368000,x,direct\n", "--where", "visibility=public",
+		{"posts", header + ",visibility\nv,ann,1711368000,x,public\nw,ann,1711368000,x,friends\n", "--where", "visibility=public",
 			"FGET v w", "[[v ann :1711368000000 x []] nil]"},
 		{"posts", header + ",hide_likes\nh,ann,1711368000,x,true\n", "--ignore", "hide_likes", "FGET h", fmt.Sprintf(entry, "h", "x")},
 		{"posts", "id\tauthor\ttime\tbody\np\tann\t1711368000\ta\\nb\\\\c\n", "--escapes", "postgres", "FGET p", fmt.Sprintf(entry, "p", "a\nb\\c")},

@@ -83,15 +83,16 @@ func (c *importFollowsCommand) Run() error {
 }
 
 type importPostsCommand struct {
-	Input   importFile `embed:""`
-	Columns []string   `env:"FEEDLINE_POST_COLUMNS" placeholder:"ID,AUTHOR,TIME,BODY" help:"The columns or keys, by name or by number from 1, for id, author, time, body, reply, repost, to and only: in that order, or as author=owner. The rest are found by their usual names."`
-	Table   tableFlags `embed:""`
-	Null    *string    `placeholder:"VALUE" help:"What stands for no parent, such as 0."`
-	Times   timeFlags  `embed:""`
+	Input     importFile        `embed:""`
+	Columns   []string          `env:"FEEDLINE_POST_COLUMNS" placeholder:"ID,AUTHOR,TIME,BODY" help:"The columns or keys, by name or by number from 1, for id, author, time, body, reply, repost, to, only, audience, list, mentions, labels, quote, language and sensitive: in that order, or as author=owner. The rest are found by their usual names."`
+	Table     tableFlags        `embed:""`
+	Audiences map[string]string `env:"-" mapsep:"," placeholder:"VALUE=AUDIENCE" help:"What the audience column's values mean, as in 0=public,1=followers,2=mentioned,friends=list:close."`
+	Null      *string           `placeholder:"VALUE" help:"What stands for no parent, such as 0."`
+	Times     timeFlags         `embed:""`
 }
 
 func (c *importPostsCommand) Run() error {
-	format, err := c.Times.apply(datafile.Options{Columns: c.Columns, Null: c.Null})
+	format, err := c.Times.apply(datafile.Options{Columns: c.Columns, Null: c.Null, Audiences: c.Audiences})
 	if err != nil {
 		return err
 	}

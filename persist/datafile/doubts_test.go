@@ -42,7 +42,8 @@ func TestPrivacyIsNeverIgnored(t *testing.T) {
 		}
 	}
 	for _, c := range []struct{ column, harmless, restricting string }{
-		{"visibility", "Public", "direct"}, {"Visibility", "public", "0"}, {"privacy", "everyone", "friends"}, {"audience", "", "team"},
+		{"post_visibility", "Public", "direct"}, {"Scope", "public", "0"}, {"privacy_level", "everyone", "friends"}, {"audience", "", "team"},
+		{"recipients", "", "amy"}, {"local_only", "f", "t"},
 		{"is_private", "f", "t"}, {"isPublic", "1", "0"}, {"hidden_at", "NULL", "2024-03-25"}, {"removed", "no", "yes"},
 		{"followers_only", "false", "true"}, {"status", "published", "draft"}, {"bcc", "", "amy"}, {"deleted", "0", "maybe"},
 		{"deleted_at", "0000-00-00 00:00:00", "9999-12-31"}, {"published", "true", "false"}, {"expires_at", "", "2024-03-26"},

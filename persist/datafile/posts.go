@@ -6,33 +6,54 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
-	"strings"
-	"time"
 	"unicode/utf8"
 
 	"feedline/engine/feed/schema"
-
-	"github.com/tidwall/gjson"
 )
 
-// Post is one row of a post file. At most one of ReplyTo and RepostOf is set.
+// Post is one row of a post file. A repost has only an id, an author and a time beside RepostOf.
 // A deleted one may have nothing but its id.
 type Post struct {
-	Line              int
-	ID, Author, Body  string
-	Time              int64 // Unix milliseconds
-	ReplyTo, RepostOf string
-	To                []string
-	Only, Deleted     bool
+	Line                       int
+	ID, Author, Body           string
+	Time                       int64 // Unix milliseconds
+	ReplyTo, RepostOf, QuoteOf string
+	To, Mentions, Labels       []string
+	// Audience is empty if the row gives none, or has Only. List goes with the audience of that name.
+	Audience, List string
+	Only, Deleted  bool
 }
+
+// Restricted reports whether the row keeps its post from the public.
+func (p Post) Restricted() bool { return p.Only || p.Audience != unstated && p.Audience != Public }
+
+// Inherits reports whether the post above decides who may see this one.
+func (p Post) Inherits() bool { return p.ReplyTo != "" && p.Audience == unstated && !p.Only }
 
 func (p Post) String() string {
 	if p.Deleted {
 		return fmt.Sprintf("line %d: id %q is deleted", p.Line, p.ID)
 	}
-	return fmt.Sprintf("line %d: id %q, author %q, time %s, body %.80q, reply %q, repost %q, to %q, only %t",
-		p.Line, p.ID, p.Author, time.UnixMilli(p.Time).UTC().Format(time.RFC3339Nano), p.Body, p.ReplyTo, p.RepostOf, p.To, p.Only)
+	text := fmt.Sprintf("line %d: id %q, author %q, time %s, body %.80q", p.Line, p.ID, p.Author, formatTime(p.Time), p.Body)
+	for _, part := range [][2]string{{"reply", p.ReplyTo}, {"repost", p.RepostOf}, {"quote", p.QuoteOf}} {
+		if part[1] != "" {
+			text += fmt.Sprintf(", %s %q", part[0], part[1])
+		}
+	}
+	for i, names := range [][]string{p.To, p.Mentions, p.Labels} {
+		if names != nil {
+			text += fmt.Sprintf(", %s %q", []string{"to", "mentions", "labels"}[i], names)
+		}
+	}
+	switch {
+	case p.Only:
+		return text + ", audience only"
+	case p.Inherits():
+		return text + ", audience inherited"
+	case p.Audience == List:
+		return text + fmt.Sprintf(", audience list %q", p.List)
+	}
+	return text + ", audience " + cmp.Or(p.Audience, Public)
 }
 
 // The parts of a post, in the order of --columns.
@@ -45,15 +66,29 @@ const (
 	partRepost
 	partTo
 	partOnly
+	partAudience
+	partList
+	partMentions
+	partLabels
+	partQuote
+	partLanguage
+	partSensitive
 )
 
 var posts = &kind{
-	parts: []string{"id", "author", "time", "body", "reply", "repost", "to", "only"}, required: partBody + 1, freeText: true,
+	parts: []string{
+		"id", "author", "time", "body", "reply", "repost", "to", "only", "audience", "list", "mentions", "labels", "quote", "language", "sensitive",
+	},
+	required: partBody + 1, freeText: true,
 	headers: [][]*regexp.Regexp{header("",
 		"(post|status|tweet)?id", "author(id)?|user(id|name)?|accountid",
 		"time|createdat|timestamp|publishedat|postedat|created|datetime|date|ts|at", "body|text|content|fulltext|message",
-		"(in)?replyto(id)?|inreplytostatusid|parent(id)?|reply", "(repost|reblog|retweet)of(id)?|retweetedstatusid|repost", "to", "only")},
-	hint: "name or number the columns with --columns ID,AUTHOR,TIME,BODY",
+		"(in)?replyto(id)?|inreplytostatusid|parent(id)?|reply", "(repost|reblog|retweet)of(id)?|retweetedstatusid|repost",
+		"to(feeds?)?", "only", "audience|visibility|visibleto|privacy", "(audience)?list(name)?",
+		"mention(s|ed)?|mention(ed)?(account|user)?(ids?|names?)|mentioned(account|user)s|usermentions", "labels?",
+		"quoteof(id)?|quoted?(status|post|tweet)?id|quoted?", "language(code)?|lang", "(is)?sensitive")},
+	vague: oneOf("reply|repost|quoted?|privacy|lang"),
+	hint:  "name or number the columns with --columns ID,AUTHOR,TIME,BODY",
 }
 
 // standIn matches what some apps write for no parent.
@@ -62,79 +97,103 @@ var standIn = oneOf(`0|-1|t|f|true|false|yes|no|none|nil|nan|na|n/a|undefined`)
 // ReadPosts calls visit with each post of a CSV or JSON Lines file, in the file's order.
 func ReadPosts(file io.Reader, options Options, visit func(Post) error) error {
 	t := &table{Options: options}
-	var parent, direct doubt
+	audiences := audiences{table: t}
+	if options.BadRow != nil {
+		t.BadRow = func(err error) {
+			audiences.firstBad = cmp.Or(audiences.firstBad, err)
+			options.BadRow(err)
+		}
+	}
+	var parent doubt
 	err := t.read(file, posts, func(r row) error {
-		p, err := t.post(r)
-		if err != nil {
+		p := Post{Line: r.line, Deleted: r.deleted}
+		if err := audiences.read(r, &p); err != nil && !p.Deleted {
+			return err
+		} else if err != nil {
+			p.Audience = Mentioned // whatever it was, its replies must not be wider
+		}
+		audiences.restricts = audiences.restricts || p.Restricted()
+		if err := t.post(r, &p); err != nil {
 			return badRow{err}
+		}
+		if p.RepostOf != "" && p.Restricted() && !p.Deleted {
+			tell(t.Skip, "a repost that is not public, since here it would be")
+			return nil
 		}
 		if p.Body == `\N` && p.RepostOf == "" {
 			t.escapes.raise(r.line, "the body %s may be a database's null; "+escapesHint, p.Body)
 		}
-		if parent.settleIf(t.Null != nil || p.ID == "0"); p.ReplyTo != "" && standIn.MatchString(p.ReplyTo) {
-			parent.raise(r.line, "the parent %q may be a post or mean none; say what means none with --null, or pass --null= if nothing does", p.ReplyTo)
+		parent.settleIf(t.Null != nil || p.ID == "0")
+		for _, id := range [...]string{p.ReplyTo, p.QuoteOf} {
+			if id != "" && standIn.MatchString(id) {
+				parent.raise(r.line, "the reference %q may be a post or mean none; say what means none with --null, or pass --null= if nothing does", id)
+			}
 		}
-		direct.settleIf(r.columns[partOnly] >= 0 || t.choices[partTo] != "")
-		if i := slices.IndexFunc(p.To, func(name string) bool { return name[0] != '#' }); i >= 0 {
-			direct.raise(r.line, "the post to %q may be public or private; add the column only, or pass --columns to=to if all are public", p.To[i])
-		}
+		audiences.observe(r, p)
 		return visit(p)
 	})
-	return cmp.Or(err, parent.err, direct.err)
+	return cmp.Or(err, parent.err, audiences.unsettled())
 }
 
-func (t *table) post(r row) (p Post, err error) {
+// post reads all of p but its audience.
+func (t *table) post(r row, p *Post) (err error) {
 	name := func(what, field string) string {
 		name, fault := readName(what, field)
 		err = cmp.Or(err, fault)
 		return name
 	}
-	p = Post{Line: r.line, Deleted: r.deleted, ID: name("id", r.value(partID))}
-	if id := t.optional(r, partRepost); id != "" {
-		p.RepostOf = name("reposted id", id)
+	reference := func(what string, part int) string {
+		if id := t.optional(r, part); id != "" {
+			return name(what, id)
+		}
+		return ""
 	}
+	p.ID, p.RepostOf = name("id", r.value(partID)), reference("reposted id", partRepost)
 	if p.Deleted {
 		p.Author, _ = readName("author", r.value(partAuthor)) // many apps clear it
-		return p, err
+		p.Labels = nil
+		return err
 	}
 	p.Author, p.Body = name("author", r.value(partAuthor)), r.value(partBody)
-	if id := t.optional(r, partReply); id != "" {
-		p.ReplyTo = name("reply's parent", id)
-	}
-	to, only := t.optional(r, partTo), t.optional(r, partOnly)
-	feeds, toErr := splitList(to)
-	for _, feed := range feeds {
-		p.To = append(p.To, name("feed in to", feed))
-	}
-	millis, timeErr := t.clock.read(r.line, r.value(partTime))
-	p.Time, p.Only = millis, only != "" && isTrue(only)
-	switch err = cmp.Or(err, timeErr, toErr); {
-	case slices.Contains(r.columns[:partBody], -1), r.columns[partBody] < 0 && p.RepostOf == "":
-		err = fmt.Errorf("the object has no %s; %s", r.missing[0], posts.hint)
+	p.ReplyTo, p.QuoteOf = reference("reply's parent", partReply), reference("quoted id", partQuote)
+	var timeErr error
+	p.Time, timeErr = t.clock.read(r.line, r.value(partTime))
+	switch err = cmp.Or(err, timeErr, t.tags(r, p)); {
+	case min(r.columns[partID], r.columns[partAuthor], r.columns[partTime]) < 0, r.columns[partBody] < 0 && p.RepostOf == "":
+		return t.lacksPart(r)
 	case err != nil:
+		return err
 	case len(p.Body) > schema.MaxBodyBytes:
-		err = fmt.Errorf("the body is %d bytes long; the limit is %d", len(p.Body), schema.MaxBodyBytes)
+		return fmt.Errorf("the body is %d bytes long; the limit is %d", len(p.Body), schema.MaxBodyBytes)
 	case !utf8.ValidString(p.Body):
-		err = fmt.Errorf("the body %w", errEncoding)
-	case p.RepostOf != "" && (p.ReplyTo != "" || p.To != nil):
-		err = errors.New("a post cannot be both a repost and a reply, or a repost sent to feeds")
-	case only != "" && !p.Only && !isUnset(only):
-		err = fmt.Errorf("only is %.40q, not true or false", only)
+		return fmt.Errorf("the body %w", errEncoding)
+	case p.RepostOf != "" && (p.ReplyTo != "" || p.QuoteOf != "" || p.To != nil):
+		return errors.New("a post cannot be both a repost and a reply or a quote, or a repost sent to feeds")
 	case p.Only && p.To == nil, len(p.To) > schema.MaxTo:
-		err = fmt.Errorf("the post has %d feeds in to; only needs one, and the limit is %d", len(p.To), schema.MaxTo)
+		return fmt.Errorf("the post has %d feeds in to; only needs one, and the limit is %d", len(p.To), schema.MaxTo)
+	case len(p.Mentions) > schema.MaxMentions, len(p.Labels) > schema.MaxLabels:
+		return fmt.Errorf("the post has %d mentions and %d labels; the limits are %d and %d", len(p.Mentions), len(p.Labels), schema.MaxMentions, schema.MaxLabels)
 	}
-	return p, err
+	return nil
 }
 
-// splitList reads a JSON array, PostgreSQL's {a,b}, or names between commas.
-func splitList(field string) (names []string, _ error) {
-	if strings.HasPrefix(field, "[") && gjson.Valid(field) {
-		for _, name := range gjson.Parse(field).Array() {
-			names = append(names, name.String())
-		}
-		return names, nil
-	} else if strings.ContainsAny(strings.ReplaceAll(field, ", ", ","), " ;|\"'") {
-		return nil, fmt.Errorf("to is %.60q, which may be one feed or several; separate them with commas, or write a JSON array", field)
+// tags reads a post's feeds, mentions and labels. A repost has those of its original, which files often repeat.
+func (t *table) tags(r row, p *Post) error {
+	var toErr, mentionsErr, languageErr error
+	if p.To, toErr = t.list(r, partTo, "feed"); p.RepostOf != "" {
+		p.Labels = nil
+		return toErr
 	}
-	return strings.FieldsFunc(strings.Trim(field, "{}[]"), func(r rune) bool { return r == ',' }), nil
+	p.Mentions, mentionsErr = t.list(r, partMentions, "user")
+	labels, labelsErr := t.list(r, partLabels, "label")
+	p.Labels = append(p.Labels, labels...)
+	if language := t.optional(r, partLanguage); language != "" {
+		language, languageErr = readName("language's label", "lang:"+language)
+		p.Labels = append(p.Labels, language)
+	}
+	sensitive, sensitiveErr := t.flag(r, partSensitive)
+	if sensitive {
+		p.Labels = append(p.Labels, "sensitive")
+	}
+	return cmp.Or(toErr, mentionsErr, labelsErr, languageErr, sensitiveErr)
 }

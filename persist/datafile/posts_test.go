@@ -37,7 +37,7 @@ var samePosts = map[string]string{
 	"macintosh":                            strings.ReplaceAll(postsCSV, "\n", "\r"),
 	"macintosh with a line feed in a cell": strings.Replace(strings.ReplaceAll(postsCSV, "\n", "\r"), "\r#", "\n#", 1),
 	"python on windows":                    strings.ReplaceAll(postsCSV, "\n", "\r\r\n"),
-	"table dump": "Posts\n;;\nText;Reblog Of ID;IN_REPLY_TO_ID;lang;created_at;account_id;ID\n" +
+	"table dump": "Posts\n;;\nText;Reblog Of ID;IN_REPLY_TO_ID;client;created_at;account_id;ID\n" +
 		"\"é, \"\"hi\"\"\n#two\";NULL;NULL;fr;2024-03-25 12:00:00;ann;9007199254740993\n" +
 		";;9007199254740993;;2024-03-25 13:00:00+01; bob ;2\n;2;;;2024-03-25T12:00:00Z;cy;3\n;;;;;;\n",
 	"json lines": `{"id":9007199254740993,"author":"ann","time":1711368000000,"body":"\u00e9, \"hi\"\n#two","replyto":null}
@@ -119,11 +119,11 @@ func TestPostsAreNotCutShortOrTakenForAHeader(t *testing.T) {
 }
 
 func TestAnUnusedKeyIsNotedOnceWhereverItFirstComes(t *testing.T) {
-	const start = `{"id":1,"author":"a","time":1711368000,"body":"","lang":"en"`
+	const start = `{"id":1,"author":"a","time":1711368000,"body":"","client":"web"`
 	var notes []string
 	_, err := postsOf(start+"}\n"+strings.Repeat(start+`,"answers":1}`+"\n", 2), Options{Note: func(note string) { notes = append(notes, note) }})
 	require.NoError(t, err)
-	require.Equal(t, []string{"these columns are not imported: lang", "these columns are not imported: answers"}, notes)
+	require.Equal(t, []string{"these columns are not imported: client", "these columns are not imported: answers"}, notes)
 }
 
 func TestTimeSpellings(t *testing.T) {

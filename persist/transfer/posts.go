@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"feedline/engine/dump"
@@ -12,11 +13,14 @@ import (
 )
 
 // ImportPosts is the Import of a post file. Plain posts are sent as they are
-// read. Replies and reposts wait on disk, and then go parents first.
+// read. Replies, reposts and quotes wait on disk, and then go parents first.
 func (j *Job) ImportPosts(ctx context.Context, path string) (string, error) {
 	return importRows(ctx, j, path, datafile.ReadPosts, func(rows func(func(datafile.Post) error) error) (string, error) {
 		p := &postImport{job: j, pipeline: startPipeline(j.Conn)}
 		err := rows(p.add)
+		if err == nil {
+			err = p.pipeline.flush() // so that a post that is sent again still comes before its replies
+		}
 		if err == nil {
 			err = p.waiting.drain(p.sendChild, p.refuseCircle)
 		}
@@ -30,7 +34,10 @@ func (j *Job) ImportPosts(ctx context.Context, path string) (string, error) {
 	})
 }
 
-func parentOf(post datafile.Post) string { return cmp.Or(post.ReplyTo, post.RepostOf) }
+// references are the ids of the posts that must be stored before this one.
+func references(post datafile.Post) []string {
+	return slices.DeleteFunc([]string{post.ReplyTo, post.RepostOf, post.QuoteOf}, func(id string) bool { return id == "" })
+}
 
 type postImport struct {
 	job         *Job
@@ -48,39 +55,52 @@ func (p *postImport) add(post datafile.Post) error {
 			return err
 		}
 		return p.send(post, restore(dump.Record{Type: dump.TypeDeleted, ID: dump.Text(post.ID), Author: dump.Text(post.Author)}))
-	case parentOf(post) != "":
+	case len(references(post)) > 0:
 		return p.waiting.add(post)
+	case post.Restricted() || len(post.To)+len(post.Mentions)+len(post.Labels) > 0:
+		return p.send(post, restore(recordOf(post)))
 	}
-	args := []string{"FPUBLISH", post.Author, post.Body, "ID", post.ID, "AT", strconv.FormatInt(post.Time, 10)}
-	for _, feed := range post.To {
-		args = append(args, "TO", feed)
-	}
-	if post.Only {
-		args = append(args, "ONLY")
-	}
-	return p.send(post, args)
+	// Most posts are plain, and the command costs both ends less than a record.
+	return p.send(post, []string{"FPUBLISH", post.Author, post.Body, "ID", post.ID, "AT", strconv.FormatInt(post.Time, 10)})
 }
 
-// sendChild restores a reply rather than publish it, since its parent may be deleted or absent.
 func (p *postImport) sendChild(post datafile.Post) error {
-	parentAuthor, deleted, err := p.waiting.deletedAuthor(parentOf(post))
-	switch {
+	parent, err := p.waiting.deleted(cmp.Or(post.ReplyTo, post.RepostOf))
+	r := recordOf(post)
+	switch r.ReplyToAuthor = dump.Text(parent.Author); {
 	case err != nil:
 		return err
-	case post.RepostOf != "" && deleted:
+	case post.RepostOf != "" && parent.Deleted:
 		p.deadReposts++
 		return nil
-	case post.RepostOf != "":
-		return p.send(post, []string{"FREPOST", post.Author, post.RepostOf, "ID", post.ID, "AT", strconv.FormatInt(post.Time, 10)})
-	}
-	r := dump.Record{
-		Type: dump.TypePost, ID: dump.Text(post.ID), Author: dump.Text(post.Author), Time: post.Time, Body: dump.Text(post.Body),
-		ReplyTo: dump.Text(post.ReplyTo), ReplyToAuthor: parentAuthor, Only: post.Only,
-	}
-	for _, feed := range post.To {
-		r.To = append(r.To, dump.Text(feed))
+	case post.Inherits() && parent.Restricted():
+		// The server never held the audience, and the reply must not be wider than it was.
+		r.Audience = datafile.Mentioned
 	}
 	return p.send(post, restore(r))
+}
+
+// recordOf states a post as a fact, which holds even if it could not be published now.
+func recordOf(post datafile.Post) dump.Record {
+	r := dump.Record{Type: dump.TypePost, ID: dump.Text(post.ID), Author: dump.Text(post.Author), Time: post.Time, RepostOf: dump.Text(post.RepostOf)}
+	if post.RepostOf != "" {
+		return r
+	}
+	r.Body, r.ReplyTo, r.QuoteOf = dump.Text(post.Body), dump.Text(post.ReplyTo), dump.Text(post.QuoteOf)
+	r.To, r.Mentions, r.Labels, r.Only = texts(post.To), texts(post.Mentions), texts(post.Labels), post.Only
+	if post.Inherits() {
+		r.Audience = "inherited"
+	} else if post.Restricted() {
+		r.Audience, r.List = post.Audience, dump.Text(post.List)
+	}
+	return r
+}
+
+func texts(names []string) (texts []dump.Text) {
+	for _, name := range names {
+		texts = append(texts, dump.Text(name))
+	}
+	return texts
 }
 
 func (p *postImport) refuseCircle(post datafile.Post) error {
@@ -89,8 +109,14 @@ func (p *postImport) refuseCircle(post datafile.Post) error {
 }
 
 func (p *postImport) send(post datafile.Post, args []string) error {
-	return p.pipeline.add(request{line: post.Line, args: args, done: func(r reply) error {
+	return p.pipeline.add(p.request(post, args))
+}
+
+func (p *postImport) request(post datafile.Post, args []string) request {
+	return request{line: post.Line, args: args, done: func(r reply) error {
 		switch err := r.err; {
+		case refusedWith(err, "SUSPENDED") && args[0] == "FPUBLISH":
+			return exchange(p.job.Conn, []request{p.request(post, restore(recordOf(post)))})
 		case refusedWith(err, "DELETED"):
 			p.deleted++
 			return nil
@@ -106,5 +132,5 @@ func (p *postImport) send(post datafile.Post, args []string) error {
 		}
 		p.posts++
 		return nil
-	}})
+	}}
 }

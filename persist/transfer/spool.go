@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
-	"strings"
+
+	"github.com/fxamacker/cbor/v2"
 
 	"feedline/engine/kv"
 	"feedline/persist"
@@ -23,13 +23,13 @@ const (
 const (
 	spoolRow     = 'r' // line -> the post
 	spoolID      = 'i' // name of a waiting post's id -> nothing
-	spoolChild   = 'c' // name of the parent's id, line -> nothing
-	spoolDeleted = 'd' // name of a deleted row's id -> its author, if known
+	spoolChild   = 'c' // name of the id of a post that it refers to, line -> nothing
+	spoolDeleted = 'd' // name of a deleted row's id -> that row
 	spoolStack   = 's' // position -> line
 )
 
-// spool holds replies and reposts in a temporary store, and gives them back with
-// each after its parent. Its time is linear and its memory fixed, however the
+// spool holds replies, reposts and quotes in a temporary store, and gives them back with
+// each after those it refers to. Its time is linear and its memory fixed, however the
 // rows are ordered and however deep the threads are.
 type spool struct {
 	dir   string
@@ -72,17 +72,22 @@ func (s *spool) add(post datafile.Post) error {
 	if err := s.open(); err != nil {
 		return err
 	}
-	row := encodePost(post)
+	row, err := cbor.Marshal(post)
+	if err != nil {
+		return err
+	}
 	s.batch.Set(lineKey(spoolRow, post.Line), row)
 	s.batch.Set(nameKey(spoolID, post.ID), nil)
-	s.batch.Set(binary.BigEndian.AppendUint64(nameKey(spoolChild, parentOf(post)), uint64(post.Line)), nil)
+	for _, id := range references(post) {
+		s.batch.Set(binary.BigEndian.AppendUint64(nameKey(spoolChild, id), uint64(post.Line)), nil)
+	}
 	if s.bytes += len(row); s.bytes < spoolBatchBytes {
 		return nil
 	}
 	return s.commit()
 }
 
-// addDeleted remembers who wrote a deleted post, which still decides who sees its replies.
+// addDeleted remembers a deleted post, whose author and audience still decide who sees its replies.
 func (s *spool) addDeleted(post datafile.Post) error {
 	if err := s.open(); err != nil {
 		return err
@@ -90,21 +95,31 @@ func (s *spool) addDeleted(post datafile.Post) error {
 	if s.hasDeleted = true; post.RepostOf != "" {
 		post.Author = "" // a reply to it is to the original's author
 	}
-	s.batch.Set(nameKey(spoolDeleted, post.ID), []byte(post.Author))
-	return s.grew()
+	row, err := cbor.Marshal(post)
+	s.batch.Set(nameKey(spoolDeleted, post.ID), row)
+	return errors.Join(err, s.grew())
 }
 
-// deletedAuthor is for use while draining.
-func (s *spool) deletedAuthor(id string) (author []byte, deleted bool, _ error) {
-	if !s.hasDeleted {
-		return nil, false, nil
+// deleted is for use while draining. If the id is no deleted row's, the post is empty.
+func (s *spool) deleted(id string) (post datafile.Post, _ error) {
+	if !s.hasDeleted || id == "" {
+		return post, nil
 	}
-	return s.store.Get(nameKey(spoolDeleted, id), nil)
+	post, _, err := s.get(nameKey(spoolDeleted, id))
+	return post, err
+}
+
+func (s *spool) get(key []byte) (post datafile.Post, found bool, _ error) {
+	row, found, err := s.batch.Get(key, nil)
+	if found {
+		post, err = decodePost(row)
+	}
+	return post, found, err
 }
 
 func (s *spool) commit() error {
 	if err := s.store.Writable(); err != nil {
-		return fmt.Errorf("replies and reposts cannot wait in %s; set TMPDIR: %w", s.dir, err)
+		return fmt.Errorf("replies, reposts and quotes cannot wait in %s; set TMPDIR: %w", s.dir, err)
 	}
 	err := s.batch.Commit()
 	s.batch.Close()
@@ -117,28 +132,21 @@ func (s *spool) drain(send, inCircle func(datafile.Post) error) error {
 	if s.store == nil {
 		return nil
 	}
-	// First the threads that hang from a post that is not waiting. What is
-	// left then refers to itself in a circle.
-	for _, circles := range []bool{false, true} {
-		if err := s.commit(); err != nil {
-			return err
-		}
-		err := s.scan([]byte{spoolRow}, func(_, row []byte) error {
-			post := decodePost(row)
-			_, waits, err := s.store.Get(nameKey(spoolID, parentOf(post)), nil)
-			switch {
-			case err != nil, waits && !circles:
-				return err
-			case circles:
-				return inCircle(post)
-			}
-			return s.sendThread(post, send)
-		})
+	if err := s.commit(); err != nil {
+		return err
+	}
+	err := s.scan([]byte{spoolRow}, func(key, _ []byte) error { return s.sendThread(key, send) })
+	if err = errors.Join(err, s.commit()); err != nil {
+		return err
+	}
+	// What is left refers to itself in a circle.
+	return s.scan([]byte{spoolRow}, func(_, row []byte) error {
+		post, err := decodePost(row)
 		if err != nil {
 			return err
 		}
-	}
-	return nil
+		return inCircle(post)
+	})
 }
 
 func (s *spool) scan(prefix []byte, visit func(key, value []byte) error) error {
@@ -155,18 +163,23 @@ func (s *spool) scan(prefix []byte, visit func(key, value []byte) error) error {
 	return errors.Join(err, it.Close())
 }
 
-// sendThread sends a post and all that hang from it. The lines still to send
-// are stacked in the store, since one post may have millions of replies.
-func (s *spool) sendThread(post datafile.Post, send func(datafile.Post) error) error {
-	for height, found := 0, true; ; height-- {
-		if found {
+// sendThread sends a row if it is ready, and then all that were waiting only for it. The
+// lines still to try are stacked in the store, since one post may have millions of replies.
+func (s *spool) sendThread(key []byte, send func(datafile.Post) error) error {
+	for height := 0; ; height-- {
+		post, ready, err := s.ready(key)
+		if err != nil {
+			return err
+		}
+		if ready {
 			if err := send(post); err != nil {
 				return err
 			}
-			s.batch.Delete(lineKey(spoolRow, post.Line))
-			err := s.scan(nameKey(spoolChild, post.ID), func(key, _ []byte) error {
+			s.batch.Delete(key)
+			s.batch.Delete(nameKey(spoolID, post.ID))
+			err := s.scan(nameKey(spoolChild, post.ID), func(child, _ []byte) error {
 				height++
-				s.batch.Set(lineKey(spoolStack, height), append([]byte{spoolRow}, key[len(key)-8:]...))
+				s.batch.Set(lineKey(spoolStack, height), append([]byte{spoolRow}, child[len(child)-8:]...))
 				return s.grew()
 			})
 			if err := errors.Join(err, s.grew()); err != nil {
@@ -176,16 +189,21 @@ func (s *spool) sendThread(post datafile.Post, send func(datafile.Post) error) e
 		if height == 0 {
 			return nil
 		}
-		key, _, keyErr := s.batch.Get(lineKey(spoolStack, height), nil)
-		row, waits, err := s.batch.Get(key, nil)
-		if err := errors.Join(keyErr, err); err != nil {
+		if key, _, err = s.batch.Get(lineKey(spoolStack, height), nil); err != nil {
 			return err
 		}
-		// A row is gone if its parent's id is in the file twice.
-		if found = waits; found {
-			post = decodePost(row)
+	}
+}
+
+// ready reports whether a row has yet to be sent, and refers to none that has.
+func (s *spool) ready(key []byte) (datafile.Post, bool, error) {
+	post, found, err := s.get(key)
+	for _, id := range references(post) {
+		if _, waits, err := s.batch.Get(nameKey(spoolID, id), nil); waits || err != nil {
+			return post, false, err
 		}
 	}
+	return post, found, err
 }
 
 // grew accounts for one small change to the batch.
@@ -196,16 +214,7 @@ func (s *spool) grew() error {
 	return s.commit()
 }
 
-// encodePost separates fields with a zero byte, which only the last can hold, and feeds with a line break, which no name can.
-func encodePost(p datafile.Post) []byte {
-	return fmt.Appendf(nil, "%d\x00%d\x00%s\x00%s\x00%s\x00%s\x00%s\x00%t\x00%s",
-		p.Line, p.Time, p.ID, p.Author, p.ReplyTo, p.RepostOf, strings.Join(p.To, "\n"), p.Only, p.Body)
-}
-
-func decodePost(row []byte) datafile.Post {
-	f := strings.SplitN(string(row), "\x00", 9)
-	line, _ := strconv.Atoi(f[0])
-	millis, _ := strconv.ParseInt(f[1], 10, 64)
-	to := strings.FieldsFunc(f[6], func(r rune) bool { return r == '\n' })
-	return datafile.Post{Line: line, Time: millis, ID: f[2], Author: f[3], ReplyTo: f[4], RepostOf: f[5], To: to, Only: f[7] == "true", Body: f[8]}
+func decodePost(row []byte) (post datafile.Post, err error) {
+	err = cbor.Unmarshal(row, &post)
+	return post, err
 }
