@@ -20,10 +20,17 @@ import (
 )
 
 // Export writes everything as a dump, as of one moment after the call. Writes go on meanwhile.
-func (e *Engine) Export(out io.Writer) (err error) {
+// With a user's name, it writes only that person's own data, and no cache keys.
+func (e *Engine) Export(out io.Writer, user []byte) (err error) {
 	snapshot, now := e.store.Snapshot(), e.Now()
 	defer func() { err = errors.Join(err, snapshot.Close()) }()
 	w := dump.NewWriter(out)
+	if user != nil {
+		if err := schema.ExportUser(snapshot, now, user, w); err != nil {
+			return err
+		}
+		return w.End()
+	}
 	if err := schema.Export(snapshot, now, w); err != nil {
 		return err
 	}

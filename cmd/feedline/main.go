@@ -24,7 +24,7 @@ type commandLine struct {
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
 	Import  importCommand  `cmd:"" help:"Load a file into a running server. It is safe to run again."`
 	Cluster clusterCommand `cmd:"" help:"See and change the members of a running cluster."`
-	Export  exportCommand  `cmd:"" help:"Write everything in a running server, as of one moment, as JSON Lines."`
+	Export  exportCommand  `cmd:"" help:"Write everything in a running server, or one user's data, as of one moment, as JSON Lines."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

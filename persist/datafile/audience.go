@@ -118,12 +118,15 @@ func (a *audiences) meaning(r row) (meaning, list string, _ error) {
 
 // observe takes note of a post that will be imported.
 func (a *audiences) observe(r row, p Post) {
+	if p.Deleted {
+		return
+	}
 	a.inherits = a.inherits || p.Inherits()
 	a.direct.settleIf(r.columns[partOnly] >= 0 || a.choices[partTo] != "")
 	if i := slices.IndexFunc(p.To, func(name string) bool { return name[0] != '#' }); i >= 0 && p.Audience == unstated && !p.Only {
 		a.direct.raise(r.line, "the post to %q may be public or private; add the column audience or only, or pass --columns to=to if all are public", p.To[i])
 	}
-	if p.Audience == Mentioned && r.columns[partMentions] < 0 && !p.Deleted {
+	if p.Audience == Mentioned && r.columns[partMentions] < 0 {
 		a.noteOnce("some direct posts have no column of mentions, so only their authors will see them")
 	}
 }

@@ -86,7 +86,7 @@ func TestMastodonStatuses(t *testing.T) {
 	for i := range want {
 		want[i].Author, want[i].Time, want[i].Body = "9", noon, "x"
 	}
-	require.Equal(t, append(want, Post{ID: "8", Author: "9", Audience: Followers, Deleted: true}), posts)
+	require.Equal(t, append(want, Post{ID: "8", Author: "9", Time: noon - 12*3600_000, Audience: Followers, Deleted: true}), posts)
 	for _, remark := range []string{"spoiler_text", "read as Mastodon's", "only their authors", "a repost that is not public"} {
 		require.Contains(t, strings.Join(remarks, "\n"), remark)
 	}

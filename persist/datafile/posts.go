@@ -12,7 +12,7 @@ import (
 )
 
 // Post is one row of a post file. A repost has only an id, an author and a time beside RepostOf.
-// A deleted one may have nothing but its id.
+// A deleted one has no body or labels. It may have little but its id, and then its Time is 0.
 type Post struct {
 	Line                       int
 	ID, Author, Body           string
@@ -125,7 +125,7 @@ func ReadPosts(file io.Reader, options Options, visit func(Post) error) error {
 		}
 		parent.settleIf(t.Null != nil || p.ID == "0")
 		for _, id := range [...]string{p.ReplyTo, p.QuoteOf} {
-			if id != "" && standIn.MatchString(id) {
+			if id != "" && !p.Deleted && standIn.MatchString(id) {
 				parent.raise(r.line, "the reference %q may be a post or mean none; say what means none with --null, or pass --null= if nothing does", id)
 			}
 		}
@@ -149,10 +149,14 @@ func (t *table) post(r row, p *Post) (err error) {
 		return ""
 	}
 	p.ID, p.RepostOf = name("id", r.value(partID)), reference("reposted id", partRepost)
-	if p.Deleted {
-		p.Author, _ = readName("author", r.value(partAuthor)) // many apps clear it
-		p.Labels = nil
+	if err != nil && p.Deleted {
 		return err
+	} else if p.Deleted { // many apps clear the rest, so a fault in it is none of the row
+		defer func() {
+			if p.Body, p.Labels, p.QuoteOf = "", nil, ""; err != nil {
+				p.Time, err = 0, nil
+			}
+		}()
 	}
 	p.Author, p.Body = name("author", r.value(partAuthor)), r.value(partBody)
 	p.ReplyTo, p.QuoteOf = reference("reply's parent", partReply), reference("quoted id", partQuote)

@@ -15,7 +15,8 @@ import (
 )
 
 // Export writes a dump of the server to a file, which is gzipped if its name ends in .gz.
-func (j *Job) Export(path string) (summary string, err error) {
+// If user is not nil, the dump has only that person's own data.
+func (j *Job) Export(path string, user *string) (summary string, err error) {
 	summary, j.progress = "exported nothing", newProgress(unknownSize)
 	defer j.progress.clear()
 	err = writeWhole(path, func(out io.Writer) (err error) {
@@ -24,17 +25,21 @@ func (j *Job) Export(path string) (summary string, err error) {
 			defer func() { err = errors.Join(err, packed.Close()) }()
 			out = packed
 		}
-		summary, err = j.writeDump(io.MultiWriter(out, j.progress))
+		summary, err = j.writeDump(io.MultiWriter(out, j.progress), user)
 		return err
 	})
 	return summary, err
 }
 
-func (j *Job) writeDump(out io.Writer) (summary string, err error) {
+func (j *Job) writeDump(out io.Writer, user *string) (summary string, err error) {
+	var options redis.Args
+	if user != nil {
+		options = options.Add("USER", *user)
+	}
 	offset, records := 0, 0
 	for err == nil {
 		var data []byte
-		if data, err = redis.Bytes(j.Conn.Do("FEXPORT", offset)); errors.Is(err, redis.ErrNil) {
+		if data, err = redis.Bytes(j.Conn.Do("FEXPORT", append(redis.Args{offset}, options...)...)); errors.Is(err, redis.ErrNil) {
 			// The last line only marks the end.
 			return fmt.Sprintf("exported %s (%s)", counted(records-1, "record"), humanize.IBytes(uint64(offset))), nil
 		} else if err == nil {

@@ -44,24 +44,49 @@ type postImport struct {
 	pipeline    *pipeline
 	waiting     spool
 	deadReposts int
+	restricts   bool // some post of the file is not public
 
 	posts, replies, reposts, marked, deleted int // belong to the sender's goroutine
 }
 
 func (p *postImport) add(post datafile.Post) error {
-	switch {
+	switch p.restricts = p.restricts || post.Restricted(); {
 	case post.Deleted:
-		if err := p.waiting.addDeleted(post); err != nil {
+		err := p.waiting.addDeleted(post)
+		if err == nil && hasPlaceholder(post) {
+			err = p.waiting.add(post)
+		}
+		if err != nil {
 			return err
 		}
 		return p.send(post, restore(dump.Record{Type: dump.TypeDeleted, ID: dump.Text(post.ID), Author: dump.Text(post.Author)}))
 	case len(references(post)) > 0:
 		return p.waiting.add(post)
-	case post.Restricted() || len(post.To)+len(post.Mentions)+len(post.Labels) > 0:
-		return p.send(post, restore(recordOf(post)))
 	}
-	// Most posts are plain, and the command costs both ends less than a record.
-	return p.send(post, []string{"FPUBLISH", post.Author, post.Body, "ID", post.ID, "AT", strconv.FormatInt(post.Time, 10)})
+	return p.send(post, publish(post))
+}
+
+// publish is for a post that refers to no other. The command costs both ends less than a record,
+// and is refused if the post is already stored with other feeds, tags or audience.
+func publish(post datafile.Post) []string {
+	args := []string{"FPUBLISH", post.Author, post.Body, "ID", post.ID, "AT", strconv.FormatInt(post.Time, 10)}
+	each := func(option string, names []string) {
+		for _, name := range names {
+			args = append(args, option, name)
+		}
+	}
+	each("TO", post.To)
+	each("MENTION", post.Mentions)
+	each("LABEL", post.Labels)
+	switch {
+	case post.Only:
+		return append(args, "ONLY")
+	case post.Audience == datafile.List:
+		return append(args, "AUDIENCE", post.Audience, post.List)
+	case post.Restricted():
+		return append(args, "AUDIENCE", post.Audience)
+	}
+	return args
 }
 
 func (p *postImport) sendChild(post datafile.Post) error {
@@ -73,12 +98,26 @@ func (p *postImport) sendChild(post datafile.Post) error {
 	case post.RepostOf != "" && parent.Deleted:
 		p.deadReposts++
 		return nil
-	case post.Inherits() && parent.Restricted():
-		// The server never held the audience, and the reply must not be wider than it was.
+	case post.Inherits() && !hasPlaceholder(parent) && (parent.Restricted() || parent.Inherits() && p.restricts):
+		// The server cannot be told the parent's audience, and the reply must not become public.
 		r.Audience = datafile.Mentioned
 	}
-	return p.send(post, restore(r))
+	if !post.Deleted {
+		return p.send(post, restore(r))
+	}
+	if answered, err := p.waiting.hasReplies(post.ID); !answered {
+		return err
+	}
+	return p.pipeline.add(request{line: post.Line, args: restore(r), done: func(r reply) error {
+		if r.err != nil {
+			return p.job.failed(post.Line, r.err)
+		}
+		return nil
+	}})
 }
+
+// hasPlaceholder reports whether a deleted row says enough to keep its place in a thread, and the audience that its replies inherit.
+func hasPlaceholder(deleted datafile.Post) bool { return deleted.Time != 0 && deleted.RepostOf == "" }
 
 // recordOf states a post as a fact, which holds even if it could not be published now.
 func recordOf(post datafile.Post) dump.Record {
@@ -86,7 +125,7 @@ func recordOf(post datafile.Post) dump.Record {
 	if post.RepostOf != "" {
 		return r
 	}
-	r.Body, r.ReplyTo, r.QuoteOf = dump.Text(post.Body), dump.Text(post.ReplyTo), dump.Text(post.QuoteOf)
+	r.Body, r.ReplyTo, r.QuoteOf, r.Deleted = dump.Text(post.Body), dump.Text(post.ReplyTo), dump.Text(post.QuoteOf), post.Deleted
 	r.To, r.Mentions, r.Labels, r.Only = texts(post.To), texts(post.Mentions), texts(post.Labels), post.Only
 	if post.Inherits() {
 		r.Audience = "inherited"

@@ -21,11 +21,12 @@ const (
 
 // The spool's keys. A name is its length and its bytes.
 const (
-	spoolRow     = 'r' // line -> the post
-	spoolID      = 'i' // name of a waiting post's id -> nothing
-	spoolChild   = 'c' // name of the id of a post that it refers to, line -> nothing
-	spoolDeleted = 'd' // name of a deleted row's id -> that row
-	spoolStack   = 's' // position -> line
+	spoolRow      = 'r' // line -> the post
+	spoolID       = 'i' // name of a waiting post's id -> nothing
+	spoolChild    = 'c' // name of the id of a post that it refers to, line -> nothing
+	spoolAnswered = 'a' // name of a parent's id -> nothing
+	spoolDeleted  = 'd' // name of a deleted row's id -> that row
+	spoolStack    = 's' // position -> line
 )
 
 // spool holds replies, reposts and quotes in a temporary store, and gives them back with
@@ -78,6 +79,9 @@ func (s *spool) add(post datafile.Post) error {
 	}
 	s.batch.Set(lineKey(spoolRow, post.Line), row)
 	s.batch.Set(nameKey(spoolID, post.ID), nil)
+	if post.ReplyTo != "" {
+		s.batch.Set(nameKey(spoolAnswered, post.ReplyTo), nil)
+	}
 	for _, id := range references(post) {
 		s.batch.Set(binary.BigEndian.AppendUint64(nameKey(spoolChild, id), uint64(post.Line)), nil)
 	}
@@ -107,6 +111,11 @@ func (s *spool) deleted(id string) (post datafile.Post, _ error) {
 	}
 	post, _, err := s.get(nameKey(spoolDeleted, id))
 	return post, err
+}
+
+func (s *spool) hasReplies(id string) (bool, error) {
+	_, found, err := s.batch.Get(nameKey(spoolAnswered, id), nil)
+	return found, err
 }
 
 func (s *spool) get(key []byte) (post datafile.Post, found bool, _ error) {

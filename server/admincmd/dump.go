@@ -17,8 +17,8 @@ import (
 
 func (a *Admin) dumpCommands() []command.Command {
 	return command.Group("server", 0, []command.Command{{
-		Name: "FEXPORT", Syntax: "offset", Arity: 2, Flags: command.Admin | command.ReadsData | command.NoTransaction | command.NeedsClient, Read: a.exportNext,
-		Summary: "Gives the next bytes of a dump, or nil at its end. Offset 0 starts one on this connection. `feedline export` uses it.",
+		Name: "FEXPORT", Syntax: "offset [USER name]", Arity: -2, Flags: command.Admin | command.ReadsData | command.NoTransaction | command.NeedsClient, Read: a.exportNext,
+		Summary: "Gives the next bytes of a dump, or nil at its end. Offset 0 starts one on this connection, of everything or of one user's own data. `feedline export` uses it.",
 		Cost:    "O(bytes)",
 	}, {
 		Name: "FRESTORE", Syntax: "record", Arity: 2, Flags: command.Admin, Write: restore,
@@ -45,7 +45,7 @@ type export struct {
 	offset   int64
 }
 
-func (a *Admin) startExport(client *server.Conn) error {
+func (a *Admin) startExport(client *server.Conn, user []byte) error {
 	if a.exports.Add(1) > maxExports {
 		a.exports.Add(-1)
 		return refusal.Errorf("ERR %d exports are running, which is the limit", maxExports)
@@ -55,7 +55,7 @@ func (a *Admin) startExport(client *server.Conn) error {
 		defer close(x.chunks)
 		defer a.exports.Add(-1)
 		buffered := bufio.NewWriterSize(x, exportChunkBytes)
-		if x.err = a.Server.Engine.Export(buffered); x.err == nil {
+		if x.err = a.Server.Engine.Export(buffered, user); x.err == nil {
 			x.err = buffered.Flush()
 		}
 	})
@@ -83,9 +83,15 @@ func (x *export) Close() {
 func (a *Admin) exportNext(c *command.Call, args [][]byte) error {
 	client := server.ConnOf(c)
 	offset, err := command.ParseInteger(args[1])
+	var user []byte
+	if len(args) == 4 && bytes.EqualFold(args[2], []byte("USER")) {
+		user = append([]byte{}, args[3]...) // it outlives the request, and an empty name is not everyone
+	} else if len(args) != 2 {
+		return command.ErrSyntax
+	}
 	if err == nil && offset == 0 {
 		client.EndExport()
-		err = a.startExport(client)
+		err = a.startExport(client, user)
 	}
 	if err != nil {
 		return err

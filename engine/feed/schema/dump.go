@@ -16,26 +16,16 @@ const (
 // Export writes the start of a dump and every table in a snapshot. What a
 // sweep has yet to remove is left out, as it is from reads.
 func Export(snapshot kv.Reader, now int64, w *dump.Writer) error {
-	x := &exporter{Reader: NewReader(snapshot), out: w, names: map[uint32]dump.Text{}}
-	x.Now = now
-	x.write(dump.Record{Type: dump.TypeStart, Version: dump.Version, Time: now, Sequence: int64(x.State.Seq)})
+	x := newExporter(snapshot, now, w)
+	x.writeStart()
 	// Accounts come first because their order is the order of FMUTED and FBLOCKED.
-	Accounts.Each(x.Reader, 0, func(a *Account) bool {
-		return !a.InUse(x.State) || x.write(dump.Record{Type: dump.TypeAccount, User: a.Name, Private: x.State.Private().Has(a.ID), Suspended: x.State.Suspended().Has(a.ID)})
-	})
+	Accounts.Each(x.Reader, 0, x.writeAccount)
 	x.Under(record.Key(spaceIDs), nil, func(rest, d *record.Decoder) bool {
 		id := rest.Raw()
 		return decodeIDUse(d).Status != IDDeleted || x.write(dump.Record{Type: dump.TypeDeleted, ID: id})
 	})
 	Posts.each(x.Reader, 0, true, x.writePost)
-	Accounts.Each(x.Reader, 0, func(a *Account) bool {
-		for _, t := range tables {
-			if t.dump != nil {
-				t.dump(x, a)
-			}
-		}
-		return true
-	})
+	Accounts.Each(x.Reader, 0, x.writeTables)
 	return x.Err
 }
 
@@ -43,11 +33,36 @@ type exporter struct {
 	*Reader
 	out   *dump.Writer
 	names map[uint32]dump.Text
+	// screen, if set, may change a record, and reports whether to write it.
+	screen func(*dump.Record) bool
+}
+
+func newExporter(snapshot kv.Reader, now int64, w *dump.Writer) *exporter {
+	x := &exporter{Reader: NewReader(snapshot), out: w, names: map[uint32]dump.Text{}}
+	x.Now = now
+	return x
+}
+
+func (x *exporter) writeStart() {
+	x.write(dump.Record{Type: dump.TypeStart, Version: dump.Version, Time: x.Now, Sequence: int64(x.State.Seq)})
+}
+
+func (x *exporter) writeAccount(a *Account) bool {
+	return !a.InUse(x.State) || x.write(dump.Record{Type: dump.TypeAccount, User: a.Name, Private: x.State.Private().Has(a.ID), Suspended: x.State.Suspended().Has(a.ID)})
+}
+
+func (x *exporter) writeTables(a *Account) bool {
+	for _, t := range tables {
+		if t.dump != nil {
+			t.dump(x, a)
+		}
+	}
+	return true
 }
 
 // write reports whether to go on.
 func (x *exporter) write(r dump.Record) bool {
-	if x.Err == nil {
+	if x.Err == nil && (x.screen == nil || x.screen(&r)) {
 		x.Fail(x.out.Write(&r))
 	}
 	return x.Err == nil
