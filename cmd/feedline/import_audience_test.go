@@ -67,12 +67,14 @@ func TestImportedRepliesInheritTheirAudience(t *testing.T) {
 9,cat,1711368009,below a deleted public reply,8,,
 8,bob,1711368008,x,7,,t
 7,ann,1711368007,x,,,
+10,,,,,followers,t
+11,cat,1711368011,below a row that was cleared,10,,
 `
 	runAgainst(t, n, file, "import", "posts", "-").requireFailed(t, "line 4: ", "--audiences")
 	for range 2 {
-		runAgainst(t, n, file, "import", "posts", "-", "--audiences", "friends=list:close").requireOK(t, "imported 6 posts")
+		runAgainst(t, n, file, "import", "posts", "-", "--audiences", "friends=list:close").requireOK(t, "imported 7 posts")
 		for user, want := range map[string]string{"stranger": "7 9", "fan": "6 7 9", "pal": "1 2 3 7 9"} {
-			require.Equal(t, want, visibleTo(conn, user, 9), user)
+			require.Equal(t, want, visibleTo(conn, user, 11), user)
 		}
 	}
 }

@@ -159,7 +159,8 @@ func TestImportHonoursAudiencesAndDeletion(t *testing.T) {
 
 func TestARepostThatIsRefusedIsOneBadRow(t *testing.T) {
 	n := nodetest.Start(t)
-	const file = "id,author,time,body,repost_of,to,only\n1,ann,1711368000,x,,club,t\n2,bob,1711368000,,1,,\n3,ann,1711368000,x,,,\n4,bob,1711368000,,3,,\n"
+	const file = "id,author,time,body,repost_of,to,only\n1,ann,1711368000,x,,club,t\n2,bob,1711368000,,99,,\n5,bob,1711368000,,1,,\n3,ann,1711368000,x,,,\n4,bob,1711368000,,3,,\n"
 	runAgainst(t, n, file, "import", "posts", "-").requireFailed(t, "line 3: NOPOST", "1 bad row")
+	n.Dial().Expect("FGET 5", "[nil]") // it is stored, but shows only to those who may see the original
 	n.Dial().Expect("FCOUNTS 3", "[[reposts :1]]")
 }
