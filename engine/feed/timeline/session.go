@@ -15,6 +15,7 @@ import (
 
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/words"
 	"feedline/engine/kv"
 )
 
@@ -72,6 +73,8 @@ type Session struct {
 	frozen     *schema.Reader
 	thaw       func() error
 	subject    subject
+	text       words.Text
+	textSeq    uint64 // of the post that text is of, or 0
 	tags       schema.Tags
 	labels     Labels
 	explaining bool
@@ -105,7 +108,9 @@ func (s *Session) End(err *error) {
 	if s.Err != nil {
 		*err = s.Err
 	}
-	s.Inbox.release()
+	if s.Inbox.release(); s.textSeq != 0 {
+		s.text, s.textSeq = words.Text{}, 0
+	}
 	if s.cold {
 		s.cold = false
 		<-s.Source.coldReads

@@ -6,6 +6,7 @@ import (
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/idset"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/words"
 )
 
 // Verdict is why a post is not in a timeline, or that it is.
@@ -115,12 +116,20 @@ func (s *Session) filters(sub *subject) bool {
 		return false
 	}
 	return s.filtersThread(sub) || slices.ContainsFunc(sub.tags.Labels, func(label []byte) bool { return k.Labels[string(label)] }) ||
-		k.Words.Len() > 0 && k.Words.Matches(s.bodyOf(sub))
+		k.Words.Len() > 0 && k.Words.Matches(s.textOf(sub))
 }
 
 func (s *Session) filtersThread(sub *subject) bool {
 	k := s.Viewer.Filters.Keywords
 	return k != nil && len(k.Threads) > 0 && k.Threads[string(sub.tags.Thread(sub.content.BareID()))]
+}
+
+// textOf keeps the latest text until the read ends, since a live update judges one post for every subscriber.
+func (s *Session) textOf(sub *subject) *words.Text {
+	if s.textSeq != sub.Seq {
+		s.text, s.textSeq = words.NewText(s.bodyOf(sub)), sub.Seq
+	}
+	return &s.text
 }
 
 func (s *Session) bodyOf(sub *subject) []byte {

@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
-	"github.com/tidwall/gjson"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 )
@@ -24,89 +23,49 @@ func Fold(text []byte) []byte {
 	return norm.NFC.Bytes(cases.Fold().Bytes(norm.NFC.Bytes(text)))
 }
 
-// split returns the words of folded text: its segments that have a letter or a digit.
-func split(text []byte) (words [][]byte) {
+// gap stands on both sides of each word, so that finding a phrase is a search for bytes. No word can hold it.
+const gap = '\n'
+
+// appendWords adds a gap, and then each word of folded text and a gap. A word is a segment that has a letter or a digit.
+func appendWords(dst, text []byte) []byte {
+	dst = append(dst, gap)
 	for segment, state := []byte(nil), -1; len(text) > 0; {
 		segment, text, state = uniseg.FirstWord(text, state)
 		if bytes.ContainsFunc(segment, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }) {
-			words = append(words, segment)
+			dst = append(append(dst, segment...), gap)
 		}
 	}
-	return words
+	return dst
 }
 
 // Matcher looks for some phrases. The zero value has none. Once they have been added, it is safe for concurrent use.
-type Matcher struct {
-	byFirstWord map[string][][][]byte
-	// symbols are phrases without a word, such as an emoji, which match wherever they stand.
-	symbols [][]byte
-	// clues has, for each phrase, bytes that any text that matches it must hold.
-	clues [][]byte
+type Matcher struct{ phrases []phrase }
+
+type phrase struct {
+	// clue is bytes that any text that matches must hold. Looking for it is much cheaper than finding the text's words.
+	clue []byte
+	// words is nil for a phrase without one, such as an emoji, which matches wherever it stands.
+	words []byte
 }
 
 // Add takes a folded phrase, and keeps it.
-func (m *Matcher) Add(phrase []byte) {
-	words := split(phrase)
-	if len(words) == 0 {
-		m.symbols, m.clues = append(m.symbols, phrase), append(m.clues, phrase)
-		return
+func (m *Matcher) Add(folded []byte) {
+	p := phrase{clue: folded}
+	if words := appendWords(nil, folded); len(words) > 1 {
+		p = phrase{slices.MaxFunc(bytes.Split(words, []byte{gap}), func(a, b []byte) int { return len(a) - len(b) }), words}
 	}
-	if m.byFirstWord == nil {
-		m.byFirstWord = map[string][][][]byte{}
-	}
-	m.byFirstWord[string(words[0])], m.clues = append(m.byFirstWord[string(words[0])], words), append(m.clues, words[0])
+	m.phrases = append(m.phrases, p)
 }
 
 // Len is the number of phrases.
-func (m *Matcher) Len() int { return len(m.clues) }
+func (m *Matcher) Len() int { return len(m.phrases) }
 
-// maxClues is how many searches for bytes cost less than splitting the text into words.
-const maxClues = 128
-
-// Matches reports whether a body has one of the phrases.
-func (m *Matcher) Matches(body []byte) bool {
-	if bytes.IndexByte(body, '\\') < 0 && m.lacksClues(Fold(body)) { // an escape could hide one
-		return false
-	}
-	if start := bytes.TrimLeft(body, " \t\r\n"); len(start) > 0 && bytes.ContainsAny(start[:1], `{["`) && gjson.ValidBytes(start) {
-		return m.matchesStrings(start)
-	}
-	return m.matchesText(Fold(body))
-}
-
-func (m *Matcher) lacksClues(folded []byte) bool {
-	return len(m.clues) <= maxClues && !slices.ContainsFunc(m.clues, func(clue []byte) bool { return bytes.Contains(folded, clue) })
-}
-
-// matchesStrings goes through valid JSON once, however deep it is. A string that a colon follows is a key.
-func (m *Matcher) matchesStrings(json []byte) bool {
-	for start := bytes.IndexByte(json, '"'); start >= 0; start = bytes.IndexByte(json, '"') {
-		end := start + 1
-		for ; json[end] != '"'; end++ {
-			if json[end] == '\\' {
-				end++
-			}
-		}
-		value := json[start : end+1]
-		json = bytes.TrimLeft(json[end+1:], " \t\r\n")
-		if !bytes.HasPrefix(json, []byte(":")) && m.matchesText(Fold([]byte(gjson.ParseBytes(value).Str))) {
+// Matches reports whether a text has one of the phrases.
+func (m *Matcher) Matches(t *Text) bool {
+	for i := range m.phrases {
+		if t.has(&m.phrases[i]) {
 			return true
 		}
 	}
 	return false
-}
-
-func (m *Matcher) matchesText(folded []byte) bool {
-	if m.lacksClues(folded) {
-		return false
-	}
-	words := split(folded)
-	for i, word := range words {
-		for _, phrase := range m.byFirstWord[string(word)] {
-			if slices.EqualFunc(phrase, words[i:min(i+len(phrase), len(words))], bytes.Equal) {
-				return true
-			}
-		}
-	}
-	return slices.ContainsFunc(m.symbols, func(symbol []byte) bool { return bytes.Contains(folded, symbol) })
 }

@@ -34,13 +34,28 @@ func TestMatches(t *testing.T) {
 		{"text", `{"text": broken`, true},
 		{"deep", strings.Repeat("[", 1000) + `"deep"` + strings.Repeat("]", 1000), true},
 	} {
-		for _, others := range []int{0, maxClues - 1, maxClues} {
+		for _, others := range []int{0, maxScans - 1, maxScans} {
 			var m Matcher
 			for i := range others {
 				m.Add(fmt.Appendf(nil, "other%d", i))
 			}
 			m.Add(Fold([]byte(c.phrase)))
-			assert.Equal(t, c.matches, m.Matches([]byte(c.body)), "%q in %.40q among %d", c.phrase, c.body, others)
+			for _, body := range []string{c.body, c.body + strings.Repeat(" ", minIndexedBytes)} {
+				assert.Equal(t, c.matches, m.Matches(new(NewText([]byte(body)))), "%q in %.40q among %d", c.phrase, body, others)
+			}
 		}
 	}
+}
+
+func TestALongTextIsSplitAndIndexedOnceForAllItsReaders(t *testing.T) {
+	text := NewText([]byte(strings.Repeat("cats and dogs ", minIndexedBytes)))
+	var misses, hits Matcher
+	misses.Add([]byte("cat"))
+	hits.Add([]byte("dogs cats"))
+	for range maxScans + 1 {
+		assert.False(t, misses.Matches(&text))
+	}
+	assert.NotNil(t, text.words.index)
+	assert.True(t, hits.Matches(&text))
+	assert.LessOrEqual(t, testing.AllocsPerRun(1, func() { misses.Matches(&text) }), 1.0, "only a look-up's result")
 }
