@@ -127,10 +127,8 @@ func (w *threadWalk) walk(from threadCursor) error {
 	if w.depth, w.sent = int(from.depth), int(from.sent); w.depth > 0 {
 		w.levels = []level{{parent: from.last.Target, last: from.last}}
 	}
-	for w.depth-len(w.levels) > w.sent { // placeholders that may yet have to be sent
-		if !w.climb() {
-			return errLostPlace
-		}
+	if !w.climb(w.depth - len(w.levels) - w.sent) { // placeholders that may yet have to be sent
+		return errLostPlace
 	}
 	w.descend(cmp.Or(from.last.Seq, w.post))
 	var p hot.Post
@@ -140,7 +138,7 @@ func (w *threadWalk) walk(from threadCursor) error {
 		}
 		next, found := w.take(&w.levels[len(w.levels)-1])
 		if !found {
-			if len(w.levels) == 1 && w.depth > 1 && !w.climb() {
+			if len(w.levels) == 1 && w.depth > 1 && !w.climb(1) {
 				return errLostPlace
 			}
 			w.levels, w.depth = w.levels[:len(w.levels)-1], w.depth-1
@@ -184,13 +182,17 @@ func (w *threadWalk) descend(parent uint64) {
 	w.levels, w.depth = append(w.levels, level{parent: parent, ended: w.query.Depth > 0 && w.depth >= w.query.Depth}), w.depth+1
 }
 
-// climb adds the level above those that are held, and reports whether its post is still remembered.
-func (w *threadWalk) climb() bool {
-	p := schema.Posts.Remembered(&w.Reader, w.levels[0].parent)
-	if p != nil {
-		w.levels = slices.Insert(w.levels, 0, level{parent: p.Target, last: w.placed(p.Item)})
+// climb adds levels above the only one that is held, and reports whether their posts are still remembered.
+func (w *threadWalk) climb(levels int) bool {
+	for range levels {
+		p := schema.Posts.Remembered(&w.Reader, w.levels[len(w.levels)-1].parent)
+		if p == nil {
+			return false
+		}
+		w.levels = append(w.levels, level{parent: p.Target, last: w.placed(p.Item)})
 	}
-	return p != nil
+	slices.Reverse(w.levels)
+	return true
 }
 
 func (w *threadWalk) placed(it schema.Item) reply {

@@ -1,0 +1,50 @@
+package contract
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"feedline/engine/feed/query"
+	"feedline/server/model"
+)
+
+func TestAProfileOverTheLimitIsAnErrorWhereverItFallsInAPage(t *testing.T) {
+	s := start(t, setting{})
+	s.run("FFOLLOW r big full", "FPUBLISH big text ID p0")
+	s.times(3, "FPUBLISH full text ID p#")
+	s.do("FPUBLISH other text ID q QUOTE p0")
+	s.do("FPUBLISH other text ID q2 QUOTE p1")
+	s.do("SET u:full %s", strings.Repeat("x", 1<<20))
+	s.do("SET u:big %s", strings.Repeat("x", 1<<20+1))
+	s.refuses("ERR", "u:big", line("FTIMELINE r PROFILES u:"))
+	s.refuses("ERR", "u:big", line("FPOSTS other EXPAND PROFILES u:"))
+	s.do("FPOSTS full PROFILES u:")
+}
+
+func TestAThousandPhrasesAreFoundInTheLargestBody(t *testing.T) {
+	s := start(t, setting{})
+	s.do("FFOLLOW r a")
+	for i := range 1000 {
+		filter := model.Command{"FFILTER", "r", "WORD", fmt.Sprintf("again w%d", i)}
+		s.accepted(filter, s.send(filter))
+	}
+	for id, end := range map[string]string{"hit": "w999", "miss": "w9999"} {
+		publish := model.Command{"FPUBLISH", "a", strings.Repeat("again ", 1<<20/6-1) + end, "ID", id}
+		s.accepted(publish, s.send(publish))
+	}
+	s.lists("miss", "FTIMELINE r")
+}
+
+func TestAThreadIsReadOnBelowMoreHiddenRepliesThanAPagePassesOver(t *testing.T) {
+	const hidden = query.MaxSkipped + 1
+	s := start(t, setting{})
+	s.run("FPUBLISH a text ID p0", "FMUTE r muted")
+	s.repeat(hidden, func(i int) string { return fmt.Sprintf("FPUBLISH muted text ID p%d REPLYTO p%d", i, i-1) })
+	s.do("FPUBLISH a text REPLYTO p%d", hidden)
+	first := s.do("FTHREAD p0 AS r IDS")
+	require.Empty(t, first.At(2).Names())
+	require.Equal(t, numbered("p", 3), s.do("FTHREAD p0 AS r IDS COUNT 3 CURSOR %s", first.At(0).Text).At(2).Names())
+}
