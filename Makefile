@@ -33,13 +33,13 @@ lint:
 	go vet -tags clients,differential ./...
 	golangci-lint run --build-tags clients,differential
 
-# Needs node, npm, python3 with redis and django, redis-cli, redis-benchmark and redis_exporter.
-test-clients: docs/examples/node_modules
+# Needs node, npm, and the Python, Ruby and PHP libraries and the Redis tools that .ci/run installs.
+test-clients: docs/examples/node_modules server/e2e/clients/testdata/node_modules
 	go test -count=1 -tags clients ./server/e2e/clients
 	go test -count=1 -tags clients -run External ./server/e2e/clustertest
 
-docs/examples/node_modules: docs/examples/package-lock.json
-	cd docs/examples && npm ci --no-audit --no-fund
+%/node_modules: %/package-lock.json
+	cd $* && npm ci --ignore-scripts --no-audit --no-fund
 	touch $@
 
 # Three local nodes on ports 7001 to 7003, with their data in ./data-cluster. Ctrl-C stops them all.
