@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 
 	"feedline/bench/report"
@@ -17,14 +18,14 @@ type versusScenario struct {
 func (c *versusScenario) Run(r *rig.Rig) error {
 	w := c.Generate()
 	r.Note("%v; %d connections", w, r.Connections)
-	this, err := r.StartActive(rig.Loaded(w), w.Users)
+	own := r.Feedline
+	r.Feedline = cmp.Or(c.Other, own)
+	other, err := r.StartActive(rig.Loaded(w), w.Users) // it loads the data, which a later build can open
 	if err != nil {
 		return err
 	}
-	if c.Other != "" {
-		r.Feedline = c.Other
-	}
-	other, err := r.StartActive(rig.Loaded(w), w.Users)
+	r.Feedline = own
+	this, err := r.StartActive(rig.Loaded(w), w.Users)
 	if err != nil {
 		return err
 	}
