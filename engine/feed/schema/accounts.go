@@ -91,6 +91,13 @@ func (t accountTable) Named(r *Reader, name []byte) Account {
 	return t.Get(r, uint32(r.Number(nameKey(name))))
 }
 
+// Prefetch brings an account into the row cache.
+func (accountTable) Prefetch(r *Reader, name []byte) {
+	if id := uint32(r.Number(nameKey(name))); id != 0 {
+		r.Has(accountKey(id))
+	}
+}
+
 // Name returns the name of an account.
 func (accountTable) Name(r *Reader, id uint32) (name []byte) {
 	r.Read(accountKey(id), func(d *record.Decoder) { name, _ = d.Text(), d.Raw() })

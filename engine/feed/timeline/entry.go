@@ -30,13 +30,17 @@ type Encoder interface {
 	AppendProfile(dst, prefix, name []byte) ([]byte, error)
 }
 
+// Plain returns an entry in RESP if memory has it as it is sent, as it does most. Otherwise it returns nil.
+func (p *Page) Plain(i int) []byte {
+	if e := &p.Entries[i]; p.plain && e.Own != nil && !e.Is(schema.IsRepost) && !p.Scored && !e.Own.LacksBody() {
+		return e.Own.Whole()
+	}
+	return nil
+}
+
 // Append appends an entry in RESP. It fails only if a body that was left out, or a profile, cannot be read.
 func (p *Page) Append(dst []byte, i int, enc Encoder) ([]byte, error) {
-	e := &p.Entries[i]
-	if p.plain && e.Own != nil && !e.Is(schema.IsRepost) && !p.Scored && !e.Own.LacksBody() {
-		return append(dst, e.Own.Whole()...), nil
-	}
-	return p.appendEntry(dst, e, enc, true)
+	return p.appendEntry(dst, &p.Entries[i], enc, true)
 }
 
 func (p *Page) appendEntry(dst []byte, e *Entry, enc Encoder, outer bool) ([]byte, error) {

@@ -58,10 +58,10 @@ func (p *Page) Release() {
 func (p *Page) Add(post *hot.Post) *Entry {
 	p.Entries = slices.Grow(p.Entries, 1)[:len(p.Entries)+1]
 	e := &p.Entries[len(p.Entries)-1]
-	if e.Post = *post; !p.plain {
-		p.enrich(e)
+	if e.Post = *post; p.plain {
+		return e
 	}
-	if p.style.Expand && !p.style.IDs && e.Is(schema.IsReply|schema.IsQuote) {
+	if p.enrich(e); p.style.Expand && !p.style.IDs && e.Is(schema.IsReply|schema.IsQuote) {
 		p.expand(e)
 	}
 	return e

@@ -6,10 +6,6 @@ import "feedline/engine/feed/schema"
 // lock is taken. It changes nothing, and a failure is left for the operation itself to meet.
 func Prefetch(r *schema.Reader, op Op) {
 	account := func(name []byte) schema.Account { return schema.Accounts.Named(r, name) }
-	original := func(id []byte) *schema.Post {
-		p, _ := schema.Posts.Original(r, id)
-		return p
-	}
 	react := func(name, id, kind []byte, notify bool) {
 		if user, p := account(name), new(schema.Post); schema.Posts.Subject(r, id, p) == nil {
 			if schema.Reactions.Prefetch(r, user.Incarnation, p.Seq); notify {
@@ -18,15 +14,14 @@ func Prefetch(r *schema.Reader, op Op) {
 		}
 	}
 	post := func(name, id, target []byte) {
-		user := account(name)
 		if len(id) > 0 {
-			schema.Posts.Find(r, id)
+			schema.IDs.Get(r, id)
 		}
-		if len(target) > 0 {
-			if p := original(target); p != nil {
-				schema.Counts.Get(r, p.Seq)
-				schema.Affinities.Prefetch(r, user.Incarnation, p.Author)
-			}
+		if len(target) == 0 {
+			schema.Accounts.Prefetch(r, name)
+		} else if p, missing := schema.Posts.Original(r, target); missing == nil {
+			schema.Counts.Get(r, p.Seq)
+			schema.Affinities.Prefetch(r, account(name).Incarnation, p.Author)
 		}
 	}
 	follow := func(name []byte, feeds [][]byte) {
@@ -48,7 +43,7 @@ func Prefetch(r *schema.Reader, op Op) {
 	case *Publish:
 		post(op.Author, op.ID, op.ReplyTo)
 		for _, feed := range op.To {
-			account(feed)
+			schema.Accounts.Prefetch(r, feed)
 		}
 	case *Repost:
 		post(op.User, op.ID, op.Post)
@@ -57,7 +52,7 @@ func Prefetch(r *schema.Reader, op Op) {
 	case *Unfollow:
 		follow(op.User, op.Feeds)
 	case *See:
-		account(op.User)
+		schema.Accounts.Prefetch(r, op.User)
 	}
 }
 
