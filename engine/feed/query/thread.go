@@ -66,11 +66,17 @@ type reply struct {
 type threadCursor struct {
 	last        reply
 	depth, sent uint64
+	above       standings
 }
+
+// standings is the engagement that a reply's ancestors had when they were passed, from depth 1 down. A later
+// page goes on from those places, whatever has become of the posts. A cursor has room for this many.
+type standings [4]uint64
 
 func (c *threadCursor) parse(text []byte) error {
 	var time uint64
-	err := cursor.Parse(text, cursor.Thread, &c.last.Target, &time, &c.last.Seq, &c.last.engagement, &c.depth, &c.sent)
+	err := cursor.Parse(text, cursor.Thread, &c.last.Target, &time, &c.last.Seq, &c.last.engagement, &c.depth, &c.sent,
+		&c.above[0], &c.above[1], &c.above[2], &c.above[3])
 	if c.last.Time = int64(time); text != nil && (c.depth == 0 || c.sent > c.depth) {
 		return cursor.ErrInvalid
 	}
@@ -97,6 +103,7 @@ type threadWalk struct {
 	levels []level // the deepest last
 	depth  int     // of the deepest level's replies
 	sent   int     // the posts down to this depth, above the deepest level, have been sent
+	above  standings
 }
 
 // open reports whether a post is shown, and if so fills p.
@@ -124,7 +131,7 @@ func (w *threadWalk) addPath(id []byte) (shown bool) {
 var errLostPlace = refusal.Error("RELOAD the replies at this cursor have been deleted; read the first page again")
 
 func (w *threadWalk) walk(from threadCursor) error {
-	if w.depth, w.sent = int(from.depth), int(from.sent); w.depth > 0 {
+	if w.depth, w.sent, w.above = int(from.depth), int(from.sent), from.above; w.depth > 0 {
 		w.levels = []level{{parent: from.last.Target, last: from.last}}
 	}
 	if !w.climb(w.depth - len(w.levels) - w.sent) { // placeholders that may yet have to be sent
@@ -144,12 +151,15 @@ func (w *threadWalk) walk(from threadCursor) error {
 			w.levels, w.depth = w.levels[:len(w.levels)-1], w.depth-1
 			continue
 		}
+		if w.depth <= len(w.above) {
+			w.above[w.depth-1] = next.engagement
+		}
 		if w.sent = min(w.sent, w.depth-1); !next.Is(schema.Gone) && w.open(next.Seq, &p) {
 			if !w.send(&p, &from) {
 				break
 			}
 		} else if !w.Skip(next.Position) {
-			w.stopAt(threadCursor{next, uint64(w.depth), uint64(w.sent)})
+			w.stopAt(threadCursor{next, uint64(w.depth), uint64(w.sent), w.above})
 			break
 		}
 		w.descend(next.Seq)
@@ -165,7 +175,7 @@ func (w *threadWalk) send(p *hot.Post, last *threadCursor) bool {
 			return false
 		}
 		next := w.levels[len(w.levels)-(w.depth-w.sent)].last
-		if *last = (threadCursor{next, uint64(w.sent + 1), uint64(w.sent + 1)}); w.sent+1 == w.depth {
+		if *last = (threadCursor{next, uint64(w.sent + 1), uint64(w.sent + 1), w.above}); w.sent+1 == w.depth {
 			w.page.Add(p)
 		} else if stub := schema.Posts.Remembered(&w.Reader, next.Seq); stub != nil {
 			w.page.AddPlaceholder(stub)
@@ -175,7 +185,8 @@ func (w *threadWalk) send(p *hot.Post, last *threadCursor) bool {
 }
 
 func (w *threadWalk) stopAt(c threadCursor) {
-	w.page.Next = cursor.Append(w.page.Cursors[0][:0], cursor.Thread, c.last.Target, uint64(c.last.Time), c.last.Seq, c.last.engagement, c.depth, c.sent)
+	w.page.Next = cursor.Append(w.page.Cursors[0][:0], cursor.Thread, c.last.Target, uint64(c.last.Time), c.last.Seq, c.last.engagement, c.depth, c.sent,
+		c.above[0], c.above[1], c.above[2], c.above[3])
 }
 
 func (w *threadWalk) descend(parent uint64) {
@@ -189,7 +200,11 @@ func (w *threadWalk) climb(levels int) bool {
 		if p == nil {
 			return false
 		}
-		w.levels = append(w.levels, level{parent: p.Target, last: w.placed(p.Item)})
+		last := w.placed(p.Item)
+		if depth := w.depth - len(w.levels); depth <= len(w.above) {
+			last.engagement = w.above[depth-1]
+		}
+		w.levels = append(w.levels, level{parent: p.Target, last: last})
 	}
 	slices.Reverse(w.levels)
 	return true
