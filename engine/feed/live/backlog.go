@@ -48,7 +48,7 @@ func (h *Hub) EventsOf(e *schema.Effects, seq uint64, now int64) (events Events)
 	for _, p := range e.Posts {
 		if p.Kind != schema.ChangeReload {
 			c := schema.ChangeOf(p.Kind, p.Post)
-			c.ID = slices.Clone(c.ID)
+			c.ID, c.Bound = slices.Clone(c.ID), p.Bound
 			events = append(events, event{post: &c, seq: seq, at: now})
 		}
 	}

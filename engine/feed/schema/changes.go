@@ -43,13 +43,18 @@ type Change struct {
 	Item    Item
 	ID      []byte
 	Tags    // but for To, only of a restricted post
+	// Bound is, for a delete, the audience that the post's setter or its author's privacy then kept it to, or nil.
+	Bound *Post
 }
 
 // append writes all but the arrival's sequence number, which is in the key.
 func (c *Change) append(r record.Bytes) record.Bytes {
 	r = r.Byte(byte(c.Kind)).Int(c.Arrival.Time).Int(c.at).Int(c.Item.Time).Uint(c.Item.Seq)
-	if r = c.Item.append(r).Text(c.ID).IDs(c.To); c.parts() != 0 {
+	if r = c.Item.append(r).Text(c.ID).IDs(c.To); c.parts() != 0 || c.Bound != nil {
 		r = c.Tags.Append(r)
+	}
+	if c.Bound != nil {
+		r = c.Bound.append(r)
 	}
 	return r
 }
@@ -63,6 +68,12 @@ func decodeChange(key []byte, d *record.Decoder) Change {
 	if !d.OK() {
 		c.Decode(d)
 		c.ListKey, c.Root = slices.Clone(c.ListKey), nil
+	}
+	if !d.OK() {
+		bound := record.Decode(slices.Clone(d.Raw()))
+		if c.Bound = decodePost(c.Setter, bound); !bound.OK() {
+			d.Fail()
+		}
 	}
 	if c.Kind > ChangeStrangers {
 		d.Fail()
@@ -94,14 +105,43 @@ func noteChange(tx *Tx, kind ChangeKind, p *Post) {
 	if c.Arrival, c.at = (Position{tx.state.Clock, p.Seq}), tx.Now; kind != ChangePost {
 		c.Arrival.Seq = tx.NextSeq()
 	}
+	if kind == ChangeDelete && (p.Is(Inherits) || !p.Is(Restricted) && tx.state.Private().Has(p.Author)) {
+		c.Bound = boundOf(tx, p)
+	}
 	logged := kind != ChangePost || p.Is(IsBackdated)
 	if logged {
 		EachFeed(&p.Item, p.To, func(feed uint32) { tx.set(changesPrefix(feed).U64(c.Arrival.Seq), c.append(tx.value())) })
 	}
 	tx.effects.Posts = append(tx.effects.Posts, PostEffect{
-		Kind: kind, Post: p, Logged: logged,
+		Kind: kind, Post: p, Logged: logged, Bound: c.Bound,
 		Rejudge: logged && kind != ChangeEdit && p.Is(IsRepost) && hidesOthers(tx, kind, p),
 	})
+}
+
+// boundOf returns the audience of a post that is being deleted, so that nobody else learns its id. If that
+// may have narrowed, the job that has readers reload will no longer find the post, so they are told here.
+func boundOf(tx *Tx, p *Post) *Post {
+	reload := func(kind ChangeKind) {
+		EachFeed(&p.Item, p.To, func(feed uint32) { logReload(tx, kind, p.Author, feed) })
+	}
+	if p.Is(Inherits) {
+		setter := Posts.Remembered(&tx.Reader, p.Setter)
+		if setter == nil || !setter.AuthorLasts(&tx.Reader) || setter.Is(Inherits) {
+			reload(ChangeReload)
+			return &Post{Item: Item{Author: p.Author, Flags: ForMentioned}}
+		} else if setter.Is(Retagged) && tx.state.Jobs > 0 {
+			reload(ChangeReload)
+		}
+		if setter.Is(Restricted) {
+			return &Post{Item: Item{Position: setter.Position, Author: setter.Author, Flags: setter.Flags & Restricted}, Tags: setter.Textless()}
+		}
+	}
+	if !tx.state.Private().Has(p.Author) {
+		return nil
+	} else if len(p.To) > 0 && tx.state.Jobs > 0 {
+		reload(ChangeStrangers)
+	}
+	return &Post{Item: Item{Author: p.Author, Flags: ForFollowers}}
 }
 
 // hidesOthers reports whether a repost can be the copy that hides a later one.

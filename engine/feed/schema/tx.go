@@ -142,6 +142,7 @@ type PostEffect struct {
 	Kind   ChangeKind
 	Post   *Post
 	Logged bool
+	Bound  *Post // as in a Change
 	// Rejudge is set when a repost has come or gone below another copy, which it hid or now hides.
 	Rejudge bool
 	// Altered is set when its item or tags have changed. If that may have moved it to other feeds, Was is the post as it was.

@@ -1,6 +1,8 @@
 package timeline
 
 import (
+	"slices"
+
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
 )
@@ -38,7 +40,10 @@ func (s *Session) mayHaveShown(c *schema.Change) bool {
 		return false
 	}
 	switch sight := s.sight(); {
-	case !it.Is(schema.Restricted), it.Is(schema.Inherits): // its setter's stub may have gone with it
+	case c.Bound != nil:
+		listGone := c.Bound.Is(schema.ForList) && schema.Marks.ErasedAt(&s.Reader, c.Bound.Author) > c.Bound.Seq
+		return listGone || it.Author == v.ID || slices.Contains(c.Between, v.ID) || sight.InAudience(&s.Reader, &c.Bound.Item, &c.Bound.Tags)
+	case !it.Is(schema.Restricted), it.Is(schema.Inherits): // it was public
 		return true
 	case it.Is(schema.ForList) && schema.Marks.ErasedAt(&s.Reader, it.Author) > it.Seq: // so has the list
 		return false
