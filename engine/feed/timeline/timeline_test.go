@@ -11,6 +11,7 @@ import (
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
 	"feedline/engine/feed/timeline"
+	"feedline/engine/feed/write"
 )
 
 // pulled is a user's timeline by its definition: merged from the store, with nothing from memory.
@@ -69,4 +70,20 @@ func TestTheVisibilityRule(t *testing.T) {
 
 	n.Do(feedtest.Block("eve", "bob"))
 	require.Equal(t, "to-friend friend", n.Timeline("bob"))
+}
+
+// Bob follows only the reposter, so nothing but his Bloom filter ties him to the author.
+func TestAnAlterationReachesAReaderHoweverFarBehind(t *testing.T) {
+	const ring = 4096
+	for _, later := range []int{0, ring - 1, ring} {
+		n := feedtest.New(t)
+		n.Do(feedtest.Follow("bob", "cat"), feedtest.Publish("ann", "p1"), feedtest.Repost("cat", "r1", "p1"), feedtest.Publish("eve", "other"))
+		require.Equal(t, "r1", n.Timeline("bob"))
+		ops := []write.Op{&write.SetPrivate{Feed: []byte("ann"), On: true}}
+		for range later {
+			ops = append(ops, &write.Edit{ID: []byte("other"), Body: []byte("edited")})
+		}
+		n.Do(ops...)
+		require.Empty(t, n.Timeline("bob"), "%d alterations later", later)
+	}
 }
