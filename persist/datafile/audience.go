@@ -34,7 +34,7 @@ var (
 	mastodonWords = map[string]string{"0": "public", "1": "unlisted", "2": "private", "3": "direct", "4": "limited"}
 )
 
-// audiences reads the audiences of a file's posts, and keeps what the file as a whole must settle.
+// audiences reads the audiences of a file's posts, and keeps what the file as a whole must resolve.
 type audiences struct {
 	*table
 	// private means followers in Mastodon, and the author alone in other apps.
@@ -46,7 +46,7 @@ type audiences struct {
 	firstBad            error
 }
 
-func (a *audiences) unsettled() error {
+func (a *audiences) unresolved() error {
 	if a.restricts && a.inherits && a.firstBad != nil {
 		return fmt.Errorf("%w; correct the bad rows or give every reply an audience, since a reply to a post that is left out cannot inherit one", a.firstBad)
 	}
@@ -102,7 +102,7 @@ func (a *audiences) meaning(r row) (meaning, list string, _ error) {
 		word = named
 	}
 	word = wordBreaks.Replace(strings.ToLower(word))
-	a.private.settleIf(!told && (word == "unlisted" || word == "direct" || word == "limited"))
+	a.private.resolveIf(!told && (word == "unlisted" || word == "direct" || word == "limited"))
 	switch meaning, known := audienceWords[word]; {
 	case known:
 		return meaning, "", nil
@@ -122,7 +122,7 @@ func (a *audiences) observe(r row, p Post) {
 		return
 	}
 	a.inherits = a.inherits || p.Inherits()
-	a.direct.settleIf(r.columns[partOnly] >= 0 || a.choices[partTo] != "")
+	a.direct.resolveIf(r.columns[partOnly] >= 0 || a.choices[partTo] != "")
 	if i := slices.IndexFunc(p.To, func(name string) bool { return name[0] != '#' }); i >= 0 && p.Audience == unstated && !p.Only {
 		a.direct.raise(r.line, "the post to %q may be public or private; add the column audience or only, or pass --columns to=to if all are public", p.To[i])
 	}

@@ -92,7 +92,7 @@ func (t *table) split(separator, record string) (fields []string, err error) {
 func (t *table) noteEscapes(line int, record string) {
 	backslashes := strings.Count(record, `\`)
 	t.likeDump = t.likeDump || backslashes > 0
-	t.escapes.settleIf(backslashes > 0 && plainBackslash.MatchString(record))
+	t.escapes.resolveIf(backslashes > 0 && plainBackslash.MatchString(record))
 	if backslashes > strings.Count(record, `\N`) || t.separator == "\t" && record[0] != '"' && strings.Contains(record, "\t\"") {
 		t.escapes.raise(line, "the backslashes or quotes in %.80q could mean two things; "+escapesHint, record)
 	}

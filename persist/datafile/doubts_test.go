@@ -140,7 +140,7 @@ func TestTwelveDigitsNeedAUnit(t *testing.T) {
 	}
 }
 
-func TestDatesInBothOrdersSettleNothing(t *testing.T) {
+func TestDatesInBothOrdersResolveNothing(t *testing.T) {
 	const file = "id,author,time,body\n1,a,25/03/2024,\n2,a,03/25/2024,\n"
 	_, err := postsOf(file, Options{})
 	require.NoError(t, err)

@@ -56,16 +56,16 @@ func (t *table) flatten(object gjson.Result, prefix string, depth int, add func(
 	return whole
 }
 
-// unescapeJSON undoes a text COPY of row_to_json. That doubles every backslash, so one that stands alone settles the doubt.
+// unescapeJSON undoes a text COPY of row_to_json. That doubles every backslash, so one that stands alone resolves the doubt.
 func (t *table) unescapeJSON(line int, data string) string {
 	switch {
 	case t.escaped():
 		return unescape.Replace(data)
-	case t.escapes.settled, !strings.Contains(data, `\`):
+	case t.escapes.resolved, !strings.Contains(data, `\`):
 	case 2*strings.Count(data, `\\`) == strings.Count(data, `\`) && json.Valid([]byte(unescape.Replace(data))):
 		t.escapes.raise(line, "the backslashes in %.80q may have been doubled by a database; "+escapesHint, data)
 	default:
-		t.escapes.settleIf(json.Valid([]byte(data)))
+		t.escapes.resolveIf(json.Valid([]byte(data)))
 	}
 	return data
 }

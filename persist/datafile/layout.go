@@ -40,7 +40,7 @@ func (t *table) cells(separator, line string) []string {
 // isHeader reports whether cells name the required parts. A choice by number names nothing.
 func (t *table) isHeader(cells []string) bool { return t.match(cells, t.names).missing == nil }
 
-// findLayout settles the separator and the columns, by the first line that is a header if there is one. It returns that line's number.
+// findLayout decides the separator and the columns, by the first line that is a header if there is one. It returns that line's number.
 func (t *table) findLayout() (_ *mapping, headerLine int, _ error) {
 	rows := slices.DeleteFunc(slices.Clone(t.text.head), func(line string) bool { return isBlank(line) || t.isComment(line, t.choices[t.kind.required-1] == "1") })
 	if rows = rows[:min(len(rows), maxHeadRows)]; len(rows) == 0 {

@@ -57,20 +57,20 @@ func AtLine(line int, err error) error {
 	return lineError{fmt.Errorf("line %d: %w", line, err)}
 }
 
-// doubt is a second way to read a file. Any row may raise it, and any other may settle it.
+// doubt is a second way to read a file. Any row may raise it, and any other may resolve it.
 type doubt struct {
-	err     error
-	settled bool
+	err      error
+	resolved bool
 }
 
 func (d *doubt) raise(line int, format, value string) {
-	if d.err == nil && !d.settled {
+	if d.err == nil && !d.resolved {
 		d.err = AtLine(line, fmt.Errorf(format, value))
 	}
 }
 
-func (d *doubt) settleIf(shown bool) {
+func (d *doubt) resolveIf(shown bool) {
 	if shown {
-		*d = doubt{settled: true}
+		*d = doubt{resolved: true}
 	}
 }

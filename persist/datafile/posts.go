@@ -123,7 +123,7 @@ func ReadPosts(file io.Reader, options Options, visit func(Post) error) error {
 		if p.Body == `\N` && p.RepostOf == "" {
 			t.escapes.raise(r.line, "the body %s may be a database's null; "+escapesHint, p.Body)
 		}
-		parent.settleIf(t.Null != nil || p.ID == "0")
+		parent.resolveIf(t.Null != nil || p.ID == "0")
 		for _, id := range [...]string{p.ReplyTo, p.QuoteOf} {
 			if id != "" && !p.Deleted && standIn.MatchString(id) {
 				parent.raise(r.line, "the reference %q may be a post or mean none; say what means none with --null, or pass --null= if nothing does", id)
@@ -132,7 +132,7 @@ func ReadPosts(file io.Reader, options Options, visit func(Post) error) error {
 		audiences.observe(r, p)
 		return visit(p)
 	})
-	return cmp.Or(err, parent.err, audiences.unsettled())
+	return cmp.Or(err, parent.err, audiences.unresolved())
 }
 
 // post reads all of p but its audience.

@@ -80,7 +80,7 @@ var jsonArray = regexp.MustCompile(`^([\w.]+ ?= ?)?\[\s*([{\["]|$)`)
 
 func (t *table) read(file io.Reader, k *kind, visit func(row) error) (err error) {
 	t.kind, t.visit, t.noted, t.mappings = k, visit, map[string]bool{}, map[string]*mapping{}
-	t.clock, t.escapes.settled = clock{zone: t.Timezone, order: t.DateOrder, unit: t.TimeUnit}, t.Escapes != ""
+	t.clock, t.escapes.resolved = clock{zone: t.Timezone, order: t.DateOrder, unit: t.TimeUnit}, t.Escapes != ""
 	if t.choices, t.names, err = k.choose(t.Columns); err != nil {
 		return err
 	}
@@ -110,8 +110,8 @@ func (t *table) readRows(m *mapping, headerLine int, handle func(row, string) er
 		text, line, err := t.text.NextLine()
 		switch {
 		case errors.Is(err, io.EOF):
-			t.escapes.settleIf(!t.likeDump)
-			return cmp.Or(t.escapes.err, t.clock.unsettled())
+			t.escapes.resolveIf(!t.likeDump)
+			return cmp.Or(t.escapes.err, t.clock.unresolved())
 		case err != nil:
 			return err
 		case line <= headerLine, isBlank(text):

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// headBytes is how much of a file is examined to settle its layout.
+	// headBytes is how much of a file is examined to decide its layout.
 	headBytes = 64 << 10
 	// maxRowBytes fits the largest body with every byte escaped, and stops an
 	// unclosed quote from pulling a whole file into memory.

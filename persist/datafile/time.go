@@ -40,7 +40,7 @@ type clock struct {
 	date, number doubt
 }
 
-func (c *clock) unsettled() error {
+func (c *clock) unresolved() error {
 	if c.date.err != nil && len(c.shown) == 1 {
 		return cmp.Or[error](c.number.err, DateOrderError{c.date.err, c.shown[0]})
 	}
