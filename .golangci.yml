@@ -39,13 +39,13 @@ linters:
           deny:
             - { pkg: "feedline/server$", desc: "commands run without a connection" }
         feed-leaves:
-          files: ["**/engine/feed/record/**", "**/engine/feed/idset/**", "**/engine/feed/heap/**", "!$test"]
+          files: ["**/engine/feed/record/**", "**/engine/feed/idset/**", "**/engine/feed/heap/**", "**/engine/feed/words/**", "!$test"]
           deny:
             - { pkg: "feedline/engine/feed", desc: "these lie below the rest of feed" }
         feed-schema:
           files: ["**/engine/feed/schema/**", "**/engine/feed/cursor/**", "!$test"]
           list-mode: lax
-          allow: [feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/schema]
+          allow: [feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/words, feedline/engine/feed/schema]
           deny:
             - { pkg: feedline/engine/feed, desc: "schema -> record" }
         feed-write:
@@ -63,7 +63,7 @@ linters:
         feed-timeline:
           files: ["**/engine/feed/timeline/**", "!$test"]
           list-mode: lax
-          allow: [feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/heap, feedline/engine/feed/schema, feedline/engine/feed/cursor, feedline/engine/feed/hot]
+          allow: [feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/heap, feedline/engine/feed/words, feedline/engine/feed/schema, feedline/engine/feed/cursor, feedline/engine/feed/hot]
           deny:
             - { pkg: feedline/engine/feed, desc: "timeline -> hot" }
         feed-reads:

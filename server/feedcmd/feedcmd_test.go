@@ -21,7 +21,7 @@ func TestArgumentsAreCheckedAndRepliesShaped(t *testing.T) {
 		{"FPUBLISH ann hello ID", "-ERR ID needs a value"},
 		{"FPUBLISH ann hello ONLY", "-ERR ONLY needs at least one TO feed, or nobody could see the post"},
 		{"FTIMELINE bob COUNT 0", `-ERR COUNT must be an integer from 1 to 1000, not "0"`},
-		{"FUNREAD bob SOON", `-ERR unknown option "SOON"; the syntax is FUNREAD user [NOTIFICATIONS]`},
+		{"FUNREAD bob SOON", `-ERR unknown option "SOON"; the syntax is FUNREAD user [LIST name] [WITH label]... [WITHOUT label]... [NOTIFICATIONS] [VERB verb]...`},
 	} {
 		call.EmptyOut()
 		call.Run(bytes.Fields([]byte(step[0])))

@@ -39,7 +39,8 @@ func NewContent(p *schema.Post, maxBody int) Content {
 
 func encodeContent(empty []byte, p *schema.Post, maxBody int) []byte {
 	var header [contentHeaderBytes]byte
-	dst, leftOut := append(empty, header[:]...), 0
+	dst, leftOut := empty, 0
+	dst = append(dst, header[:]...)
 	dst = redcon.AppendBulk(redcon.AppendArray(dst, 5), p.ID)
 	binary.LittleEndian.PutUint16(header[0:], uint16(len(dst)))
 	dst = redcon.AppendInt(redcon.AppendBulk(dst, p.AuthorName), p.Time)
@@ -77,7 +78,7 @@ func encodeContent(empty []byte, p *schema.Post, maxBody int) []byte {
 	}
 	binary.LittleEndian.PutUint32(header[16:], uint32(len(dst)))
 	copy(dst, header[:])
-	return p.Tags.Append(record.Bytes(dst).Int(int64(leftOut)).IDs(p.To))
+	return p.Append(record.Bytes(dst).Int(int64(leftOut)).IDs(p.To))
 }
 
 func appendTagDetails(dst []byte, p *schema.Post) []byte {

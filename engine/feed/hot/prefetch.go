@@ -26,7 +26,8 @@ func (v View) PrefetchReaders(users [][]byte) {
 	var sum uint32
 	for _, r := range found {
 		if r != nil {
-			sum += uint32(r.shortName[0]) + uint32(r.Home.Skipped) + uint32(r.queued) + uint32(r.firstKept[10]) + uint32(r.firstKept[20]) + uint32(r.User.ID) + uint32(v.m.rings.heads[r.slot].next) + uint32(*v.m.rings.entry(r.slot, 0))
+			sum += uint32(r.shortName[0]) + r.Home.Skipped + uint32(r.queued) + uint32(r.firstKept[10]) + uint32(r.firstKept[20]) + r.User.ID +
+				uint32(v.m.rings.heads[r.slot].next) + uint32(*v.m.rings.entry(r.slot, 0))
 		}
 	}
 	runtime.KeepAlive(sum)

@@ -41,7 +41,7 @@ func (p *Post) append(r record.Bytes) record.Bytes {
 		r = r.Text(p.TargetID).Text(p.Detail)
 	}
 	if r = r.IDs(p.To).Int(p.Edited); it.Is(hasTags) {
-		r = p.Tags.Append(r)
+		r = p.Append(r)
 	}
 	if it.Is(BodyApart) {
 		return r.Int(int64(p.BodyBytes))

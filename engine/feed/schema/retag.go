@@ -9,7 +9,7 @@ import (
 func (postTable) Retag(tx *Tx, old, p *Post) {
 	r := &tx.Reader
 	p.Granted, p.Lapsed = old.Granted, nil
-	sameTags := p.Flags == old.Flags && slices.Equal(p.To, old.To) && bytes.Equal(p.Tags.Append(nil), old.Tags.Append(nil)) &&
+	sameTags := p.Flags == old.Flags && slices.Equal(p.To, old.To) && bytes.Equal(p.Append(nil), old.Append(nil)) &&
 		!slices.ContainsFunc(slices.Concat(p.To, p.Mentions), func(id uint32) bool { return !old.Grants(r, p.Seq, id) })
 	p.Granted = tx.state.Seq
 	p.Flags = p.Flags&^(HasTo|HasMentions|HasLabels) | p.flags()

@@ -49,7 +49,7 @@ var (
 )
 
 // define adds a table to the schema.
-func define(t table) *table {
+func define(t table) *table { //nolint:unparam // the result lets a var declaration call it
 	claim := func(owners *[256]*table, firsts []byte) {
 		for _, first := range firsts {
 			if owners[first] != nil || first < kv.SpaceFeeds {

@@ -29,7 +29,8 @@ const gap = '\n'
 // appendWords adds a gap, and then each word of folded text and a gap. A word is a segment that has a letter or a digit.
 func appendWords(dst, text []byte) []byte {
 	dst = append(dst, gap)
-	for segment, state := []byte(nil), -1; len(text) > 0; {
+	var segment []byte
+	for state := -1; len(text) > 0; {
 		segment, text, state = uniseg.FirstWord(text, state)
 		if bytes.ContainsFunc(segment, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }) {
 			dst = append(append(dst, segment...), gap)
