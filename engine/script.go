@@ -48,6 +48,8 @@ type ScriptOutcome struct {
 	// ExpectedWork only decides how the script shares the writer. Its budget is the interpreter's.
 	ExpectedWork int
 
+	// Work is what it took, which is the same on every node.
+	Work  int
 	Err   error
 	Reply []byte
 	// Afterwards is the requests, such as PUBLISH, that the client's node runs once the commit is made.

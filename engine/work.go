@@ -72,6 +72,36 @@ func (e *Engine) storedWork(whole Op) (work int) {
 	return work
 }
 
+// OpenEnded reports whether an operation's work may show only as it is applied, like that of a script or of a search of a list.
+// Whoever proposes operations after it must wait for them before proposing more, or they could be overtaken.
+func (op *Op) OpenEnded() bool {
+	_, plain := op.Cache.(*stringtype.Set)
+	return op.Script != nil || op.Cache != nil && !plain
+}
+
+// Deferred reports that an operation was not applied, because those before it in its proposal turned out to pass
+// MaxSharedWork. It must be proposed again. The count depends only on the log, so every node defers the same ones.
+func (op *Op) Deferred() bool { return op.deferred }
+
+// foundWork is what the operation that has just been applied turned out to cost.
+func (tx Tx) foundWork(op *Op) int {
+	switch {
+	case !op.OpenEnded():
+		return 0
+	case op.Script != nil:
+		return op.Script.local.Work
+	}
+	return tx.Cache.Spent() / bytesPerWork
+}
+
+// Resubmit proposes deferred operations again, as a large write.
+func (e *Engine) Resubmit(ops []Op) Future {
+	for i := range ops {
+		ops[i].deferred = false
+	}
+	return e.SubmitLarge(ops...)
+}
+
 // largeWrites lets one large write at a time into the log, so that others never queue behind several.
 type largeWrites struct {
 	turn      sync.Mutex

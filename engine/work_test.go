@@ -10,6 +10,8 @@ import (
 	"feedline/engine/feed/query"
 	"feedline/engine/feed/timeline"
 	"feedline/engine/feed/write"
+	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/listtype"
 	"feedline/engine/keyspace/stringtype"
 )
 
@@ -44,4 +46,24 @@ func TestExpiredMutesGoWhetherOrNotTheirScanWasSpared(t *testing.T) {
 	words, err := query.Relation(new(timeline.Session).Begin(e.Feeds.Present(), now-5), user, [][]byte{[]byte("0"), []byte("1")})
 	require.NoError(t, err)
 	require.Equal(t, [][]string{nil, {"muted"}}, words)
+}
+
+func TestWritesAfterALongSearchAreDeferred(t *testing.T) {
+	for past, deferred := range []bool{false, true} {
+		e, list := startOnDisk(t), keyspace.Name{Key: []byte("list")}
+		element := make([]byte, (engine.MaxSharedWork+past)<<10-keyspace.ElementBytes)
+		require.NoError(t, e.Submit(engine.Op{Cache: &listtype.Push{Name: list, Elements: [][]byte{element}}}).Applied())
+		ops := []engine.Op{
+			{Cache: &listtype.Remove{Name: list, Element: []byte("absent")}},
+			{Cache: &stringtype.SetMany{Pairs: [][]byte{[]byte("k"), []byte("v")}}},
+		}
+		require.NoError(t, e.Submit(ops...).Applied())
+		require.False(t, ops[0].Deferred())
+		require.Equal(t, deferred, ops[1].Deferred())
+		if deferred {
+			require.EqualValues(t, 1, e.Cache.Stats().Databases[0].Keys)
+			require.NoError(t, e.Resubmit(ops[1:]).Applied())
+		}
+		require.EqualValues(t, 2, e.Cache.Stats().Databases[0].Keys)
+	}
 }

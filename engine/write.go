@@ -19,6 +19,8 @@ type Op struct {
 	Cache  keyspace.Op
 	Multi  *Multi
 	Script *Script
+
+	deferred bool
 }
 
 // Version names a set of operations, fields and rules that a release knows: see package oplog.
@@ -27,7 +29,7 @@ type Version uint8
 // Released is the version of the first release.
 const Released Version = 1
 
-// Proposal is a run of operations that apply in order, in one commit.
+// Proposal is a run of operations that apply in order, in one commit. After one that is OpenEnded, the rest may be Deferred.
 type Proposal struct {
 	Now int64 // Unix milliseconds, fixed before the proposal is ordered
 	Ops []Op
@@ -112,6 +114,19 @@ func (tx Tx) apply(op Op, now int64) {
 	}
 }
 
+func (tx Tx) applyProposal(p *Proposal) {
+	tx.Feeds.SetReleased(p.Version == Released)
+	found := 0
+	for i := range p.Ops {
+		op := &p.Ops[i]
+		if op.deferred = found > MaxSharedWork; !op.deferred {
+			tx.Cache.RenewBudget()
+			tx.apply(*op, p.Now)
+			found += tx.foundWork(op)
+		}
+	}
+}
+
 // Apply decides proposals in order, commits them together without syncing, and
 // installs their effects in memory. alongside, if not nil, adds the log's own
 // keys to the commit. After an error nothing has changed. The log passes the
@@ -141,11 +156,7 @@ func (e *Engine) commitLocked(proposals []*Proposal, alongside func(kv.Batch)) (
 	tx := Tx{Feeds: e.Feeds.Begin(batch), Cache: e.Cache.Begin(batch), batch: batch, engine: e}
 	e.prefetchKeys(proposals)
 	for _, proposal := range proposals {
-		tx.Feeds.SetReleased(proposal.Version == Released)
-		for _, op := range proposal.Ops {
-			tx.Cache.RenewBudget()
-			tx.apply(op, proposal.Now)
-		}
+		tx.applyProposal(proposal)
 	}
 	if err := tx.Feeds.Finish(); err != nil {
 		return nil, err

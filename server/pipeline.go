@@ -14,6 +14,8 @@ const (
 	maxRunOps = 512
 	// maxGathered bounds the refusals that can wait behind a write.
 	maxGathered = 16 * maxRunOps
+	// maxResubmitted bounds how often an operation is logged only to be deferred.
+	maxResubmitted = 16
 )
 
 // pipeline is where a connection stands with the writes in its workspace.
@@ -22,6 +24,8 @@ type pipeline struct {
 	gathered  int // commands that have no reply yet
 	submitted int // how many of the gathered operations are in runs
 	work      int // of the gathered operations, by Engine.Weigh
+
+	openEnded bool // one of them is, so no run may follow its own until that is answered
 }
 
 // writeBuffers is the memory of a pipeline.
@@ -71,9 +75,11 @@ func (c *Conn) gather(cmd *command.Command, args [][]byte) {
 	writes.commands = append(writes.commands, gathered{write: w, request: stats.NewRequest(cmd, args), started: c.clock})
 	writes.ops = append(writes.ops, w.Op)
 	c.pipeline.gathered++
-	if w.Unbounded || work > engine.MaxSharedWork {
+	c.pipeline.openEnded = c.pipeline.openEnded || w.Op.OpenEnded()
+	full := len(writes.ops)-c.pipeline.submitted == maxRunOps
+	if w.Unbounded || work > engine.MaxSharedWork || full && c.pipeline.openEnded {
 		c.answerApplied()
-	} else if len(writes.ops)-c.pipeline.submitted == maxRunOps {
+	} else if full {
 		c.submit()
 	}
 }
@@ -113,11 +119,18 @@ func (c *Conn) answerApplied() { c.answer(c.AwaitApplied) }
 func (c *Conn) answer(wait func(engine.Future) error) {
 	c.submit()
 	writes := &c.work.writes
-	start := 0
+	start, unanswered := 0, writes.ops
 	for _, run := range writes.runs {
 		failure := wait(run.future)
 		c.readClocks()
 		for i := start; i < run.end; i++ {
+			if writes.commands[i].refused == nil {
+				if unanswered[0].Deferred() {
+					failure = wait(c.Engine.Resubmit(unanswered[:min(len(unanswered), maxResubmitted)]))
+					c.readClocks()
+				}
+				unanswered = unanswered[1:]
+			}
 			if c.answerGathered(&writes.commands[i], failure); len(c.Out) >= command.FlushBytes {
 				c.sendDurable() // a write can have a large reply too
 			}

@@ -38,6 +38,9 @@ func (tx *Tx) RenewBudget() { tx.spent = 0 }
 // Spend is that of the current write's Budget.
 func (tx *Tx) Spend(bytes int) error { return tx.spent.Spend(bytes) }
 
+// Spent is how many bytes the current write has spent.
+func (tx *Tx) Spent() int { return int(tx.spent) }
+
 // Refusal returns err, which fails the commit unless it is a refusal.
 func (tx *Tx) Refusal(err error) error {
 	if _, refused := errors.AsType[refusal.Error](err); !refused {

@@ -83,7 +83,8 @@ func (r *Runner) run(s *engine.Script, source string, tx engine.ScriptTx) {
 	if err != nil {
 		outcome.Err = describe(err, s.SHA)
 	}
-	p.noteWork((m.Steps - tx.Usage.Steps) / stepsPerWork)
+	outcome.Work = (m.Steps - tx.Usage.Steps) / stepsPerWork
+	p.noteWork(outcome.Work)
 	*tx.Usage = engine.ScriptUsage(m.Budget)
 	m.SetGlobal("KEYS", lua.LFalse)
 	m.SetGlobal("ARGV", lua.LFalse)
