@@ -120,7 +120,9 @@ func (tx Tx) applyProposal(p *Proposal) {
 	for i := range p.Ops {
 		op := &p.Ops[i]
 		if op.deferred = found > MaxSharedWork; !op.deferred {
-			tx.Cache.RenewBudget()
+			if tx.Cache.RenewBudget(); p.Version == Released {
+				tx.Cache.LiftBudget()
+			}
 			tx.apply(*op, p.Now)
 			found += tx.foundWork(op)
 		}

@@ -2,6 +2,7 @@ package keyspace
 
 import (
 	"errors"
+	"math"
 
 	"feedline/engine/refusal"
 )
@@ -35,11 +36,14 @@ func (b *Budget) Spend(bytes int) error {
 // RenewBudget comes before each write or transaction.
 func (tx *Tx) RenewBudget() { tx.spent = 0 }
 
+// LiftBudget is for a write that was logged before there were budgets.
+func (tx *Tx) LiftBudget() { tx.spent = math.MinInt }
+
 // Spend is that of the current write's Budget.
 func (tx *Tx) Spend(bytes int) error { return tx.spent.Spend(bytes) }
 
 // Spent is how many bytes the current write has spent.
-func (tx *Tx) Spent() int { return int(tx.spent) }
+func (tx *Tx) Spent() int { return max(int(tx.spent), 0) }
 
 // Refusal returns err, which fails the commit unless it is a refusal.
 func (tx *Tx) Refusal(err error) error {

@@ -9,8 +9,8 @@ const (
 	smallValueBytes, decodedPerStep, sweptPerStep = 16 << 10, 16, 256
 )
 
-// spentBytesPerStep makes MaxBudgetBytes about a script's whole budget.
-const spentBytesPerStep = 10
+// SpentBytesPerStep makes MaxBudgetBytes about a script's whole budget.
+const SpentBytesPerStep = 10
 
 // meteredTx is the commit as a script reads it.
 type meteredTx struct {
@@ -43,7 +43,7 @@ func (tx *Tx) ApplyMetered(op Op, now int64, meter *kv.Meter) {
 	tx.batch = meter.Batch(tx.batch)
 	tx.Apply(op, now)
 	tx.batch = tx.totals.places.batch(tx.unplaced) // the operation may have swapped databases
-	meter.Steps += int(tx.spent-spent) / spentBytesPerStep
+	meter.Steps += int(tx.spent-spent) / SpentBytesPerStep
 }
 
 // RewriteWork is what an operation costs by the value that it copies.

@@ -14,6 +14,9 @@ type Scripted struct {
 	spent keyspace.Budget
 }
 
+// Spent is how many bytes the script's reads have gone through.
+func (s *Scripted) Spent() int { return int(s.spent) }
+
 // Seed is where a handler gets randomness.
 func (c *Call) Seed() uint64 {
 	if c.Script != nil {

@@ -208,9 +208,12 @@ func parseBitRange(args [][]byte) (r bitRange, err error) {
 	return r, nil
 }
 
+// scannedPerSpentByte charges a script for the bytes of a range, since zeros that were never written cost no read.
+const scannedPerSpentByte = 4
+
 // scan visits the range's bytes, inverted by flip and with the bits outside the range
 // cleared, until visit returns false. It returns the end of the range in bits, or -1 if that is empty.
-func (r bitRange) scan(t stringtype.Text, flip byte, visit func(index int, b byte) bool) (end int, _ error) {
+func (r bitRange) scan(c *command.Call, t stringtype.Text, flip byte, visit func(index int, b byte) bool) (end int, _ error) {
 	length := int64(t.Len()) * 8 / r.unit
 	first, last := fromStart(r.start, length), min(fromStart(r.end, length), length-1)
 	if first > last {
@@ -219,6 +222,9 @@ func (r bitRange) scan(t stringtype.Text, flip byte, visit func(index int, b byt
 	start, end := int(first*r.unit), int((last+1)*r.unit)
 	for from, to := start/8, (end+7)/8; from < to; from += command.FlushBytes {
 		part, err := t.Slice(from, min(from+command.FlushBytes, to))
+		if err == nil {
+			err = c.Spend(len(part) / scannedPerSpentByte)
+		}
 		if err != nil {
 			return end, err
 		}
@@ -248,7 +254,7 @@ func countBits(c *command.Call, args [][]byte) error {
 	return stringtype.Read(c.Cache, c.DB, args[1], c.Now, func(t stringtype.Text) (err error) {
 		count := 0
 		if r.start >= 0 || r.start <= r.end {
-			_, err = r.scan(t, 0, func(_ int, b byte) bool { count += bits.OnesCount8(b); return true })
+			_, err = r.scan(c, t, 0, func(_ int, b byte) bool { count += bits.OnesCount8(b); return true })
 		}
 		c.Integer(int64(count))
 		return err
@@ -269,7 +275,7 @@ func findBit(c *command.Call, args [][]byte) error {
 	}
 	return stringtype.Read(c.Cache, c.DB, args[1], c.Now, func(t stringtype.Text) error {
 		found := -1
-		end, err := r.scan(t, byte(bit-1), func(index int, b byte) bool { found = 8*index + bits.LeadingZeros8(b); return false })
+		end, err := r.scan(c, t, byte(bit-1), func(index int, b byte) bool { found = 8*index + bits.LeadingZeros8(b); return false })
 		if bit == 0 && t.Missing() {
 			found = 0
 		} else if bit == 0 && found < 0 && len(args) < 5 { // with no end given, zeros follow the string

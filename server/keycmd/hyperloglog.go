@@ -33,6 +33,9 @@ func mergeSketches(c *command.Call, args [][]byte) (command.Write, error) {
 }
 
 func countSketches(c *command.Call, args [][]byte) error {
+	if err := c.Spend(hyperloglog.CountBytes); err != nil {
+		return err
+	}
 	return c.Cache.Frozen(func(r keyspace.Reader) error {
 		var union hyperloglog.Sketch
 		for _, key := range args[1:] {

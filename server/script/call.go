@@ -5,6 +5,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"feedline/engine/keyspace"
 	"feedline/engine/kv"
 	"feedline/engine/refusal"
 	"feedline/server/command"
@@ -119,7 +120,9 @@ func (r *Runner) execute(cmd *command.Command, args [][]byte) (err error) {
 			c.Feeds, c.Session = r.tx.Feeds(&r.meter), nil
 		}
 		r.meter.Limit = sandbox.MaxSteps - m.Steps + 1
+		before := r.scripted.Spent()
 		err = c.Read(cmd, args)
+		r.meter.Steps += (r.scripted.Spent() - before) / keyspace.SpentBytesPerStep
 	}
 	if r.meter.Failure != nil {
 		r.tx.Fail(r.meter.Failure)

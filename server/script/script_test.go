@@ -75,6 +75,17 @@ func TestCommandsCountAgainstTheBudget(t *testing.T) {
 	require.Contains(t, c.Do("EXEC").String(), "[nil "+stopped)
 }
 
+func TestAReadCountsWhatItComputesFromLittleData(t *testing.T) {
+	c := nodetest.Start(t).Dial()
+	c.Do("PFADD", "sketch", "a")
+	c.Do("SETBIT", "zeros", "8000000", "1")
+	for command, calls := range map[string]int{"'PFCOUNT', 'sketch'": 2000, "'BITCOUNT', 'zeros'": 100} {
+		loop := "for i = 1, %d do redis.pcall(" + command + ") end"
+		require.Equal(t, "nil", eval(c, fmt.Sprintf(loop, calls/4)), command)
+		require.Contains(t, eval(c, fmt.Sprintf(loop, calls)), stopped, command)
+	}
+}
+
 func TestOldScriptsGiveWayUnlessLoaded(t *testing.T) {
 	c := nodetest.Start(t).Dial()
 	load := func(source string) string { return c.Do("EVAL", source, "0", source).Text }

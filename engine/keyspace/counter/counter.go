@@ -114,6 +114,9 @@ type AddFloat struct {
 
 // Decide implements keyspace.Op.
 func (op *AddFloat) Decide(tx *keyspace.Tx) error {
+	if err := spendOnDigits(tx, min(len(op.Step), maxFloatBytes)); err != nil {
+		return err
+	}
 	// Redis looks at the step before the key's type for a field, and after it for a string.
 	step := parseFloat(op.Step)
 	switch {
@@ -123,6 +126,9 @@ func (op *AddFloat) Decide(tx *keyspace.Tx) error {
 		return errInfiniteStep
 	}
 	return op.Counter.update(tx, op.Quota, "incrbyfloat", func(text []byte) ([]byte, error) {
+		if err := spendOnDigits(tx, min(len(text), maxFloatBytes)); err != nil {
+			return nil, err
+		}
 		sum := parseFloat(text)
 		switch {
 		case sum == nil && op.Counter.InField:
@@ -131,6 +137,9 @@ func (op *AddFloat) Decide(tx *keyspace.Tx) error {
 			return nil, errNotFloat
 		case sum.IsInf(), step.IsInf(), sum.Add(sum, step).MantExp(nil) > maxFloatExponent:
 			return nil, errInfiniteSum
+		}
+		if err := spendOnDigits(tx, sum.MantExp(nil)/bitsPerDigit); err != nil {
+			return nil, err
 		}
 		if text = formatFloat(sum); tx.MayReturn(len(text)) {
 			tx.Result.Text = text

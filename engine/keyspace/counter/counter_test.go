@@ -1,6 +1,8 @@
 package counter
 
 import (
+	"cmp"
+	"errors"
 	"math"
 	"testing"
 
@@ -34,4 +36,24 @@ func TestAStringAndAFieldCountAlike(t *testing.T) {
 		_, err = n.Do(&Add{Counter: c, Step: 1})
 		require.ErrorIs(t, err, keyspace.ErrWrongType)
 	}
+}
+
+func TestExtremeFloatsAreCheapOrCounted(t *testing.T) {
+	require.Equal(t, "0.00000000000000001", string(formatFloat(parseFloat([]byte("6e-18")))))
+	tiny := parseFloat([]byte("-1e-4000"))
+	require.Equal(t, "0", string(formatFloat(tiny)))
+	require.LessOrEqual(t, testing.AllocsPerRun(1, func() { formatFloat(tiny) }), 1.0)
+
+	for step, counted := range map[string]bool{"123456789.123456789": false, "1e4000": true} {
+		n := keyspacetest.New(t, keyspacetest.NewStore(t), stringtype.Type)
+		_, err := n.Do(&afterBudget{AddFloat{Counter: Counter{Name: key}, Step: []byte(step)}})
+		require.Equal(t, counted, errors.Is(err, keyspace.ErrOverBudget), step)
+	}
+}
+
+// afterBudget runs in a transaction that has spent all it may.
+type afterBudget struct{ AddFloat }
+
+func (op *afterBudget) Decide(tx *keyspace.Tx) error {
+	return cmp.Or(tx.Spend(keyspace.MaxBudgetBytes), op.AddFloat.Decide(tx))
 }

@@ -41,6 +41,9 @@ const (
 	errCorrupt   = refusal.Error("INVALIDOBJ Corrupted HLL object detected")
 )
 
+// CountBytes is what Count goes through, however short the stored value.
+const CountBytes = registers
+
 // Sketch has, for each register, the highest rank of the hashes that fell to it. The zero value is empty.
 type Sketch struct {
 	ranks    [registers]uint8
