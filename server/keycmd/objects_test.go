@@ -43,7 +43,7 @@ func TestSwappedDatabasesKeepTheirRowsExpiriesAndWatches(t *testing.T) {
 		HGET large new -> v`)
 	nodetest.Eventually(t, func() bool { return c.Do("DBSIZE").Int() == 2 })
 	var dump bytes.Buffer
-	require.NoError(t, n.Engine.Export(&dump))
+	require.NoError(t, n.Engine.Export(&dump, nil))
 	require.Contains(t, dump.String(), `"db":1,"key":"large","field":"f7","value":"v7"`)
 }
 
@@ -76,7 +76,7 @@ func TestFieldsExpireAndTakeTheirKeyWithThem(t *testing.T) {
 	n.PowerLoss()
 	c = n.Dial()
 	var dump bytes.Buffer
-	require.NoError(t, n.Engine.Export(&dump))
+	require.NoError(t, n.Engine.Export(&dump, nil))
 	require.Equal(t, fields+1, strings.Count(dump.String(), "field_expires"))
 	n.Clock.Advance(2 * time.Second)
 	nodetest.Script(t, c, `

@@ -35,7 +35,7 @@ func TestConcurrentScriptsLoseNothingInACrash(t *testing.T) {
 	n.PowerLoss()
 	c := n.Dial()
 	c.Do("EVALSHA", sha, "1", "n")
-	require.Equal(t, "[101 [followers :0 following :0 posts :101]]", eval(c, "return {redis.call('GET', 'n'), redis.call('FSTATS', 'amy')}"))
+	require.Equal(t, "[101 [followers :0 following :0 posts :101 received :0 requests :0 private :0 suspended :0]]", eval(c, "return {redis.call('GET', 'n'), redis.call('FSTATS', 'amy')}"))
 }
 
 func TestFeedReadsSeeTheScriptsWritesAndNothingOfTheNode(t *testing.T) {
