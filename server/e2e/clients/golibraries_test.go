@@ -40,14 +40,14 @@ func together(t *testing.T, work func() error) {
 	require.NoError(t, group.Wait())
 }
 
-func defaultClient(t *testing.T) *redis.Client {
-	client := redis.NewClient(&redis.Options{Addr: nodetest.Start(t).Addr()})
+func defaultClient(t *testing.T, address string) *redis.Client {
+	client := redis.NewClient(&redis.Options{Addr: address})
 	t.Cleanup(func() { _ = client.Close() })
 	return client
 }
 
-func TestRedsync(t *testing.T) {
-	client, ctx := defaultClient(t), t.Context()
+func useRedsync(t *testing.T, address string) {
+	client, ctx := defaultClient(t, address), t.Context()
 	locks := redsync.New(goredis.NewPool(client))
 	mutex := func() *redsync.Mutex {
 		return locks.NewMutex("lock", redsync.WithExpiry(time.Hour),
@@ -81,8 +81,8 @@ func TestRedsync(t *testing.T) {
 	require.NoError(t, other.TryLock())
 }
 
-func TestRedisRate(t *testing.T) {
-	limiter, limit, ctx := redis_rate.NewLimiter(defaultClient(t)), redis_rate.PerHour(5), t.Context()
+func useRedisRate(t *testing.T, address string) {
+	limiter, limit, ctx := redis_rate.NewLimiter(defaultClient(t, address)), redis_rate.PerHour(5), t.Context()
 	var allowed atomic.Int64
 	together(t, func() error {
 		result, err := limiter.Allow(ctx, "ann", limit)
@@ -103,8 +103,8 @@ func TestRedisRate(t *testing.T) {
 	require.Equal(t, 3, batch.Allowed)
 }
 
-func TestAsynq(t *testing.T) {
-	connection := asynq.RedisClientOpt{Addr: nodetest.Start(t).Addr()}
+func useAsynq(t *testing.T, address string) {
+	connection := asynq.RedisClientOpt{Addr: address}
 	client, inspector := asynq.NewClient(connection), asynq.NewInspector(connection)
 	defer client.Close()
 	defer inspector.Close()

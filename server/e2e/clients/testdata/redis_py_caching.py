@@ -15,7 +15,8 @@ def next_after(stale):
 
 
 writer.set("name", "Ann")
-print("reads:", reader.get("name"), reader.get("name"), writer.info("commandstats")["cmdstat_get"]["calls"])
+before = writer.info("stats")["keyspace_hits"]
+print("reads:", reader.get("name"), reader.get("name"), writer.info("stats")["keyspace_hits"] - before)
 writer.set("name", "Anne")
 print("changed:", next_after(b"Ann"))
 writer.flushall()
