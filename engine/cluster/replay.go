@@ -45,6 +45,13 @@ func (n *Node) replay(term uint64) replay {
 	return replay{term, exactBelow, n.servedReplay.Load() == exactBelow}
 }
 
+// mayCut is false while the members are choosing. One with a better replay, and without the
+// entries that were cut, would be sent this node's snapshot before it was heard.
+func (n *Node) mayCut() bool { return n.replay(0).isFinal() }
+
+// replayPoll is how often a purge asks that again.
+const replayPoll = 100 * time.Millisecond
+
 // betterReplay returns a voter whose replay beats the leader's, if there is one, and whether the leader's stands.
 func (l *leaderService) betterReplay(term uint64) (better raft.Server, stands bool) {
 	best, allHeard := l.node.replay(term), true

@@ -31,7 +31,7 @@ func (n *Node) runTrim() {
 // and will need every entry after it.
 func (n *Node) trim() error {
 	var keep uint64
-	if !n.snapshots.Sending() {
+	if !n.snapshots.Sending() && n.mayCut() {
 		var err error
 		if keep, err = n.log.StartWithin(n.config.LogBytes); err != nil {
 			return err
@@ -83,6 +83,13 @@ func (s memberStore) Purge(spans []kv.Span) error {
 func (n *Node) purgeLog() error {
 	ctx, cancel := context.WithTimeout(n.ctx, purgePatience)
 	defer cancel()
+	for !n.mayCut() {
+		select {
+		case <-ctx.Done():
+			return errChoosingReplay
+		case <-time.After(replayPoll):
+		}
+	}
 	mark, err := ask(ctx, n, appendCall, nil)
 	if err != nil {
 		return err
