@@ -112,8 +112,11 @@ func TestRedisCLI(t *testing.T) {
 func TestRedisCLIHints(t *testing.T) {
 	n := nodetest.Start(t)
 	for typed, hint := range map[string]string{
-		"FFOLLOW bob ":  "feed [feed ...]",
-		"FPUBLISH ann ": "body [ID id] [AT ms] [REPLYTO id] [TO feed [TO feed ...]] [ONLY]",
+		"FFOLLOW bob ": "feed [feed ...]",
+		"FPUBLISH ann ": "body [ID id] [AT ms] [REPLYTO id] [QUOTE id] [TO feed [TO feed ...]] " +
+			"[MENTION user [MENTION user ...]] [LABEL label [LABEL label ...]] " +
+			"[ONLY|AUDIENCE public|followers|mentioned|AUDIENCE list name] " +
+			"[REPLIES everyone|followers|mentioned|nobody] [EX seconds] [NOTIFY]",
 	} {
 		cmd := tool(t, n, "redis-cli", "--test_hint")
 		cmd.Args = append(cmd.Args, typed)
