@@ -94,7 +94,7 @@ func makeFixture(t *testing.T, fixture string) {
 	for _, key := range fixtureKeys {
 		conn.Do(strings.Fields(key.write)...)
 	}
-	require.NoError(t, model.Settle(t.Context(), n.Client()))
+	require.NoError(t, model.AwaitSweeps(t.Context(), n.Client()))
 	for range 2 {
 		conn.Do("FTIMELINE", "bob") // so that an inbox is saved
 	}

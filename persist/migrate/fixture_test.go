@@ -85,7 +85,7 @@ func TestWriteFixtures(t *testing.T) {
 	for i := range crowd + 999 {
 		model.Send(t.Context(), client, model.Command{"FNOTIFY", "busy", fmt.Sprint("fan", i%crowd), "like", fmt.Sprint(max(i-crowd+1, 0))})
 	}
-	require.NoError(t, model.Settle(t.Context(), client))
+	require.NoError(t, model.AwaitSweeps(t.Context(), client))
 	p.Stop() // this turns the log into tables, which are far smaller
 	p.Restart()
 	client = p.Client()

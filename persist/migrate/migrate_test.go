@@ -195,6 +195,6 @@ func TestAnErasureAfterwardsLeavesNoText(t *testing.T) {
 	require.Len(t, onDisk(), 4)
 	n := serve(t, disk)
 	n.Dial().Expect("FERASE keeper", "+OK")
-	require.NoError(t, model.Settle(t.Context(), n.Client()))
+	require.NoError(t, model.AwaitSweeps(t.Context(), n.Client()))
 	require.Empty(t, onDisk())
 }

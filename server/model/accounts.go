@@ -10,7 +10,7 @@ import (
 // upheaval is the reply to a write that may change what anyone sees, if changes is not 0.
 func (m *Model) upheaval(changes int) Reply {
 	if changes > 0 {
-		m.unsettle(everyone)
+		m.allowReload(everyone)
 	}
 	return integer(changes)
 }
@@ -108,7 +108,7 @@ func (m *Model) erase(r request) Reply {
 		m.remove(p.id)
 	}
 	m.reshape(1, slices.Concat(towards(m.follows, user), others(m.blocks, user), r.args)...)
-	m.unsettle(everyone)
+	m.allowReload(everyone)
 	m.erased[user] = m.writes
 	eitherWay := func(p pair, _ int64) bool { return p.user == user || p.other == user }
 	maps.DeleteFunc(m.follows, eitherWay)

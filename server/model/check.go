@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// settleLimit is far above what any history's sweeps take on a loaded machine.
-	settleLimit = 2 * time.Minute
-	settlePoll  = 2 * time.Millisecond
+	// sweepLimit is far above what any history's sweeps take on a loaded machine.
+	sweepLimit = 2 * time.Minute
+	sweepPoll  = 2 * time.Millisecond
 )
 
 var backlogField = regexp.MustCompile(`(?m)sweep_backlog:(\d+)`)
@@ -48,20 +48,20 @@ func Sweeping(ctx context.Context, client redis.UniversalClient) (bool, error) {
 	return field[1] != "0", nil
 }
 
-// Settle waits until a server has no background work left.
-func Settle(ctx context.Context, client redis.UniversalClient) error {
-	for start := time.Now(); time.Since(start) < settleLimit; time.Sleep(settlePoll) {
+// AwaitSweeps waits until a server has no background work left.
+func AwaitSweeps(ctx context.Context, client redis.UniversalClient) error {
+	for start := time.Now(); time.Since(start) < sweepLimit; time.Sleep(sweepPoll) {
 		if sweeping, err := Sweeping(ctx, client); err != nil || !sweeping {
 			return err
 		}
 	}
-	return fmt.Errorf("the sweep backlog is not empty after %v", settleLimit)
+	return fmt.Errorf("the sweep backlog is not empty after %v", sweepLimit)
 }
 
 // Compare waits for the server's sweeps, then reads back all that the model
 // holds or once held, and returns the first difference. It writes nothing.
 func Compare(ctx context.Context, client redis.UniversalClient, m *Model) error {
-	if err := Settle(ctx, client); err != nil {
+	if err := AwaitSweeps(ctx, client); err != nil {
 		return err
 	}
 	m.Sweeping = false

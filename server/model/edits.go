@@ -30,7 +30,7 @@ func (m *Model) edit(r request) Reply {
 	p.body, p.passages, p.edited = r.args[1], passages(r.args[1]), at
 	for _, f := range m.filters {
 		if f.kind == "word" {
-			m.unsettle(f.user)
+			m.allowReload(f.user)
 		}
 	}
 	return integer(1)
@@ -54,7 +54,7 @@ func (m *Model) retag(r request) Reply {
 		}
 	}
 	p.tags, p.retagged = next, true
-	m.unsettle(everyone)
+	m.allowReload(everyone)
 	return integer(1)
 }
 

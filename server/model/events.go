@@ -18,16 +18,16 @@ func (m *Model) reshape(changes int, users ...string) Reply {
 	return integer(changes)
 }
 
-// unsettle notes a write that a server may tell the users of with either events or a reload.
-func (m *Model) unsettle(users ...string) {
+// allowReload notes a write that a server may tell the users of with either events or a reload.
+func (m *Model) allowReload(users ...string) {
 	for _, user := range users {
-		m.unsettled[user] = m.writes
+		m.reloadAllowed[user] = m.writes
 	}
 }
 
 // lastReload is the last write for which reader may be told to reload.
 func (m *Model) lastReload(reader string) int64 {
-	return max(m.reshaped[reader], m.unsettled[reader], m.unsettled[everyone])
+	return max(m.reshaped[reader], m.reloadAllowed[reader], m.reloadAllowed[everyone])
 }
 
 // MayReload reports whether reader may be told to reload for what has happened since before.
@@ -95,7 +95,7 @@ func (v view) mayHear(word, id string) bool {
 
 // mayHaveHeld is false for a post that the reader has no business knowing of.
 func (v view) mayHaveHeld(p *post) bool {
-	mayHaveLeftAudience := p.audience == public || p.audience == inherited || v.authorErased(p) || !p.arrivedAfter(v.unsettled[v.reader])
+	mayHaveLeftAudience := p.audience == public || p.audience == inherited || v.authorErased(p) || !p.arrivedAfter(v.reloadAllowed[v.reader])
 	leftList := v.list != "" && v.authorErased(p)
 	return p.retagged || leftList || p.reaches(v.subscribed) && (mayHaveLeftAudience || v.inAudience(v.reader, p))
 }

@@ -44,7 +44,7 @@ func (m *Model) follow(r request) Reply {
 		case m.isFollowing(user, feed) || m.isWaiting(user, feed):
 		case m.private[feed] && feed != user:
 			m.requests[pair{user, feed}] = m.writes
-			m.unsettle(user)
+			m.allowReload(user)
 		default:
 			m.addFollow(user, feed)
 			added++
@@ -129,7 +129,7 @@ func (m *Model) editList(r request) Reply {
 	changes := 0
 	for _, feed := range r.args[2:] {
 		if put(m.members, member{user, list, feed}, adding) > 0 {
-			m.unsettle(user, feed)
+			m.allowReload(user, feed)
 			changes++
 		}
 	}

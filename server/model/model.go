@@ -60,7 +60,7 @@ type Model struct {
 	members            map[member]bool
 	filters            []filter
 	reshaped           map[string]int64 // the last write that touched a reader's sources or filters
-	unsettled          map[string]int64 // the last other write that allows a reload
+	reloadAllowed      map[string]int64 // the last other write that allows a reload
 	marks              map[pair]cursor  // by user and list
 
 	notices     []notice // oldest first
@@ -83,7 +83,7 @@ func (m *Model) Clone() *Model {
 	c.index, c.deleted, c.cache = copyOf(m.index), copyOf(m.deleted), copyOf(m.cache)
 	c.private, c.suspended, c.erased = copyOf(m.private), copyOf(m.suspended), copyOf(m.erased)
 	c.follows, c.requests, c.blocks, c.mutes = copyOf(m.follows), copyOf(m.requests), copyOf(m.blocks), copyOf(m.mutes)
-	c.members, c.reshaped, c.unsettled, c.marks = copyOf(m.members), copyOf(m.reshaped), copyOf(m.unsettled), copyOf(m.marks)
+	c.members, c.reshaped, c.reloadAllowed, c.marks = copyOf(m.members), copyOf(m.reshaped), copyOf(m.reloadAllowed), copyOf(m.marks)
 	c.noticesRead, c.noticesSeen = copyOf(m.noticesRead), copyOf(m.noticesSeen)
 	c.cursors, c.namesGiven = copyOf(m.cursors), copyOf(m.namesGiven)
 	return &c

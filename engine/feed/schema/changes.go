@@ -51,7 +51,7 @@ type Change struct {
 func (c *Change) append(r record.Bytes) record.Bytes {
 	r = r.Byte(byte(c.Kind)).Int(c.Arrival.Time).Int(c.at).Int(c.Item.Time).Uint(c.Item.Seq)
 	if r = c.Item.append(r).Text(c.ID).IDs(c.To); c.parts() != 0 || c.Bound != nil {
-		r = c.Tags.Append(r)
+		r = c.Append(r)
 	}
 	if c.Bound != nil {
 		r = c.Bound.append(r)
@@ -105,7 +105,7 @@ func noteChange(tx *Tx, kind ChangeKind, p *Post) {
 	if c.Arrival, c.at = (Position{tx.state.Clock, p.Seq}), tx.Now; kind != ChangePost {
 		c.Arrival.Seq = tx.NextSeq()
 	}
-	if kind == ChangeDelete && (p.Is(Inherits) || !p.Is(Restricted) && tx.state.Private().Has(p.Author)) {
+	if kind == ChangeDelete && !tx.Released && (p.Is(Inherits) || !p.Is(Restricted) && (tx.state.Private().Has(p.Author) || p.Is(HasTo) && !p.AuthorLasts(&tx.Reader))) {
 		c.Bound = boundOf(tx, p)
 	}
 	logged := kind != ChangePost || p.Is(IsBackdated)
@@ -136,7 +136,10 @@ func boundOf(tx *Tx, p *Post) *Post {
 			return &Post{Item: Item{Position: setter.Position, Author: setter.Author, Flags: setter.Flags & Restricted}, Tags: setter.Textless()}
 		}
 	}
-	if !tx.state.Private().Has(p.Author) {
+	if p.Is(HasTo) && !p.AuthorLasts(&tx.Reader) { // nothing says any more whether the author was private
+		reload(ChangeReload)
+		return &Post{Item: Item{Author: p.Author, Flags: ForMentioned}}
+	} else if !tx.state.Private().Has(p.Author) {
 		return nil
 	} else if len(p.To) > 0 && tx.state.Jobs > 0 {
 		reload(ChangeStrangers)

@@ -33,11 +33,16 @@ func appendWords(dst, text []byte) []byte {
 	for state := -1; len(text) > 0; {
 		segment, text, state = uniseg.FirstWord(text, state)
 		if bytes.ContainsFunc(segment, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }) {
-			dst = append(append(dst, segment...), gap)
+			for part := range bytes.FieldsFuncSeq(segment, joins) {
+				dst = append(append(dst, part...), gap)
+			}
 		}
 	}
 	return dst
 }
+
+// joins reports whether a rune is one at which Unicode does not end a word, but a reader who filters "cat" in "cat's" does.
+func joins(r rune) bool { return r == '\'' || r == '’' || r == '.' || r == ':' }
 
 // Matcher looks for some phrases. The zero value has none. Once they have been added, it is safe for concurrent use.
 type Matcher struct{ phrases []phrase }

@@ -15,6 +15,9 @@ func TestMatches(t *testing.T) {
 	}{
 		{"cat", "My CAT.", true},
 		{"cat", "concatenate cats", false},
+		{"cat", "the cat’s bowl", true},
+		{"don't", "Don’t go", true},
+		{"cat", "Done.Cat next", true},
 		{"#cat", "a #Cat", true},
 		{"red wine", "Red,\n wine!", true},
 		{"red wine", "red old wine", false},

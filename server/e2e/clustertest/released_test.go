@@ -101,7 +101,7 @@ func TestMembersOfTheFirstReleaseEndAlike(t *testing.T) {
 			id := members[2].do("FPUBLISH", "star", "new").Text
 			for _, m := range members {
 				m.catchUp()
-				require.NoError(t, model.Settle(t.Context(), m.client))
+				require.NoError(t, model.AwaitSweeps(t.Context(), m.client))
 				require.Contains(t, m.do("FPOSTS", "star", "IDS").String(), id)
 				for _, read := range []string{"FPOSTS star", "FFOLLOWERS star", "FNOTIFICATIONS busy"} {
 					want, got := members[0].do(strings.Fields(read)...).Items, m.do(strings.Fields(read)...).Items

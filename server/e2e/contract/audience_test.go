@@ -126,7 +126,7 @@ func TestAnExpiredPostGoesAtItsMomentAndSubscribersAreTold(t *testing.T) {
 	s.lists("", "FPOSTS a PINNED")
 	s.refuses("NOPOST", "story", line("FREPOST b story"))
 	live.until("delete story")
-	s.settle()
+	s.awaitSweeps()
 	s.is("[[]]", "FCOUNTS p")
 	require.Contains(t, s.changes(cursor), "delete story")
 }

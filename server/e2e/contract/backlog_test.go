@@ -73,7 +73,7 @@ func TestRetentionDropsOldPostsWithTheirReposts(t *testing.T) {
 		s.advance(time.Minute)
 		return len(s.all("FTIMELINE r")) == 2
 	})
-	s.settle()
+	s.awaitSweeps()
 	s.restart()
 	s.lists("young reply", "FTIMELINE r")
 	require.EqualValues(t, 1, s.do("FSTATS a").Field("posts").Int)

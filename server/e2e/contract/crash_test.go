@@ -105,7 +105,7 @@ func TestPowerLossLeavesTheModelsStateAtOrAfterTheLastAcknowledgedWrite(t *testi
 			}
 		}
 		cuts.odds.Store(4 * slowdown)
-		s.settle()
+		s.awaitSweeps()
 		s.node.Stop()
 
 		require.NotEmpty(t, cuts.outages)

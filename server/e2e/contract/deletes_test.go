@@ -19,7 +19,7 @@ func TestOnlyItsAudienceHearsThatAPostWasDeleted(t *testing.T) {
 			if s.do("FPUBLISH %s ID secret", c.secret); admitted {
 				s.do("%s", c.admit)
 			}
-			s.settle()
+			s.awaitSweeps()
 			live, cursor := s.subscribe("timeline:r"), s.newest("r")
 			s.run("FDEL top secret", "FPUBLISH a text ID last")
 			for _, heard := range [][]string{live.until("post last"), s.changes(cursor)} {
@@ -36,7 +36,7 @@ func TestAPostThatIsDeletedJustAfterItsAudienceNarrowsDoesNotStayOnScreen(t *tes
 		s.run("FFOLLOW r tag", "FFOLLOW b a", "FPUBLISH a text ID top AUDIENCE followers MENTION r")
 		s.times(300, "FPUBLISH b text REPLYTO top")
 		s.run("FPUBLISH b text ID reply REPLYTO top TO tag", "FPUBLISH b text ID plain TO tag")
-		s.settle()
+		s.awaitSweeps()
 		s.lists("plain reply", "FTIMELINE r")
 		cursor := s.newest("r")
 		s.run("MULTI", narrow, "FDEL reply plain", "EXEC")
@@ -52,4 +52,13 @@ func TestDeletingTheTopReplyBetweenPagesLosesNoOther(t *testing.T) {
 	require.Equal(t, []string{"best", "below1"}, first.At(2).Names())
 	s.do("FDEL best")
 	require.Equal(t, []string{"below2", "liked"}, s.do("FTHREAD root ORDER top IDS COUNT 2 CURSOR %s", first.At(0).Text).At(2).Names())
+}
+
+func TestErasingAPrivateAccountTellsOutsidersNoID(t *testing.T) {
+	s := start(t, setting{})
+	s.run("FPRIVATE c yes", "FFOLLOW r a tag", "FPUBLISH c text TO tag ID secret")
+	s.awaitSweeps()
+	live := s.subscribe("timeline:r")
+	s.run("FERASE c", "FPUBLISH a text ID last")
+	require.NotContains(t, live.until("post last"), "delete secret")
 }

@@ -124,7 +124,7 @@ func TestManyMutesAndBlocksAreKeptAndFollowEveryChange(t *testing.T) {
 		r.each(1, write)
 		r.pass(4 * time.Second)
 		r.reads("FNOTIFICATIONS ann", "FPOSTS tag AS ann", "FUNREAD ann NOTIFICATIONS", "FTIMELINE ann")
-		r.settle()
+		r.awaitSweeps()
 		r.each(4, fmt.Sprintf("FPUBLISH a# text ID n%d.# TO tag", i))
 		r.each(1, fmt.Sprintf("FPUBLISH b1 text ID bell%d", i))
 		heard := strings.Join(live.until(fmt.Sprint("post bell", i)), " ")

@@ -115,8 +115,8 @@ func (r *trial) pass(d time.Duration) {
 	}
 }
 
-func (r *trial) settle() {
-	r.site.settle()
+func (r *trial) awaitSweeps() {
+	r.site.awaitSweeps()
 	r.model.Sweeping = false
 }
 
@@ -155,7 +155,7 @@ func (r *trial) step() {
 // browse reads, and goes on for a few pages.
 func (r *trial) browse() {
 	if r.random.IntN(10) == 0 {
-		r.settle()
+		r.awaitSweeps()
 	}
 	read := r.gen.Read()
 	for pages := 1 + r.random.IntN(6); pages > 0 && read != nil; pages-- {
@@ -206,7 +206,7 @@ func (r *trial) finishBurst() {
 }
 
 func (r *trial) poll(mirror *model.Mirror) {
-	r.settle()
+	r.awaitSweeps()
 	r.must(mirror.Poll(r.t.Context(), r.client, r.model, []string{"1", "7", "1000"}[r.random.IntN(3)]))
 }
 

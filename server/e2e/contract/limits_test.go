@@ -223,7 +223,7 @@ func TestChangesAreKeptFor7Days(t *testing.T) {
 	cursor := s.newest("r")
 	s.do("FPUBLISH a text ID p")
 	s.advance(7 * day)
-	s.settle()
+	s.awaitSweeps()
 	require.Equal(t, []string{"post p"}, s.changes(cursor))
 	fresh := s.newest("r")
 	s.advance(time.Minute)

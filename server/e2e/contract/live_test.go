@@ -69,7 +69,7 @@ func (r *trial) checkMessages(live subscriber, step int) {
 // hear returns the messages so far, by channel. To know that it has them all,
 // it posts to a reader outside the model's world and waits to hear of that.
 func (r *trial) hear(live subscriber, bell string) map[string][]string {
-	r.settle()
+	r.awaitSweeps()
 	r.pipeline(line("FPUBLISH bell ring ID %s AT 100000000000", bell))
 	heard := map[string][]string{}
 	for message := live.next(); message.Payload != "post "+bell; message = live.next() {

@@ -94,7 +94,7 @@ func TestEditsOfAMuchRepostedPostShareOneSweepThatMissesNoRepost(t *testing.T) {
 	replies := s.transaction("FTIMELINE r", "FEDIT p third", "FEDIT p last", "INFO feeds")
 	require.Regexp(t, `sweep_backlog:[01]\s`, replies[3].Text)
 	s.losePower()
-	s.settle()
+	s.awaitSweeps()
 
 	heard := map[string]bool{}
 	for _, event := range s.changes(replies[0].At(1).Text) {

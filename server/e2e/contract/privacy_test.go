@@ -28,7 +28,7 @@ func TestAnONLYPostReachesNobodyOutsideItsAudience(t *testing.T) {
 				"FEDIT secret1 secret-edited", "FDEL secret3")
 			s.refuses("ERR", "ONLY", line("FREPOST insider secret1"))
 			s.refuses("ERR", "ONLY", line("FREPOST author secret1"))
-			s.settle()
+			s.awaitSweeps()
 			s.is("0", "FUNREAD outsider")
 			s.do("FPUBLISH bell text ID ring")
 			require.Subset(t, inside.until("post ring"), []string{"post secret1", "post secret2", "edit secret1", "delete secret3"})
@@ -113,7 +113,7 @@ func TestErasingLeavesNoneOfTheUsersTextOnDisk(t *testing.T) {
 				s.losePower()
 			}
 			s.lists("other", "FTIMELINE r")
-			s.settle()
+			s.awaitSweeps()
 			for i, text := range texts {
 				// Files that are no longer live are unlinked in the background.
 				s.eventually("no file has the text of "+writes[i], func() bool { return !s.onDisk(text) })

@@ -118,9 +118,9 @@ func (w wire) changes(cursor string) []string {
 	}
 }
 
-func (w wire) settle() {
+func (w wire) awaitSweeps() {
 	w.t.Helper()
-	require.NoError(w.t, model.Settle(w.t.Context(), w.client))
+	require.NoError(w.t, model.AwaitSweeps(w.t.Context(), w.client))
 }
 
 // gauge reads a number from INFO.
