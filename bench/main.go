@@ -24,6 +24,7 @@ type commandLine struct {
 	Compare  compareScenario  `cmd:"" help:"Pages, publishes, follows, latency and memory against Redis and Valkey."`
 	Memory   memoryScenario   `cmd:"" help:"Memory against Redis and Valkey when most users are idle."`
 	Features featuresScenario `cmd:"" help:"Every feed command against a plain page, large sweeps, and subscribers."`
+	Privacy  privacyScenario  `cmd:"" help:"Audiences, filters, expansions, labels and threads against plain reads, and moderating a large account."`
 	Commands commandsScenario `cmd:"" help:"Common feed commands against their Redis equivalents, cold and warm, worst first."`
 	Cache    cacheScenario    `cmd:"" help:"redis-benchmark against Feedline, Redis and Valkey."`
 	Bounded  boundedScenario  `cmd:"" help:"Ten times more data than memory: the bound, restarts and cold readers."`

@@ -19,6 +19,8 @@ func TestBadFlagsAreRefusedBeforeAnythingStarts(t *testing.T) {
 		"features --users 10":      "needs 100 users",
 		"app --body-bytes 99":      "bodies of 100 bytes",
 		"commands --calls 0":       "--calls",
+		"privacy --replies 99":     "100 replies",
+		"cache --pipelines 0":      "--pipelines",
 		"wide --large-users 0":     "needs 2 users",
 		"hazards --shrink 0":       "--shrink",
 		"soak --churn 0":           "--churn",

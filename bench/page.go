@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"feedline/bench/load"
 	"feedline/bench/resp"
 	"feedline/bench/rig"
@@ -11,6 +13,29 @@ import (
 type page struct {
 	older, newer string
 	bodies       []string
+	entries      []entry
+}
+
+// entry holds each of its details undecoded, by name.
+type entry struct {
+	id, author string
+	details    map[string]resp.Replies
+}
+
+// text gives a detail that is a string, or "" if there is none.
+func (e entry) text(name string) string {
+	value := e.details[name]
+	if value == nil {
+		return ""
+	}
+	return string(value.Bulk())
+}
+
+func (p *page) ids() (ids []string) {
+	for _, e := range p.entries {
+		ids = append(ids, e.id)
+	}
+	return ids
 }
 
 // readPages gives the pages of the first readers, each read with its own options.
@@ -35,9 +60,16 @@ func (p *page) decode(_ *resp.Buffer, reply resp.Replies) load.Op {
 	p.older, p.newer = string(reply.Bulk()), string(reply.Bulk())
 	for range reply.Array() {
 		reply.Array()
-		reply.Skip(3) // id, author and time
+		e := entry{id: string(reply.Bulk()), author: string(reply.Bulk()), details: map[string]resp.Replies{}}
+		reply.Skip(1) // time
 		p.bodies = append(p.bodies, string(reply.Bulk()))
-		reply.Skip(1) // details
+		for range reply.Array() / 2 {
+			name := string(reply.Bulk())
+			value := reply
+			reply.Skip(1)
+			e.details[name] = slices.Clone(value[:len(value)-len(reply)])
+		}
+		p.entries = append(p.entries, e)
 	}
 	return load.Op{}
 }

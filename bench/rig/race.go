@@ -21,6 +21,8 @@ type Entrant struct {
 	Name   string
 	Server *Server
 	Work   func(limit time.Duration) (load.Result, error)
+	// Prepare, if set, runs before each turn and is not charged.
+	Prepare func(limit time.Duration) error
 }
 
 // Stream is the usual set of clients for a server.
@@ -35,7 +37,7 @@ func (r *Rig) Paced(s *Server, source load.Source, rate float64) load.Stream {
 
 // Enter makes an entrant of a stream.
 func (r *Rig) Enter(name string, s *Server, stream load.Stream) Entrant {
-	return Entrant{name, s, func(limit time.Duration) (load.Result, error) {
+	return Entrant{Name: name, Server: s, Work: func(limit time.Duration) (load.Result, error) {
 		results, err := load.Run(r.Ctx, limit, nil, stream)
 		if err != nil {
 			return load.Result{}, err
@@ -91,6 +93,11 @@ func Rotate(rounds int, round time.Duration, entrants ...Entrant) ([]report.Timi
 
 // turn charges the entrant for its work and for whatever that leaves running in the background.
 func (e Entrant) turn(limit time.Duration) (load.Result, time.Duration, error) {
+	if e.Prepare != nil {
+		if err := e.Prepare(limit); err != nil {
+			return load.Result{}, 0, err
+		}
+	}
 	before, err := e.Server.CPU()
 	if err != nil {
 		return load.Result{}, 0, err
