@@ -69,6 +69,9 @@ func Rotate(rounds int, round time.Duration, entrants ...Entrant) ([]report.Timi
 	}
 	for range rounds {
 		for i, e := range entrants {
+			if err := e.prepare(round); err != nil {
+				return nil, fmt.Errorf("%s: %w", e.Name, err)
+			}
 			result, cpu, err := e.turn(round)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", e.Name, err)
@@ -91,13 +94,15 @@ func Rotate(rounds int, round time.Duration, entrants ...Entrant) ([]report.Timi
 	return timings, nil
 }
 
+func (e Entrant) prepare(limit time.Duration) error {
+	if e.Prepare == nil {
+		return nil
+	}
+	return e.Prepare(limit)
+}
+
 // turn charges the entrant for its work and for whatever that leaves running in the background.
 func (e Entrant) turn(limit time.Duration) (load.Result, time.Duration, error) {
-	if e.Prepare != nil {
-		if err := e.Prepare(limit); err != nil {
-			return load.Result{}, 0, err
-		}
-	}
 	before, err := e.Server.CPU()
 	if err != nil {
 		return load.Result{}, 0, err
@@ -117,6 +122,9 @@ func (e Entrant) turn(limit time.Duration) (load.Result, time.Duration, error) {
 func (r *Rig) TakeProfile(row string, e Entrant) error {
 	if r.Profile == 0 {
 		return nil
+	}
+	if err := e.prepare(r.Profile); err != nil {
+		return err
 	}
 	return r.Profiled(row, e.Server, func() error {
 		_, _, err := e.turn(r.Profile)
