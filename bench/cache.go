@@ -19,8 +19,8 @@ import (
 	"feedline/bench/rig"
 )
 
-// trialRequests is the size of the untimed run that sizes a server's first turn.
-const trialRequests = 500
+// Untimed runs size a server's first turn. The first has trialWaves on each connection, and is too short to be trusted alone.
+const sizingTrials, trialWaves = 2, 3
 
 type cacheScenario struct {
 	Keys        int      `default:"100000" help:"Keys in the cache, and the most members of a set, hash or sorted set."`
@@ -123,9 +123,8 @@ func (f cacheField) race(test cacheTest, pipeline int) error {
 // enter runs redis-benchmark, which takes a count and not a time: each turn is sized by the rate of the last.
 func (f cacheField) enter(s *rig.Server, test cacheTest, pipeline int) rig.Entrant {
 	var rate float64
-	var requests int
+	requests, trials, wave := 0, 0, pipeline*f.Connections
 	plan := func(atLeast int) error {
-		wave := pipeline * f.Connections
 		if requests = (atLeast/wave + 1) * wave; test.stock == nil {
 			return nil
 		}
@@ -140,8 +139,8 @@ func (f cacheField) enter(s *rig.Server, test cacheTest, pipeline int) rig.Entra
 		return result, nil
 	}
 	return rig.Entrant{Name: s.Name, Server: s, Work: work, Prepare: func(limit time.Duration) error {
-		if rate == 0 {
-			if err := plan(trialRequests); err != nil {
+		for ; trials < sizingTrials; trials++ {
+			if err := plan(max(trialWaves*wave, int(rate*limit.Seconds()/8))); err != nil {
 				return err
 			}
 			if _, err := work(limit); err != nil {
