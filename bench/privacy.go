@@ -21,11 +21,11 @@ const (
 )
 
 type privacyScenario struct {
-	workload.Spec `set:"users=20000" set:"follows=200"`
-	Readers       int      `default:"5000" help:"Readers in the guarded, screen and label rows."`
-	Replies       int      `default:"100000" help:"Replies in the long thread."`
-	Crowd         int      `default:"1000000" help:"Followers of the account that is suspended and made private."`
-	Rows          []string `default:"${rows}" enum:"${rows}" set:"rows=guarded,screen,label,thread,top,moderate" help:"Which rows to run."`
+	workload.Spec `set:"users=20000" set:"follows=200"` //nolint:staticcheck // kong reads a repeated tag
+	Readers       int                                   `default:"5000" help:"Readers in the guarded, screen and label rows."`
+	Replies       int                                   `default:"100000" help:"Replies in the long thread."`
+	Crowd         int                                   `default:"1000000" help:"Followers of the account that is suspended and made private."`
+	Rows          []string                              `default:"${rows}" enum:"${rows}" set:"rows=guarded,screen,label,thread,top,moderate" help:"Which rows to run."`
 }
 
 // Validate is called by kong after parsing.
