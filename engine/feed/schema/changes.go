@@ -136,12 +136,13 @@ func boundOf(tx *Tx, p *Post) *Post {
 			return &Post{Item: Item{Position: setter.Position, Author: setter.Author, Flags: setter.Flags & Restricted}, Tags: setter.Textless()}
 		}
 	}
-	if p.Is(HasTo) && !p.AuthorLasts(&tx.Reader) { // nothing says any more whether the author was private
+	switch {
+	case p.Is(HasTo) && !p.AuthorLasts(&tx.Reader): // nothing says any more whether the author was private
 		reload(ChangeReload)
 		return &Post{Item: Item{Author: p.Author, Flags: ForMentioned}}
-	} else if !tx.state.Private().Has(p.Author) {
+	case !tx.state.Private().Has(p.Author):
 		return nil
-	} else if len(p.To) > 0 && tx.state.Jobs > 0 {
+	case len(p.To) > 0 && tx.state.Jobs > 0:
 		reload(ChangeStrangers)
 	}
 	return &Post{Item: Item{Author: p.Author, Flags: ForFollowers}}
