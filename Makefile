@@ -10,8 +10,10 @@ build:
 run: build
 	bin/feedline serve $(ARGS)
 
+# The cluster's tests mostly wait, so they start first and get a third slot. `make lint` runs vet.
+SLOWEST_FIRST = ./server/e2e/clustertest ./server/e2e/contract ./...
 test:
-	go test ./...
+	go test -vet=off -p 3 $(SLOWEST_FIRST)
 
 # Every scenario takes two hours or more. Pick one with ARGS=compare; docs/benchmarks.md lists them.
 bench: build

@@ -16,7 +16,7 @@ func threadCommands() []command.Command {
 	}, {
 		Name: "FTHREAD", Syntax: "id [AS user]" + namesSyntax + " [DEPTH n] [ORDER oldest|newest|top]" + styleSyntax,
 		Summary: "Replies with the next cursor, the path from a thread's root to a post, and the replies below it, depth first.",
-		Cost:    "O(COUNT + P) for a path of P; with ORDER top, also the siblings of those sent", Arity: -2, Flags: command.ReadsData, Keys: command.FirstKey, Read: fthread,
+		Cost:    "O(COUNT + P) for a path of P; ORDER top first sorts the siblings of those sent", Arity: -2, Flags: command.ReadsData, Keys: command.FirstKey, Read: fthread,
 	}, {
 		Name: "FQUOTES", Syntax: "id" + pageSyntax + " [AS user]" + styleSyntax, Summary: "Replies with a page of the posts that quote a post.",
 		Cost: "O(COUNT)", Arity: -2, Flags: command.ReadsData, Keys: command.FirstKey, Read: readPage("id", withAs, query.Quotes),

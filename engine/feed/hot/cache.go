@@ -70,6 +70,8 @@ type memory struct {
 	bodies, tallies arena
 	feeds           Table[feed]
 	reposters       map[uint64]*reposters // by post
+	replyOrders     []*ReplyOrder         // least lately used first
+	recounts        recounts
 
 	readers    map[uint64]*Reader // by the name's hash
 	slotsByID  map[uint32]uint32

@@ -32,6 +32,7 @@ func (c *Cache) Install(state *schema.State, effects *schema.Effects, now int64)
 		}
 		for _, post := range effects.Recounted {
 			m.stamp(stampCounts, post)
+			m.recounts.add(post)
 			if r := m.posts.find(post, 0); r != nil {
 				r.counts, r.engagement = 0, 0
 			}

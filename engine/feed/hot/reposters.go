@@ -57,7 +57,12 @@ func (m *memory) dropReposters(post uint64) {
 	delete(m.reposters, post)
 }
 
+// evictReposters also takes the orders of replies, which share their part of the budget.
 func (m *memory) evictReposters() {
+	if len(m.replyOrders) > 0 {
+		m.evictReplyOrder()
+		return
+	}
 	left := evictionStep
 	for post, rs := range m.reposters {
 		if !rs.used.Swap(false) {

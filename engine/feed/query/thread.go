@@ -66,12 +66,12 @@ type reply struct {
 type threadCursor struct {
 	last        reply
 	depth, sent uint64
-	above       standings
+	above       ancestorSums
 }
 
-// standings is the engagement that a reply's ancestors had when they were passed, from depth 1 down. A later
+// ancestorSums is the engagement that a reply's ancestors had when they were passed, from depth 1 down. A later
 // page goes on from those places, whatever has become of the posts. A cursor has room for this many.
-type standings [4]uint64
+type ancestorSums [4]uint64
 
 func (c *threadCursor) parse(text []byte) error {
 	var time uint64
@@ -103,7 +103,7 @@ type threadWalk struct {
 	levels []level // the deepest last
 	depth  int     // of the deepest level's replies
 	sent   int     // the posts down to this depth, above the deepest level, have been sent
-	above  standings
+	above  ancestorSums
 }
 
 // open reports whether a post is shown, and if so fills p.
@@ -218,13 +218,13 @@ func (w *threadWalk) placed(it schema.Item) reply {
 	return reply{Item: it}
 }
 
-func topFirst(a, b reply) int {
-	return cmp.Or(cmp.Compare(b.engagement, a.engagement), cmp.Compare(a.Time, b.Time), cmp.Compare(a.Seq, b.Seq))
-}
-
 // take moves a level on to its next reply.
 func (w *threadWalk) take(l *level) (_ reply, found bool) {
-	if len(l.next) == 0 && !l.ended {
+	switch {
+	case len(l.next) > 0 || l.ended:
+	case w.query.Order == Top:
+		w.readTop(l)
+	default:
 		w.read(l)
 	}
 	if found = len(l.next) > 0; found {
@@ -233,23 +233,18 @@ func (w *threadWalk) take(l *level) (_ reply, found bool) {
 	return l.last, found
 }
 
-// read gets a level's next replies: a page's worth or, since any may be the most engaged with, all.
+// read gets a page's worth of a level's next replies, by time.
 func (w *threadWalk) read(l *level) {
-	lower, upper, order := schema.Bottom, schema.Top, w.query.Order
-	if l.last.Seq != 0 && order == Oldest {
+	lower, upper, oldest := schema.Bottom, schema.Top, w.query.Order == Oldest
+	if l.last.Seq != 0 && oldest {
 		lower = l.last.GapAbove()
-	} else if l.last.Seq != 0 && order == Newest {
+	} else if l.last.Seq != 0 {
 		upper = l.last.Position
 	}
 	l.ended = true
-	schema.RepliesTo(l.parent).Each(&w.scan, lower, upper, order != Newest, func(it schema.Item) bool {
-		if next := w.placed(it); order != Top || l.last.Seq == 0 || topFirst(l.last, next) < 0 {
-			l.next = append(l.next, next)
-		}
-		l.ended = order == Top || len(l.next) <= w.query.Count
+	schema.RepliesTo(l.parent).Each(&w.scan, lower, upper, record.Direction(oldest), func(it schema.Item) bool {
+		l.next = append(l.next, reply{Item: it})
+		l.ended = len(l.next) <= w.query.Count
 		return l.ended
 	})
-	if order == Top {
-		slices.SortFunc(l.next, topFirst)
-	}
 }

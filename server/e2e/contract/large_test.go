@@ -48,3 +48,22 @@ func TestAThreadIsReadOnBelowMoreHiddenRepliesThanAPagePassesOver(t *testing.T) 
 	require.Empty(t, first.At(2).Names())
 	require.Equal(t, numbered("p", 3), s.do("FTHREAD p0 AS r IDS COUNT 3 CURSOR %s", first.At(0).Text).At(2).Names())
 }
+
+func TestTheKeptOrderOfManyRepliesFollowsTheModel(t *testing.T) {
+	r := newTrial(t, setting{}, 0)
+	pages := []string{"FTHREAD top ORDER top COUNT 7 IDS", "FTHREAD top ORDER top COUNT 1000 IDS"}
+	r.each(1, "FPUBLISH ann text ID top")
+	r.each(300, "FPUBLISH fan# text ID r# REPLYTO top")
+	r.reads(pages...)
+	for _, writes := range [][]string{
+		{"FREACT bob r200 like", "FREACT cat r200 like", "FREACT bob r9 like"},
+		{"FPUBLISH bob text ID new REPLYTO top", "FREACT cat new like", "FPUBLISH bob text ID below REPLYTO r200"},
+		{"FUNREACT bob r9 like", "FDEL r200 r1"},
+		{"FPUBLISH bob text ID old REPLYTO top AT 1700000000000"},
+	} {
+		r.each(1, writes...)
+		r.reads(pages...)
+	}
+	r.each(100, "FREACT dan r1# like")
+	r.reads(pages...)
+}
