@@ -164,3 +164,9 @@ func TestARepostThatIsRefusedIsOneBadRow(t *testing.T) {
 	n.Dial().Expect("FGET 5", "[nil]") // it is stored, but shows only to those who may see the original
 	n.Dial().Expect("FCOUNTS 3", "[[reposts :1]]")
 }
+
+func TestAWebPageStoresNothing(t *testing.T) {
+	n := nodetest.Start(t)
+	runAgainst(t, n, "<!DOCTYPE html>\n<html lang=en>\n</html>\n", "import", "follows", "-").requireFailed(t, "web page")
+	n.Dial().Expect("FSCAN 0", "[0 []]")
+}

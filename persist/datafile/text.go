@@ -34,6 +34,9 @@ var archives = []struct {
 	{257, "ustar\x00", "a tar archive"}, {257, "ustar  \x00", "a tar archive"},
 }
 
+// markup matches the start of HTML or XML, whose lines could pass for rows of names.
+var markup = regexp.MustCompile(`(?i)^\s*<(!doctype|\?xml|html|head|body)\b`)
+
 // endsInReturn matches Excel's "Macintosh CSV". The first line decides, since a break inside a cell may be of another kind.
 // A return before a backslash is inside one of MySQL's fields.
 var endsInReturn = regexp.MustCompile(`^[^\r\n]*\r+([^\r\n\\]|$)`)
@@ -77,6 +80,9 @@ func NewText(file io.Reader, encoding string, maxLineBytes int) (*Text, error) {
 		decoder = charset.NewDecoder()
 	}
 	file, head = peek(transform.NewReader(file, unicode.BOMOverride(decoder)))
+	if markup.Match(head) {
+		return nil, errors.New("this is a web page or XML, which a failed download may have left; give CSV, TSV or JSON Lines")
+	}
 	ending := byte('\n')
 	if endsInReturn.Match(head) {
 		ending = '\r'

@@ -49,6 +49,7 @@ func startRedis(t *testing.T) string {
 
 // twin is one client, connected to both servers.
 type twin struct {
+	owed            []string // invalidations that Redis has sent ahead of a reply, and Feedline sends right after it
 	redis, feedline *nodetest.Conn
 	queued          [][]string
 }
@@ -118,6 +119,9 @@ type run struct {
 func (r *run) compare(c *twin, args []string) {
 	want, wantInvalidated := exchange(c.redis, args)
 	got, gotInvalidated := exchange(c.feedline, args)
+	if wantInvalidated, c.owed = append(c.owed, wantInvalidated...), nil; strings.HasPrefix(args[0], "FLUSH") && gotInvalidated == nil {
+		c.owed, wantInvalidated = wantInvalidated, nil // Redis 7.4 flushes in the background, and replies once that is done
+	}
 	r.history = append(r.history, fmt.Sprintf("%p %.150s -> %.80q", c, fmt.Sprintf("%.40q", args), want))
 	switch {
 	case want.String() == "+QUEUED":
