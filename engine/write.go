@@ -119,13 +119,15 @@ func (tx Tx) applyProposal(p *Proposal) {
 	found := 0
 	for i := range p.Ops {
 		op := &p.Ops[i]
-		if op.deferred = found > MaxSharedWork; !op.deferred {
-			if tx.Cache.RenewBudget(); p.Version == Released {
-				tx.Cache.LiftBudget()
-			}
-			tx.apply(*op, p.Now)
-			found += tx.foundWork(op)
+		if found > MaxSharedWork { // only then may an operation be written to, since its proposer is waiting
+			op.deferred = true
+			continue
 		}
+		if tx.Cache.RenewBudget(); p.Version == Released {
+			tx.Cache.LiftBudget()
+		}
+		tx.apply(*op, p.Now)
+		found += tx.foundWork(op)
 	}
 }
 
