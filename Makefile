@@ -10,10 +10,10 @@ build:
 run: build
 	bin/feedline serve $(ARGS)
 
-# On a fresh machine most of the time goes to compiling and linking, which are quicker with less garbage collection
-# and no debug data. The cluster's tests mostly wait, so they start first and get a third slot. `make lint` runs vet.
+# On a fresh machine most of the time goes to compiling and linking, which are quicker with less garbage collection.
+# The cluster's tests mostly wait, so they start first and get a third slot. `make lint` runs vet.
 test:
-	GOGC=400 go test -vet=off -gcflags=all=-dwarf=false -p 3 ./server/e2e/clustertest ./server/e2e/contract ./...
+	GOGC=400 go test -vet=off -p 3 ./server/e2e/clustertest ./server/e2e/contract ./...
 
 # Every scenario takes two hours or more. Pick one with ARGS=compare; docs/benchmarks.md lists them.
 bench: build
