@@ -10,10 +10,14 @@ build:
 run: build
 	bin/feedline serve $(ARGS)
 
-# On a fresh machine most of the time goes to compiling and linking, which are quicker with less garbage collection.
-# The cluster's tests mostly wait, so they start first and get a third slot. `make lint` runs vet.
+# Three-node fault tests and the benchmark's own take a minute more on a fresh machine, so they have a target of their own.
+# `make lint` runs vet.
 test:
-	GOGC=400 go test -vet=off -p 3 ./server/e2e/clustertest ./server/e2e/contract ./...
+	go test -vet=off $$(go list ./... | grep -v -e /e2e/clustertest -e ^feedline/bench)
+
+.PHONY: test-slow
+test-slow:
+	go test -vet=off ./server/e2e/clustertest ./bench/...
 
 # Every scenario takes two hours or more. Pick one with ARGS=compare; docs/benchmarks.md lists them.
 bench: build
