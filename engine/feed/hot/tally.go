@@ -25,15 +25,11 @@ var emptyTally = AppendTally(nil, &schema.PostCounts{})
 
 // AppendTally encodes counts.
 func AppendTally(dst []byte, c *schema.PostCounts) Tally {
-	var sum int64
-	for _, k := range c.Kinds {
-		sum += k.N
-	}
 	logPrediction := 0.0
 	if c.Prediction > 0 {
 		logPrediction = math.Log2(c.Prediction)
 	}
-	dst = redcon.AppendArray(record.Bytes(dst).U64(uint64(sum)).U64(math.Float64bits(logPrediction)), 2*len(c.Kinds))
+	dst = redcon.AppendArray(record.Bytes(dst).U64(c.Sum()).U64(math.Float64bits(logPrediction)), 2*len(c.Kinds))
 	for _, k := range c.Kinds {
 		dst = redcon.AppendInt(redcon.AppendBulk(dst, k.Kind), k.N)
 	}

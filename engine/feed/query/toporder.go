@@ -69,7 +69,7 @@ func (w *threadWalk) refresh(o *hot.ReplyOrder, parent uint64, replies int64, re
 	slices.Sort(recounted)
 	for _, seq := range slices.Compact(recounted) {
 		if r, isReply := o.BySeq[seq]; isReply {
-			changed = append(changed, hot.Ranked{Position: r.Position, Sum: hot.AppendTally(nil, new(schema.Counts.Get(&w.Reader, seq))).Sum()})
+			changed = append(changed, hot.Ranked{Position: r.Position, Sum: new(schema.Counts.Get(&w.Reader, seq)).Sum()})
 		}
 	}
 	if grew {

@@ -45,6 +45,14 @@ func (c *PostCounts) Of(kind []byte) int64 {
 	return 0
 }
 
+// Sum adds up the counts of all kinds.
+func (c *PostCounts) Sum() (sum uint64) {
+	for _, k := range c.Kinds {
+		sum += uint64(k.N)
+	}
+	return sum
+}
+
 // add ignores a decrement of nothing, which is what a deleted post's sweep makes.
 func (c *PostCounts) add(kind []byte, delta int64) {
 	switch i, found := c.find(kind); {
