@@ -39,7 +39,7 @@ linters:
           deny:
             - { pkg: "feedline/server$", desc: "commands run without a connection" }
         feed-leaves:
-          files: ["**/engine/feed/record/**", "**/engine/feed/idset/**", "**/engine/feed/heap/**", "**/engine/feed/words/**", "!$test"]
+          files: ["**/engine/feed/record/**", "**/engine/feed/idset/**", "**/engine/feed/heap/**", "**/engine/feed/words/**", "**/engine/feed/score/**", "!$test"]
           deny:
             - { pkg: "feedline/engine/feed", desc: "these lie below the rest of feed" }
         feed-schema:
@@ -69,7 +69,7 @@ linters:
         feed-reads:
           files: ["**/engine/feed/query/**", "**/engine/feed/rank/**", "**/engine/feed/notify/**", "**/engine/feed/live/**", "!$test"]
           list-mode: lax
-          allow: [feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/heap, feedline/engine/feed/schema, feedline/engine/feed/cursor, feedline/engine/feed/hot, feedline/engine/feed/timeline]
+          allow: [feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/heap, feedline/engine/feed/schema, feedline/engine/feed/cursor, feedline/engine/feed/hot, feedline/engine/feed/timeline, feedline/engine/feed/score]
           deny:
             - { pkg: feedline/engine/feed, desc: "query, rank, notify, live -> timeline" }
   exclusions:

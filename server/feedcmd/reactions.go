@@ -5,18 +5,8 @@ import (
 	"strconv"
 
 	"feedline/engine/feed/query"
-	"feedline/engine/feed/rank"
-	"feedline/engine/feed/timeline"
 	"feedline/engine/feed/write"
 	"feedline/server/command"
-)
-
-// FRANK's defaults, and bounds that keep every score finite.
-const (
-	defaultWindow          = 500
-	defaultHalfLifeSeconds = 21_600
-	minHalfLifeSeconds     = 0.001
-	maxRankParameter       = 1e15
 )
 
 func reactionCommands() []command.Command {
@@ -35,11 +25,6 @@ func reactionCommands() []command.Command {
 	}, {
 		Name: "FSCORE", Syntax: "id number", Summary: "Sets the app's own engagement prediction for a post.",
 		Cost: "O(1)", Arity: 3, Keys: command.FirstKey, Write: fscore,
-	}, {
-		Name:    "FRANK",
-		Syntax:  "user" + namesSyntax + " [WINDOW n] [HALFLIFE seconds] [AFFINITY weight] [ENGAGEMENT weight] [PERAUTHOR n]" + labelSyntax + styleSyntax,
-		Summary: "Replies with the next cursor and a timeline's newest entries, best first.",
-		Cost:    "O(WINDOW) for the first page, then O(COUNT log WINDOW)", Arity: -2, Flags: command.ReadsData, Keys: command.FirstKey, Read: frank, Sees: sees(timelineAspects | write.Reactions),
 	}})
 }
 
@@ -90,35 +75,4 @@ func freacted(c *command.Call, args [][]byte) error {
 		return a.err
 	}
 	return reply{c}.listing(query.Reacted(session(c), user, kind, q))
-}
-
-func frank(c *command.Call, args [][]byte) error {
-	q := rank.Query{Count: defaultCount, Window: defaultWindow, HalfLifeSeconds: defaultHalfLifeSeconds, Affinity: 1, Engagement: 1, Once: c.Script != nil}
-	a := argsOf(c, args)
-	user := a.name("user")
-	for a.nextOption() {
-		switch {
-		case a.is("COUNT"):
-			q.Count = a.count()
-		case a.is("CURSOR"):
-			q.Cursor = a.value("CURSOR")
-		case a.is("WINDOW"):
-			q.Window = int(a.positive("WINDOW", timeline.MaxWindow))
-		case a.is("HALFLIFE"):
-			q.HalfLifeSeconds = a.number("HALFLIFE", minHalfLifeSeconds, maxRankParameter)
-		case a.is("AFFINITY"):
-			q.Affinity = a.number("AFFINITY", 0, maxRankParameter)
-		case a.is("ENGAGEMENT"):
-			q.Engagement = a.number("ENGAGEMENT", 0, maxRankParameter)
-		case a.is("PERAUTHOR"):
-			q.PerAuthor = int(a.positive("PERAUTHOR", math.MaxInt32))
-		case a.style(&q.Style), a.labels(&q.Labels):
-		default:
-			a.unknown()
-		}
-	}
-	if a.err != nil {
-		return a.err
-	}
-	return reply{c}.listing(c.Engine.Feeds.Orders.Read(session(c), user, &q))
 }

@@ -140,11 +140,8 @@ func afterLine(resp []byte) []byte {
 
 // bulk returns the string that some RESP starts with.
 func bulk(resp []byte) []byte {
-	n := 0
-	for i := 1; resp[i] != '\r'; i++ {
-		n = 10*n + int(resp[i]-'0')
-	}
-	return afterLine(resp)[:n]
+	n, rest := lineNumber(resp)
+	return rest[:n]
 }
 
 // These return parts of the entry without their RESP framing.

@@ -2,6 +2,7 @@ package hot
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math"
 
@@ -13,7 +14,7 @@ import (
 
 // Tally is a post's counts, ready for ranking and for the wire.
 //
-//	| sum of the counts (8 bytes) | log2 of the prediction (8) | *n kind count ... |
+//	| sum of the counts (8 bytes) | the prediction, or 1 (8) | *n kind count ... |
 type Tally []byte
 
 // noCounts stands in a row for the tally of a post that has none.
@@ -25,20 +26,38 @@ var emptyTally = AppendTally(nil, &schema.PostCounts{})
 
 // AppendTally encodes counts.
 func AppendTally(dst []byte, c *schema.PostCounts) Tally {
-	logPrediction := 0.0
-	if c.Prediction > 0 {
-		logPrediction = math.Log2(c.Prediction)
-	}
-	dst = redcon.AppendArray(record.Bytes(dst).U64(c.Sum()).U64(math.Float64bits(logPrediction)), 2*len(c.Kinds))
+	dst = redcon.AppendArray(record.Bytes(dst).U64(c.Sum()).U64(math.Float64bits(cmp.Or(c.Prediction, 1))), 2*len(c.Kinds))
 	for _, k := range c.Kinds {
 		dst = redcon.AppendInt(redcon.AppendBulk(dst, k.Kind), k.N)
 	}
 	return dst
 }
 
-func (t Tally) Sum() uint64            { return binary.BigEndian.Uint64(t) }
-func (t Tally) LogPrediction() float64 { return math.Float64frombits(binary.BigEndian.Uint64(t[8:])) }
-func (t Tally) Array() []byte          { return t[16:] }
+func (t Tally) Sum() uint64         { return binary.BigEndian.Uint64(t) }
+func (t Tally) Prediction() float64 { return math.Float64frombits(binary.BigEndian.Uint64(t[8:])) }
+func (t Tally) Array() []byte       { return t[16:] }
+
+// Of returns the count of one kind.
+func (t Tally) Of(kind string) int {
+	for rest := afterLine(t.Array()); len(rest) > 0; {
+		length, name := lineNumber(rest)
+		count, next := lineNumber(name[length+len("\r\n"):])
+		if string(name[:length]) == kind {
+			return count
+		}
+		rest = next
+	}
+	return 0
+}
+
+// lineNumber reads a RESP line that is a type and a number of 0 or more.
+func lineNumber(resp []byte) (n int, rest []byte) {
+	i := 1
+	for ; resp[i] != '\r'; i++ {
+		n = 10*n + int(resp[i]-'0')
+	}
+	return n, resp[i+len("\r\n"):]
+}
 
 func (m *memory) tallyOf(r *row) Tally {
 	if r.counts == noCounts {
@@ -56,7 +75,7 @@ func (m *memory) keepTally(r *row, t Tally) {
 	if len(m.tallies.chunks) > minTallyChunks+len(m.posts.slabs) {
 		m.dropChunk(&m.tallies)
 	}
-	if t.LogPrediction() == 0 && t.Sum() < math.MaxUint32 {
+	if t.Prediction() == 1 && t.Sum() < math.MaxUint32 {
 		r.engagement = uint32(1 + t.Sum())
 	}
 }

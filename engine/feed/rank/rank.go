@@ -7,29 +7,29 @@ import (
 	"feedline/engine/feed/cursor"
 	"feedline/engine/feed/heap"
 	"feedline/engine/feed/hot"
+	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/score"
 	"feedline/engine/feed/timeline"
 	"feedline/engine/refusal"
 )
 
-// Query asks for a page of a ranked timeline. With a cursor, the window and the weights are the first page's.
+// Query asks for a page of a ranked timeline. With a cursor, the window and the formula are the first page's.
 type Query struct {
 	timeline.Style
-	Labels               timeline.Labels
-	Count                int
-	Cursor               []byte
-	Window               int
-	HalfLifeSeconds      float64
-	Affinity, Engagement float64
+	Labels  timeline.Labels
+	Count   int
+	Cursor  []byte
+	Window  int
+	Formula *score.Formula
 	// Once is for a read that must not depend on the node. It neither takes a cursor nor gives one.
 	Once      bool
 	PerAuthor int // 0 is no limit or, with a cursor, the first page's
 }
 
-// candidate is a post in a ranked order. The score is a base-2 logarithm, since
-// the score itself is 0 as a float for a post a year old.
+// candidate is a post in a ranked order.
 type candidate struct {
-	score float64
+	score uint64 // as score.Key has it
 	schema.Position
 	author uint32
 	handle schema.Handle
@@ -76,9 +76,13 @@ func (orders *Orders) Read(s *timeline.Session, user []byte, q *Query) (_ *timel
 			return nil, refusal.Error("RELOAD the ranked order has expired; read the first page again")
 		}
 	case known:
-		sc := scorers.Get().(*scorer)
-		defer scorers.Put(sc)
-		o.user, o.candidates = s.Viewer.Incarnation, sc.score(s, q)
+		sc := NewScorer()
+		defer sc.Release()
+		s.Inbox.Walk(schema.Top, schema.Bottom, record.Descending, func(p *hot.Post) bool {
+			sc.Add(p)
+			return len(sc.posts) < q.Window
+		})
+		o.user, o.candidates = s.Viewer.Incarnation, sc.rank(s, q.Formula)
 	}
 	page := s.NewPage(q.Style)
 	page.Scored = true
@@ -110,7 +114,7 @@ func (o *order) fill(s *timeline.Session, page *timeline.Page, offset int, q *Qu
 			return false
 		}
 		if s.Open(c.Seq, c.handle, &p) && s.Screen(&p.Item, false) == timeline.Shown {
-			if page.Add(&p).Score = c.score; limit > 0 {
+			if page.Add(&p).Score = score.FromKey(c.score); limit > 0 {
 				shown[c.author]++
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"feedline/engine/feed/feedtest"
 	"feedline/engine/feed/rank"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/score"
 )
 
 // newNode gives Bob three posts by Ann and then one by Cat, a minute apart.
@@ -22,8 +23,15 @@ func newNode(t *testing.T) *feedtest.Node {
 	return n
 }
 
+func weighted(affinity, engagement float64) *score.Formula {
+	f, _ := rank.BuiltIn(3600, affinity, engagement)
+	return f
+}
+
 func read(n *feedtest.Node, user string, q rank.Query) (ids string, next []byte, err error) {
-	q.Window, q.HalfLifeSeconds = 100, 3600
+	if q.Window = 100; q.Formula == nil {
+		q.Formula = weighted(0, 0)
+	}
 	page, err := n.Orders.Read(n.Session(), []byte(user), &q)
 	if err != nil {
 		return "", nil, err
@@ -37,9 +45,9 @@ func TestEachSignalMovesPostsUp(t *testing.T) {
 	n.Do(feedtest.Like("bob", "a1"))
 	for want, q := range map[string]rank.Query{
 		"c1 a3 a2 a1": {Count: 4},
-		"a1 c1 a3 a2": {Count: 4, Engagement: 1},
-		"a3 a2 a1 c1": {Count: 4, Affinity: 1},
-		"a3 a2 c1":    {Count: 4, Affinity: 1, PerAuthor: 2},
+		"a1 c1 a3 a2": {Count: 4, Formula: weighted(0, 1)},
+		"a3 a2 a1 c1": {Count: 4, Formula: weighted(1, 0)},
+		"a3 a2 c1":    {Count: 4, Formula: weighted(1, 0), PerAuthor: 2},
 	} {
 		ids, _, err := read(n, "bob", q)
 		require.NoError(t, err)
@@ -49,7 +57,7 @@ func TestEachSignalMovesPostsUp(t *testing.T) {
 
 func TestTheOrderIsFrozenAndEachPageIsJudgedAgain(t *testing.T) {
 	n := newNode(t)
-	ids, next, err := read(n, "bob", rank.Query{Count: 1, Engagement: 1})
+	ids, next, err := read(n, "bob", rank.Query{Count: 1, Formula: weighted(0, 1)})
 	require.NoError(t, err)
 	require.Equal(t, "c1", ids)
 

@@ -1,93 +1,95 @@
 package rank
 
 import (
-	"maps"
-	"math"
-	"slices"
 	"sync"
 
 	"feedline/engine/feed/hot"
-	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/score"
 	"feedline/engine/feed/timeline"
 )
 
-// scorer is the memory for scoring one window.
-type scorer struct {
-	ranked               []candidate
-	engagement, affinity boosts
+// builtIn is the formula of a ranking that gives none. It is a base-2 logarithm,
+// since the product itself is 0 as a float for a post a year old.
+var builtIn = []byte(`log2(prediction) - behind/halflife + log2(1 + e*ln(1 + engagement)) + log2(1 + a*ln(1 + affinity))`)
+
+// BuiltIn returns the built-in formula with its weights.
+func BuiltIn(halfLifeSeconds, affinity, engagement float64) (*score.Formula, error) {
+	return score.New(builtIn, []score.Param{{Name: []byte("halflife"), Value: halfLifeSeconds}, {Name: []byte("a"), Value: affinity}, {Name: []byte("e"), Value: engagement}})
 }
 
-var scorers = sync.Pool{New: func() any { return new(scorer) }}
+// Scorer gives a formula's value for each of a list of posts, as the session's viewer has it.
+type Scorer struct {
+	posts  []scored
+	newest int64 // the time of the newest post that has been added
+	scores []float64
+	ranked []candidate
 
-// score returns the timeline's newest entries with their scores.
-func (sc *scorer) score(s *timeline.Session, q *Query) []candidate {
-	ranked := sc.ranked[:0]
-	perMs := 1 / (q.HalfLifeSeconds * 1000)
-	sc.engagement.setWeight(q.Engagement)
-	sc.affinity.setWeight(q.Affinity)
-	own := loadAffinities(s)
-	s.Inbox.Walk(schema.Top, schema.Bottom, record.Descending, func(p *hot.Post) bool {
-		sum, score := uint64(p.Engagement)-1, 0.0
-		if p.Engagement == 0 {
-			t := s.Tally(p)
-			sum, score = t.Sum(), t.LogPrediction()
+	machine    score.Machine
+	affinities *hot.Affinities
+	// These are of the block that is being scored, and are read when an input first needs them.
+	tallies            [score.MaxRows]hot.Tally
+	contents           [score.MaxRows]hot.Content
+	allTallies, tagged bool
+	tags               [score.MaxRows]schema.Tags
+}
+
+// scored is what scoring needs of an open post.
+type scored struct {
+	schema.Position
+	subject               uint64
+	author                uint32
+	handle, subjectHandle schema.Handle
+	engagement            uint32 // as in hot.Post
+	flags                 schema.Flags
+}
+
+var scorers = sync.Pool{New: func() any { return new(Scorer) }}
+
+// NewScorer returns an empty one, which the caller releases.
+func NewScorer() *Scorer { return scorers.Get().(*Scorer) }
+
+// Release ends the use of a scorer and its scores.
+func (sc *Scorer) Release() {
+	if sc.affinities, sc.newest, sc.posts = nil, 0, sc.posts[:0]; cap(sc.posts) > 2*timeline.MaxWindow {
+		sc.posts, sc.scores, sc.ranked = nil, nil, nil
+	}
+	clear(sc.tallies[:])
+	clear(sc.contents[:])
+	scorers.Put(sc)
+}
+
+// Add adds an open post. The caller has judged it.
+func (sc *Scorer) Add(p *hot.Post) {
+	sc.posts = append(sc.posts, scored{p.Position, p.Subject(), p.Author, p.Handle, p.SubjectHandle, p.Engagement, p.Flags})
+	sc.newest = max(sc.newest, p.Time)
+}
+
+// Score returns the score of each post, in the order of adding. score.Key orders them.
+func (sc *Scorer) Score(s *timeline.Session, f *score.Formula) []float64 {
+	// blocksPerPause spares a ranking of the default size any look at the clock.
+	const blocksPerPause = 16
+	sc.machine.Load(f)
+	sc.scores = sc.scores[:0]
+	for start := 0; start < len(sc.posts); start += score.MaxRows {
+		block := sc.posts[start:min(start+score.MaxRows, len(sc.posts))]
+		sc.allTallies, sc.tagged = false, false
+		for i, input := range f.Inputs() {
+			sc.fill(s, input, block, sc.machine.Input(i)[:len(block)])
 		}
-		if len(ranked) > 0 {
-			score -= float64(ranked[0].Time-p.Time) * perMs
-		}
-		score = score + sc.engagement.of(sum) + sc.affinity.of(affinity(own, p.Author))
-		ranked = append(ranked, candidate{score, p.Position, p.Author, p.Handle})
-		return len(ranked) < q.Window
-	})
-	sc.ranked = ranked
-	return ranked
-}
-
-// boosts remembers, for the small counts that most are, what a count adds to a score.
-type boosts struct {
-	weight float64
-	known  [256]float64
-}
-
-func (b *boosts) setWeight(weight float64) {
-	if b.weight != weight {
-		*b = boosts{weight: weight}
-	}
-}
-
-func (b *boosts) of(count uint64) float64 {
-	small := count < uint64(len(b.known))
-	if count == 0 || small && b.known[count] != 0 {
-		return b.known[count]
-	}
-	boost := math.Log2(1 + b.weight*math.Log1p(float64(count)))
-	if small {
-		b.known[count] = boost
-	}
-	return boost
-}
-
-func loadAffinities(s *timeline.Session) *hot.Affinities {
-	if s.Inbox.Affinities == nil {
-		counts := schema.Affinities.Of(&s.Reader, s.Viewer.Incarnation)
-		own := &hot.Affinities{Authors: slices.Sorted(maps.Keys(counts)), Counts: make([]uint32, len(counts))}
-		for i, author := range own.Authors {
-			own.Counts[i] = counts[author]
-			own.Bits[author/64%4] |= 1 << (author % 64)
-		}
-		s.Inbox.Affinities = own
-		s.Grew()
-	}
-	return s.Inbox.Affinities
-}
-
-// affinity counts the reader's engagement with an author.
-func affinity(own *hot.Affinities, author uint32) uint64 {
-	if own.Bits[author/64%4]&(1<<(author%64)) != 0 {
-		if i, found := slices.BinarySearch(own.Authors, author); found {
-			return uint64(own.Counts[i])
+		if sc.scores = append(sc.scores, sc.machine.Run(len(block))...); len(sc.scores)%(blocksPerPause*score.MaxRows) == 0 {
+			s.Pause()
 		}
 	}
-	return 0
+	return sc.scores
+}
+
+// rank returns the posts with their scores, in no order.
+func (sc *Scorer) rank(s *timeline.Session, f *score.Formula) []candidate {
+	sc.ranked = sc.ranked[:0]
+	for i, value := range sc.Score(s, f) {
+		p := &sc.posts[i]
+		sc.ranked = append(sc.ranked, candidate{score.Key(value), p.Position, p.author, p.handle})
+	}
+	return sc.ranked
 }

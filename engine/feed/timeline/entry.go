@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 
 	"github.com/tidwall/redcon"
@@ -92,7 +93,7 @@ func (p *Page) appendDetails(dst []byte, e *Entry, shown hot.Content, enc Encode
 	}
 	if scored {
 		var digits [32]byte
-		dst = redcon.AppendBulk(append(dst, "$5\r\nscore\r\n"...), strconv.AppendFloat(digits[:0], e.Score, 'f', -1, 64))
+		dst = redcon.AppendBulk(append(dst, "$5\r\nscore\r\n"...), AppendScore(digits[:0], e.Score))
 	}
 	if dst = append(dst, tags...); parent {
 		dst, err = p.appendEntry(append(dst, "$6\r\nparent\r\n"...), &p.nested[e.nested], enc, false)
@@ -107,4 +108,19 @@ func (p *Page) appendDetails(dst []byte, e *Entry, shown hot.Content, enc Encode
 		dst, err = enc.AppendProfile(append(dst, "$13\r\noriginprofile\r\n"...), p.style.Profiles, shown.BareAuthor())
 	}
 	return dst, err
+}
+
+// AppendScore appends a score in decimal, or as Redis spells one that is not finite.
+func AppendScore(dst []byte, score float64) []byte {
+	switch {
+	case math.IsNaN(score):
+		return append(dst, "nan"...)
+	case math.IsInf(score, 1):
+		return append(dst, "inf"...)
+	case math.IsInf(score, -1):
+		return append(dst, "-inf"...)
+	case score == 0: // or -0
+		return append(dst, '0')
+	}
+	return strconv.AppendFloat(dst, score, 'f', -1, 64)
 }

@@ -1,0 +1,46 @@
+package score
+
+import "math"
+
+// power is math.Pow, which takes several times as long for the fractional exponents of a decay.
+func power(x, y float64) float64 {
+	switch {
+	case y == 2:
+		return x * x
+	case !(x > 0) || x == 1 || y == math.Trunc(y) || y == 0.5:
+		return math.Pow(x, y)
+	case y == 1.5:
+		return x * math.Sqrt(x)
+	}
+	return math.Exp(y * math.Log(x))
+}
+
+// maxQuotient is where a float64 stops holding every integer.
+const maxQuotient = 1 << 53
+
+// remainder is math.Mod, whose time grows with the quotient's bits: so it is NaN for one that is too large to be exact.
+func remainder(x, y float64) float64 {
+	if math.Abs(x/y) > maxQuotient {
+		return math.NaN()
+	}
+	return math.Mod(x, y)
+}
+
+const memoBits = 9
+
+// memo remembers results of one function. Logarithms are mostly of counts, which have few values.
+type memo [1 << memoBits]struct {
+	key    uint64 // the complement of the argument's bits, so that an empty entry is of a NaN
+	result float64
+}
+
+func (m *memo) apply(out, args []float64, f func(float64) float64) {
+	for i, x := range args[:len(out)] {
+		key := ^math.Float64bits(x)
+		entry := &m[key*0x9e3779b97f4a7c15>>(64-memoBits)]
+		if entry.key != key || key == 0 {
+			entry.key, entry.result = key, f(x)
+		}
+		out[i] = entry.result
+	}
+}

@@ -1,0 +1,19 @@
+package timeline
+
+import (
+	"feedline/engine/feed/hot"
+	"feedline/engine/feed/schema"
+)
+
+// Follows reports whether the viewer follows a feed.
+func (s *Session) Follows(feed uint32) bool {
+	if s.Viewer.HasFollows {
+		return s.Viewer.Follows.Has(feed)
+	}
+	return (&schema.Sight{ID: s.Viewer.ID}).Follows(&s.Reader, feed)
+}
+
+// Content returns a stored post's, or nil.
+func (s *Session) Content(seq uint64, hint schema.Handle) hot.Content {
+	return s.load(seq, hint, &schema.Item{})
+}
