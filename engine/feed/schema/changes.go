@@ -43,7 +43,7 @@ type Change struct {
 	Item    Item
 	ID      []byte
 	Tags    // but for To, only of a restricted post
-	// Bound is, for a delete, the audience that the post's setter or its author's privacy then kept it to, or nil.
+	// Bound is, for a delete, the audience that moderation, the post's setter or its author's privacy then kept it to, or nil.
 	Bound *Post
 }
 
@@ -105,7 +105,7 @@ func noteChange(tx *Tx, kind ChangeKind, p *Post) {
 	if c.Arrival, c.at = (Position{tx.state.Clock, p.Seq}), tx.Now; kind != ChangePost {
 		c.Arrival.Seq = tx.NextSeq()
 	}
-	if kind == ChangeDelete && !tx.Released && (p.Is(Inherits) || !p.Is(Restricted) && (tx.state.Private().Has(p.Author) || p.Is(HasTo) && !p.AuthorLasts(&tx.Reader))) {
+	if kind == ChangeDelete && !tx.Released && (p.Is(Inherits) || tx.state.Removed(&p.Item) || !p.Is(Restricted) && (tx.state.Private().Has(p.Author) || p.Is(HasTo) && !p.AuthorLasts(&tx.Reader))) {
 		c.Bound = boundOf(tx, p)
 	}
 	logged := kind != ChangePost || p.Is(IsBackdated)
@@ -124,11 +124,18 @@ func boundOf(tx *Tx, p *Post) *Post {
 	reload := func(kind ChangeKind) {
 		EachFeed(&p.Item, p.To, func(feed uint32) { logReload(tx, kind, p.Author, feed) })
 	}
+	authorOnly := &Post{Item: Item{Author: p.Author, Flags: ForMentioned}}
+	if tx.state.Removed(&p.Item) { // those who have joined its audience since have never seen it
+		if p.Is(HasTo) && tx.state.Jobs > 0 {
+			reload(ChangeReload)
+		}
+		return authorOnly
+	}
 	if p.Is(Inherits) {
 		setter := Posts.Remembered(&tx.Reader, p.Setter)
 		if setter == nil || !setter.AuthorLasts(&tx.Reader) || setter.Is(Inherits) {
 			reload(ChangeReload)
-			return &Post{Item: Item{Author: p.Author, Flags: ForMentioned}}
+			return authorOnly
 		} else if setter.Is(Retagged) && tx.state.Jobs > 0 {
 			reload(ChangeReload)
 		}
@@ -139,7 +146,7 @@ func boundOf(tx *Tx, p *Post) *Post {
 	switch {
 	case p.Is(HasTo) && !p.AuthorLasts(&tx.Reader): // nothing says any more whether the author was private
 		reload(ChangeReload)
-		return &Post{Item: Item{Author: p.Author, Flags: ForMentioned}}
+		return authorOnly
 	case !tx.state.Private().Has(p.Author):
 		return nil
 	case len(p.To) > 0 && tx.state.Jobs > 0:

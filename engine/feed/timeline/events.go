@@ -15,7 +15,7 @@ func (s *Session) EventOf(c *schema.Change, p *hot.Post) (_ schema.ChangeKind, t
 	case schema.ChangeReload, schema.ChangeStrangers:
 		return schema.ChangeReload, c.Kind == schema.ChangeReload || c.Item.Author != v.ID && !v.Follows.Has(c.Item.Author)
 	case schema.ChangeDelete:
-		return c.Kind, s.mayHaveShown(c)
+		return s.deleteEvent(c)
 	case schema.ChangePost, schema.ChangeEdit:
 	}
 	if v.hides(&c.Item) {
@@ -33,21 +33,33 @@ func (s *Session) EventOf(c *schema.Change, p *hot.Post) (_ schema.ChangeKind, t
 	return c.Kind, verdict == Shown
 }
 
-// mayHaveShown is as much of the rule as can be applied to a deleted post.
-func (s *Session) mayHaveShown(c *schema.Change) bool {
+// reaches is the part of the rule that goes by the viewer's sources and mutes alone.
+func (v *Viewer) reaches(c *schema.Change) bool {
+	it := &c.Item
+	return !v.hides(it) && (!it.Is(schema.IsRepost) || !v.Filters.RepostsMuted.Has(it.Author)) && v.route(it, c.To, true) == Shown
+}
+
+// deleteEvent names a deleted post only to its audience. An erasure takes the lists and followers that an
+// audience goes by, and frees the name for someone else, so whoever might then have had the post reloads.
+func (s *Session) deleteEvent(c *schema.Change) (_ schema.ChangeKind, told bool) {
 	v, it := &s.Viewer, &c.Item
-	if v.hides(it) || it.Is(schema.IsRepost) && v.Filters.RepostsMuted.Has(it.Author) || v.route(it, c.To, true) != Shown {
-		return false
+	if !v.reaches(c) {
+		return c.Kind, false
 	}
-	switch sight := s.sight(); {
-	case c.Bound != nil:
-		listGone := c.Bound.Is(schema.ForList) && schema.Marks.ErasedAt(&s.Reader, c.Bound.Author) > c.Bound.Seq
-		return listGone || it.Author == v.ID || slices.Contains(c.Between, v.ID) || sight.InAudience(&s.Reader, &c.Bound.Item, &c.Bound.Tags)
-	case !it.Is(schema.Restricted), it.Is(schema.Inherits): // it was public
-		return true
-	case it.Is(schema.ForList) && schema.Marks.ErasedAt(&s.Reader, it.Author) > it.Seq: // so has the list
-		return false
-	default:
-		return sight.InAudience(&s.Reader, it, &c.Tags)
+	erasedSince := func(account uint32, seq uint64) bool { return schema.Marks.ErasedAt(&s.Reader, account) > seq }
+	authorErased := erasedSince(it.Author, it.Seq)
+	if authorErased && !slices.ContainsFunc(c.To, v.isSource) { // the erasure has had the author's followers reload
+		return c.Kind, false
 	}
+	setter, tags := it, &c.Tags
+	if c.Bound != nil {
+		setter, tags = &c.Bound.Item, &c.Bound.Tags
+	} else if !it.Is(schema.Restricted) || it.Is(schema.Inherits) { // it was public
+		return c.Kind, true
+	}
+	if authorErased || erasedSince(setter.Author, max(setter.Seq, it.Seq)) {
+		return schema.ChangeReload, true
+	}
+	sight := s.sight()
+	return c.Kind, it.Author == v.ID || slices.Contains(c.Between, v.ID) && !erasedSince(v.ID, it.Seq) || sight.InAudience(&s.Reader, setter, tags)
 }

@@ -55,7 +55,7 @@ func (b *Inbox) pullSince(since schema.Position) {
 		switch it := &c.Item; {
 		case c.Kind >= schema.ChangeReload:
 			b.Forget()
-		case c.Kind == schema.ChangeEdit || !s.mayHaveShown(c) && !it.Is(schema.Restricted):
+		case c.Kind == schema.ChangeEdit || !s.Viewer.reaches(c) && !it.Is(schema.Restricted):
 		case it.Is(schema.IsRepost): // it may hide another copy, or have hidden one
 			b.Forget()
 		case c.Kind == schema.ChangePost:

@@ -31,7 +31,7 @@ func TestOnlyItsAudienceHearsThatAPostWasDeleted(t *testing.T) {
 
 // The sweep that has readers reload is still on earlier posts when the last is deleted.
 func TestAPostThatIsDeletedJustAfterItsAudienceNarrowsDoesNotStayOnScreen(t *testing.T) {
-	for _, narrow := range []string{"FRETAG top AUDIENCE mentioned", "FPRIVATE b yes"} {
+	for _, narrow := range []string{"FRETAG top AUDIENCE mentioned", "FPRIVATE b yes", "FSUSPEND b"} {
 		s := start(t, setting{})
 		s.run("FFOLLOW r tag", "FFOLLOW b a", "FPUBLISH a text ID top AUDIENCE followers MENTION r")
 		s.times(300, "FPUBLISH b text REPLYTO top")
@@ -61,4 +61,77 @@ func TestErasingAPrivateAccountTellsOutsidersNoID(t *testing.T) {
 	live := s.subscribe("timeline:r")
 	s.run("FERASE c", "FPUBLISH a text ID last")
 	require.NotContains(t, live.until("post last"), "delete secret")
+}
+
+func TestErasingAListsOwnerBeforeThePollGivesAReload(t *testing.T) {
+	for name, secret := range map[string]string{"a reply that inherits the list": "b text REPLYTO top", "a post for the list": "a text AUDIENCE list close"} {
+		for _, members := range []string{"b", "b r"} {
+			t.Run(name+" of "+members, func(t *testing.T) {
+				s := start(t, setting{})
+				s.run("FLISTADD a close "+members, "FFOLLOW r tag", "FPUBLISH a text ID top AUDIENCE list close")
+				s.do("FPUBLISH %s ID secret TO tag", secret)
+				cursor := s.newest("r")
+				s.run("FDEL secret", "FERASE a")
+				s.awaitSweeps()
+				s.refuses("RELOAD", "first page", line("FCHANGES r %s", cursor))
+			})
+		}
+	}
+}
+
+func TestAPostForAListLeavesTheScreenWithItsAuthor(t *testing.T) {
+	s := start(t, setting{})
+	s.run("FLISTADD a close r", "FFOLLOW r tag", "FPUBLISH a text ID secret AUDIENCE list close TO tag")
+	s.lists("secret", "FTIMELINE r")
+	live, cursor := s.subscribe("timeline:r"), s.newest("r")
+	s.do("FERASE a")
+	require.Equal(t, "reload", live.next().Payload)
+	s.refuses("RELOAD", "first page", line("FCHANGES r %s", cursor))
+}
+
+func TestTheNextOwnerOfANameHearsNoIDThatWasForTheLast(t *testing.T) {
+	s := start(t, setting{})
+	s.run("FPUBLISH a text ID top AUDIENCE mentioned MENTION b MENTION r", "FPUBLISH r text ID between REPLYTO top")
+	s.run("FPUBLISH b text ID secret REPLYTO between TO tag", "FERASE r", "FFOLLOW r a tag")
+	s.awaitSweeps()
+	s.hearsNoDelete("FDEL secret")
+}
+
+// The erasure's sweep is still deleting the last owner's posts when the name is followed again.
+func TestFollowingANameThatIsBeingErasedTellsNoID(t *testing.T) {
+	for name, c := range map[string]struct{ author, private, audience string }{
+		"posts for followers":          {"c", "no", "AUDIENCE followers"},
+		"a private account's posts":    {"c", "yes", ""},
+		"the last owner's own letters": {"r", "no", "AUDIENCE mentioned"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := start(t, setting{})
+			s.do("FPRIVATE %s %s", c.author, c.private)
+			s.times(500, "FPUBLISH "+c.author+" text "+c.audience)
+			s.hearsNoDelete("MULTI", "FERASE "+c.author, "FFOLLOW r a "+c.author, "EXEC")
+		})
+	}
+}
+
+func TestJoiningTheAudienceOfARemovedPostTellsNoID(t *testing.T) {
+	for _, remove := range []string{"FTAKEDOWN secret", "FSUSPEND c"} {
+		s := start(t, setting{})
+		s.run("FPUBLISH c text ID secret AUDIENCE followers", remove, "FFOLLOW r a c")
+		s.hearsNoDelete("FDEL secret")
+	}
+}
+
+// hearsNoDelete checks what r, who must end up following a, is told of some writes, live and in polls.
+func (s *site) hearsNoDelete(writes ...string) {
+	s.t.Helper()
+	live, cursor := s.subscribe("timeline:r"), s.newest("r")
+	s.run(writes...)
+	if s.send(line("FCHANGES r %s", cursor)).Code() == "RELOAD" {
+		cursor = s.newest("r")
+	}
+	s.awaitSweeps()
+	s.do("FPUBLISH a text ID last")
+	for _, event := range slices.Concat(live.until("post last"), s.changes(cursor)) {
+		require.NotContains(s.t, event, "delete")
+	}
 }

@@ -48,7 +48,7 @@ var probes = map[string][]string{
 
 // unprobed are the read commands that have no probe, and why.
 var unprobed = map[string]string{
-	"FCHANGES": "it is polled after every write",
+	"FCHANGES": "it is polled between the writes",
 	"FINSPECT": "it is for moderators",
 	"FEXPORT":  "it is for operators",
 }
@@ -71,8 +71,9 @@ type audit struct {
 	*trial
 	live    subscriber
 	ids     []string
-	cursors map[string]string // each viewer's place in FCHANGES
-	found   map[string]bool   // the commands that have given a marker to someone who may see it
+	cursors map[string]string          // each viewer's place in FCHANGES
+	found   map[string]bool            // the commands that have given a marker to someone who may see it
+	known   map[string]map[string]bool // the ids that each viewer, or the public, has at some time been allowed to see
 }
 
 func TestNoBodyReachesAnyoneOutsideItsAudience(t *testing.T) {
@@ -81,7 +82,7 @@ func TestNoBodyReachesAnyoneOutsideItsAudience(t *testing.T) {
 		for _, with := range settings[:2] {
 			t.Run(with.name, func(t *testing.T) {
 				t.Parallel()
-				a := &audit{trial: newTrial(t, with, seed), cursors: map[string]string{}, found: map[string]bool{}}
+				a := &audit{trial: newTrial(t, with, seed), cursors: map[string]string{}, found: map[string]bool{}, known: map[string]map[string]bool{}}
 				a.pipeline(line("FFOLLOW ear bell"))
 				channels := []string{"timeline:ear"}
 				for _, user := range model.Users {
@@ -116,14 +117,36 @@ func (a *audit) write(step int) {
 		a.ids = append(a.ids, got.Text)
 	}
 	heard := a.hear(a.live, fmt.Sprint("bell", step))
-	for _, viewer := range model.Users {
+	a.noteKnown()
+	for i, viewer := range model.Users {
 		for _, message := range heard["timeline:"+viewer] {
 			if word, id, _ := strings.Cut(message, " "); word == "post" || word == "edit" {
 				require.True(a.t, a.model.MaySee(viewer, id), "%q heard %q after %v", viewer, message, write)
+			} else if word == "delete" {
+				a.checkKnown(viewer, id)
 			}
 		}
-		a.pollChanges(viewer)
+		if step%(1+i%3*2) == 0 { // some poll late, when more has happened to a deleted post's audience
+			a.pollChanges(viewer)
+		}
 	}
+}
+
+func (a *audit) noteKnown() {
+	for _, viewer := range append([]string{""}, model.Users...) {
+		if a.known[viewer] == nil {
+			a.known[viewer] = map[string]bool{}
+		}
+		for _, id := range a.ids {
+			a.known[viewer][id] = a.known[viewer][id] || a.model.MaySee(viewer, id)
+		}
+	}
+}
+
+// checkKnown passes over a post that was published past its expiry, whose audience the model never shows.
+func (a *audit) checkKnown(viewer, id string) {
+	lived := slices.ContainsFunc(model.Users, func(user string) bool { return a.known[user][id] })
+	require.True(a.t, !lived || a.known[viewer][id] || a.known[""][id], "%q was told that %s was deleted, and could never see it", viewer, id)
 }
 
 func (a *audit) pollChanges(viewer string) {
@@ -131,6 +154,11 @@ func (a *audit) pollChanges(viewer string) {
 		poll := model.Command{"FCHANGES", viewer, cursor, "COUNT", "1000", "EXPAND"}
 		if got := a.send(poll); got.Code() != "RELOAD" {
 			a.inspect(viewer, a.model.Bodies(viewer), poll, got)
+			for _, event := range got.At(1).Items {
+				if event.At(0).Text == "delete" {
+					a.checkKnown(viewer, event.At(1).Text)
+				}
+			}
 			a.cursors[viewer] = got.At(0).Text
 			return
 		}
