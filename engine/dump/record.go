@@ -32,6 +32,7 @@ const (
 	TypeSeen         = "seen"
 	TypeRequest      = "request"
 	TypePin          = "pin"
+	TypeViewed       = "viewed"
 	TypeFilter       = "filter"
 	TypeString       = "string"
 	TypeField        = "field"
@@ -118,6 +119,8 @@ type Record struct {
 	// Deleted makes a post the placeholder of one whose replies live on.
 	Deleted   bool `cbor:"54,keyasint,omitzero" json:"deleted,omitempty"`
 	Suspended bool `cbor:"55,keyasint,omitzero" json:"suspended,omitempty"`
+	// IDs is the posts that a user has viewed, oldest view first.
+	IDs []Text `cbor:"56,keyasint,omitzero" json:"ids,omitempty"`
 
 	// MemberScore is a sorted set's. It is text, since JSON has no infinity.
 	MemberScore string `cbor:"70,keyasint,omitzero" json:"zscore,omitempty"`

@@ -25,8 +25,9 @@ func timelineCommands() []command.Command {
 		Name: "FUNREAD", Syntax: "user [LIST name]" + labelSyntax + " [NOTIFICATIONS] [VERB verb]...", Summary: "Counts the entries or groups above the seen mark, up to 1,000.",
 		Cost: "O(N) for N unread", Arity: -2, Flags: command.ReadsData, Keys: command.FirstKey, Preload: preloadReaders, Read: funread, Sees: sees(timelineAspects | write.SeenMark | write.Notifications),
 	}, {
-		Name: "FEXPLAIN", Syntax: "user id", Summary: "Replies with a word and a sentence on why a post is or is not in a timeline.",
-		Cost: "O(1)", Arity: 3, Flags: command.ReadsData, Keys: command.FirstKey, Read: fexplain, Sees: sees(timelineAspects),
+		Name: "FEXPLAIN", Syntax: "user id" + rankingSyntax,
+		Summary: "Replies with a word and a sentence on why a post is or is not in a timeline. With FRANK's options, it adds the post's inputs, score and place.",
+		Cost:    "O(1), or as FRANK with its options", Arity: -3, Flags: command.ReadsData, Keys: command.FirstKey, Read: fexplain, Sees: sees(rankingAspects),
 	}, {
 		Name: "FCHANGES", Syntax: "user cursor [COUNT n] [LIST name]" + labelSyntax + extrasSyntax, Summary: "Replies with the next cursor and the posts, edits and deletes since a cursor.",
 		Cost: "O(S + COUNT log S) for S sources", Arity: -3, Flags: command.ReadsData, Keys: command.FirstKey, Read: fchanges, Sees: sees(timelineAspects),
@@ -98,6 +99,8 @@ func fexplain(c *command.Call, args [][]byte) error {
 	user, id := a.name("user"), a.name("id")
 	if a.err != nil {
 		return a.err
+	} else if a.more() {
+		return explainRank(c, &a, user, id)
 	}
 	why, err := query.Explain(session(c), user, id)
 	c.BulkStrings(why.Word, why.Sentence)

@@ -118,6 +118,7 @@ func (m *Model) erase(r request) Reply {
 	maps.DeleteFunc(m.members, func(entry member, _ bool) bool { return entry.user == user || entry.feed == user && !m.firstRelease })
 	maps.DeleteFunc(m.marks, func(p pair, _ cursor) bool { return p.user == user })
 	drop(&m.filters, func(f filter) bool { return f.user == user })
+	drop(&m.views, func(x viewed) bool { return x.user == user })
 	drop(&m.pins, func(x pin) bool { return x.feed == user })
 	drop(&m.reactions, func(x reaction) bool { return x.user == user })
 	drop(&m.notices, func(n notice) bool { return n.user == user || n.actor == user })

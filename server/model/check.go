@@ -155,6 +155,13 @@ func (m *Model) surveyName(name string) []Command {
 	if !m.Sweeping {
 		reads = append(reads, Command{"FRANK", name, "COUNT", "1000"})
 	}
+	if len(m.viewsOf(name)) > 0 {
+		unviewed := Command{"FRANK", name, "UNVIEWED", "SCORE", "w", "PARAM", "w", "1", "WINDOW", "5000", "COUNT", "1000", "IDS"}
+		for _, feed := range Feeds {
+			unviewed = unviewed.With("FROM", feed)
+		}
+		reads = append(reads, unviewed)
+	}
 	return reads
 }
 

@@ -112,6 +112,7 @@ var commands = map[string]spec{
 	"FREACTORS": {(*Model).reactors, 2, false},
 	"FREACTED":  {(*Model).reacted, 2, false},
 	"FSCORE":    {(*Model).score, 2, true},
+	"FVIEWED":   {(*Model).noteViews, variadic, true},
 	"FRANK":     {(*Model).rank, 1, false},
 
 	"FNOTIFY":        {(*Model).notify, 4, true},
@@ -141,8 +142,10 @@ func parse(command Command, arguments int, got Reply) request {
 	for rest := command[1+arguments:]; len(rest) > 0; {
 		switch word := strings.ToUpper(rest[0]); word {
 		case "ONLY", "IDS", "WITHCOUNTS", "NOREPLIES", "NOREPOSTS", "REPOSTS",
-			"PRIVATE", "NOTIFY", "EXPAND", "PINNED", "DIRECT", "DETAILS", "NOTIFICATIONS":
+			"PRIVATE", "NOTIFY", "EXPAND", "PINNED", "DIRECT", "DETAILS", "NOTIFICATIONS", "NOHOME", "UNVIEWED":
 			r.options[word], rest = []string{""}, rest[1:]
+		case "PARAM":
+			r.options[word], rest = append(r.options[word], rest[1:3]...), rest[3:]
 		case "AUDIENCE":
 			r.options[word], rest = rest[1:2], rest[2:]
 			if strings.EqualFold(r.option(word), string(listed)) {

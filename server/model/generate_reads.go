@@ -50,7 +50,7 @@ func (g *Generator) Read() Command {
 			return g.withOptions(Command{"FREACTED", g.user(), pick(g, kinds...)}, g.count(), g.entryForm(), g.maybe(40, "AS", g.user()))
 		}},
 		{5, func() Command { return g.withOptions(Command{"FNOTIFICATIONS", g.user()}, g.count(), g.verbFilter()) }},
-		{5, g.rank},
+		{14, g.rank},
 	})
 }
 
@@ -96,18 +96,6 @@ func (g *Generator) kindFilter() []string {
 
 func (g *Generator) pageRead(name, subject string, options ...[]string) Command {
 	return g.withOptions(Command{name, subject}, append(options, g.count(), g.entryForm())...)
-}
-
-func (g *Generator) rank() Command {
-	if g.model.Sweeping {
-		return g.pageRead("FTIMELINE", g.user())
-	}
-	return g.withOptions(Command{"FRANK", g.user()}, g.count(), g.entryForm(), g.labelFilter(),
-		g.maybe(70, "WINDOW", pick(g, "1", "7", "30", "100")),
-		g.maybe(40, "HALFLIFE", pick(g, "1", "600", "31536000")),
-		g.maybe(30, "AFFINITY", pick(g, "0", "0.3", "5")),
-		g.maybe(30, "ENGAGEMENT", pick(g, "0", "0.7", "4")),
-		g.maybe(30, "PERAUTHOR", pick(g, "1", "2", "3")))
 }
 
 func (g *Generator) resume() Command {

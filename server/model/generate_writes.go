@@ -32,6 +32,7 @@ func (g *Generator) Write() Command {
 		{10, func() Command { return g.editList("FLISTREM") }},
 		{3, func() Command { return Command{"FERASE", g.feed()} }},
 		{30, g.seen},
+		{40, func() Command { return Command{"FVIEWED", g.user(), g.id()}.With(g.several(g.id)...) }},
 		{70, g.react},
 		{15, g.unreact},
 		{15, func() Command { return Command{"FSCORE", g.id(), pick(g, "0.001", "0.5", "1", "3.7", "1e6")} }},

@@ -50,6 +50,7 @@ type Model struct {
 	reactions       []reaction // oldest first
 	reactorsTieUpTo int64      // see ForgetReactorOrder
 	pins            []pin      // oldest first
+	views           []viewed   // oldest first
 	cache           map[string]Reply
 
 	private, suspended map[string]bool
@@ -79,7 +80,7 @@ func New() *Model { return (&Model{now: time.Now().UnixMilli()}).Clone() }
 func (m *Model) Clone() *Model {
 	c := *m
 	c.posts, c.reactions, c.notices = slices.Clone(m.posts), slices.Clone(m.reactions), slices.Clone(m.notices)
-	c.pins, c.filters = slices.Clone(m.pins), slices.Clone(m.filters)
+	c.pins, c.filters, c.views = slices.Clone(m.pins), slices.Clone(m.filters), slices.Clone(m.views)
 	c.index, c.deleted, c.cache = copyOf(m.index), copyOf(m.deleted), copyOf(m.cache)
 	c.private, c.suspended, c.erased = copyOf(m.private), copyOf(m.suspended), copyOf(m.erased)
 	c.follows, c.requests, c.blocks, c.mutes = copyOf(m.follows), copyOf(m.requests), copyOf(m.blocks), copyOf(m.mutes)

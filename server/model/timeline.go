@@ -25,8 +25,8 @@ func (v view) subscribed(feed string) bool {
 
 func (v view) source(feed string) bool { return v.subscribed(feed) && !v.hidden(v.reader, feed) }
 
-// obstacle returns FEXPLAIN's word for the first rule, short of duplicates, that leaves p out, or "".
-func (v view) obstacle(p *post) string {
+// screen is obstacle for the rules that do not ask how p came to the reader.
+func (v view) screen(p *post) string {
 	content := v.content(p)
 	blocked := func(other string) bool { return v.blockBetween(v.reader, other) }
 	muted := func(other string) bool { return v.mutesAll(v.reader, other) }
@@ -45,6 +45,15 @@ func (v view) obstacle(p *post) string {
 		return "muted"
 	case v.filtered(v.reader, p):
 		return "filtered"
+	}
+	return ""
+}
+
+// obstacle returns FEXPLAIN's word for the first rule, short of duplicates, that leaves p out, or "".
+func (v view) obstacle(p *post) string {
+	switch word := v.screen(p); {
+	case word != "":
+		return word
 	case !p.reaches(v.source) && p.reaches(v.subscribed): // by a muted feed; a blocked one is never followed
 		return "muted"
 	case !p.reaches(v.source):
@@ -99,6 +108,9 @@ func (m *Model) explain(r request) Reply {
 		word = v.obstacle(p)
 	case !slices.Contains(v.timeline(), p):
 		word = "duplicate"
+	}
+	if len(r.options) > 0 {
+		return m.explainRank(r, word)
 	}
 	return array(text(word), Reply{Kind: anything})
 }

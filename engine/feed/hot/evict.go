@@ -177,7 +177,7 @@ func (m *memory) releaseRetired() (released bool) {
 		}
 		m.listAll(r, false)
 		m.exclusive(func() {
-			m.charge(useInboxes, -r.charged-int64(r.follows.Bytes()))
+			m.charge(useInboxes, -r.charged-int64(r.follows.Bytes())-r.viewed.bytes())
 			m.rings.readers.Release(r.slot)
 		})
 		r.mu.Unlock()

@@ -22,6 +22,9 @@ func (c *Cache) Install(state *schema.State, effects *schema.Effects, now int64)
 		for i := range effects.Posts {
 			m.installPost(&effects.Posts[i], now)
 		}
+		for i := range effects.Views {
+			m.installViews(&effects.Views[i])
+		}
 		for _, a := range effects.Alterations {
 			if m.alterations.add(a); a.Kind != schema.ChangeEdit {
 				m.lastAltered = state.Seq

@@ -26,8 +26,10 @@ type Reader struct {
 	retired    bool // it is not active, and serves only the read in progress
 	slot       uint32
 	follows    idset.Set
-	added      []uint32 // feeds followed since the last read
-	refiltered []uint32 // accounts whose mutes or blocks, either way, have changed since
+	added      []uint32   // feeds followed since the last read
+	refiltered []uint32   // accounts whose mutes or blocks, either way, have changed since
+	viewed     *viewedSet // nil until a ranking needs it
+	viewedAt   uint64     // the latest commit that changed their views
 
 	User       schema.Incarnation
 	Home       Inbox

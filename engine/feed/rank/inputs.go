@@ -10,6 +10,8 @@ import (
 	"feedline/engine/feed/timeline"
 )
 
+func (sc *Scorer) startBlock() { sc.allTallies, sc.tagged = false, false }
+
 // fill writes one input for a block of posts. Counts, predictions and labels are those of a repost's original.
 func (sc *Scorer) fill(s *timeline.Session, input score.Input, block []scored, column []float64) {
 	each := func(value func(i int, p *scored) float64) {

@@ -14,7 +14,7 @@ const (
 	frozenMs = 10 * schema.MinuteMs
 	// sharePercent is the part of the feeds' memory that orders may take.
 	sharePercent   = 5
-	orderBytes     = 112
+	orderBytes     = 192
 	candidateBytes = 32
 )
 
@@ -22,7 +22,10 @@ const (
 type order struct {
 	mu         sync.Mutex
 	user       schema.Incarnation
-	perAuthor  int
+	newcomer   string // the name of a user who had no account, and may get one before the next page
+	from       sources
+	unviewed   bool
+	spread     Spread
 	candidates []candidate // nil once another order has taken their memory
 	served     int         // how many of them are in their final places
 
@@ -51,7 +54,7 @@ func (orders *Orders) add(o *order, now int64) uint64 {
 	defer orders.mu.Unlock()
 	dropped := orders.shrink(now, orders.memory.Budget.Load()/100*sharePercent-orderBytes-candidateBytes*int64(len(o.candidates)))
 	o.candidates = append(dropped.yield(len(o.candidates)), o.candidates...)
-	o.bytes = orderBytes + candidateBytes*int64(cap(o.candidates))
+	o.bytes = orderBytes + int64(len(o.newcomer)+4*cap(o.from.feeds)) + candidateBytes*int64(cap(o.candidates))
 	orders.byID[o.id], orders.byAge = o, append(orders.byAge, o)
 	orders.charge(o.bytes)
 	return o.id

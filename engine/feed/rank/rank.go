@@ -1,30 +1,35 @@
-// Package rank orders the top of a timeline by score, and keeps that order while a client pages through it.
+// Package rank orders the top of a timeline, and of any other feeds, by score, and keeps that order while a client pages through it.
 //
 // Only the order is frozen. Each page is judged again, so what has been deleted or hidden since drops out.
 package rank
 
 import (
+	"cmp"
+
 	"feedline/engine/feed/cursor"
 	"feedline/engine/feed/heap"
 	"feedline/engine/feed/hot"
-	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
 	"feedline/engine/feed/score"
 	"feedline/engine/feed/timeline"
 	"feedline/engine/refusal"
 )
 
-// Query asks for a page of a ranked timeline. With a cursor, the window and the formula are the first page's.
+// Query asks for a page of a ranking. With a cursor, the candidates and their order are the first page's.
 type Query struct {
 	timeline.Style
-	Labels  timeline.Labels
-	Count   int
-	Cursor  []byte
-	Window  int
-	Formula *score.Formula
+	Labels   timeline.Labels
+	Count    int
+	Cursor   []byte
+	Window   int
+	From     [][]byte
+	NoHome   bool
+	Unviewed bool
+	Formula  *score.Formula
+	// Spread's zeros, with a cursor, are the first page's limits.
+	Spread
 	// Once is for a read that must not depend on the node. It neither takes a cursor nor gives one.
-	Once      bool
-	PerAuthor int // 0 is no limit or, with a cursor, the first page's
+	Once bool
 }
 
 // candidate is a post in a ranked order.
@@ -56,7 +61,7 @@ func bestFirst(all []candidate, n int) {
 	}
 }
 
-// Read reads a page of a user's timeline, best first, and ends the session.
+// Read reads a page of a user's ranking, best first, and ends the session.
 func (orders *Orders) Read(s *timeline.Session, user []byte, q *Query) (_ *timeline.Page, err error) {
 	defer s.End(&err)
 	var id, offset uint64
@@ -66,27 +71,28 @@ func (orders *Orders) Read(s *timeline.Session, user []byte, q *Query) (_ *timel
 	if q.Once && q.Cursor != nil {
 		return nil, refusal.Error("ERR a script can read only the first page of a ranking")
 	}
-	o := &order{perAuthor: q.PerAuthor}
-	switch known := s.Select(user, &timeline.Selection{Labels: q.Labels}); {
-	case q.Cursor != nil:
+	var viewed views
+	from := begin(s, user, q)
+	o := &order{from: from, user: s.Viewer.Incarnation, unviewed: q.Unviewed, spread: q.Spread}
+	if q.Cursor != nil {
 		if o = orders.hold(id, s.Now); o != nil {
 			defer o.mu.Unlock()
 		}
-		if o == nil || o.user != s.Viewer.Incarnation {
+		if o == nil || !o.isOf(s.Viewer.Incarnation, user) {
 			return nil, refusal.Error("RELOAD the ranked order has expired; read the first page again")
 		}
-	case known:
+	} else {
 		sc := NewScorer()
 		defer sc.Release()
-		s.Inbox.Walk(schema.Top, schema.Bottom, record.Descending, func(p *hot.Post) bool {
-			sc.Add(p)
-			return len(sc.posts) < q.Window
-		})
-		o.user, o.candidates = s.Viewer.Incarnation, sc.rank(s, q.Formula)
+		sc.gather(s, &o.from, q.Window)
+		sc.narrow(s, &o.from, q, &viewed)
+		if o.candidates = sc.rank(s, q.Formula); o.user.ID == 0 {
+			o.newcomer = string(user)
+		}
 	}
 	page := s.NewPage(q.Style)
 	page.Scored = true
-	if next := o.fill(s, page, int(min(offset, uint64(o.served))), q); next < len(o.candidates) && !q.Once {
+	if next := o.fill(s, page, int(min(offset, uint64(o.served))), q, &viewed); next < len(o.candidates) && !q.Once {
 		if q.Cursor == nil {
 			id = orders.add(o, s.Now)
 		}
@@ -95,29 +101,31 @@ func (orders *Orders) Read(s *timeline.Session, user []byte, q *Query) (_ *timel
 	return page, nil
 }
 
+func (o *order) isOf(user schema.Incarnation, name []byte) bool {
+	if o.user.ID == 0 {
+		return o.newcomer == string(name)
+	}
+	return o.user == user
+}
+
 // fill makes the page that starts at an offset in the order, and returns the
 // next offset. What has been served stays in its place, so that a repeated
 // cursor gives the same page.
-func (o *order) fill(s *timeline.Session, page *timeline.Page, offset int, q *Query) (next int) {
-	limit := q.PerAuthor
-	if limit == 0 {
-		limit = o.perAuthor
-	}
-	var shown map[uint32]int
-	if limit > 0 {
-		shown = make(map[uint32]int, q.Count)
-	}
+func (o *order) fill(s *timeline.Session, page *timeline.Page, offset int, q *Query, viewed *views) (next int) {
+	room := quota{Spread: Spread{cmp.Or(q.PerAuthor, o.spread.PerAuthor), cmp.Or(q.PerFeed, o.spread.PerFeed)}}
+	mayBeViewed := o.unviewed && q.Cursor != nil
 	var p hot.Post
 	// offer reports false if the candidate must wait for a later page.
 	offer := func(c *candidate) bool {
-		if limit > 0 && shown[c.author] == limit {
+		switch {
+		case room.authorIsFull(c.author):
+			return false
+		case !s.Open(c.Seq, c.handle, &p) || !o.from.show(s, &p.Item) || mayBeViewed && viewed.has(s, p.Subject()):
+			return true
+		case !room.take(&p):
 			return false
 		}
-		if s.Open(c.Seq, c.handle, &p) && s.Screen(&p.Item, false) == timeline.Shown {
-			if page.Add(&p).Score = score.FromKey(c.score); limit > 0 {
-				shown[c.author]++
-			}
-		}
+		page.Add(&p).Score = score.FromKey(c.score)
 		return true
 	}
 	all := o.candidates

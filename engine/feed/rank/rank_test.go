@@ -47,7 +47,7 @@ func TestEachSignalMovesPostsUp(t *testing.T) {
 		"c1 a3 a2 a1": {Count: 4},
 		"a1 c1 a3 a2": {Count: 4, Formula: weighted(0, 1)},
 		"a3 a2 a1 c1": {Count: 4, Formula: weighted(1, 0)},
-		"a3 a2 c1":    {Count: 4, Formula: weighted(1, 0), PerAuthor: 2},
+		"a3 a2 c1":    {Count: 4, Formula: weighted(1, 0), Spread: rank.Spread{PerAuthor: 2}},
 	} {
 		ids, _, err := read(n, "bob", q)
 		require.NoError(t, err)

@@ -73,7 +73,7 @@ func (sc *Scorer) Score(s *timeline.Session, f *score.Formula) []float64 {
 	sc.scores = sc.scores[:0]
 	for start := 0; start < len(sc.posts); start += score.MaxRows {
 		block := sc.posts[start:min(start+score.MaxRows, len(sc.posts))]
-		sc.allTallies, sc.tagged = false, false
+		sc.startBlock()
 		for i, input := range f.Inputs() {
 			sc.fill(s, input, block, sc.machine.Input(i)[:len(block)])
 		}

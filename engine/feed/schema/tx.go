@@ -132,6 +132,7 @@ type Effects struct {
 
 	Alterations []Alteration
 	Reloads     []Reload
+	Views       []ViewEffect
 }
 
 // Effects returns those of the commit so far.

@@ -104,6 +104,9 @@ func New(text []byte, params []Param) (*Formula, error) {
 // Inputs lists the columns that the formula reads, in order of first use. The caller must not change it.
 func (f *Formula) Inputs() []Input { return f.inputs }
 
+// Steps is how many operations the formula takes for a post.
+func (f *Formula) Steps() int { return len(f.code) }
+
 // Key maps a score to an integer in the same order, with NaN lowest.
 func Key(score float64) uint64 {
 	if math.IsNaN(score) {

@@ -56,21 +56,9 @@ func (s *Session) Screen(it *schema.Item, delivered bool) Verdict {
 	if s.Inbox.Reader != nil {
 		s.Inbox.involve(it, delivered)
 	}
-	if v.hides(it) && !s.explaining { // which spares loading it
-		return Hidden
-	}
-	sub := s.subjectOf(it)
-	switch {
-	case sub == nil:
-		return Deleted
-	case s.State.Removed(it) || s.State.Removed(&sub.Item):
-		return Removed
-	case v.hides(it) || s.names(sub, &v.Filters.Hidden, &v.Filters.Muted):
-		return Hidden
-	case isRepost && v.Filters.RepostsMuted.Has(it.Author):
-		return RepostsMuted
-	case s.filters(sub):
-		return Filtered
+	sub, verdict := s.filter(it)
+	if verdict != Shown {
+		return verdict
 	}
 	var route Verdict
 	if isRepost {
@@ -87,6 +75,28 @@ func (s *Session) Screen(it *schema.Item, delivered bool) Verdict {
 		return Unlabelled
 	}
 	return route
+}
+
+// filter is the part of Screen that does not ask how a post came. If that is Shown, it returns the post's subject.
+func (s *Session) filter(it *schema.Item) (*subject, Verdict) {
+	v := &s.Viewer
+	if v.hides(it) && !s.explaining { // which spares loading it
+		return nil, Hidden
+	}
+	sub := s.subjectOf(it)
+	switch {
+	case sub == nil:
+		return nil, Deleted
+	case s.State.Removed(it) || s.State.Removed(&sub.Item):
+		return nil, Removed
+	case v.hides(it) || s.names(sub, &v.Filters.Hidden, &v.Filters.Muted):
+		return nil, Hidden
+	case it.Is(schema.IsRepost) && v.Filters.RepostsMuted.Has(it.Author):
+		return nil, RepostsMuted
+	case s.filters(sub):
+		return nil, Filtered
+	}
+	return sub, Shown
 }
 
 // route is whether a post comes to the viewer by their sources: Shown, Unfollowed or Reply.

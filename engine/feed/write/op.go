@@ -52,5 +52,6 @@ func Ops() []Op {
 		&Notify{}, &Unnotify{}, &MarkRead{},
 		&Erase{}, &Sweep{}, &Prune{}, &Restore{},
 		&Retag{}, &Pin{}, &SetPrivate{}, &Suspend{}, &TakeDown{}, &Accept{}, &Filter{},
+		&View{},
 	}
 }

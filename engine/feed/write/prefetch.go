@@ -51,6 +51,8 @@ func Prefetch(r *schema.Reader, op Op) {
 		follow(op.User, op.Feeds)
 	case *Unfollow:
 		follow(op.User, op.Feeds)
+	case *View:
+		op.prefetch(r)
 	case *See:
 		schema.Accounts.Prefetch(r, op.User)
 	}

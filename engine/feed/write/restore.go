@@ -50,7 +50,7 @@ func checkRecord(r *dump.Record, required []dump.Text, now int64) error {
 	switch {
 	case r.Type == dump.TypeStart && (r.Version < 1 || r.Version > dump.Version):
 		return refusal.Errorf("ERR dump version %d is unknown; this release reads versions 1 to %d", r.Version, dump.Version)
-	case slices.ContainsFunc(slices.Concat(required, r.Feeds, r.To, r.Mentions, r.Labels, r.Between, r.Lapsed), badName) ||
+	case slices.ContainsFunc(slices.Concat(required, r.Feeds, r.To, r.Mentions, r.Labels, r.Between, r.Lapsed, r.IDs), badName) ||
 		max(len(r.Via), len(r.ReplyTo), len(r.QuoteOf), len(r.List), len(r.Root), len(r.Addressee), len(r.AudienceOf)) > schema.MaxNameBytes:
 		return refusal.Errorf("ERR the %s record lacks a name or an id, or has one of more than %d bytes", r.Type, schema.MaxNameBytes)
 	case len(r.Body) > schema.MaxBodyBytes || len(r.To) > schema.MaxTo || len(r.Feeds) > schema.MaxSetSize:

@@ -11,8 +11,9 @@ const (
 	Sources                           // follows, lists, mutes and filters
 	SeenMark                          // of the timeline
 	Notifications                     // with their seen mark
+	Views                             // of posts
 
-	AllAspects    = Posts | Reactions | Sources | SeenMark | Notifications
+	AllAspects    = Posts | Reactions | Sources | SeenMark | Notifications | Views
 	sharedAspects = Posts | Reactions
 )
 
@@ -46,6 +47,8 @@ func ScopeOf(op Op) Scope {
 			return Scope{Notifications, op.User}
 		}
 		return Scope{SeenMark, op.User}
+	case *View:
+		return Scope{Views, op.User}
 	case *Notify:
 		return Scope{Notifications, op.User}
 	case *Unnotify:

@@ -28,6 +28,8 @@ func Work(op Op) int {
 		return work
 	case *Retag:
 		return PostWork + 2*FeedWork*(len(op.To)+len(op.Tagging.Mentions))
+	case *View:
+		return PostWork + len(op.IDs)
 	case *Accept:
 		return OpWork * len(op.Users)
 	case *TakeDown, *Suspend, *SetPrivate:
@@ -39,7 +41,7 @@ func Work(op Op) int {
 	case *EditList:
 		return max(OpWork, FeedWork*len(op.Feeds))
 	case *Restore:
-		return max(OpWork, FeedWork*(len(op.Record.Feeds)+len(op.Record.To)+len(op.Record.Mentions)+len(op.Record.Between)+len(op.Record.Lapsed)))
+		return max(OpWork, FeedWork*(len(op.Record.Feeds)+len(op.Record.To)+len(op.Record.Mentions)+len(op.Record.Between)+len(op.Record.Lapsed))+len(op.Record.IDs))
 	case *Delete:
 		return PostWork * len(op.IDs)
 	case *Edit:

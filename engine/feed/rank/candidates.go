@@ -1,0 +1,94 @@
+package rank
+
+import (
+	"cmp"
+	"slices"
+
+	"feedline/engine/feed/hot"
+	"feedline/engine/feed/record"
+	"feedline/engine/feed/schema"
+	"feedline/engine/feed/timeline"
+)
+
+// Limits that clients can see.
+const (
+	MaxFrom = 100
+	// MaxCandidates bounds the window times the number of sources, and so a ranking's time and memory.
+	MaxCandidates = 100_000
+)
+
+// Candidates is the most posts that the query can score.
+func (q *Query) Candidates() int {
+	if q.NoHome {
+		return q.Window * len(q.From)
+	}
+	return q.Window * (len(q.From) + 1)
+}
+
+// sources is where a ranking's posts come from.
+type sources struct {
+	home  bool
+	feeds []uint32
+}
+
+// begin makes the user the viewer. One who has no account yet sees what the public does.
+func begin(s *timeline.Session, user []byte, q *Query) (from sources) {
+	var sel timeline.Selection
+	if !q.NoHome { // which would spend one of the reader's side inboxes on nothing
+		sel.Labels = q.Labels
+	}
+	from.home = s.Select(user, &sel) && !q.NoHome
+	s.Viewer.Named = true
+	s.Narrow(q.Labels)
+	for _, name := range q.From {
+		if id := schema.Accounts.Named(&s.Reader, name).ID; id != 0 && !slices.Contains(from.feeds, id) {
+			from.feeds = append(from.feeds, id)
+		}
+	}
+	return from
+}
+
+// show reports whether a candidate still passes the rule of one of the sources.
+func (from *sources) show(s *timeline.Session, it *schema.Item) bool {
+	return len(from.feeds) > 0 && s.ScreenFrom(from.feeds, it) == timeline.Shown || from.home && s.Screen(it, false) == timeline.Shown
+}
+
+// gather adds the newest posts of each source.
+func (sc *Scorer) gather(s *timeline.Session, from *sources, window int) {
+	full := window
+	add := func(p *hot.Post) bool {
+		sc.Add(p)
+		return len(sc.posts) < full
+	}
+	if from.home {
+		s.Inbox.Walk(schema.Top, schema.Bottom, record.Descending, add)
+	}
+	for _, feed := range from.feeds {
+		full = len(sc.posts) + window
+		s.WalkFeed(feed, add)
+		s.Pause()
+	}
+}
+
+// dropDuplicates keeps each post once, and applies the timeline's rule for copies across the sources.
+func (sc *Scorer) dropDuplicates(s *timeline.Session, from *sources) {
+	if len(from.feeds) == 0 {
+		return
+	}
+	slices.SortFunc(sc.posts, func(a, b scored) int {
+		if a.subject != b.subject {
+			return cmp.Compare(b.subject, a.subject)
+		}
+		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Seq, b.Seq))
+	})
+	sc.posts = slices.CompactFunc(sc.posts, func(a, b scored) bool {
+		return a.subject == b.subject && (a.Seq == b.Seq || s.SamePeriod(a.subject, a.Position, b.Position))
+	})
+}
+
+// narrow leaves the gathered posts that are to be ranked.
+func (sc *Scorer) narrow(s *timeline.Session, from *sources, q *Query, viewed *views) {
+	if sc.dropDuplicates(s, from); q.Unviewed {
+		sc.dropViewed(s, viewed)
+	}
+}
