@@ -9,7 +9,7 @@ import (
 	"feedline/bench/workload"
 )
 
-// page is a decoded reply to FTIMELINE.
+// page is a decoded reply to FTIMELINE, or to FRANK, whose one cursor is older.
 type page struct {
 	older, newer string
 	bodies       []string
@@ -56,8 +56,10 @@ func readPages(r *rig.Rig, s *rig.Server, readers int, options func(reader int) 
 func noOptions(int) []string { return nil }
 
 func (p *page) decode(_ *resp.Buffer, reply resp.Replies) load.Op {
-	reply.Array()
-	p.older, p.newer = string(reply.Bulk()), string(reply.Bulk())
+	parts := reply.Array()
+	if p.older = string(reply.Bulk()); parts > 2 {
+		p.newer = string(reply.Bulk())
+	}
 	for range reply.Array() {
 		reply.Array()
 		e := entry{id: string(reply.Bulk()), author: string(reply.Bulk()), details: map[string]resp.Replies{}}
