@@ -23,6 +23,7 @@ import (
 var (
 	documentedMetric = regexp.MustCompile(`\b(feedline_[a-z0-9_]+)`)
 	documentedField  = regexp.MustCompile("`([a-z][a-z0-9]*(?:_[a-z0-9]+)+)`")
+	queriedMetric    = regexp.MustCompile(`\b([a-z]+(?:_[a-z0-9]+)+)\b[^(]`) // any name with an underscore, but a function's
 	servedMetric     = regexp.MustCompile(`(?m)^(?:# TYPE )?(\w+)[ {]`)
 	servedField      = regexp.MustCompile(`(\w+)[:=]`)
 )
@@ -37,7 +38,8 @@ func namesIn(text string, pattern *regexp.Regexp) (names []string) {
 	return names
 }
 
-func TestEveryMetricAndFieldInTheDocsIsServed(t *testing.T) {
+// served returns the names of the fields of INFO and of the metrics.
+func served(t *testing.T) (fields, metrics []string) {
 	dir := t.TempDir()
 	// A cluster member has all that a single node has, and more.
 	n := nodetest.Start(t, func(o *node.Options) {
@@ -49,11 +51,26 @@ func TestEveryMetricAndFieldInTheDocsIsServed(t *testing.T) {
 	})
 	conn := n.Dial()
 	require.Eventually(t, func() bool { return conn.Do("SET", "key", "value").Kind == '+' }, nodetest.Patience, 5*time.Millisecond)
-	fields := namesIn(conn.Do("INFO", "all").Text, servedField)
 	scrape := httptest.NewRecorder()
 	n.Admin.MetricsHandler().ServeHTTP(scrape, httptest.NewRequest(http.MethodGet, "/metrics", nil))
-	metrics := namesIn(scrape.Body.String(), servedMetric)
+	return namesIn(conn.Do("INFO", "all").Text, servedField), namesIn(scrape.Body.String(), servedMetric)
+}
 
+func TestEveryMetricInTheDashboardAndAlertsIsServed(t *testing.T) {
+	_, metrics := served(t)
+	for _, file := range []string{"dashboard.json", "alerts.yml"} {
+		text, err := os.ReadFile("../../docs/monitoring/" + file)
+		require.NoError(t, err)
+		names := namesIn(string(text), queriedMetric)
+		require.NotEmpty(t, names)
+		for _, name := range names {
+			assert.True(t, slices.Contains(metrics, name), "%s names %s, which /metrics lacks", file, name)
+		}
+	}
+}
+
+func TestEveryMetricAndFieldInTheDocsIsServed(t *testing.T) {
+	fields, metrics := served(t)
 	pages, err := filepath.Glob("../../docs/*.md")
 	require.NoError(t, err)
 	require.NotEmpty(t, pages)
