@@ -1,4 +1,4 @@
-.PHONY: build run test bench reference lint test-race test-clients
+.PHONY: build run demo test bench reference lint test-race test-clients
 
 # Pass flags to the server or the benchmark with ARGS, as in: make run ARGS="--port 7000"
 ARGS ?=
@@ -9,6 +9,9 @@ build:
 
 run: build
 	bin/feedline serve $(ARGS)
+
+demo: build
+	bin/feedline demo
 
 # Three-node fault tests and the benchmark's own take a minute more on a fresh machine, so they have a target of their own.
 # `make lint` runs vet.

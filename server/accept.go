@@ -39,7 +39,7 @@ func (s *Server) accept() {
 				c.refuseClient(refused)
 				<-refusals
 			}()
-		case !s.trusts(tcp.RemoteAddr().(*net.TCPAddr).IP):
+		case !s.Trusts(tcp.RemoteAddr().(*net.TCPAddr).IP):
 			go c.refuseClient(errProtected)
 		case s.Config.TLS != nil:
 			go c.start()

@@ -151,8 +151,8 @@ func (c *Conn) open() (err error) {
 	return secure.HandshakeContext(ctx)
 }
 
-// trusts is false for a remote client that nothing would ask for credentials.
-func (s *Server) trusts(client net.IP) bool {
+// Trusts is false for a remote client that nothing would ask for credentials.
+func (s *Server) Trusts(client net.IP) bool {
 	config := &s.Config
 	return !s.Users.Default.Open() || client.IsLoopback() ||
 		config.TLS != nil && config.TLS.ClientAuth == tls.RequireAndVerifyClientCert

@@ -15,7 +15,7 @@ func TestProtectedMode(t *testing.T) {
 		s := &Server{Config: config}
 		s.Users.Password = config.Password
 		require.NoError(t, s.LoadUsers(command.NewTable()))
-		return s.trusts(client)
+		return s.Trusts(client)
 	}
 	remote := net.ParseIP("192.0.2.1") // only compared, never dialled
 	require.False(t, trusts(Config{}, remote))

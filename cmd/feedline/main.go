@@ -22,6 +22,7 @@ type commandLine struct {
 	PrintVersion kong.VersionFlag `name:"version" env:"-" help:"Print the version."`
 
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
+	Demo    demoCommand    `cmd:"" help:"Run a throwaway server with a generated community and the console."`
 	Import  importCommand  `cmd:"" help:"Load a file into a running server. It is safe to run again."`
 	Cluster clusterCommand `cmd:"" help:"See and change the members of a running cluster."`
 	Export  exportCommand  `cmd:"" help:"Write everything in a running server, or one user's data, as of one moment, as JSON Lines."`
@@ -34,10 +35,12 @@ func main() {
 		kong.Description("A feed server that speaks the Redis protocol."),
 		kong.DefaultEnvars("FEEDLINE"),
 		kong.Vars{"version": "feedline " + currentVersion()},
-		kong.TypeMapper(reflect.TypeFor[time.Duration](), kong.MapperFunc(decodeDuration)),
+		durations,
 	)
 	ctx.FatalIfErrorf(ctx.Run())
 }
+
+var durations = kong.TypeMapper(reflect.TypeFor[time.Duration](), kong.MapperFunc(decodeDuration))
 
 // decodeDuration takes days and weeks too, which Go's own durations lack.
 func decodeDuration(ctx *kong.DecodeContext, target reflect.Value) error {

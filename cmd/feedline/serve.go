@@ -27,6 +27,8 @@ type serveCommand struct {
 	Port        uint16        `default:"6379" help:"Port for Redis clients; 0 takes any free one."`
 	MetricsPort uint16        `placeholder:"PORT" help:"Also serve Prometheus /metrics and /healthz over HTTP on this port."`
 	Pprof       bool          `help:"Also serve Go's profiles at /debug/pprof/ on the metrics port. They need no password."`
+	ConsolePort uint16        `placeholder:"PORT" help:"Also serve the console, a read-only web page, on this port."`
+	ConsoleHost []string      `placeholder:"NAME" help:"Names that the console answers to, beside localhost, IP addresses and those of the TLS certificate."`
 	LogLevel    zerolog.Level `default:"info" help:"Least level that is logged: debug, info, warn or error."`
 
 	Dir         string        `group:"Storage" default:"./data" help:"Data folder, made if it is missing."`
@@ -60,6 +62,8 @@ func (s *serveCommand) Validate() error {
 	switch {
 	case s.Pprof && s.MetricsPort == 0:
 		return errors.New("--pprof needs --metrics-port")
+	case len(s.ConsoleHost) > 0 && s.ConsolePort == 0:
+		return errors.New("--console-host needs --console-port")
 	case s.InboxSize < 1 || s.InboxSize > maxInboxSize:
 		return fmt.Errorf("--inbox-size must be 1 to %d", maxInboxSize)
 	case s.QueueThreshold < 0 || s.CelebrityThreshold < 0:
@@ -94,6 +98,9 @@ func (s *serveCommand) Run() error {
 	logger := options.Logger
 	logger.Info().Str("address", n.Addr()).Str("dir", s.Dir).Str("version", options.Version).
 		Str("maxmemory", humanize.IBytes(uint64(options.MaxMemory))).Msg("ready")
+	if url := n.ConsoleURL(); url != "" {
+		logger.Info().Str("url", url).Msg("serving the console")
+	}
 
 	<-signalled.Done()
 	restoreSignals() // a second signal ends the process at once
@@ -116,6 +123,9 @@ func (s *serveCommand) options() (o node.Options, err error) {
 		Cache: keyspace.Config{Policy: s.MaxmemoryPolicy, Bytes: int64(s.CacheSize)}, KeyspaceEvents: s.NotifyKeyspaceEvents,
 		Password: s.Requirepass, ACLFile: s.Aclfile, MaxClients: s.Maxclients, WriteTimeout: s.WriteTimeout,
 		Now: time.Now, Logger: newLogger(s.LogLevel), Version: currentVersion(),
+	}
+	if s.ConsolePort != 0 {
+		o.Console = &node.ConsoleOptions{Port: int(s.ConsolePort), Hosts: s.ConsoleHost}
 	}
 	if s.Appendfsync == "everysec" {
 		o.Sync = engine.SyncEverySecond

@@ -28,9 +28,10 @@ import (
 // Options is everything that a node is given. The defaults are those of the serve command's flags.
 type Options struct {
 	Bind        string
-	Port        int  // 0 takes any free port
-	MetricsPort int  // 0 serves no metrics
-	Pprof       bool // serve profiles beside the metrics
+	Port        int             // 0 takes any free port
+	MetricsPort int             // 0 serves no metrics
+	Pprof       bool            // serve profiles beside the metrics
+	Console     *ConsoleOptions // nil serves no console
 
 	Dir  string
 	FS   vfs.FS // nil is the real file system
@@ -75,7 +76,7 @@ type Node struct {
 	member     *cluster.Node // nil for a single node
 	options    Options
 	address    net.Addr
-	metrics    *metricsServer
+	http       httpPorts
 	maxMemory  atomic.Int64
 	cacheSize  atomic.Int64 // 0 follows maxMemory
 	stopTuning context.CancelFunc
@@ -92,11 +93,11 @@ func Start(options Options) (*Node, error) {
 		return nil, err
 	}
 	n := &Node{options: options, address: listener.Addr()}
-	if n.metrics, err = listenForMetrics(options); err != nil {
+	if n.http, err = listenForHTTP(options); err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
 	if err := n.openEngine(); err != nil {
-		return nil, errors.Join(err, listener.Close(), n.metrics.close(), n.closeStores())
+		return nil, errors.Join(err, listener.Close(), n.http.close(), n.closeStores())
 	}
 	n.Server = server.New(listener, server.Config{
 		Engine: n.Engine, Logger: options.Logger, Password: options.Password, ACLFile: options.ACLFile, TLS: options.TLS,
@@ -107,7 +108,7 @@ func Start(options Options) (*Node, error) {
 		err = n.startLog()
 	}
 	if err != nil {
-		return nil, errors.Join(err, listener.Close(), n.metrics.close(), n.closeStores())
+		return nil, errors.Join(err, listener.Close(), n.http.close(), n.closeStores())
 	}
 	n.setMaxMemory(options.MaxMemory)
 	var tuning context.Context
@@ -120,7 +121,7 @@ func Start(options Options) (*Node, error) {
 	}
 	n.Server.Hub.SetKeyspaceEvents(options.KeyspaceEvents)
 	n.Server.Start(table)
-	n.metrics.serve(n.Admin.MetricsHandler())
+	n.serveHTTP()
 	return n, nil
 }
 
@@ -164,5 +165,5 @@ func (n *Node) Close() error {
 	n.Server.Close()
 	n.Admin.Wait()
 	n.Store.Interrupt()
-	return errors.Join(n.metrics.close(), n.Engine.Close(), n.Store.Close())
+	return errors.Join(n.http.close(), n.Engine.Close(), n.Store.Close())
 }

@@ -6,8 +6,10 @@
 package stats
 
 import (
+	"fmt"
 	"math/bits"
 	"runtime"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -73,7 +75,7 @@ type commandTotals struct {
 	cmd           *command.Command
 	calls, failed int64
 	took          time.Duration
-	latency       [latencyBuckets]int64
+	latency       histogram
 }
 
 // totals covers the commands that have been called.
@@ -136,10 +138,42 @@ func (s *Counters) ReportCommands(r *Report) {
 	}
 }
 
-// ReportLatency fills INFO's Latencystats.
+// ReportLatency fills INFO's Latencystats. The percentiles are since the start, so it adds
+// histograms of all reads and all writes, whose growth gives those of any span.
 func (s *Counters) ReportLatency(r *Report) {
+	var reads, writes histogram
 	for _, t := range s.totals() {
 		r.Text("latency_percentiles_usec_"+t.cmd.Label, "p50=%d,p99=%d,p99.9=%d",
 			t.percentile(50).Microseconds(), t.percentile(99).Microseconds(), t.percentile(99.9).Microseconds())
+		switch {
+		case t.cmd.Write != nil:
+			writes.add(&t.latency)
+		case t.cmd.Has(command.ReadsData):
+			reads.add(&t.latency)
+		}
+	}
+	reads.report(r, "read_latency_usec")
+	writes.report(r, "write_latency_usec")
+}
+
+// histogram counts calls by bucket.
+type histogram [latencyBuckets]int64
+
+func (h *histogram) add(other *histogram) {
+	for bucket, calls := range other {
+		h[bucket] += calls
+	}
+}
+
+// report gives bound=calls for each bucket that has any.
+func (h *histogram) report(r *Report, name string) {
+	var parts []string
+	for bucket, calls := range h {
+		if calls > 0 {
+			parts = append(parts, fmt.Sprintf("%d=%d", bucketBound(bucket).Microseconds(), calls))
+		}
+	}
+	if parts != nil {
+		r.Text(name, "%s", strings.Join(parts, ","))
 	}
 }

@@ -34,7 +34,8 @@ const (
 func (s *Session) Home(user []byte) bool {
 	b := &s.Inbox
 	for attempt := 1; ; attempt++ {
-		if attempt < maxActivations {
+		mayStay := attempt < maxActivations && !s.Source.Passive
+		if mayStay {
 			b.Reader = s.Memory.Hold(user)
 		}
 		if b.Reader != nil {
@@ -44,7 +45,7 @@ func (s *Session) Home(user []byte) bool {
 			}
 		} else if a := schema.Accounts.Named(&s.Reader, user); a.ID == 0 {
 			return false
-		} else if !b.activate(&a, attempt < maxActivations) {
+		} else if !b.activate(&a, mayStay) {
 			continue
 		}
 		b.SetLastRead(s.Now)
@@ -196,7 +197,10 @@ func (b *Inbox) Walk(from, until schema.Position, way record.Direction, visit fu
 	if !from.Below(b.Floor) {
 		from, done = b.walkKept(from, until, way, visit)
 	}
-	if s.Memory.CountRead(done); done {
+	if !s.Source.Passive {
+		s.Memory.CountRead(done)
+	}
+	if done {
 		return
 	}
 	extending, counted := b.Active && way == record.Descending && from == b.Floor, s.skipped

@@ -43,6 +43,8 @@ type Source struct {
 	*Node
 	State  *schema.State
 	Stored kv.Reader
+	// Passive is for looking on. The read pulls, and neither makes its user an active reader nor keeps them one.
+	Passive bool
 }
 
 // Session is one client's state for reading. It holds every buffer that a read

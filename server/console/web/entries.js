@@ -1,0 +1,60 @@
+// Shows the entries that reads of posts reply with.
+
+import { toText } from "./bytes.js";
+import { run } from "./client.js";
+import { fill, h } from "./dom.js";
+import { date, relative, size, whole } from "./format.js";
+import { accountLink, avatar, postLink } from "./names.js";
+import { fields } from "./resp.js";
+import { paged, tag } from "./widgets.js";
+
+/** @typedef {import("./bytes.js").Bytes} Bytes */
+/** @typedef {[id: Bytes, author: Bytes | null, time: number, body: Bytes | null, details: import("./resp.js").Reply[]]} Entry */
+
+const foldedBytes = 1000; // a body may have a million
+
+/** @type {Record<string, string>} */
+export const audiences = {
+  public: "Public", followers: "Followers only", mentioned: "Direct message", list: "A list only", only: "Group only", inherited: "Inherited audience",
+};
+
+/** @param {Bytes} bytes */
+export function body(bytes) {
+  const text = h("p.body", { dir: "auto" }, toText(bytes.slice(0, foldedBytes)));
+  const unfold = () => fill(text, toText(bytes));
+  if (bytes.length > foldedBytes) text.append("… ", h("button.quiet", { type: "button", onclick: unfold }, `Show all ${size(bytes.length)}`));
+  return text;
+}
+
+/** @param {number} time */
+export const when = (time) => h("time", { title: date(time) }, relative(time));
+
+/** @param {Entry} entry @param {Bytes} [reader] */
+export function entryView([id, author, time, text, details], reader) {
+  if (author === null) return h("article.entry.absent", "Post ", postLink(id, reader), " is deleted, or not shown to this viewer.");
+  const d = fields(details), writer = d.origin ?? author;
+  const marks = [
+    Object.entries(fields(d.counts ?? [])).map(([kind, n]) => h(d.mine?.includes(kind) ? "span.count.mine" : "span.count", h("b", whole(n)), " ", toText(kind))),
+    d.audience && tag(audiences[d.audience] ?? d.audience, "warn"),
+    d.expires && tag(`Expires ${relative(d.expires)}`, "warn"),
+    d.labels?.map((label) => tag(toText(label))),
+  ].flat().filter(Boolean);
+  return h("article.entry",
+    d.repostof && h("p.context", accountLink(author), " reposted"),
+    avatar(writer),
+    h("div.content",
+      h("header", accountLink(writer), when(time), d.edited && h("span", { title: date(d.edited) }, "edited"), postLink(id, reader)),
+      "parent" in d && h("p.context", "Replying to ", d.parent ? accountLink(d.parent[1]) : postLink(d.replyto, reader)),
+      body(text),
+      "quoted" in d && entryView(d.quoted ?? [d.quoteof, null], reader),
+      marks.length > 0 && h("footer", marks)));
+}
+
+/**
+ * The pages of a command that replies with a cursor first and entries last.
+ * @param {Bytes[]} command @param {"BEFORE" | "CURSOR"} cursorOption @param {Bytes} reader @param {import("./dom.js").Child} whenEmpty
+ */
+export const entryPages = (command, cursorOption, reader, whenEmpty) => paged(async (cursor) => {
+  const reply = await run(...command, "WITHCOUNTS", "EXPAND", ...(cursor ? [cursorOption, cursor] : []));
+  return [reply[0], reply.at(-1).map((entry) => entryView(entry, reader))];
+}, whenEmpty);

@@ -1,0 +1,123 @@
+import { fromText, toText } from "../bytes.js";
+import { run } from "../client.js";
+import { fill, h } from "../dom.js";
+import { body, entryPages, entryView, when } from "../entries.js";
+import { plural, whole } from "../format.js";
+import { accountLinks, avatar, postLink } from "../names.js";
+import { href } from "../routes.js";
+import { ask, empty, facts, later, paged, tag } from "../widgets.js";
+import { relations } from "./relations.js";
+import { searchView } from "./search.js";
+
+/** @typedef {import("../bytes.js").Bytes} Bytes */
+
+const mostUnread = 1000; // where FUNREAD stops counting
+
+/** @type {Map<string, {title: string, show: (name: Bytes, list?: Bytes) => import("../dom.js").Child, unread?: string[]}>} */
+const tabs = new Map([
+  ["timeline", { title: "Timeline", show: timeline, unread: [] }],
+  ["ranked", { title: "Ranked", show: ranked }],
+  ["profile", { title: "Profile", show: profile }],
+  ["notifications", { title: "Notifications", show: notifications, unread: ["NOTIFICATIONS"] }],
+  ["mentions", { title: "Mentions", show: (name) => entryPages(["FMENTIONS", name], "BEFORE", name, empty("Nobody has mentioned them")) }],
+]);
+
+/** @type {import("../main.js").View} */
+export function accountView([name, tab, list]) {
+  if (!name) return searchView();
+  const current = tabs.get(tab) ?? tabs.get("timeline");
+  const links = Array.from(tabs, ([key, each]) =>
+    h("a", { href: href("account", name, key), ariaCurrent: each === current ? "page" : null }, each.title, each.unread && badge(name, each.unread)));
+  return [
+    h("header.card.account", avatar(name), h("h1", h("bdi", toText(name))), later(() => summary(name))),
+    h("div.columns", h("section.card.flush", h("div.tabs", links), current.show(name, list)), h("aside", relations(name))),
+  ];
+}
+
+/** @param {Bytes} name */
+async function summary(name) {
+  const stats = await run("FSTATS", name);
+  const figure = (/** @type {string} */ field) => h("span", h("b", whole(stats[field])), ` ${field}`);
+  return h("div.summary",
+    figure("posts"), stats.received > 0 && figure("received"), figure("followers"), figure("following"),
+    stats.suspended === 1 && tag("Suspended", "bad"), stats.private === 1 && tag("Private", "warn"),
+    stats.active === 1 ? tag("Active reader", "good") : tag("No inbox in memory"), tag(`Fan-out: ${stats.delivery}`));
+}
+
+/** @param {Bytes} name @param {string[]} options */
+function badge(name, options) {
+  const element = h("span.badge", { title: "Unread" });
+  run("FUNREAD", name, ...options).then(
+    (n) => fill(element, n > 0 && (n < mostUnread ? n : "999+")),
+    () => element.remove()); // the page below it says what is wrong
+  return element;
+}
+
+/** @param {import("../dom.js").Child[]} children */
+const strip = (...children) => h("div.strip", children);
+
+/** @param {Bytes} name @param {Bytes} [list] */
+function timeline(name, list) {
+  return [
+    list && strip(`The list “${toText(list)}”`, h("a", { href: href("account", name) }, "Back to home")),
+    entryPages(["FTIMELINE", name, ...(list ? ["LIST", list] : [])], "BEFORE", name,
+      empty("This timeline is empty", "They follow nobody with a post for them, or nothing is stored under this name.")),
+  ];
+}
+
+/** @param {Bytes} name */
+function ranked(name) {
+  return [
+    strip("By the built-in formula", h("a", { href: href("ranking", name) }, "Try another")),
+    entryPages(["FRANK", name], "CURSOR", name, empty("There is nothing to rank", "Their timeline is empty.")),
+  ];
+}
+
+/** @param {Bytes} name */
+function profile(name) {
+  const pins = async () => (await run("FPOSTS", name, "AS", name, "PINNED", "WITHCOUNTS", "EXPAND")).at(-1)
+    .map((entry) => h("div.pinned", h("p.context", "Pinned"), entryView(entry, name)));
+  return [cachedProfile(name), later(pins), entryPages(["FPOSTS", name, "AS", name], "BEFORE", name, empty("No posts yet"))];
+}
+
+/**
+ * The string that PROFILES would send. Only the app knows its key's prefix, so the browser remembers what was typed.
+ * @param {Bytes} name
+ */
+function cachedProfile(name) {
+  const box = h("div.cached"), prefix = () => localStorage.getItem("profilePrefix") ?? "user:";
+  const load = async () => {
+    const value = await run("GET", prefix() + name);
+    return value === null ? h("p.note", "No profile is cached at ", h("code", toText(prefix() + name)), ".") : profileFields(value);
+  };
+  const show = () => fill(box, later(load), h("details", h("summary", "Change the key's prefix"), ask("Prefix of profile keys", "Use", prefix(), (typed) => {
+    localStorage.setItem("profilePrefix", typed);
+    show();
+  })));
+  return show();
+}
+
+/** @param {Bytes} value which is shown by field if it is a JSON object */
+function profileFields(value) {
+  let parsed;
+  try {
+    parsed = JSON.parse(toText(value));
+  } catch {
+    return body(value);
+  }
+  if (parsed === null || typeof parsed !== "object") return body(value);
+  return facts(Object.entries(parsed).map(([field, v]) => [field, body(fromText(typeof v === "string" ? v : JSON.stringify(v)))]));
+}
+
+/** @param {Bytes} name */
+function notifications(name) {
+  const group = ([verb, object, count, actors, time, state]) => h("article.entry",
+    avatar(actors[0] ?? verb),
+    h("div.content",
+      h("p", accountLinks(actors), count > actors.length && ` and ${plural(count - actors.length, "other")}`),
+      h("footer", tag(toText(verb)), postLink(object, name), when(time), state === "unseen" ? tag(state, "good") : h("span", state))));
+  return paged(async (cursor) => {
+    const [older, , groups] = await run("FNOTIFICATIONS", name, ...(cursor ? ["BEFORE", cursor] : []));
+    return [older, groups.map(group)];
+  }, empty("No notifications"));
+}
