@@ -34,7 +34,7 @@ func (e *Engine) Export(out io.Writer, user []byte) (err error) {
 	if err := schema.Export(snapshot, now, w); err != nil {
 		return err
 	}
-	keys, err := keyspace.Placed(snapshot)
+	keys, err := keyspace.Whole(snapshot)
 	if err != nil {
 		return err
 	}

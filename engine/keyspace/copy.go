@@ -46,9 +46,10 @@ func (op *Copy) Decide(tx *Tx) error {
 				"and this one has %d and %d", MaxCopiedRows, op.MaxBytes, rows.Count, rows.Bytes)
 		}
 		copied := tx.NewRows()
-		tx.copyRows(rows.Prefix(from.DB, 0), copied.Prefix(to.DB, 0))
+		copied.ID |= rows.ID & pagedBit
+		tx.copyRows(rows.Prefix(from.DB, 0), copied.Prefix(to.DB, 0), rows.arePages())
 		if tx.service.types.partDue(value) != 0 {
-			tx.copyRows(rows.Side().Prefix(from.DB, 0), copied.Side().Prefix(to.DB, 0))
+			tx.copyRows(rows.Side().Prefix(from.DB, 0), copied.Side().Prefix(to.DB, 0), false)
 		}
 		binary.BigEndian.PutUint64(value[headerBytes:], copied.ID)
 	}
@@ -71,7 +72,7 @@ func (tx *Tx) recreate(e *Entry, value Value) {
 	tx.Replace(e, value)
 }
 
-func (tx *Tx) copyRows(from, to []byte) {
+func (tx *Tx) copyRows(from, to []byte, arePages bool) {
 	it, err := tx.batch.Scan(from, kv.End(from))
 	if err != nil {
 		tx.Fail(err)
@@ -79,6 +80,9 @@ func (tx *Tx) copyRows(from, to []byte) {
 	}
 	for ok := it.First(); ok; ok = it.Next() {
 		value, err := it.ValueAndErr()
+		if arePages { // a scan can give an old page
+			value, _, err = tx.batch.Get(it.Key(), nil)
+		}
 		tx.Fail(err)
 		tx.batch.Set(append(to, it.Key()[len(from):]...), value)
 	}

@@ -79,7 +79,8 @@ func (op *Flush) Decide(tx *Tx) error {
 			prefix := databasePrefix(db)
 			tx.batch.DeleteRange(prefix, kv.End(prefix))
 			*d = databaseTotals{created: d.created, flushed: tx.nextVersion()}
-			tx.entries[db] = nil
+			tx.entries.forget(db)
+			tx.unplaced.DropDatabase(tx.totals.places.of(byte(db)), d.flushed)
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package keyspace
 // SetBudget sets the cache keys' share of memory.
 func (s *Service) SetBudget(bytes int64) {
 	s.budget.Store(bytes)
+	s.pages.Load().SetBudget(bytes / pageBudgetDivisor)
 	for more := true; more; {
 		s.lock.Lock()
 		more = s.shedSomeLocked()
@@ -11,7 +12,8 @@ func (s *Service) SetBudget(bytes int64) {
 }
 
 // MemoryBytes is the memory that cache keys hold now.
-func (s *Service) MemoryBytes() (sum int64) {
+func (s *Service) MemoryBytes() int64 {
+	sum := s.pages.Load().Bytes()
 	s.lock[0].RLock()
 	defer s.lock[0].RUnlock()
 	for _, resident := range s.maps {

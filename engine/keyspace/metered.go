@@ -40,8 +40,9 @@ func (m meteredTx) direct() kv.Reader { return m.meter.Reader(m.Tx.direct()) }
 // ApplyMetered is Apply, with the reads of rows and what it spends counted by a meter that has no limit.
 func (tx *Tx) ApplyMetered(op Op, now int64, meter *kv.Meter) {
 	spent := tx.spent
-	tx.batch = meter.Batch(tx.batch)
+	tx.batch, tx.meter = meter.Batch(tx.batch), meter
 	tx.Apply(op, now)
+	tx.meter = nil
 	tx.batch = tx.totals.places.batch(tx.unplaced) // the operation may have swapped databases
 	meter.Steps += int(tx.spent-spent) / SpentBytesPerStep
 }

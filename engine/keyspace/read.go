@@ -46,12 +46,12 @@ func (r Reader) Frozen(read func(Reader) error) (err error) {
 	if r.moment != nil {
 		return read(r)
 	}
-	snapshot, stored, err := r.service.freeze()
+	f, err := r.service.freeze()
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, stored.Close()) }()
-	r.moment = snapshot
+	defer func() { err = errors.Join(err, f.Close()) }()
+	r.moment = &f.snapshot
 	return read(r)
 }
 

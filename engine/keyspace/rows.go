@@ -3,6 +3,7 @@ package keyspace
 import (
 	"encoding/binary"
 
+	"feedline/engine/keyspace/pagecache"
 	"feedline/engine/kv"
 )
 
@@ -34,9 +35,13 @@ func (v Value) Rows() Rows {
 
 // LargeValue is NewValue for a value with rows.
 func (t *Type) LargeValue(expiresAt int64, rows Rows) Value {
-	v := t.NewValue(expiresAt, rowsBytes)
+	return rows.appendTo(t.NewValue(expiresAt, rowsBytes))
+}
+
+// appendTo makes a value that is only a header a large one.
+func (r Rows) appendTo(v Value) Value {
 	v[0] &^= lowerCase
-	for _, n := range [...]uint64{rows.ID, rows.Count, rows.Bytes} {
+	for _, n := range [...]uint64{r.ID, r.Count, r.Bytes} {
 		v = binary.BigEndian.AppendUint64(v, n)
 	}
 	return v
@@ -47,6 +52,9 @@ func RowCost(name, value []byte) uint64 { return uint64(overheadBytes + len(name
 
 // Prefix starts the stored key of every row, and leaves room for a name of size bytes.
 func (r Rows) Prefix(db, size int) []byte {
+	if r.arePages() {
+		return pagecache.AppendPrefix(nil, byte(db), r.owner())
+	}
 	return binary.BigEndian.AppendUint64(appendPrefix(make([]byte, 0, size+24), db, tagRow), r.ID)
 }
 
@@ -69,6 +77,9 @@ func (tx *Tx) dropRows(db int, large Rows) {
 	prefix := large.Prefix(db, 0)
 	if large.Count > maxPointDeletions {
 		tx.batch.DeleteRange(prefix, kv.End(prefix))
+		if large.arePages() {
+			tx.unplaced.DropOwner(large.owner())
+		}
 		return
 	}
 	it, err := tx.batch.Scan(prefix, kv.End(prefix))

@@ -23,6 +23,7 @@ import (
 	"sync/atomic"
 
 	"feedline/engine/bytemap"
+	"feedline/engine/keyspace/pagecache"
 	"feedline/engine/kv"
 	"feedline/engine/syncx"
 )
@@ -37,6 +38,7 @@ type Config struct {
 type Service struct {
 	store kv.Store
 	types Types
+	pages atomic.Pointer[pagecache.Cache]
 	tx    Tx // commits come one at a time, and share its buffers
 
 	// lock guards the next three fields, and is never held over I/O. A method named Locked needs
@@ -81,6 +83,12 @@ func (s *Service) Reload() error {
 	if err != nil {
 		return err
 	}
+	pages, err := pagecache.Open(s.store)
+	if err != nil {
+		return err
+	}
+	pages.SetBudget(s.budget.Load() / pageBudgetDivisor)
+	s.pages.Store(pages)
 	s.lock.Lock()
 	for db := range s.maps {
 		s.maps[db] = bytemap.New()

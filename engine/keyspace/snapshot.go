@@ -2,10 +2,10 @@ package keyspace
 
 import (
 	"errors"
-	"io"
 	"runtime"
 
 	"feedline/engine/bytemap"
+	"feedline/engine/keyspace/pagecache"
 	"feedline/engine/kv"
 )
 
@@ -28,28 +28,44 @@ func (s *Service) At(moment Moment, stored kv.Reader) Reader {
 	return Reader{service: s, moment: &snapshot{moment, moment.places.reader(stored), s}}
 }
 
-func (s *Service) freeze() (*snapshot, io.Closer, error) {
-	f := &snapshot{service: s, Moment: Moment{removals: s.removals.Load(), floor: s.installedVersion()}}
-	stored := s.store.Snapshot()
-	if f.Reader = stored; s.swappedAt.Load() != 0 {
-		var err error
-		if f.Reader, err = Placed(stored); err != nil {
-			return nil, nil, errors.Join(err, stored.Close())
-		}
+// frozen is a snapshot that holds a view of its own.
+type frozen struct {
+	snapshot
+	pages *pagecache.View
+	store kv.Snapshot
+}
+
+func (f *frozen) Close() error {
+	f.pages.Release()
+	return f.store.Close()
+}
+
+func (s *Service) freeze() (*frozen, error) {
+	f := &frozen{pages: s.pages.Load().NewView()}
+	f.service, f.removals, f.floor = s, s.removals.Load(), s.installedVersion()
+	f.store = s.store.Snapshot()
+	var err error
+	if s.decided.Load() != f.floor {
+		err = f.awaitInstall()
 	}
-	if s.decided.Load() == s.installedVersion() {
-		return f, stored, nil
+	f.pages.Show(f.store, f.floor)
+	if f.Reader = f.pages; err == nil && s.swappedAt.Load() != 0 {
+		f.Reader, err = placed(f.pages)
 	}
-	// The snapshot may have a commit that memory lacks, and a client that saw it here
-	// could then miss it there. Such a commit is past its I/O, so the wait is short.
-	t, err := f.readTotals()
 	if err != nil {
-		return nil, nil, errors.Join(err, stored.Close())
+		return nil, errors.Join(err, f.Close())
 	}
-	for f.floor = t.version; s.installedVersion() < min(t.version, s.decided.Load()); {
+	return f, nil
+}
+
+// awaitInstall is for a snapshot that may have a commit that memory lacks, since a client that
+// saw it here could then miss it there. Such a commit is past its I/O, so the wait is short.
+func (f *frozen) awaitInstall() error {
+	t, err := loadTotals(f.store)
+	for f.floor = t.version; err == nil && f.service.installedVersion() < min(t.version, f.service.decided.Load()); {
 		runtime.Gosched()
 	}
-	return f, stored, nil
+	return err
 }
 
 func (f *snapshot) lookup(db int, key []byte, touch bool) (Value, error) {

@@ -28,7 +28,8 @@ func (op *Swap) Decide(tx *Tx) error {
 	version := tx.nextVersion()
 	for _, db := range [...]int{a, b} {
 		t.databases[db].created, t.databases[db].flushed = version, version
-		tx.entries[db], tx.swapped[db] = nil, true
+		tx.entries.forget(db)
+		tx.swapped[db] = true
 	}
 	tx.flushed, tx.batch = true, t.places.batch(tx.unplaced)
 	tx.batch.Set(placesKey, t.places[:])
@@ -50,8 +51,8 @@ func loadPlaces(stored kv.Reader) (p places, err error) {
 	return p, err
 }
 
-// Placed returns a view of a snapshot in which each database goes by the number that clients know.
-func Placed(snapshot kv.Reader) (kv.Reader, error) {
+// placed returns a view of a snapshot in which each database goes by the number that clients know.
+func placed(snapshot kv.Reader) (kv.Reader, error) {
 	p, err := loadPlaces(snapshot)
 	return p.reader(snapshot), err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"feedline/engine/bytemap"
+	"feedline/engine/keyspace/pagecache"
 	"feedline/engine/kv"
 	"feedline/engine/refusal"
 )
@@ -16,7 +17,7 @@ const (
 	// MaxStringBytes bounds a string, as the size of a request does for SET.
 	MaxStringBytes = 64 << 20
 	// keptEntries is the largest commit whose buffers are used again.
-	keptEntries = 2048
+	keptEntries = 8192
 )
 
 // Tx is the cache tier's part of a commit.
@@ -26,7 +27,9 @@ type Tx struct {
 
 	service  *Service
 	batch    kv.Batch // goes by the databases' numbers as clients know them
-	unplaced kv.Batch
+	unplaced *pagecache.Batch
+	meter    *kv.Meter // nil outside a script
+	arena    arena
 	active   bool // an operation has run, and the fields below are in use
 
 	now      int64
@@ -36,7 +39,7 @@ type Tx struct {
 	err      error // the first storage failure
 
 	totals           totals
-	entries          [Databases]map[string]*Entry
+	entries          entryTable
 	changed          []*Entry
 	unwritten        []*Entry // a key that changes often is written once
 	rewrittenBytes   int      // of those that the batch has had before
@@ -50,21 +53,11 @@ type Tx struct {
 	events []Event
 }
 
-// Entry is a key that the commit has looked at.
-type Entry struct {
-	Name
-	value     Value  // expired or not
-	version   uint64 // of its last change in this commit, or 0
-	origin    int64
-	unwritten bool
-	written   bool       // the batch has had an earlier value from this commit
-	indexed   indexEntry // what the batch's expiry index has of it
-}
-
 // Begin starts deciding a commit. The Tx is valid until the next Begin.
 func (s *Service) Begin(batch kv.Batch) *Tx {
 	s.tx.reset()
-	s.tx.batch, s.tx.unplaced = s.totals.places.batch(batch), batch
+	s.tx.unplaced = s.pages.Load().Begin(batch)
+	s.tx.batch = s.totals.places.batch(s.tx.unplaced)
 	return &s.tx
 }
 
@@ -72,13 +65,11 @@ func (tx *Tx) reset() {
 	if !tx.active {
 		return
 	}
-	for db, entries := range tx.entries {
-		if len(entries) > keptEntries {
-			tx.entries[db], tx.changed, tx.unwritten = nil, nil, nil
-		} else if len(entries) > 0 {
-			clear(entries)
-		}
+	if tx.entries.count > keptEntries {
+		tx.changed, tx.unwritten = nil, nil
 	}
+	tx.entries.reset()
+	tx.arena.reset()
 	tx.events, tx.swapped = nil, [Databases]bool{}
 	clear(tx.changed)
 	clear(tx.unwritten)
@@ -119,32 +110,6 @@ func (tx *Tx) Fail(err error) {
 // wasFlushed reports whether this commit has emptied a database, so that memory no longer tells what it holds.
 func (tx *Tx) wasFlushed(db int) bool {
 	return tx.totals.databases[db].flushed > tx.service.totals.version
-}
-
-// Entry looks a key up. Memory is a copy of the store, so where the answer comes from changes nothing.
-func (tx *Tx) Entry(name Name) *Entry {
-	if e := tx.entries[name.DB][string(name.Key)]; e != nil {
-		return e
-	}
-	e := &Entry{Name: name}
-	var err error
-	if tx.swapped[name.DB] {
-		// Not through tx.batch, whose meter would then count by how this node groups its commits.
-		e.value, err = tx.service.types.loadValue(tx.totals.places.reader(tx.unplaced), name.DB, name.Key)
-	} else if !tx.wasFlushed(name.DB) {
-		var known bool
-		if e.value, known, _ = tx.service.recall(name.DB, bytemap.Hash(name.Key), name.Key, true); !known {
-			// The batch has only keys that have an entry, and reading through it would make it build an index.
-			e.value, err = tx.service.types.loadValue(tx.service.totals.places.reader(tx.service.store), name.DB, name.Key)
-		}
-	}
-	tx.Fail(err)
-	e.indexed = tx.service.types.indexEntry(e.value)
-	if tx.entries[name.DB] == nil {
-		tx.entries[name.DB] = map[string]*Entry{}
-	}
-	tx.entries[name.DB][string(name.Key)] = e
-	return e
 }
 
 // Live is the entry's value, or nil if it has expired.
@@ -282,6 +247,7 @@ func (tx *Tx) Finish() error {
 	}
 	tx.finished = tx.totals.version
 	tx.write()
+	tx.unplaced.Seal()
 	tx.batch.Set(totalsKey, tx.key(tx.totals.append(tx.scratch)))
 	tx.service.decided.Store(tx.totals.version)
 	return nil
@@ -293,7 +259,7 @@ func (tx *Tx) Install() {
 		return
 	}
 	s := tx.service
-	if tx.totals.version != s.totals.version {
+	if tx.unplaced.Install(tx.totals.version); tx.totals.version != s.totals.version {
 		s.lock.Lock()
 		tx.installChangesLocked()
 		s.lock.Unlock()
@@ -347,7 +313,9 @@ func (tx *Tx) View() Reader {
 // Moment writes all that has been decided into the batch, and returns the moment that goes with that.
 func (tx *Tx) Moment() Moment {
 	tx.activate()
+	tx.unplaced.WriteAll()
 	_ = tx.Finish() // a failure is kept, and fails the commit
+	tx.unplaced.Seal()
 	return Moment{floor: tx.totals.version, removals: tx.service.removals.Load(), places: tx.totals.places}
 }
 

@@ -1,6 +1,10 @@
 package keyspace
 
-import "feedline/engine/refusal"
+import (
+	"encoding/binary"
+
+	"feedline/engine/refusal"
+)
 
 // ErrWrongType refuses a command of one type on a key of another.
 const ErrWrongType = refusal.Error("WRONGTYPE Operation against a key holding the wrong kind of value")
@@ -34,10 +38,11 @@ func (t *Type) Expect(v Value) error {
 
 // NewValue leaves room for size bytes of payload to be appended. The commit sets its version.
 func (t *Type) NewValue(expiresAt int64, size int) Value {
-	v := make(Value, headerBytes, headerBytes+size)
-	v[0] = t.Kind
-	v.putExpiry(expiresAt)
-	return v
+	return t.appendHeader(make(Value, 0, headerBytes+size), expiresAt)
+}
+
+func (t *Type) appendHeader(v Value, expiresAt int64) Value {
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(append(v, t.Kind), 0), uint64(expiresAt))
 }
 
 // Types is the types that a store may hold.

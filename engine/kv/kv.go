@@ -8,6 +8,7 @@ const (
 	SpaceLog     byte = 0x01 // the replicated log: the index applied last
 	SpaceCache   byte = 0x02 // cache keys
 	SpaceScripts byte = 0x03 // the texts of scripts
+	SpaceRedo    byte = 0x08 // the redo log of cache keys' pages
 	SpaceFeeds   byte = 0x20 // feeds own this byte and every higher one
 )
 

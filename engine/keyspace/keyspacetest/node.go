@@ -35,6 +35,13 @@ func New(t testing.TB, store kv.Store, types ...*keyspace.Type) Node {
 	return Node{service, store, t}
 }
 
+// NewCaching is New with memory for some pages.
+func NewCaching(t testing.TB, store kv.Store, types ...*keyspace.Type) Node {
+	n := New(t, store, types...)
+	n.SetBudget(1 << 20)
+	return n
+}
+
 // Do commits one operation at time 0, and returns what it gave.
 func (n Node) Do(op keyspace.Op) (keyspace.Result, error) {
 	n.Commit(0, op)

@@ -94,7 +94,7 @@ func (l *editor) find(wanted []byte, limit uint64, reverse bool) (runs []run, _ 
 		default:
 			runs, cost = append(runs, run{at, at + 1}), cost+keyspace.RewriteBytes
 		}
-		if err := l.tx.Spend(cost); err != nil {
+		if err := l.Tx.Spend(cost); err != nil {
 			return nil, err
 		}
 		if equal {

@@ -1,36 +1,28 @@
 package listtype
 
 import (
+	"iter"
 	"slices"
 
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/ranktree"
 )
 
 // editor changes one list. Nothing may refuse the operation once it has.
 type editor struct {
 	List
-	tx      *keyspace.Tx
-	entry   *keyspace.Entry
-	expires int64
-	added   int
+	*ranktree.Editor
 }
 
 func edit(tx *keyspace.Tx, name keyspace.Name) (editor, error) {
-	e := tx.Entry(name)
-	return editValue(tx, e, tx.Live(e))
-}
-
-func editValue(tx *keyspace.Tx, e *keyspace.Entry, value keyspace.Value) (editor, error) {
-	l, err := Open(e.DB, value, tx.Batch())
-	if err == nil {
-		l.forest.Edit(tx)
-	}
-	return editor{List: l, tx: tx, entry: e, expires: value.ExpiresAt()}, err
+	e, err := ranktree.Edit(tx, Type, name)
+	return editor{decode(&e.Forest), e}, err
 }
 
 // Store replaces whatever a key holds by a list of at least one element.
 func Store(tx *keyspace.Tx, e *keyspace.Entry, elements [][]byte, event string) {
-	l, _ := editValue(tx, e, nil) // a missing value has no wrong type
+	fresh := ranktree.Overwrite(tx, Type, e)
+	l := editor{decode(&fresh.Forest), fresh}
 	l.insert(0, elements)
 	l.save(event)
 }
@@ -42,23 +34,53 @@ func totalBytes(elements [][]byte) (size int) {
 	return size
 }
 
+func leafBytes(elements [][]byte) (size int) {
+	for _, element := range elements {
+		size += ranktree.EntryBytes(0, len(element))
+	}
+	return size
+}
+
 func (l *editor) insert(index int, elements [][]byte) {
-	l.added += len(elements)
-	end, at, rank := &l.head, index, 0
+	l.Changes += len(elements)
+	size := leafBytes(elements)
+	fits := func(end packed) bool {
+		return end.count+len(elements) <= maxEndElements && end.leafBytes()+size <= maxEndBytes
+	}
 	switch tailAt := l.Len() - l.tail.count; {
 	case index <= l.head.count && index < l.Len():
+		if !fits(l.head) {
+			l.spill(&l.head, 0)
+		}
+		if index <= l.head.count && fits(l.head) {
+			l.head = l.head.with(l.Tx.Buffer(len(l.head.bytes)+size), index, elements)
+			return
+		}
 	case index >= tailAt:
-		end, at, rank = &l.tail, index-tailAt, l.middle.Len()
-	default:
-		l.middle.Insert(index-l.head.count, elements)
-		return
+		if !fits(l.tail) {
+			tailAt += l.tail.count
+			l.spill(&l.tail, l.middle.Len())
+		}
+		if index >= tailAt && fits(l.tail) {
+			l.tail = l.tail.with(l.Tx.Buffer(len(l.tail.bytes)+size), index-tailAt, elements)
+			return
+		}
 	}
-	if size := totalBytes(elements); end.count+len(elements) <= maxEndElements && len(end.bytes)+size <= maxEndBytes {
-		*end = end.with(at, elements, size)
-		return
-	}
-	l.middle.Insert(rank, slices.Insert(slices.Collect(end.all()), at, elements...))
+	l.insertInMiddle(index-l.head.count, size, slices.Values(elements))
+}
+
+// spill moves an end to its rank in the tree.
+func (l *editor) spill(end *packed, rank int) {
+	l.insertInMiddle(rank, end.leafBytes(), end.all())
 	*end = packed{}
+}
+
+func (l *editor) insertInMiddle(rank, size int, elements iter.Seq[[]byte]) {
+	run := l.NewRun(size)
+	for element := range elements {
+		run.Add(nil, element)
+	}
+	l.middle.Insert(rank, run)
 }
 
 // remove takes out the elements in [from, to).
@@ -74,20 +96,18 @@ func (l *editor) remove(from, to int) {
 	}
 }
 
-// takeEnd moves elements out of one end of the tree. It leaves room, so that a push does not move them back.
+// takeEnd moves elements out of one end of the tree: as a rule, the leaf that an end once made.
 func (l *editor) takeEnd(last bool) packed {
-	const room = maxEndBytes * 3 / 4
 	length := l.middle.Len()
-	if length == 0 || l.middle.Bytes()/length > room {
+	if length == 0 || l.middle.Bytes()/length > maxEndBytes/2 {
 		return packed{}
 	}
-	var elements [][]byte
-	size := 0
+	elements, size := make([][]byte, 0, maxEndElements), 0
 	for _, element := range l.middle.Walk(0, length, last) {
-		if size+len(element) > room || len(elements) == maxEndElements*3/4 {
+		if size += ranktree.EntryBytes(0, len(element)); size > maxEndBytes || len(elements) == maxEndElements {
 			break
 		}
-		elements, size = append(elements, element), size+len(element)
+		elements = append(elements, element)
 	}
 	if last {
 		slices.Reverse(elements)
@@ -95,7 +115,7 @@ func (l *editor) takeEnd(last bool) packed {
 	} else {
 		l.middle.DeleteRanks(0, len(elements))
 	}
-	return packed{}.with(0, elements, size)
+	return packed{}.with(l.Tx.Buffer(maxEndBytes), 0, elements)
 }
 
 // push adds elements to one end, one after the other.
@@ -121,17 +141,10 @@ func (l *editor) span(end End, count int) (from, to int) {
 
 // save gives the key its new value, and notes the event.
 func (l *editor) save(event string) {
-	switch l.forest.Collect(l.added); {
-	case l.Len() > 0:
-		payload := make([]byte, 0, len(l.tx.Live(l.entry))+128)
-		payload = l.middle.Append(l.tail.append(l.head.append(payload)))
-		l.tx.Replace(l.entry, l.forest.Value(Type, l.expires, payload, l.middle.Bytes()+storedElementBytes*l.middle.Len()))
-	case l.forest.HasRows():
-		l.tx.Replace(l.entry, nil)
-	default:
-		l.tx.DeleteEmpty(l.entry)
-	}
-	l.tx.Notify(keyspace.ListEvent, event, l.entry)
+	l.Collect()
+	value := l.NewValue(l.head.leafBytes()+l.tail.leafBytes()+l.middle.RootBytes(), l.middle.Bytes()+storedElementBytes*l.middle.Len())
+	l.Save(l.middle.Append(l.tail.append(l.head.append(value))), l.Len() == 0)
+	l.Tx.Notify(keyspace.ListEvent, event, l.Entry)
 }
 
 // storedElementBytes is what an element in a row counts against the limit beside its length.

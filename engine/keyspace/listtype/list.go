@@ -17,16 +17,16 @@ import (
 	"feedline/engine/kv"
 )
 
-// An end moves to the tree when it would pass either limit. Each push copies both ends.
+// An end moves to the tree, as one leaf, when it would pass either limit. Each push copies both ends.
 const (
 	maxEndElements = 64
-	maxEndBytes    = 1 << 10
+	maxEndBytes    = ranktree.LeafBytes
 )
 
 // Type describes lists to the keyspace.
 var Type = &keyspace.Type{Name: "list", Kind: 'l', Valid: func(v keyspace.Value) bool {
-	l, rest := decode(0, v, nil)
-	return rest.Done() && l.head.valid() && l.tail.valid() && l.middle.Len() >= 0
+	l := decode(ranktree.Inspect(v))
+	return l.forest.Payload.Done() && l.head.valid() && l.tail.valid() && l.middle.Len() >= 0
 }, Encoding: func(v keyspace.Value) string {
 	if v.HasRows() {
 		return "quicklist"
@@ -41,18 +41,14 @@ type List struct {
 	forest     *ranktree.Forest
 }
 
-func decode(db int, value keyspace.Value, stored kv.Reader) (List, ranktree.Decoder) {
-	forest, d := ranktree.Open(db, value, stored)
-	return List{head: decodePacked(&d), tail: decodePacked(&d), middle: forest.Tree(&d), forest: forest}, d
+func decode(forest *ranktree.Forest) List {
+	return List{head: decodePacked(&forest.Payload), tail: decodePacked(&forest.Payload), middle: forest.Tree(), forest: forest}
 }
 
 // Open reads a value whose rows, if it has any, are in stored. Len and Bytes need no rows.
 func Open(db int, value keyspace.Value, stored kv.Reader) (List, error) {
-	if err := Type.Expect(value); err != nil {
-		return List{}, err
-	}
-	l, _ := decode(db, value, stored)
-	return l, nil
+	forest, err := ranktree.Open(Type, db, value, stored)
+	return decode(forest), err
 }
 
 // Len counts the elements.

@@ -34,7 +34,7 @@ func pop(end End, count int) *Pop {
 
 func TestAListEqualsASliceAndLeavesNoRows(t *testing.T) {
 	for _, padding := range []int{1, 200, 3000} {
-		n, random := keyspacetest.New(t, keyspacetest.NewStore(t), Type), rand.New(rand.NewPCG(1, uint64(padding)))
+		n, random := keyspacetest.NewCaching(t, keyspacetest.NewStore(t), Type), rand.New(rand.NewPCG(1, uint64(padding)))
 		element := func() []byte {
 			number := random.IntN(40)
 			return bytes.Repeat([]byte{byte(number)}, number*padding/20)
@@ -117,7 +117,7 @@ func (b *countingBatch) DeleteRange(lower, upper []byte) {
 // Tombstones slow only scans, and range deletions slow every read.
 func TestAQueueNeitherScansNorDeletesRangesAndDoesNotAge(t *testing.T) {
 	const backlog, jobs = 3000, 2000
-	n := keyspacetest.New(t, keyspacetest.NewStore(t), Type)
+	n := keyspacetest.NewCaching(t, keyspacetest.NewStore(t), Type)
 	pushed, popped := 0, 0
 	round := func(pushes, pops int) (gets int) {
 		var ops []keyspace.Op
@@ -155,7 +155,7 @@ func TestAQueueNeitherScansNorDeletesRangesAndDoesNotAge(t *testing.T) {
 
 func TestAWriteGoesThroughElementsUpToTheBudget(t *testing.T) {
 	const count = 20
-	n := keyspacetest.New(t, keyspacetest.NewStore(t), Type)
+	n := keyspacetest.NewCaching(t, keyspacetest.NewStore(t), Type)
 	large := make([]byte, keyspace.MaxBudgetBytes/count-keyspace.ElementBytes)
 	n.Commit(0, &Push{Name: key, End: Right, Elements: append(slices.Repeat([][]byte{large}, count), []byte("last"))})
 	for _, op := range []keyspace.Op{pop(Left, count+1), &Remove{Name: key, Element: []byte("last")}, &Insert{Name: key, Pivot: []byte("last")}} {
@@ -169,8 +169,8 @@ func TestAWriteGoesThroughElementsUpToTheBudget(t *testing.T) {
 }
 
 func FuzzStoredList(f *testing.F) {
-	one := packed{}.with(0, [][]byte{[]byte("a"), nil}, 1)
-	f.Add(append(one.append(one.append(Type.NewValue(0, 0))), 0, 0, 0))
+	one := packed{}.with(nil, 0, [][]byte{[]byte("a"), nil})
+	f.Add(append(one.append(one.append(Type.NewValue(0, 0))), 0, 0, 0, 0))
 	f.Fuzz(func(t *testing.T, record []byte) {
 		if (keyspace.Types{Type}).Check(record) != nil || keyspace.Value(record).HasRows() {
 			return

@@ -58,10 +58,13 @@ func (p packed) without(from, to int) packed {
 	}
 }
 
-// with inserts elements, whose lengths add up to size.
-func (p packed) with(index int, elements [][]byte, size int) packed {
+// leafBytes is what the elements would take in a leaf of the tree.
+func (p packed) leafBytes() int { return len(p.bytes) + p.count }
+
+// with inserts elements, using an empty buffer.
+func (p packed) with(buffer []byte, index int, elements [][]byte) packed {
 	at := p.offset(index)
-	bytes := append(make([]byte, 0, len(p.bytes)+size+2*len(elements)), p.bytes[:at]...)
+	bytes := append(buffer, p.bytes[:at]...)
 	for _, element := range elements {
 		bytes = ranktree.AppendText(bytes, element)
 	}
@@ -74,15 +77,20 @@ func (p packed) walk(from, to int, reverse bool, yield func([]byte) bool) bool {
 		return true
 	}
 	d := ranktree.Decoder{Rest: p.bytes[p.offset(from):]}
+	if !reverse {
+		for ; from < to; from++ {
+			if !yield(d.Text()) {
+				return false
+			}
+		}
+		return true
+	}
 	var all [maxEndElements][]byte
 	some := all[:to-from]
 	for i := range some {
 		some[i] = d.Text()
 	}
-	if reverse {
-		slices.Reverse(some)
-	}
-	for _, element := range some {
+	for _, element := range slices.Backward(some) {
 		if !yield(element) {
 			return false
 		}

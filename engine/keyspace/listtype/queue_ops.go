@@ -86,17 +86,17 @@ func (op *Pop) Decide(tx *keyspace.Tx) error {
 func (op *Pop) take(l *editor) error {
 	count := int(min(op.Count, int64(l.Len())))
 	from, to := l.span(op.End, count)
-	text := ranktree.AppendText(make([]byte, 0, 64), l.entry.Key)
+	text := ranktree.AppendText(make([]byte, 0, len(l.Entry.Key)+min(l.Bytes()/l.Len(), maxEndBytes)+8), l.Entry.Key)
 	for element := range l.Walk(from, to, op.End == Right) {
 		if count > 1 { // one element can always be taken, however large
-			if err := l.tx.Spend(keyspace.ElementBytes + len(element)); err != nil {
+			if err := l.Tx.Spend(keyspace.ElementBytes + len(element)); err != nil {
 				return err
 			}
 		}
 		text = ranktree.AppendText(text, element)
 	}
-	if l.tx.Result.Count = int64(count); l.tx.MayReturn(len(text) - len(l.entry.Key)) {
-		l.tx.Result.Text = text
+	if l.Tx.Result.Count = int64(count); l.Tx.MayReturn(len(text) - len(l.Entry.Key)) {
+		l.Tx.Result.Text = text
 	}
 	if count > 0 {
 		l.remove(from, to)
@@ -136,10 +136,10 @@ func (op *Move) Decide(tx *keyspace.Tx) error {
 		moved = append(moved, element...)
 	}
 	pushed, popped := op.ToEnd.pick("lpush", "rpush"), op.FromEnd.pick("lpop", "rpop")
-	if source.remove(from, to); source.entry == target.entry {
+	if source.remove(from, to); source.Entry == target.Entry {
 		source.push(op.ToEnd, [][]byte{moved})
 		source.save(pushed)
-		tx.Notify(keyspace.ListEvent, popped, source.entry)
+		tx.Notify(keyspace.ListEvent, popped, source.Entry)
 	} else {
 		target.push(op.ToEnd, [][]byte{moved})
 		target.save(pushed)

@@ -1,6 +1,9 @@
 package ranktree
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math/bits"
+)
 
 // AppendNumbers appends uvarints.
 func AppendNumbers(dst []byte, numbers ...uint64) []byte {
@@ -45,3 +48,5 @@ func (d *Decoder) Text() (text []byte) {
 
 // Done reports whether all was read, and was well formed.
 func (d *Decoder) Done() bool { return !d.failed && len(d.Rest) == 0 }
+
+func numberBytes(n int) int { return (bits.Len(uint(n)|1) + 6) / 7 }

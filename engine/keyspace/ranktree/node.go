@@ -3,88 +3,177 @@ package ranktree
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
-	"sort"
 )
 
 const (
-	// maxNodeBytes is where a node splits. A change rewrites a node on each level, so they are small.
-	maxNodeBytes = 2 << 10
+	// maxNodeBytes is where a node splits. A change copies a node on each level, so they are small.
+	maxNodeBytes = 1 << 10
 	// minNodeBytes is where a node tries to join a neighbour.
-	minNodeBytes = maxNodeBytes / 8
+	minNodeBytes = maxNodeBytes / 4
+	// maxSmallBytes is where a tree that is all in its root gets pages.
+	maxSmallBytes = 2 << 10
 	// minChildren keeps the tree shallow however long its keys are.
 	minChildren = 2
-	// linkBytes is about what a link takes besides its key.
-	linkBytes = 10
+
+	// LeafBytes is what fits one leaf, where an entry takes EntryBytes.
+	LeafBytes = maxNodeBytes
 )
 
-// node is a leaf with entries, or an inner node with links. Numbers are uvarints, and a text follows its length.
+// node is entries in a row. It is searched and changed as it is stored, with no decoding.
 //
-//	2*entries   (key value)...
-//	2*links+1   (key id entries bytes)...
-type node struct {
-	entries []entry
-	links   []link
-	dirty   bool
+//	keyLength valueLength key value        the lengths are uvarints
+//
+// In an inner node each value is a link, and its key is a lower bound of those below it, except
+// in the first link, where it means nothing. Reading a malformed node stays within its bytes.
+type node []byte
+
+// EntryBytes is what a key and a value of these lengths take in a node.
+func EntryBytes(key, value int) int { return numberBytes(key) + numberBytes(value) + key + value }
+
+func appendEntry(n node, key, value []byte) node {
+	n = binary.AppendUvarint(binary.AppendUvarint(n, uint64(len(key))), uint64(len(value)))
+	return append(append(n, key...), value...)
 }
 
-type entry struct{ key, value []byte }
+// cut returns where the key and the value of the entry at an offset start, and where it ends.
+func (n node) cut(at int) (key, value, end int) {
+	if at+1 < len(n) && n[at]|n[at+1] < 0x80 {
+		value = at + 2 + int(n[at])
+		if end = value + int(n[at+1]); end <= len(n) {
+			return at + 2, value, end
+		}
+	}
+	d := Decoder{Rest: n[at:]}
+	keyLength, valueLength := d.Number(), d.Number()
+	key = len(n) - len(d.Rest)
+	value = key + int(min(keyLength, uint64(len(n)-key)))
+	return key, value, value + int(min(valueLength, uint64(len(n)-value)))
+}
 
-// link leads to a child. Its key is a lower bound of those below it, except in a node's first link, where it means nothing.
-type link struct {
-	key   []byte
-	id    uint64 // 0 until the child is first written
-	total total
-	child *node // set once a write has loaded it
+func (n node) entry(at int) (key, value []byte, end int) {
+	k, v, end := n.cut(at)
+	return n[k:v:v], n[v:end:end], end
+}
+
+// skip passes up to count entries, and returns what those amount to.
+func (n node) skip(at, count int) (end int, passed total) {
+	for ; passed.entries < count && at < len(n); passed.entries++ {
+		var key int
+		key, _, at = n.cut(at)
+		passed.bytes += at - key
+	}
+	return at, passed
+}
+
+// abbreviate gives a number that orders keys as their first 8 bytes do.
+func abbreviate(key []byte) uint64 {
+	var first [8]byte
+	copy(first[:], key)
+	return binary.BigEndian.Uint64(first[:])
+}
+
+// search returns the first entry from an offset on whose key is at least key, and the entry before that, or 0.
+func (n node) search(at int, key []byte) (before, first int, found bool) {
+	wanted := abbreviate(key)
+	for at < len(n) {
+		if rest := n[at:]; len(rest) >= 10 && rest[0]|rest[1] < 0x80 { // most entries are passed by their first bytes
+			past := ^uint64(0) >> (8 * uint(rest[0]))
+			if size := 2 + int(rest[0]) + int(rest[1]); binary.BigEndian.Uint64(rest[2:])&^past < wanted && size <= len(rest) {
+				before, at = at, at+size
+				continue
+			}
+		}
+		other, _, end := n.entry(at)
+		if order := bytes.Compare(other, key); order >= 0 {
+			return before, at, order == 0
+		}
+		before, at = at, end
+	}
+	return before, at, false
+}
+
+// route returns the link of an inner node that leads to a key.
+func (n node) route(key []byte) int {
+	_, _, second := n.cut(0)
+	before, first, found := n.search(second, key)
+	if found {
+		return first
+	}
+	return before
+}
+
+// routeRank returns the link that leads to a rank, or else the last, and the rank within its child.
+func (n node) routeRank(rank int) (at, within int) {
+	for {
+		l, end := n.link(at)
+		if rank < l.entries || end == len(n) {
+			return at, rank
+		}
+		at, rank = end, rank-l.entries
+	}
 }
 
 // total sums up the entries below a node.
 type total struct{ entries, bytes int }
 
-func (n *node) isLeaf() bool { return len(n.links) == 0 }
+func (t total) plus(other total) total {
+	return total{t.entries + other.entries, t.bytes + other.bytes}
+}
+func (t total) negated() total { return total{-t.entries, -t.bytes} }
 
-func (n *node) total() (t total) {
-	t.entries = len(n.entries)
-	for _, e := range n.entries {
-		t.bytes += len(e.key) + len(e.value)
+func (n node) total(height int) (sum total) {
+	if height == 0 {
+		_, sum = n.skip(0, len(n))
+		return sum
 	}
-	for i := range n.links {
-		t.entries += n.links[i].total.entries
-		t.bytes += n.links[i].total.bytes
+	for at := 0; at < len(n); {
+		var l link
+		l, at = n.link(at)
+		sum = sum.plus(l.total)
 	}
-	return t
+	return sum
 }
 
-// size is about how long the node is when stored.
-func (n *node) size() int {
-	if n.isLeaf() {
-		return n.total().bytes + 2*len(n.entries)
-	}
-	size := linkBytes * len(n.links)
-	for i := range n.links {
-		size += len(n.links[i].key)
-	}
-	return size
+// link leads to a child. Its numbers are little-endian, and of a fixed width so that they can be changed in place.
+//
+//	page:6 entries:5 bytes:6
+type link struct {
+	page uint64
+	total
 }
 
-func (n *node) mustSplit() bool {
-	return (len(n.entries) > 1 || len(n.links) >= 2*minChildren) && n.size() > maxNodeBytes
-}
+const linkBytes, totalBytes = 17, 11
 
-// split moves the upper half to a new node, and returns the link to that.
-func (n *node) split() link {
-	right := link{child: &node{dirty: true}}
-	if n.isLeaf() {
-		half := len(n.entries) / 2
-		n.entries, right.child.entries = n.entries[:half:half], n.entries[half:]
-		right.key = separator(n.entries[half-1].key, right.child.entries[0].key)
+func (n node) link(at int) (l link, end int) {
+	if at+1 < len(n) && n[at] < 0x80 && n[at+1] == linkBytes {
+		end = min(at+2+int(n[at])+linkBytes, len(n))
 	} else {
-		half := len(n.links) / 2
-		n.links, right.child.links = n.links[:half:half], n.links[half:]
-		right.key, right.child.links[0].key = right.child.links[0].key, nil
+		_, _, end = n.cut(at)
 	}
-	return right
+	if end < linkBytes {
+		return link{}, end
+	}
+	b := (*[linkBytes]byte)(n[end-linkBytes:])
+	l.page, l.entries = binary.LittleEndian.Uint64(b[:])%(1<<48), int(binary.LittleEndian.Uint64(b[6:])%(1<<40))
+	l.bytes = int(binary.LittleEndian.Uint64(b[9:]) >> 16)
+	return l, end
 }
+
+func (l link) encode() (b [linkBytes]byte) {
+	binary.LittleEndian.PutUint64(b[:], l.page)
+	binary.LittleEndian.PutUint64(b[6:], uint64(l.entries))
+	binary.LittleEndian.PutUint16(b[11:], uint16(l.bytes))
+	binary.LittleEndian.PutUint32(b[13:], uint32(l.bytes>>16))
+	return b
+}
+
+func appendLink(n node, key []byte, l link) node {
+	value := l.encode()
+	return appendEntry(n, key, value[:])
+}
+
+// leafBytes is about how long the leaf is that a link leads to.
+func (l link) leafBytes() int { return l.bytes + 2*l.entries }
 
 // separator is the shortest prefix of high that is above low.
 func separator(low, high []byte) []byte {
@@ -93,55 +182,4 @@ func separator(low, high []byte) []byte {
 		i++
 	}
 	return high[:min(i+1, len(high))]
-}
-
-// search returns where a key is, or belongs, in a leaf.
-func (n *node) search(key []byte) (index int, found bool) {
-	return slices.BinarySearchFunc(n.entries, key, func(e entry, key []byte) int { return bytes.Compare(e.key, key) })
-}
-
-// route returns the link of an inner node that leads to a key.
-func (n *node) route(key []byte) int {
-	return sort.Search(len(n.links)-1, func(i int) bool { return bytes.Compare(n.links[i+1].key, key) > 0 })
-}
-
-func (n *node) append(dst []byte) []byte {
-	if n.isLeaf() {
-		dst = binary.AppendUvarint(dst, uint64(2*len(n.entries)))
-	} else {
-		dst = binary.AppendUvarint(dst, uint64(2*len(n.links)+1))
-	}
-	for _, e := range n.entries {
-		dst = AppendText(AppendText(dst, e.key), e.value)
-	}
-	for i := range n.links {
-		l := &n.links[i]
-		dst = AppendNumbers(AppendText(dst, l.key), l.id, uint64(l.total.entries), uint64(l.total.bytes))
-	}
-	return dst
-}
-
-// decodeNode returns an empty leaf if the record is malformed. The node points into the record.
-func decodeNode(record []byte) (n *node, ok bool) {
-	d := Decoder{Rest: record}
-	head := d.Number()
-	if head/2 > uint64(len(record)) {
-		return &node{}, false
-	}
-	n = &node{}
-	if count := int(head / 2); head%2 == 0 {
-		n.entries = make([]entry, count, count+1)
-	} else {
-		n.links = make([]link, count)
-	}
-	for i := range n.entries {
-		n.entries[i] = entry{d.Text(), d.Text()}
-	}
-	for i := range n.links {
-		n.links[i] = link{key: d.Text(), id: d.Number(), total: total{int(d.Number()), int(d.Number())}}
-	}
-	if !d.Done() {
-		return &node{}, false
-	}
-	return n, true
 }

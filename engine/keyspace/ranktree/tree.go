@@ -1,55 +1,50 @@
-// Package ranktree is a counted B+ tree over the rows of a value: an ordered map
+// Package ranktree is a counted B+ tree over the pages of a value: an ordered map
 // that also finds a key's rank, and the key at a rank, in logarithmic time.
 //
-// The root lives in the value's payload, so a small tree has no rows. Every other
-// node is a row that is read by its number. Rows in the store's own order would be
+// The root lives in the value's payload, so a small tree has no pages. Every other
+// node is a page that is read by its number. Rows in the store's own order would be
 // simpler, but they give no ranks, and a scan for the first of them has to step
 // over the tombstone of each one that was ever removed.
 //
 // Removing a range unlinks whole subtrees, so it takes logarithmic time too. Their
-// rows are garbage, which that write and later ones delete a bounded part at a time.
+// pages are garbage, which that write and later ones delete a bounded part at a time.
 package ranktree
 
 import (
+	"encoding/binary"
 	"iter"
 	"slices"
 )
 
-// Tree is an ordered map. It keeps the keys and values that it is given, and those that it returns must not be changed.
+// maxHeight is more than a tree can reach, and bounds a descent through malformed pages.
+const maxHeight = 64
+
+// Tree is an ordered map. The keys and values that it returns must not be changed. They stay
+// valid while it changes, and in a commit until that ends.
 type Tree struct {
-	forest *Forest
-	total  total
-	record []byte // of the root, until that is needed
-	root   *node
+	forest   *Forest
+	total    total
+	height   int // 0 if the root is a leaf
+	root     node
+	ownsRoot bool // it may be changed in place
 }
 
 // NewTree returns an empty tree.
 func (f *Forest) NewTree() Tree { return Tree{forest: f} }
 
-// Tree takes a tree that Append wrote.
-func (f *Forest) Tree(d *Decoder) Tree {
-	return Tree{forest: f, total: total{int(d.Number()), int(d.Number())}, record: d.Text()}
+// Tree takes from the payload a tree that Append wrote.
+func (f *Forest) Tree() Tree {
+	d := &f.Payload
+	return Tree{forest: f, total: total{int(d.Number()), int(d.Number())}, height: int(d.Number() % maxHeight), root: d.Text()}
 }
 
-// Append writes the nodes that have changed, and appends the root to a payload.
+// Append appends the root to a payload.
 func (t *Tree) Append(payload []byte) []byte {
-	if t.root != nil && t.root.dirty {
-		t.forest.writeBelow(t.root)
-		t.record = t.root.append(make([]byte, 0, t.root.size()+8))
-	}
-	return AppendText(AppendNumbers(payload, uint64(t.total.entries), uint64(t.total.bytes)), t.record)
+	return AppendText(AppendNumbers(payload, uint64(t.total.entries), uint64(t.total.bytes), uint64(t.height)), t.root)
 }
 
-func (t *Tree) top() *node {
-	switch {
-	case t.root != nil:
-	case len(t.record) == 0:
-		t.root = &node{}
-	default:
-		t.root = t.forest.decode(t.record)
-	}
-	return t.root
-}
+// RootBytes is the most that Append adds.
+func (t *Tree) RootBytes() int { return len(t.root) + 20 }
 
 // Len counts the entries.
 func (t *Tree) Len() int { return t.total.entries }
@@ -58,23 +53,39 @@ func (t *Tree) Len() int { return t.total.entries }
 func (t *Tree) Bytes() int { return t.total.bytes }
 
 // IsSmall reports whether all entries are in the root.
-func (t *Tree) IsSmall() bool { return t.top().isLeaf() }
+func (t *Tree) IsSmall() bool { return t.height == 0 }
 
-// Find returns how many keys are below key, and the key's value if it is there.
-func (t *Tree) Find(key []byte) (rank int, value []byte, found bool) {
-	n := t.top()
-	for !n.isLeaf() {
-		at := n.route(key)
-		for i := range at {
-			rank += n.links[i].total.entries
-		}
-		n = t.forest.child(&n.links[at])
+// SmallBytes is what the entries of a small tree take.
+func (t *Tree) SmallBytes() int { return len(t.root) }
+
+// Get returns a key's value.
+func (t *Tree) Get(key []byte) (value []byte, found bool) {
+	n := t.root
+	for height := t.height; height > 0; height-- {
+		l, _ := n.link(n.route(key))
+		n = t.forest.read(l.page, height-1)
 	}
-	at, found := n.search(key)
+	_, at, found := n.search(0, key)
 	if found {
-		value = n.entries[at].value
+		_, value, _ = n.entry(at)
 	}
-	return rank + at, value, found
+	return value, found
+}
+
+// Find is Get, and also returns how many keys are below key.
+func (t *Tree) Find(key []byte) (rank int, value []byte, found bool) {
+	n := t.root
+	for height := t.height; height > 0; height-- {
+		at := n.route(key)
+		l, _ := n.link(at)
+		rank += n[:at].total(height).entries
+		n = t.forest.read(l.page, height-1)
+	}
+	_, at, found := n.search(0, key)
+	if found {
+		_, value, _ = n.entry(at)
+	}
+	return rank + n[:at].total(0).entries, value, found
 }
 
 // Rank returns how many keys are below key.
@@ -86,157 +97,89 @@ func (t *Tree) Rank(key []byte) int {
 // Walk yields the keys and values of the ranks in [from, to). The tree must not change meanwhile.
 func (t *Tree) Walk(from, to int, reverse bool) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
-		if from < to {
-			t.walk(t.top(), from, to, reverse, yield)
+		switch from, to := max(from, 0), min(to, t.Len()); {
+		case from >= to:
+		case reverse:
+			t.walkBack(t.root, t.height, from, to, yield)
+		default:
+			t.walk(t.root, t.height, from, to, yield)
 		}
 	}
 }
 
-func (t *Tree) walk(n *node, from, to int, reverse bool, yield func(key, value []byte) bool) bool {
-	if n.isLeaf() {
-		from, to = max(from, 0), min(to, len(n.entries))
-		for i := from; i < to; i++ {
-			if e := n.entries[pick(reverse, from+to-1-i, i)]; !yield(e.key, e.value) {
+func (t *Tree) walk(n node, height, from, to int, yield func(key, value []byte) bool) bool {
+	if height == 0 {
+		at, _ := n.skip(0, from)
+		for rank := from; rank < to && at < len(n); rank++ {
+			key, value, end := n.cut(at)
+			if at = end; !yield(n[key:value:value], n[value:end:end]) {
 				return false
 			}
 		}
 		return t.forest.err == nil
 	}
-	all, passed := n.total().entries, 0
-	for i := range n.links {
-		l := &n.links[pick(reverse, len(n.links)-1-i, i)]
-		start := pick(reverse, all-passed-l.total.entries, passed)
-		passed += l.total.entries
-		if start < to && start+l.total.entries > from && !t.walk(t.forest.peek(l), from-start, to-start, reverse, yield) {
+	at, within := n.routeRank(from)
+	for to -= from - within; to > 0 && at < len(n); within = 0 {
+		var l link
+		if l, at = n.link(at); !t.walk(t.forest.read(l.page, height-1), height-1, within, to, yield) {
+			return false
+		}
+		to -= l.entries
+	}
+	return t.forest.err == nil
+}
+
+func (t *Tree) walkBack(n node, height, from, to int, yield func(key, value []byte) bool) bool {
+	type place struct{ at, rank int }
+	places := make([]place, 0, 64)
+	for at, rank := 0, 0; rank < to && at < len(n); {
+		l, end := link{total: total{entries: 1}}, 0
+		if height == 0 {
+			_, _, end = n.cut(at)
+		} else {
+			l, end = n.link(at)
+		}
+		if rank+l.entries > from {
+			places = append(places, place{at, rank})
+		}
+		at, rank = end, rank+l.entries
+	}
+	for _, p := range slices.Backward(places) {
+		if height == 0 {
+			if key, value, _ := n.entry(p.at); !yield(key, value) {
+				return false
+			}
+		} else if l, _ := n.link(p.at); !t.walkBack(t.forest.read(l.page, height-1), height-1, from-p.rank, to-p.rank, yield) {
 			return false
 		}
 	}
-	return true
+	return t.forest.err == nil
 }
 
-func pick(first bool, a, b int) int {
-	if first {
-		return a
+// PositionBytes is the length of a position: a number that starts each key of a tree that is
+// scanned with cursors. It keeps those exact in languages whose numbers are doubles.
+const PositionBytes = 6
+
+// AppendPosition appends a position.
+func AppendPosition(dst []byte, position uint64) []byte {
+	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint16(dst, uint16(position>>32)), uint32(position))
+}
+
+// AfterPosition returns the rest of a key.
+func AfterPosition(key []byte) []byte { return key[min(PositionBytes, len(key)):] }
+
+// Scan visits what follows each key's position, and the value, as keyspace.Reader.Scan does keys.
+func (t *Tree) Scan(cursor uint64, visit func(name, value []byte) bool) (next uint64) {
+	if cursor >= 1<<(8*PositionBytes) {
+		return 0
 	}
-	return b
-}
-
-// Put sets a key's value.
-func (t *Tree) Put(key, value []byte) {
-	t.put(t.top(), entry{key, value})
-	t.fitRoot()
-}
-
-func (t *Tree) put(n *node, e entry) {
-	if n.dirty = true; !n.isLeaf() {
-		at := n.route(e.key)
-		t.put(t.forest.child(&n.links[at]), e)
-		t.splitChild(n, at)
-	} else if at, found := n.search(e.key); found {
-		n.entries[at] = e
-	} else {
-		n.entries = slices.Insert(n.entries, at, e)
-	}
-}
-
-// Delete reports whether the key was there.
-func (t *Tree) Delete(key []byte) bool {
-	rank, _, found := t.Find(key)
-	if found {
-		t.DeleteRanks(rank, rank+1)
-	}
-	return found
-}
-
-// DeleteRanks removes the entries in [from, to).
-func (t *Tree) DeleteRanks(from, to int) {
-	if from < to {
-		t.deleteRanks(t.top(), from, to)
-		t.fitRoot()
-	}
-}
-
-func (t *Tree) deleteRanks(n *node, from, to int) {
-	if n.dirty = true; n.isLeaf() {
-		from, to = min(max(from, 0), len(n.entries)), min(to, len(n.entries))
-		t.forest.release(n.entries[from:to])
-		n.entries = slices.Delete(n.entries, from, to)
-		return
-	}
-	kept, end, first := n.links[:0], 0, -1
-	for _, l := range n.links {
-		start := end
-		end += l.total.entries
-		if start < to && end > from {
-			if first < 0 {
-				first = len(kept)
-			}
-			if start >= from && end <= to {
-				t.forest.discard(l)
-				continue
-			}
-			t.deleteRanks(t.forest.child(&l), from-start, to-start)
-			l.total = l.child.total()
+	more := true
+	for key, value := range t.Walk(t.Rank(AppendPosition(nil, cursor)), t.Len(), false) {
+		position := abbreviate(key) >> (64 - 8*PositionBytes)
+		if !more && position != cursor {
+			return position
 		}
-		kept = append(kept, l)
+		cursor, more = position, visit(AfterPosition(key), value) && more
 	}
-	n.links = kept
-	t.joinChild(n, first+1)
-	t.joinChild(n, first)
-}
-
-// splitChild brings a link up to date with its child, and splits that as often as it must.
-func (t *Tree) splitChild(n *node, at int) {
-	for last := at; at <= last; {
-		if child := n.links[at].child; child.mustSplit() {
-			n.links = slices.Insert(n.links, at+1, child.split())
-			last++
-		} else {
-			n.links[at].total = child.total()
-			at++
-		}
-	}
-}
-
-// joinChild merges a child that has shrunk with a neighbour, if they fit one node.
-func (t *Tree) joinChild(n *node, at int) {
-	if at < 0 || at >= len(n.links) || len(n.links) < 2 {
-		return
-	}
-	if child := n.links[at].child; child == nil || !child.dirty || child.size() >= minNodeBytes {
-		return
-	}
-	at = min(at, len(n.links)-2)
-	if hasLargeEntry(n.links[at]) || hasLargeEntry(n.links[at+1]) {
-		return
-	}
-	left, right := t.forest.child(&n.links[at]), t.forest.child(&n.links[at+1])
-	if left.size()+right.size() > maxNodeBytes || left.isLeaf() != right.isLeaf() {
-		return
-	}
-	if !right.isLeaf() {
-		right.links[0].key = n.links[at+1].key
-	}
-	left.entries, left.links, left.dirty = append(left.entries, right.entries...), append(left.links, right.links...), true
-	n.links[at].total = left.total()
-	t.forest.deleteNode(n.links[at+1].id)
-	n.links = slices.Delete(n.links, at+1, at+2)
-}
-
-// hasLargeEntry tells, without loading it, that a child is one entry which fills a node.
-func hasLargeEntry(l link) bool { return l.total.entries == 1 && l.total.bytes > maxNodeBytes }
-
-// fitRoot adds or removes levels, so that the root is small and leads to more than one node.
-func (t *Tree) fitRoot() {
-	for len(t.root.links) == 1 && !hasLargeEntry(t.root.links[0]) {
-		only := &t.root.links[0]
-		t.root = t.forest.child(only)
-		t.root.dirty = true
-		t.forest.deleteNode(only.id)
-	}
-	for t.root.mustSplit() || t.root.isLeaf() && t.root.size() > maxNodeBytes {
-		t.root = &node{links: []link{{child: t.root}}, dirty: true}
-		t.splitChild(t.root, 0)
-	}
-	t.total = t.root.total()
+	return 0
 }

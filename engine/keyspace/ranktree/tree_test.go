@@ -19,18 +19,16 @@ var treeType = &keyspace.Type{Name: "tree", Kind: 't', Valid: func(keyspace.Valu
 // change is an operation on the one tree of a test.
 type change struct {
 	keyspace.Outcome
-	run func(*Forest, *Tree)
+	run func(*Editor, *Tree)
 }
 
 func (op *change) Decide(tx *keyspace.Tx) error {
-	e := tx.Entry(keyspace.Name{Key: []byte("tree")})
-	f, d := Open(0, tx.Live(e), tx.Batch())
-	f.Edit(tx)
-	tree := f.Tree(&d)
-	op.run(f, &tree)
-	f.Collect(0)
-	tx.Replace(e, f.Value(treeType, 0, tree.Append(nil), tree.Bytes()))
-	return nil
+	e, err := Edit(tx, treeType, keyspace.Name{Key: []byte("tree")})
+	tree := e.Forest.Tree()
+	op.run(e, &tree)
+	e.Collect()
+	e.Save(tree.Append(e.NewValue(tree.RootBytes(), tree.Bytes())), false)
+	return err
 }
 
 func keysOf(tree *Tree, from, to int, reverse bool) []string {
@@ -41,24 +39,36 @@ func keysOf(tree *Tree, from, to int, reverse bool) []string {
 	return keys
 }
 
+// checkedTotal checks that each link below a node has the total of its child.
+func checkedTotal(t *testing.T, tree *Tree, n node, height int) total {
+	for at := 0; height > 0 && at < len(n); {
+		var l link
+		l, at = n.link(at)
+		if got := checkedTotal(t, tree, tree.forest.read(l.page, height-1), height-1); got != l.total {
+			require.Equal(t, l.total, got)
+		}
+	}
+	return n.total(height)
+}
+
 func TestATreeEqualsASortedSliceAndLeavesNoRows(t *testing.T) {
 	for _, padding := range []int{0, 300, 3000} { // long common prefixes make a tree deep
-		n, random := keyspacetest.New(t, keyspacetest.NewStore(t), treeType), rand.New(rand.NewPCG(1, uint64(padding)))
+		n, random := keyspacetest.NewCaching(t, keyspacetest.NewStore(t), treeType), rand.New(rand.NewPCG(1, uint64(padding)))
 		want, unreleased := []string{}, 0
-		do := func(run func(*Forest, *Tree)) {
-			n.Commit(0, &change{run: func(f *Forest, tree *Tree) {
+		do := func(run func(*Editor, *Tree)) {
+			n.Commit(0, &change{run: func(f *Editor, tree *Tree) {
 				f.Released = func([]byte) { unreleased-- }
 				run(f, tree)
 			}})
 		}
-		step := func(_ *Forest, tree *Tree) {
+		step := func(_ *Editor, tree *Tree) {
 			for range random.IntN(60000 / (600 + padding)) {
 				key := fmt.Sprint(strings.Repeat("k", padding), random.IntN(20000))
 				at, found := slices.BinarySearch(want, key)
 				require.Equal(t, at, tree.Rank([]byte(key)))
 				if found {
 					require.True(t, tree.Delete([]byte(key)))
-					want = slices.Delete(want, at, at+1)
+					want, unreleased = slices.Delete(want, at, at+1), unreleased-1
 				} else {
 					tree.Put([]byte(key), bytes.Repeat([]byte{1}, random.IntN(100)/99*5000))
 					want, unreleased = slices.Insert(want, at, key), unreleased+1
@@ -74,16 +84,17 @@ func TestATreeEqualsASortedSliceAndLeavesNoRows(t *testing.T) {
 				want = slices.Delete(want, from, to)
 			}
 			require.Equal(t, len(want), tree.Len())
+			require.Equal(t, tree.total, checkedTotal(t, tree, tree.root, tree.height))
 		}
 		for range 150 {
 			do(step)
 		}
-		do(func(_ *Forest, tree *Tree) {
+		do(func(_ *Editor, tree *Tree) {
 			require.True(t, slices.Equal(want, keysOf(tree, 0, tree.Len(), false)))
 			tree.DeleteRanks(0, tree.Len())
 		})
 		for more := true; more; {
-			do(func(f *Forest, _ *Tree) { more = f.HasRows() })
+			do(func(e *Editor, _ *Tree) { more = e.Forest.Pages() > 0 })
 		}
 		require.Zero(t, unreleased)
 		require.Len(t, n.Stored(), 2, "the key and the totals")
@@ -91,12 +102,14 @@ func TestATreeEqualsASortedSliceAndLeavesNoRows(t *testing.T) {
 }
 
 func FuzzStoredNode(f *testing.F) {
-	f.Add((&node{entries: []entry{{[]byte("key"), []byte("value")}}}).append(nil))
-	f.Add((&node{links: []link{{id: 1}, {key: []byte("k"), id: 2}}}).append(nil))
+	f.Add([]byte(appendEntry(nil, []byte("key"), []byte("value"))))
+	f.Add([]byte(appendLink(appendLink(nil, nil, link{1, total{1, 1}}), []byte("k"), link{2, total{1, 1}})))
 	f.Fuzz(func(t *testing.T, record []byte) {
-		n, _ := decodeNode(record)
-		again, ok := decodeNode(n.append(nil))
-		require.True(t, ok)
-		require.Equal(t, n.total(), again.total())
+		for height := range 2 {
+			tree := Tree{forest: &Forest{}, total: node(record).total(height), height: height, root: record}
+			rank, _, _ := tree.Find([]byte("key"))
+			require.LessOrEqual(t, rank, tree.Len())
+			require.Len(t, keysOf(&tree, 0, tree.Len(), true), len(keysOf(&tree, 0, tree.Len(), false)))
+		}
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/ranktree"
 	"feedline/engine/kv"
 )
 
@@ -48,7 +49,7 @@ func OpenAll(r keyspace.Reader, db int, keys [][]byte, now int64, spend func(byt
 
 // Walk visits the members of the result until visit returns false.
 func (c *Combination) Walk(operator Operator, visit func(member []byte) bool) error {
-	return c.walkKeys(operator, func(key []byte) bool { return visit(memberOf(key)) })
+	return c.walkKeys(operator, func(key []byte) bool { return visit(ranktree.AfterPosition(key)) })
 }
 
 func (c *Combination) walkKeys(operator Operator, visit func(key []byte) bool) error {

@@ -1,6 +1,9 @@
 package settype
 
-import "feedline/engine/keyspace"
+import (
+	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/ranktree"
+)
 
 const (
 	// storedMemberBytes is what a member in a row counts against the limit beside its key.
@@ -12,24 +15,13 @@ const (
 
 // editor changes one set. Nothing may refuse the operation once it has.
 type editor struct {
-	*Set
-	tx      *keyspace.Tx
-	entry   *keyspace.Entry
-	expires int64
-	changes int
+	Set
+	*ranktree.Editor
 }
 
 func edit(tx *keyspace.Tx, name keyspace.Name) (editor, error) {
-	e := tx.Entry(name)
-	return editValue(tx, e, tx.Live(e))
-}
-
-func editValue(tx *keyspace.Tx, e *keyspace.Entry, value keyspace.Value) (editor, error) {
-	s, err := Open(e.DB, value, tx.Batch())
-	if err == nil {
-		s.forest.Edit(tx)
-	}
-	return editor{Set: s, tx: tx, entry: e, expires: value.ExpiresAt()}, err
+	e, err := ranktree.Edit(tx, Type, name)
+	return editor{decode(&e.Forest), e}, err
 }
 
 // RewriteBytes is about how much of the set a change of so many members rewrites.
@@ -42,36 +34,33 @@ func (s *editor) afford(members int) error {
 	if members <= freeChanges {
 		return nil
 	}
-	return s.tx.Spend(s.RewriteBytes(members))
+	return s.Tx.Spend(s.RewriteBytes(members))
+}
+
+func (s *editor) seek(member []byte) ranktree.Cursor {
+	return s.tree.Seek(appendKey(s.Tx.Buffer(ranktree.PositionBytes+len(member)), member))
 }
 
 func (s *editor) add(member []byte) {
-	key := keyOf(member)
-	if _, _, found := s.tree.Find(key); !found {
-		s.tree.Put(key, nil)
-		s.changes++
+	if place := s.seek(member); !place.Found {
+		place.Put(nil)
+		s.Changes++
 	}
 }
 
 func (s *editor) remove(member []byte) {
-	if s.tree.Delete(keyOf(member)) {
-		s.changes++
+	if place := s.seek(member); place.Delete() {
+		s.Changes++
 	}
 }
 
 // save gives the key its new value and notes the event, if anything has changed. It returns how many members have.
 func (s *editor) save(event string) int64 {
-	if s.changes == 0 {
+	if s.Changes == 0 {
 		return 0
 	}
-	switch s.forest.Collect(s.changes); {
-	case s.Len() > 0:
-		s.tx.Replace(s.entry, s.forest.Value(Type, s.expires, s.tree.Append(nil), s.Bytes()+storedMemberBytes*s.Len()))
-	case s.forest.HasRows():
-		s.tx.Replace(s.entry, nil)
-	default:
-		s.tx.DeleteEmpty(s.entry)
-	}
-	s.tx.Notify(keyspace.SetEvent, event, s.entry)
-	return int64(s.changes)
+	s.Collect()
+	s.Save(s.tree.Append(s.NewValue(s.tree.RootBytes(), s.Bytes()+storedMemberBytes*s.Len())), s.Len() == 0)
+	s.Tx.Notify(keyspace.SetEvent, event, s.Entry)
+	return int64(s.Changes)
 }

@@ -88,7 +88,7 @@ func (op *Move) Decide(tx *keyspace.Tx) error {
 	if err != nil || !source.Has(op.Member) {
 		return err
 	}
-	if tx.Result.Count = 1; source.entry != target.entry {
+	if tx.Result.Count = 1; source.Entry != target.Entry {
 		source.remove(op.Member)
 		source.save("srem")
 		target.add(op.Member)
@@ -142,7 +142,7 @@ func (op *Pop) Decide(tx *keyspace.Tx) error {
 	for _, rank := range slices.Backward(ranks) {
 		s.tree.DeleteRanks(rank, rank+1)
 	}
-	s.changes = count
+	s.Changes = count
 	if tx.Result.Count = s.save("spop"); tx.MayReturn(len(text)) {
 		tx.Result.Text = text
 	}
@@ -171,24 +171,24 @@ func (op *Store) Decide(tx *keyspace.Tx) error {
 		}
 		sources.sets = append(sources.sets, s)
 	}
-	var keys [][]byte
-	size := 0
+	var members ranktree.Run
 	err := sources.walkKeys(op.Operator, func(key []byte) bool {
-		keys, size = append(keys, key), size+len(key)
+		members.Add(key, nil)
 		sources.charge(len(key) + keyspace.ElementBytes)
 		return true
 	})
-	if err := cmp.Or(tx.Refusal(err), tx.Allow(op.Quota, size, op.Name.Key)); err != nil {
+	if err := cmp.Or(tx.Refusal(err), tx.Allow(op.Quota, members.Bytes(), op.Name.Key)); err != nil {
 		return err
 	}
 	e := tx.Entry(op.Name)
-	if len(keys) == 0 {
+	if members.Len() == 0 {
 		tx.DeleteIfLive(e)
 		return nil
 	}
-	result, _ := editValue(tx, e, nil) // a missing value has no wrong type
-	result.tree.Fill(keys)
-	result.changes = len(keys)
+	fresh := ranktree.Overwrite(tx, Type, e)
+	result := editor{decode(&fresh.Forest), fresh}
+	result.tree.Insert(0, members)
+	result.Changes = members.Len()
 	tx.Result.Count = result.save(storeEvents[op.Operator])
 	return nil
 }

@@ -6,7 +6,6 @@
 package settype
 
 import (
-	"encoding/binary"
 	"iter"
 	"math/rand/v2"
 	"slices"
@@ -20,24 +19,21 @@ import (
 )
 
 const (
-	// positionBytes keeps cursors exact in languages whose numbers are doubles.
-	positionBytes = 6
 	// Integers take the positions below firstHashed, in their order, as Redis lists small sets of them.
-	firstHashed = 1 << (8*positionBytes - 1)
+	firstHashed = 1 << (8*ranktree.PositionBytes - 1)
 	// wholeScanMembers is the most that SSCAN gives at once whatever its count, as Redis does for a small set.
 	wholeScanMembers = 128
 )
 
 // Type describes sets to the keyspace.
 var Type = &keyspace.Type{Name: "set", Kind: 'e', Valid: func(v keyspace.Value) bool {
-	forest, d := ranktree.Open(0, v, nil)
-	tree := forest.Tree(&d)
-	return d.Done() && tree.Len() > 0
+	s := decode(ranktree.Inspect(v))
+	return s.forest.Payload.Done() && s.Len() > 0
 }, Encoding: func(v keyspace.Value) string {
 	if v.HasRows() {
 		return "hashtable"
 	}
-	s := decode(0, v, nil)
+	s := decode(ranktree.Inspect(v))
 	for member := range s.Walk(0, s.Len()) {
 		if _, err := counter.ParseInteger(member); err != nil {
 			return "listpack"
@@ -54,36 +50,22 @@ type Set struct {
 
 // Open reads a value whose rows, if it has any, are in stored. Len and Bytes need no rows.
 func Open(db int, value keyspace.Value, stored kv.Reader) (*Set, error) {
-	if err := Type.Expect(value); err != nil {
-		return nil, err
-	}
-	return decode(db, value, stored), nil
+	forest, err := ranktree.Open(Type, db, value, stored)
+	return new(decode(forest)), err
 }
 
-func decode(db int, value keyspace.Value, stored kv.Reader) *Set {
-	forest, d := ranktree.Open(db, value, stored)
-	return &Set{forest.Tree(&d), forest}
-}
+func decode(forest *ranktree.Forest) Set { return Set{forest.Tree(), forest} }
 
-func positionKey(position uint64, room int) []byte {
-	return binary.BigEndian.AppendUint64(make([]byte, 0, 8+room), position)[8-positionBytes:]
-}
+// usualKeyBytes is room on the stack for a key.
+const usualKeyBytes = 64
 
-func keyOf(member []byte) []byte {
+func appendKey(dst, member []byte) []byte {
 	position := firstHashed + xxhash.Sum64(member)%firstHashed
 	if n, err := counter.ParseInteger(member); err == nil && n >= -firstHashed/2 && n < firstHashed/2 {
 		position = uint64(n + firstHashed/2)
 	}
-	return append(positionKey(position, len(member)), member...)
+	return append(ranktree.AppendPosition(dst, position), member...)
 }
-
-func positionOf(key []byte) uint64 {
-	var number [8]byte
-	copy(number[8-positionBytes:], key)
-	return binary.BigEndian.Uint64(number[:])
-}
-
-func memberOf(key []byte) []byte { return key[min(positionBytes, len(key)):] }
 
 // Len counts the members.
 func (s *Set) Len() int { return s.tree.Len() }
@@ -96,7 +78,7 @@ func (s *Set) Err() error { return s.forest.Err() }
 
 // Has reports whether a member is there.
 func (s *Set) Has(member []byte) bool {
-	_, _, found := s.tree.Find(keyOf(member))
+	_, found := s.tree.Get(appendKey(make([]byte, 0, usualKeyBytes), member))
 	return found
 }
 
@@ -104,7 +86,7 @@ func (s *Set) Has(member []byte) bool {
 func (s *Set) Walk(from, to int) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for key := range s.tree.Walk(from, to, false) {
-			if !yield(memberOf(key)) {
+			if !yield(ranktree.AfterPosition(key)) {
 				return
 			}
 		}
@@ -121,23 +103,18 @@ func (s *Set) At(rank int) []byte {
 
 // Scan visits members as keyspace.Reader.Scan does keys.
 func (s *Set) Scan(cursor uint64, visit func(member []byte) bool) (next uint64) {
-	if cursor >= 2*firstHashed {
-		return 0
-	}
-	more, whole := true, s.Len() <= wholeScanMembers && s.Bytes() <= wholeScanMembers*64
-	for key := range s.tree.Walk(s.tree.Rank(positionKey(cursor, 0)), s.Len(), false) {
-		position := positionOf(key)
-		if !more && !whole && position != cursor {
-			return position
-		}
-		cursor, more = position, visit(memberOf(key)) && more
-	}
-	return 0
+	whole := s.Len() <= wholeScanMembers && s.Bytes() <= wholeScanMembers*64
+	return s.tree.Scan(cursor, func(member, _ []byte) bool { return visit(member) || whole })
 }
 
 // Sample yields the ranks and members of count different ones, chosen fairly, in order of rank.
 func (s *Set) Sample(count int, random *rand.Rand) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
+		if count == 1 {
+			rank := random.IntN(s.Len())
+			yield(rank, s.At(rank))
+			return
+		}
 		if count < s.Len()/denseSample {
 			for _, rank := range sparseRanks(count, s.Len(), random) {
 				if !yield(rank, s.At(rank)) {

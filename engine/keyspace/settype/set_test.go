@@ -38,7 +38,7 @@ func scanned(t *testing.T, n keyspacetest.Node, key string) (members []string) {
 }
 
 func TestSetsEqualMapsAndLeaveNoRows(t *testing.T) {
-	n, random := keyspacetest.New(t, keyspacetest.NewStore(t), Type), rand.New(rand.NewPCG(1, 2))
+	n, random := keyspacetest.NewCaching(t, keyspacetest.NewStore(t), Type), rand.New(rand.NewPCG(1, 2))
 	keys, want := []string{"a", "b", "c"}, map[string]map[string]bool{"a": {}, "b": {}, "c": {}}
 	for step := range 300 {
 		key, first, second := keys[random.IntN(3)], keys[random.IntN(3)], keys[random.IntN(3)]
@@ -87,7 +87,7 @@ func TestSetsEqualMapsAndLeaveNoRows(t *testing.T) {
 
 func TestSamplesAreFair(t *testing.T) {
 	const size, draws = 256, 200
-	n, random := keyspacetest.New(t, keyspacetest.NewStore(t), Type), rand.New(rand.NewPCG(1, 2))
+	n, random := keyspacetest.NewCaching(t, keyspacetest.NewStore(t), Type), rand.New(rand.NewPCG(1, 2))
 	for i := range size {
 		n.Commit(0, &Add{Name: name("a"), Members: [][]byte{{byte(i)}}})
 	}
@@ -107,7 +107,7 @@ func TestSamplesAreFair(t *testing.T) {
 
 func TestAWriteGoesThroughMembersUpToTheBudget(t *testing.T) {
 	const most = keyspace.MaxBudgetBytes / keyspace.RewriteBytes
-	n := keyspacetest.New(t, keyspacetest.NewStore(t), Type)
+	n := keyspacetest.NewCaching(t, keyspacetest.NewStore(t), Type)
 	n.Commit(0, &Add{Name: name("a"), Members: [][]byte{make([]byte, keyspace.MaxBudgetBytes)}})
 	absent := slices.Repeat([][]byte{[]byte("x")}, most+1)
 	for _, op := range []keyspace.Op{&Remove{Name: name("a"), Members: absent}, &Store{Name: name("b"), Keys: [][]byte{[]byte("a")}}} {

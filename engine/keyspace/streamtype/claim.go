@@ -43,7 +43,7 @@ func (by Claimant) start(tx *keyspace.Tx) (*claiming, error) {
 }
 
 func (c *claiming) isIdle(p Pending) bool {
-	return c.by.MinIdle <= 0 || c.tx.Now()-p.Delivered >= c.by.MinIdle
+	return c.by.MinIdle <= 0 || c.Tx.Now()-p.Delivered >= c.by.MinIdle
 }
 
 // take counts a delivery, unless deliveries gives their number.
@@ -57,14 +57,14 @@ func (c *claiming) take(p Pending, fields []byte, delivered, deliveries int64) {
 		p.Deliveries = deliveries
 	}
 	c.assign(c.group, c.consumer, p)
-	c.claimed, c.consumer.Active = append(c.claimed, e), c.tx.Now()
+	c.claimed, c.consumer.Active = append(c.claimed, e), c.Tx.Now()
 	c.load.add(e, c.consumer)
 }
 
 func (c *claiming) finish(more ...Batch) {
 	c.putConsumer(c.group, c.consumer)
 	c.save()
-	setResult(c.tx, append([]Batch{{Entries: c.claimed}}, more...)...)
+	setResult(c.Tx, append([]Batch{{Entries: c.claimed}}, more...)...)
 }
 
 // Claim is XCLAIM. Its text has one batch.

@@ -7,7 +7,7 @@ import (
 
 const (
 	// maxTailBytes bounds the newest entries, which each addition copies.
-	maxTailBytes = 1 << 10
+	maxTailBytes = ranktree.LeafBytes
 	// recordOverheadBytes is charged for each entry, and each record of the groups, in a stream with rows.
 	recordOverheadBytes = 8
 
@@ -19,35 +19,28 @@ const (
 // editor changes one stream. Nothing may refuse the operation once it has.
 type editor struct {
 	*Stream
-	tx      *keyspace.Tx
-	entry   *keyspace.Entry
-	changes int
-	events  []string
+	*ranktree.Editor
+	events []string
 }
 
 func edit(tx *keyspace.Tx, name keyspace.Name) (*editor, error) {
-	e := tx.Entry(name)
-	s, err := Open(name.DB, tx.Live(e), tx.Batch())
+	e, err := ranktree.Edit(tx, Type, name)
 	if err != nil {
 		return nil, err
 	}
-	s.forest.Edit(tx)
-	return &editor{Stream: s, tx: tx, entry: e}, nil
+	return &editor{Stream: decode(&e.Forest, tx.Live(e.Entry) != nil), Editor: e}, nil
 }
 
 // add takes an entry that is above all others.
 func (x *editor) add(id ID, fields []byte) {
-	size := idBytes + len(fields)
-	if x.tail.Bytes()+size > maxTailBytes {
-		for key, fields := range x.tail.Walk(0, x.tail.Len(), false) {
-			x.body.Put(key, fields)
-		}
-		x.tail = x.forest.NewTree()
+	size, key := ranktree.EntryBytes(idBytes, len(fields)), id.key(x.Tx.Buffer(idBytes))
+	if x.tail.SmallBytes()+size > maxTailBytes {
+		x.tail.MoveTo(&x.body)
 	}
 	if size > maxTailBytes {
-		x.body.Put(id.key(nil), fields)
+		x.body.Put(key, fields)
 	} else {
-		x.tail.Put(id.key(nil), fields)
+		x.tail.Put(key, fields)
 	}
 	x.LastID = id
 	x.Added++
@@ -92,13 +85,12 @@ func (x *editor) note(event string) { x.events = append(x.events, event) }
 
 // save gives the key its new value.
 func (x *editor) save() {
-	x.forest.Collect(x.changes)
-	old := x.tx.Live(x.entry)
-	payload := x.MaxDeletedID.encode(x.LastID.encode(make([]byte, 0, len(old)+256)))
-	payload = x.groups.Append(x.tail.Append(x.body.Append(ranktree.AppendNumbers(payload, x.Added, x.lastNumber))))
+	x.Collect()
 	size := x.body.Bytes() + x.groups.Bytes() + recordOverheadBytes*(x.body.Len()+x.groups.Len())
-	x.tx.Replace(x.entry, x.forest.Value(Type, old.ExpiresAt(), payload, size))
+	value := x.NewValue(3*idBytes+x.body.RootBytes()+x.tail.RootBytes()+x.groups.RootBytes(), size)
+	value = ranktree.AppendNumbers(x.MaxDeletedID.encode(x.LastID.encode(value)), x.Added, x.lastNumber)
+	x.Save(x.groups.Append(x.tail.Append(x.body.Append(value))), false)
 	for _, event := range x.events {
-		x.tx.Notify(keyspace.StreamEvent, event, x.entry)
+		x.Tx.Notify(keyspace.StreamEvent, event, x.Entry)
 	}
 }

@@ -125,7 +125,7 @@ func (s *Stream) Groups() List[Group] { return listNamed(s, groupKey(nil), decod
 
 // Group looks a group up.
 func (s *Stream) Group(name []byte) (Group, bool) {
-	_, record, found := s.groups.Find(groupKey(name))
+	record, found := s.groups.Get(groupKey(name))
 	return decodeGroup(name, record), found
 }
 
@@ -136,12 +136,12 @@ func (s *Stream) Consumers(g Group) List[Consumer] {
 
 // Consumer looks a consumer up. One that is missing has no pending entries.
 func (s *Stream) Consumer(g Group, name []byte) (Consumer, bool) {
-	_, record, found := s.groups.Find(g.consumerKey(name))
+	record, found := s.groups.Get(g.consumerKey(name))
 	return decodeConsumer(name, record), found
 }
 
 func (s *Stream) pending(g Group, id ID) (Pending, bool) {
-	_, record, found := s.groups.Find(id.key(g.prefix(tagPending)))
+	record, found := s.groups.Get(id.key(g.prefix(tagPending)))
 	return decodePending(id, record), found
 }
 
@@ -179,7 +179,7 @@ func (x *editor) putConsumer(g Group, c Consumer) {
 // meet returns a consumer that has been seen now, and may be new. The caller puts it.
 func (x *editor) meet(g Group, name []byte) Consumer {
 	c, found := x.Consumer(g, name)
-	if c.Seen = x.tx.Now(); !found {
+	if c.Seen = x.Tx.Now(); !found {
 		c.number = x.nextNumber()
 		x.note("xgroup-createconsumer")
 	}
@@ -194,7 +194,7 @@ func (x *editor) assign(g Group, c Consumer, p Pending) {
 	record := ranktree.AppendText(ranktree.AppendNumbers(nil, uint64(p.Delivered), uint64(p.Deliveries)), c.Name)
 	x.groups.Put(p.ID.key(g.prefix(tagPending)), record)
 	x.groups.Put(p.ID.key(g.ownedPrefix(c)), nil)
-	x.changes++
+	x.Changes++
 }
 
 func (x *editor) disown(g Group, p Pending) {
@@ -205,5 +205,5 @@ func (x *editor) disown(g Group, p Pending) {
 func (x *editor) acknowledge(g Group, p Pending) {
 	x.disown(g, p)
 	x.groups.Delete(p.ID.key(g.prefix(tagPending)))
-	x.changes++
+	x.Changes++
 }

@@ -122,7 +122,7 @@ func (x *editor) deleteConsumer(g Group, name []byte) error {
 		return nil
 	}
 	owned := x.Owned(g, c, ID{}, MaxID)
-	if err := x.tx.Spend(droppedBytes * owned.Len()); err != nil {
+	if err := x.Tx.Spend(droppedBytes * owned.Len()); err != nil {
 		return err
 	}
 	for _, p := range slices.Collect(owned.All()) {
@@ -131,7 +131,7 @@ func (x *editor) deleteConsumer(g Group, name []byte) error {
 	x.groups.DeleteRanks(x.span(g.ownedPrefix(c)))
 	x.groups.Delete(g.consumerKey(name))
 	x.note("xgroup-delconsumer")
-	x.tx.Result.Count = int64(owned.Len())
+	x.Tx.Result.Count = int64(owned.Len())
 	return nil
 }
 
@@ -158,7 +158,7 @@ func (op *Acknowledge) Decide(tx *keyspace.Tx) error {
 			x.acknowledge(g, p)
 		}
 	}
-	if tx.Result.Count = int64(x.changes); x.changes > 0 {
+	if tx.Result.Count = int64(x.Changes); x.Changes > 0 {
 		x.save()
 	}
 	return nil

@@ -39,7 +39,7 @@ func (op *Add) Cost() keyspace.Cost { return keyspace.Cost{Work: 1 + len(op.Fiel
 
 // Decide implements keyspace.Op.
 func (op *Add) Decide(tx *keyspace.Tx) error {
-	fields := encodeFields(op.Fields)
+	fields := encodeFields(tx, op.Fields)
 	if err := tx.Allow(op.Quota, len(fields), op.Name.Key); err != nil {
 		return err
 	}
@@ -115,12 +115,12 @@ func (op *Delete) Decide(tx *keyspace.Tx) error {
 	for _, id := range op.IDs {
 		if rank, _, found := x.find(id); found {
 			x.deleteRanks(rank, rank+1)
-			if x.changes++; x.MaxDeletedID.Less(id) {
+			if x.Changes++; x.MaxDeletedID.Less(id) {
 				x.MaxDeletedID = id
 			}
 		}
 	}
-	if tx.Result.Count = int64(x.changes); x.changes > 0 {
+	if tx.Result.Count = int64(x.Changes); x.Changes > 0 {
 		x.note("xdel")
 		x.save()
 	}

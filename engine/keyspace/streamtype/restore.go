@@ -26,7 +26,7 @@ type Restore struct {
 
 // Decide implements keyspace.Op.
 func (op *Restore) Decide(tx *keyspace.Tx) error {
-	fields := encodeFields(op.Fields)
+	fields := encodeFields(tx, op.Fields)
 	if err := tx.Allow(op.Quota, len(fields), op.Name.Key, op.Group.Name); err != nil {
 		return err
 	}

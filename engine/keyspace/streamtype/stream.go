@@ -21,8 +21,7 @@ import (
 var Type = &keyspace.Type{
 	Name: "stream", Kind: 'x',
 	Valid: func(v keyspace.Value) bool {
-		_, ok := decode(0, v, nil)
-		return ok
+		return decode(ranktree.Inspect(v), true).forest.Payload.Done()
 	},
 	Encoding: func(keyspace.Value) string { return "stream" },
 }
@@ -44,21 +43,20 @@ type Stream struct {
 	body, tail, groups ranktree.Tree
 }
 
-func decode(db int, value keyspace.Value, stored kv.Reader) (*Stream, bool) {
-	forest, d := ranktree.Open(db, value, stored)
-	s := &Stream{Exists: value != nil, forest: forest}
-	s.LastID, s.MaxDeletedID, s.Added, s.lastNumber = decodeID(&d), decodeID(&d), d.Number(), d.Number()
-	s.body, s.tail, s.groups = forest.Tree(&d), forest.Tree(&d), forest.Tree(&d)
-	return s, d.Done()
+func decode(forest *ranktree.Forest, exists bool) *Stream {
+	s, d := &Stream{Exists: exists, forest: forest}, &forest.Payload
+	s.LastID, s.MaxDeletedID, s.Added, s.lastNumber = decodeID(d), decodeID(d), d.Number(), d.Number()
+	s.body, s.tail, s.groups = forest.Tree(), forest.Tree(), forest.Tree()
+	return s
 }
 
 // Open reads a value whose rows, if it has any, are in stored. Without stored, it gives only the history and Len.
 func Open(db int, value keyspace.Value, stored kv.Reader) (*Stream, error) {
-	if err := Type.Expect(value); err != nil {
+	forest, err := ranktree.Open(Type, db, value, stored)
+	if err != nil {
 		return nil, err
 	}
-	s, _ := decode(db, value, stored)
-	return s, nil
+	return decode(forest, value != nil), nil
 }
 
 // Read calls read with a key's stream, holding no lock.
@@ -82,7 +80,7 @@ func (s *Stream) Err() error { return s.forest.Err() }
 func (s *Stream) Len() int { return s.body.Len() + s.tail.Len() }
 
 // Rows counts what the stream has in the store besides its key.
-func (s *Stream) Rows() int { return s.forest.Rows() }
+func (s *Stream) Rows() int { return s.forest.Pages() }
 
 func (s *Stream) entryBytes() int { return s.body.Bytes() + s.tail.Bytes() }
 
@@ -95,12 +93,12 @@ type Entry struct {
 	fields []byte // their count, then each as a text; empty if the entry is gone, or was not asked for
 }
 
-func encodeFields(texts [][]byte) []byte {
+func encodeFields(tx *keyspace.Tx, texts [][]byte) []byte {
 	size := 8
 	for _, text := range texts {
 		size += len(text) + 2
 	}
-	fields := ranktree.AppendNumbers(make([]byte, 0, size), uint64(len(texts)))
+	fields := ranktree.AppendNumbers(tx.Buffer(size), uint64(len(texts)))
 	for _, text := range texts {
 		fields = ranktree.AppendText(fields, text)
 	}

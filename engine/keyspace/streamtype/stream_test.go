@@ -30,7 +30,7 @@ func (b *countedBatch) Set(key, value []byte) {
 }
 
 func TestACappedStreamWritesFewRowsAndKeepsNoGarbage(t *testing.T) {
-	n := keyspacetest.New(t, keyspacetest.NewStore(t), Type)
+	n := keyspacetest.NewCaching(t, keyspacetest.NewStore(t), Type)
 	const entries = 20_000
 	ops := make([]keyspace.Op, entries)
 	for i := range ops {
@@ -54,7 +54,7 @@ func records(t *testing.T, n keyspacetest.Node) (all []dump.Record) {
 }
 
 func TestRecordsRestoreAStreamAndCanBeRepeated(t *testing.T) {
-	n, group := keyspacetest.New(t, keyspacetest.NewStore(t), Type), []byte("group")
+	n, group := keyspacetest.NewCaching(t, keyspacetest.NewStore(t), Type), []byte("group")
 	for i := range 100 {
 		n.Commit(5, event(i*i, Trimming{}))
 	}
@@ -66,7 +66,7 @@ func TestRecordsRestoreAStreamAndCanBeRepeated(t *testing.T) {
 		&Delete{Name: key, IDs: []ID{{5, 3}, {5, 99}}})
 	want := records(t, n)
 	require.Len(t, want, 1+98+2+2+60)
-	restored := keyspacetest.New(t, keyspacetest.NewStore(t), Type)
+	restored := keyspacetest.NewCaching(t, keyspacetest.NewStore(t), Type)
 	for _, r := range slices.Concat(want, want) {
 		op, err := RestoreOf(key, r)
 		require.NoError(t, err)

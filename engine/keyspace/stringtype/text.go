@@ -128,7 +128,7 @@ func Get(tx *keyspace.Tx, e *keyspace.Entry, limit int) ([]byte, error) {
 // Put gives the entry a string.
 func Put(tx *keyspace.Tx, e *keyspace.Entry, text []byte, expiresAt int64) {
 	if len(text) <= maxWholeBytes {
-		tx.Replace(e, append(Type.NewValue(expiresAt, len(text)), text...))
+		tx.Replace(e, append(tx.NewValue(Type, expiresAt, len(text)), text...))
 		return
 	}
 	chunks := tx.NewRows()
@@ -180,7 +180,9 @@ func writeChunks(tx *keyspace.Tx, db int, chunks *keyspace.Rows, offset int, tex
 func returnString(tx *keyspace.Tx, e *keyspace.Entry) error {
 	t, err := openText(tx, e)
 	if err == nil && tx.MayReturn(t.Len()) {
-		tx.Result.Text, err = Get(tx, e, t.Len())
+		var text []byte
+		text, err = Get(tx, e, t.Len())
+		tx.Result.Text = tx.Lasting(text)
 	}
 	return err
 }

@@ -25,7 +25,7 @@ func (s *Set) RewriteBytes(members int) int {
 }
 
 // editMembers is edit for a write that names so many members.
-func editMembers(tx *keyspace.Tx, name keyspace.Name, members int) (editor, error) {
+func editMembers(tx *keyspace.Tx, name keyspace.Name, members int) (*editor, error) {
 	z, err := edit(tx, name)
 	if err == nil && members > FreeChanges {
 		err = tx.Spend(z.RewriteBytes(members))

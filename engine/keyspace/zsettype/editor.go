@@ -2,8 +2,10 @@ package zsettype
 
 import (
 	"bytes"
+	"slices"
 
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/ranktree"
 )
 
 // memberOverheadBytes is charged for each member of a large set, besides twice its size.
@@ -11,61 +13,100 @@ const memberOverheadBytes = 24
 
 // editor changes one sorted set. Nothing may refuse the operation once it has.
 type editor struct {
-	*Set
-	tx        *keyspace.Tx
-	entry     *keyspace.Entry
-	expiresAt int64
-	changes   int
+	Set
+	*ranktree.Editor
 }
 
-func edit(tx *keyspace.Tx, name keyspace.Name) (editor, error) {
-	e := tx.Entry(name)
-	return editValue(tx, e, tx.Live(e))
+func edit(tx *keyspace.Tx, name keyspace.Name) (*editor, error) {
+	e, err := ranktree.Edit(tx, Type, name)
+	return &editor{decode(&e.Forest), e}, err
 }
 
-func editValue(tx *keyspace.Tx, e *keyspace.Entry, value keyspace.Value) (editor, error) {
-	s, err := Open(e.DB, value, tx.Batch())
-	if err == nil {
-		s.forest.Edit(tx)
+func (z *editor) treeKey(score float64, member []byte) []byte {
+	return appendTreeKey(z.Tx.Buffer(scoreBytes+len(member)), score, member)
+}
+
+func (z *editor) indexKey(member []byte) []byte {
+	return appendIndexKey(z.Tx.Buffer(ranktree.PositionBytes+len(member)), member)
+}
+
+// place is a member that may be about to change.
+type place struct {
+	member  []byte
+	score   float64
+	found   bool
+	inIndex ranktree.Cursor
+}
+
+func (z *editor) seek(member []byte) (p place) {
+	if p.member = member; z.indexed() {
+		p.inIndex = z.index.Seek(z.indexKey(member))
+		p.score, p.found = z.readIndex(member, p.inIndex.Value, p.inIndex.Found)
+	} else {
+		p.score, p.found = z.Score(member)
 	}
-	return editor{Set: s, tx: tx, entry: e, expiresAt: value.ExpiresAt()}, err
+	return p
 }
 
-// insert adds a member that is not in the tree.
-func (z *editor) insert(member []byte, score float64, hasRow bool) {
-	key := treeKey(score, member)
+// put gives a score to the member that was last sought.
+func (z *editor) put(p *place, score float64) {
+	key := z.treeKey(score, p.member)
+	if z.indexed() {
+		p.inIndex.Put(key[:scoreBytes])
+	}
+	if p.found {
+		z.tree.Delete(z.treeKey(p.score, p.member))
+	}
 	z.tree.Put(key, nil)
-	z.changes++
-	if z.indexed {
-		z.forest.SetNamed(member, key[:scoreBytes], !hasRow)
-	} else if z.indexed = !z.tree.IsSmall(); z.indexed {
-		for key := range z.tree.Walk(0, z.Len(), false) {
-			z.forest.SetNamed(key[scoreBytes:], key[:scoreBytes], true)
-		}
-	}
+	z.Changes++
+	z.startIndex()
 }
 
-// unlink takes a member out of the tree, and leaves its row to the caller.
-func (z *editor) unlink(member []byte, score float64) { z.tree.Delete(treeKey(score, member)) }
+// fill gives an empty set distinct members.
+func (z *editor) fill(members []Member) {
+	keys := make([][]byte, len(members))
+	for i, m := range members {
+		keys[i] = z.treeKey(m.Score, m.Name)
+	}
+	z.tree.Insert(0, sortedRun(keys, 0))
+	z.startIndex()
+}
 
-func (z *editor) remove(member []byte) bool {
-	score, found := z.Score(member)
-	if !found {
-		return false
+// sortedRun takes keys that are each followed by a value of valueBytes.
+func sortedRun(entries [][]byte, valueBytes int) (run ranktree.Run) {
+	slices.SortFunc(entries, func(a, b []byte) int { return bytes.Compare(a[:len(a)-valueBytes], b[:len(b)-valueBytes]) })
+	for _, entry := range entries {
+		run.Add(entry[:len(entry)-valueBytes], entry[len(entry)-valueBytes:])
 	}
-	if z.unlink(member, score); z.indexed {
-		z.forest.DeleteNamed(member)
+	return run
+}
+
+// startIndex makes the index once the tree has outgrown its root.
+func (z *editor) startIndex() {
+	if z.indexed() || z.tree.IsSmall() {
+		return
 	}
-	z.changes++
-	return true
+	entries := make([][]byte, 0, z.Len())
+	for key := range z.tree.Walk(0, z.Len(), false) {
+		entries = append(entries, append(appendIndexKey(z.Tx.Buffer(ranktree.PositionBytes+len(key)), key[scoreBytes:]), key[:scoreBytes]...))
+	}
+	z.index.Insert(0, sortedRun(entries, scoreBytes))
+}
+
+func (z *editor) remove(member []byte) {
+	if p := z.seek(member); p.found {
+		p.inIndex.Delete()
+		z.tree.Delete(z.treeKey(p.score, member))
+		z.Changes++
+	}
 }
 
 // removeRanks is the operation's only change.
 func (z *editor) removeRanks(from, to int) {
-	if z.indexed && !z.forest.HasGarbage() {
-		z.forest.Released = func(key []byte) { // every row is current, so none needs reading
+	if z.indexed() && !z.forest.HasGarbage() {
+		z.Released = func(key []byte) { // all of the index is current
 			member, _ := z.splitKey(key)
-			z.forest.DeleteNamed(member)
+			z.index.Delete(z.indexKey(member))
 		}
 	}
 	z.watchGarbage()
@@ -73,31 +114,24 @@ func (z *editor) removeRanks(from, to int) {
 }
 
 func (z *editor) watchGarbage() {
-	if z.indexed && z.forest.Released == nil {
-		z.forest.Released = z.deleteStaleRow
+	if z.Released == nil && z.forest.HasGarbage() {
+		z.Released = z.unindexIfStale
 	}
 }
 
-// deleteStaleRow spares the row of a member that has been added again.
-func (z *editor) deleteStaleRow(key []byte) {
+// unindexIfStale spares a member that has been added again.
+func (z *editor) unindexIfStale(key []byte) {
 	member, _ := z.splitKey(key)
-	if row, found := z.forest.Named(member); found && bytes.HasPrefix(key, row) && !z.holds(key) {
-		z.forest.DeleteNamed(member)
+	if c := z.index.Seek(z.indexKey(member)); c.Found && bytes.HasPrefix(key, c.Value) && !z.holds(key) {
+		c.Delete()
 	}
 }
 
 // save gives the key its new value.
 func (z *editor) save(event string) {
 	z.watchGarbage()
-	z.forest.Collect(z.changes)
-	if z.Len() == 0 && !z.forest.HasRows() {
-		z.tx.DeleteEmpty(z.entry)
-	} else {
-		payload := z.tree.Append(nil)
-		z.tx.Replace(z.entry, z.forest.Value(Type, z.expiresAt, payload, 2*z.Bytes()+memberOverheadBytes*z.Len()))
-		if z.Len() == 0 {
-			z.tx.Replace(z.entry, nil) // which drops the garbage
-		}
-	}
-	z.tx.Notify(keyspace.SortedSetEvent, event, z.entry)
+	z.Collect()
+	value := z.NewValue(z.tree.RootBytes()+z.index.RootBytes(), 2*z.Bytes()+memberOverheadBytes*z.Len())
+	z.Save(z.index.Append(z.tree.Append(value)), z.Len() == 0)
+	z.Tx.Notify(keyspace.SortedSetEvent, event, z.Entry)
 }

@@ -64,12 +64,12 @@ func (op *Add) Decide(tx *keyspace.Tx) error {
 		return err
 	}
 	for _, m := range op.Members {
-		if err := op.add(&z, m.Name, m.Score); err != nil {
+		if err := op.add(z, m.Name, m.Score); err != nil {
 			return err
 		}
 	}
 	switch {
-	case z.changes == 0:
+	case z.Changes == 0:
 	case op.Increment:
 		z.save("zincr")
 	default:
@@ -79,7 +79,8 @@ func (op *Add) Decide(tx *keyspace.Tx) error {
 }
 
 func (op *Add) add(z *editor, member []byte, score float64) error {
-	old, found, hasRow := z.lookUp(member)
+	p := z.seek(member)
+	old, found := p.score, p.found
 	if found && op.OnlyNew || !found && op.OnlyExisting {
 		return nil
 	}
@@ -92,16 +93,13 @@ func (op *Add) add(z *editor, member []byte, score float64) error {
 		return nil
 	}
 	if op.Increment {
-		z.tx.Result.Text = appendMember(nil, nil, score)
+		z.Tx.Result.Text = appendMember(nil, nil, score)
 	}
 	if found && score == old {
 		return nil
 	}
-	if found {
-		z.unlink(member, old)
-	}
-	if z.insert(member, score, hasRow); !found || op.CountChanged {
-		z.tx.Result.Count++
+	if z.put(&p, score); !found || op.CountChanged {
+		z.Tx.Result.Count++
 	}
 	return nil
 }
@@ -136,7 +134,7 @@ func (op *Remove) Decide(tx *keyspace.Tx) error {
 	for _, member := range op.Members {
 		z.remove(member)
 	}
-	if tx.Result.Count = int64(z.changes); z.changes > 0 {
+	if tx.Result.Count = int64(z.Changes); z.Changes > 0 {
 		z.save("zrem")
 	}
 	return nil
@@ -198,7 +196,7 @@ func (op *Pop) Decide(tx *keyspace.Tx) error {
 			return err
 		}
 		if count := int(min(op.Count, int64(z.Len()))); count > 0 {
-			return op.take(&z, count)
+			return op.take(z, count)
 		}
 	}
 	return nil
@@ -209,18 +207,18 @@ func (op *Pop) take(z *editor, count int) error {
 	if op.Highest {
 		from, event = z.Len()-count, "zpopmax"
 	}
-	text := ranktree.AppendText(nil, z.entry.Key)
+	text := ranktree.AppendText(make([]byte, 0, len(z.Entry.Key)+usualKeyBytes), z.Entry.Key)
 	for member, score := range z.Walk(from, from+count, op.Highest) {
-		if err := spendOnMember(z.tx, member); err != nil && count > 1 {
+		if err := spendOnMember(z.Tx, member); err != nil && count > 1 {
 			return err
 		}
 		text = appendMember(text, member, score)
 	}
-	if z.tx.Result.Count = int64(count); z.tx.MayReturn(len(text)) {
-		z.tx.Result.Text = text
+	if z.Tx.Result.Count = int64(count); z.Tx.MayReturn(len(text)) {
+		z.Tx.Result.Text = text
 	}
 	z.removeRanks(from, from+count)
-	z.changes = count
+	z.Changes = count
 	z.save(event)
 	return nil
 }

@@ -2,6 +2,7 @@ package zsettype
 
 import (
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/ranktree"
 )
 
 // StoreRange replaces a key with a range of another. Its count is the size of that.
@@ -79,13 +80,9 @@ func store(tx *keyspace.Tx, name keyspace.Name, quota keyspace.Quota, members []
 		tx.DeleteIfLive(e)
 		return nil
 	}
-	z, err := editValue(tx, e, nil)
-	if err != nil {
-		return err
-	}
-	for _, m := range members {
-		z.insert(m.Name, m.Score, false)
-	}
+	fresh := ranktree.Overwrite(tx, Type, e)
+	z := editor{decode(&fresh.Forest), fresh}
+	z.fill(members)
 	z.save(event)
 	tx.Result.Count = int64(len(members))
 	return nil

@@ -1,11 +1,11 @@
 // Package zsettype is Redis's sorted sets.
 //
-// The payload is a ranktree whose keys are score:8 member, with the score's bits
-// turned so that bytes sort as numbers do. Once the tree has outgrown its root, each
-// member also has a named row that holds its score. A set without members does not exist.
+// The payload is two ranktrees. The first has the keys score:8 member, with the score's bits
+// turned so that bytes sort as numbers do. Once that has outgrown its root, the second is
+// an index from position:6 member to score:8. A set without members does not exist.
 //
-// Removing a range leaves the rows of its members to the tree's garbage collection.
-// Until that is done, a row counts only if the tree agrees with it.
+// Removing a range leaves its members in the index until the tree's garbage is collected.
+// Until that is done, an entry of the index counts only if the tree agrees with it.
 package zsettype
 
 import (
@@ -13,6 +13,8 @@ import (
 	"encoding/binary"
 	"iter"
 	"math"
+
+	"github.com/cespare/xxhash/v2"
 
 	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/ranktree"
@@ -28,9 +30,7 @@ const (
 var Type = &keyspace.Type{
 	Name: "zset", Kind: 'z',
 	Valid: func(v keyspace.Value) bool {
-		forest, payload := ranktree.Open(0, v, nil)
-		forest.Tree(&payload)
-		return payload.Done()
+		return decode(ranktree.Inspect(v)).forest.Payload.Done()
 	},
 	Encoding: func(v keyspace.Value) string {
 		if v.HasRows() {
@@ -42,18 +42,21 @@ var Type = &keyspace.Type{
 
 // Set reads a sorted set. That of a missing key has no members. After a storage failure its answers mean nothing: see Err.
 type Set struct {
-	forest  *ranktree.Forest
-	tree    ranktree.Tree
-	indexed bool // members have rows
+	forest      *ranktree.Forest
+	tree, index ranktree.Tree
 }
+
+func decode(forest *ranktree.Forest) Set { return Set{forest, forest.Tree(), forest.Tree()} }
+
+func (s *Set) indexed() bool { return s.index.Len() > 0 }
 
 // Open reads a value whose rows, if it has any, are in stored.
 func Open(db int, value keyspace.Value, stored kv.Reader) (*Set, error) {
-	if err := Type.Expect(value); err != nil {
+	forest, err := ranktree.Open(Type, db, value, stored)
+	if err != nil {
 		return nil, err
 	}
-	forest, payload := ranktree.Open(db, value, stored)
-	return &Set{forest: forest, tree: forest.Tree(&payload), indexed: value.HasRows()}, nil
+	return new(decode(forest)), nil
 }
 
 // Read calls read with a key's sorted set, holding no lock.
@@ -88,14 +91,25 @@ func (s *Set) Len() int { return s.tree.Len() }
 // Bytes is the size of all members and scores.
 func (s *Set) Bytes() int { return s.tree.Bytes() }
 
+// usualKeyBytes is room on the stack for a key.
+const usualKeyBytes = 64
+
+func appendIndexKey(dst, member []byte) []byte {
+	return append(ranktree.AppendPosition(dst, xxhash.Sum64(member)), member...)
+}
+
 func treeKey(score float64, member []byte) []byte {
+	return appendTreeKey(make([]byte, 0, usualKeyBytes), score, member)
+}
+
+func appendTreeKey(dst []byte, score float64, member []byte) []byte {
 	bits := math.Float64bits(score)
 	if score < 0 {
 		bits = ^bits
 	} else {
 		bits |= signBit // which also makes -0 the same as 0
 	}
-	return append(binary.BigEndian.AppendUint64(make([]byte, 0, scoreBytes+len(member)+1), bits), member...)
+	return append(binary.BigEndian.AppendUint64(dst, bits), member...)
 }
 
 func (s *Set) splitKey(key []byte) (member []byte, score float64) {
@@ -126,34 +140,29 @@ func (s *Set) All() iter.Seq2[[]byte, float64] { return s.Walk(0, s.Len(), false
 
 // Score returns a member's score.
 func (s *Set) Score(member []byte) (score float64, found bool) {
-	score, found, _ = s.lookUp(member)
-	return score, found
-}
-
-// lookUp also tells whether the member has a row, which may be garbage.
-func (s *Set) lookUp(member []byte) (score float64, found, hasRow bool) {
-	if !s.indexed {
-		for other, score := range s.All() {
-			if bytes.Equal(other, member) {
-				return score, true, false
-			}
+	if s.indexed() {
+		stored, found := s.index.Get(appendIndexKey(make([]byte, 0, usualKeyBytes), member))
+		return s.readIndex(member, stored, found)
+	}
+	for other, score := range s.All() {
+		if bytes.Equal(other, member) {
+			return score, true
 		}
-		return 0, false, false
 	}
-	row, hasRow := s.forest.Named(member)
-	if hasRow {
-		score, found = s.readRow(member, row)
-	}
-	return score, found, hasRow
+	return 0, false
 }
 
-func (s *Set) readRow(member, row []byte) (score float64, current bool) {
-	_, score = s.splitKey(row)
+// readIndex takes what the index has for a member, which may be garbage.
+func (s *Set) readIndex(member, stored []byte, found bool) (score float64, current bool) {
+	if !found {
+		return 0, false
+	}
+	_, score = s.splitKey(stored)
 	return score, !s.forest.HasGarbage() || s.holds(treeKey(score, member))
 }
 
 func (s *Set) holds(key []byte) bool {
-	_, _, found := s.tree.Find(key)
+	_, found := s.tree.Get(key)
 	return found
 }
 
@@ -163,9 +172,9 @@ func (s *Set) Rank(member []byte, score float64) int { return s.tree.Rank(treeKe
 // Scan visits members as keyspace.Reader.Scan does keys, and those that are garbage with gone set.
 // As in Redis, a small set comes whole, whatever the cursor.
 func (s *Set) Scan(cursor uint64, visit func(member []byte, score float64, gone bool) bool) (next uint64) {
-	if s.indexed {
-		return s.forest.ScanNamed(cursor, func(member, row []byte) bool {
-			score, current := s.readRow(member, row)
+	if s.indexed() {
+		return s.index.Scan(cursor, func(member, stored []byte) bool {
+			score, current := s.readIndex(member, stored, true)
 			return visit(member, score, !current)
 		})
 	}

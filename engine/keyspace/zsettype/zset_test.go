@@ -28,7 +28,7 @@ func scores(low, high float64) Range {
 }
 
 func TestASetEqualsAMapWhileItHasGarbageAndLeavesNoRows(t *testing.T) {
-	n, random := keyspacetest.New(t, keyspacetest.NewStore(t), Type), rand.New(rand.NewPCG(1, 2))
+	n, random := keyspacetest.NewCaching(t, keyspacetest.NewStore(t), Type), rand.New(rand.NewPCG(1, 2))
 	want, all, withGarbage := map[string]float64{}, numbered(0, 3000), 0
 	for step := range 36 {
 		switch low := float64(random.IntN(len(all))); step % 12 {
@@ -85,7 +85,7 @@ func (b *pointReads) Get(key, dst []byte) ([]byte, bool, error) {
 func (b *pointReads) Scan(_, _ []byte) (kv.Iterator, error) { return nil, errors.New("a scan") }
 
 func TestAScheduleReadsAFewRowsHoweverManyJobsHavePassed(t *testing.T) {
-	n := keyspacetest.New(t, keyspacetest.NewStore(t), Type)
+	n := keyspacetest.NewCaching(t, keyspacetest.NewStore(t), Type)
 	n.Commit(0, &Add{Name: key, Members: numbered(0, 10_000)})
 	for next := 10_000; next < 40_000; next += 5000 {
 		n.Commit(0, &Add{Name: key, Members: numbered(next, next+5000)}, &Pop{Keys: [][]byte{key.Key}, Count: 5000})
@@ -101,7 +101,7 @@ func TestAScheduleReadsAFewRowsHoweverManyJobsHavePassed(t *testing.T) {
 }
 
 func TestAPopGoesUpToTheBudget(t *testing.T) {
-	n := keyspacetest.New(t, keyspacetest.NewStore(t), Type)
+	n := keyspacetest.NewCaching(t, keyspacetest.NewStore(t), Type)
 	const most = keyspace.MaxBudgetBytes / (movedBytes + 2*len("000000"))
 	n.Commit(0, &Add{Name: key, Members: numbered(0, most+1)})
 	_, err := n.Do(&Pop{Keys: [][]byte{key.Key}, Count: int64(most + 1)})

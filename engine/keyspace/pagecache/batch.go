@@ -1,0 +1,242 @@
+package pagecache
+
+import "feedline/engine/kv"
+
+// The largest commit whose buffers are used again.
+const (
+	keptDrafts      = 4096
+	keptRecordBytes = 1 << 20
+)
+
+// Batch is the store's batch, with pages as the commit has them. DeleteRange over pages needs DropOwner or DropDatabase too.
+type Batch struct {
+	kv.Batch
+	cache *Cache
+
+	drafts       map[Key]*Draft
+	opened       []*Draft // those beyond its length are spare
+	unwritten    []*Draft
+	records      []byte
+	log          logState
+	dirtiedBytes int64
+	allWritten   bool // every page that was dirty before the commit has a draft
+	key          []byte
+
+	droppedOwners map[uint64]bool
+	droppedUpTo   [1 << dbBits]uint64 // for each database, the highest owner that is gone
+	newlyDropped  bool
+}
+
+// Begin starts a commit. The Batch is valid until the next Begin.
+func (c *Cache) Begin(batch kv.Batch) *Batch {
+	c.batch.reset()
+	c.batch.Batch, c.batch.log = batch, c.log
+	return &c.batch
+}
+
+func (b *Batch) reset() {
+	if len(b.opened) > keptDrafts || b.drafts == nil {
+		b.drafts, b.opened, b.unwritten = map[Key]*Draft{}, nil, nil
+	}
+	for _, d := range b.opened {
+		d.data = nil
+	}
+	if cap(b.records) > keptRecordBytes {
+		b.records = nil
+	}
+	clear(b.drafts)
+	b.opened, b.unwritten, b.records = b.opened[:0], b.unwritten[:0], b.records[:0]
+	b.dirtiedBytes, b.allWritten = 0, false
+	b.droppedOwners, b.droppedUpTo, b.newlyDropped = nil, [1 << dbBits]uint64{}, false
+}
+
+func (b *Batch) newDraft(key Key, data []byte, dirty bool) *Draft {
+	n := len(b.opened)
+	if n < cap(b.opened) && b.opened[:n+1][n] != nil {
+		b.opened = b.opened[:n+1]
+	} else {
+		b.opened = append(b.opened, new(Draft))
+	}
+	d := b.opened[n]
+	*d, b.drafts[key] = Draft{batch: b, key: key, data: data, dirty: dirty}, d
+	return d
+}
+
+// Open returns a page for change. After an error it is missing.
+func (b *Batch) Open(key Key) (*Draft, error) {
+	if d := b.drafts[key]; d != nil {
+		return d, nil
+	}
+	data, dirty, err := b.cache.latest(key)
+	return b.newDraft(key, data, dirty), err
+}
+
+// Read returns what Open would hold, and keeps nothing for the commit.
+func (b *Batch) Read(key Key) ([]byte, error) {
+	if d := b.drafts[key]; d != nil {
+		return d.data, nil
+	}
+	data, _, err := b.cache.latest(key)
+	return data, err
+}
+
+// Write is Draft.Set without reading the page.
+func (b *Batch) Write(key Key, data []byte) {
+	d := b.drafts[key]
+	if d == nil {
+		c := b.cache
+		c.lock.RLock()
+		p := c.pages[key]
+		c.lock.RUnlock()
+		d = b.newDraft(key, nil, p != nil && p.dirty != nil)
+	}
+	d.Set(data)
+}
+
+// Get returns memory that only Patch changes, if dst is nil and the key is a page's.
+func (b *Batch) Get(key, dst []byte) ([]byte, bool, error) {
+	if k, isPage := parseKey(key); isPage {
+		data, err := b.Read(k)
+		return found(data, dst, err)
+	}
+	return b.Batch.Get(key, dst)
+}
+
+// Set implements kv.Batch.
+func (b *Batch) Set(key, value []byte) {
+	if k, isPage := parseKey(key); isPage {
+		b.Write(k, value)
+	} else {
+		b.Batch.Set(key, value)
+	}
+}
+
+// Delete implements kv.Batch.
+func (b *Batch) Delete(key []byte) {
+	if k, isPage := parseKey(key); isPage {
+		b.Write(k, nil)
+	} else {
+		b.Batch.Delete(key)
+	}
+}
+
+// Scan finds the keys of pages. Their values are for Get.
+func (b *Batch) Scan(lower, upper []byte) (kv.Iterator, error) {
+	if len(lower) > 2 && lower[2] == tagPage {
+		b.writeUnwritten()
+	}
+	return b.Batch.Scan(lower, upper)
+}
+
+// DropOwner says that an owner's pages were deleted by range. They are never read again.
+func (b *Batch) DropOwner(owner uint64) {
+	if b.droppedOwners == nil {
+		b.droppedOwners = map[uint64]bool{}
+	}
+	b.droppedOwners[owner], b.newlyDropped = true, true
+}
+
+// DropDatabase is DropOwner for all of a database's owners up to a version.
+func (b *Batch) DropDatabase(db byte, version uint64) {
+	b.droppedUpTo[db], b.newlyDropped = version, true
+}
+
+func (b *Batch) isDropped(key Key) bool {
+	return key.owner <= b.droppedUpTo[key.db()] || b.droppedOwners[key.owner]
+}
+
+func (b *Batch) writeUnwritten() {
+	for _, d := range b.unwritten {
+		switch b.key = d.key.Append(b.key[:0]); {
+		case b.isDropped(d.key):
+			d.data, d.changed = nil, true
+		case d.data == nil:
+			b.Batch.Delete(b.key)
+		default:
+			b.Batch.Set(b.key, d.data)
+			b.log.next.age += rowAge
+		}
+		if d.dirty {
+			b.records = appendWritten(b.records, d.key)
+		}
+		d.dirty, d.unwritten, d.written = false, false, true
+	}
+	b.unwritten = b.unwritten[:0]
+}
+
+// writeBack has a page that was dirty before the commit written whole, unless it already has been.
+func (b *Batch) writeBack(p *page) {
+	d := b.drafts[p.key]
+	if d == nil {
+		d = b.newDraft(p.key, p.data, true)
+	}
+	if !d.written {
+		d.writeWhole()
+	}
+}
+
+func (b *Batch) writeBackIf(wanted func(Key) bool, earlierToo bool) {
+	for _, d := range b.opened {
+		if d.dirty && wanted(d.key) {
+			d.writeWhole()
+		}
+	}
+	for e := b.cache.dirty.Front(); earlierToo && e != nil; e = e.Next() {
+		if p := e.Value.(*page); wanted(p.key) {
+			b.writeBack(p)
+		}
+	}
+}
+
+// WriteAll makes the next Seal leave no page dirty, so that the store's batch can be read by itself.
+func (b *Batch) WriteAll() {
+	b.writeBackIf(func(Key) bool { return true }, !b.allWritten)
+	b.allWritten = true
+}
+
+// Seal brings the store's batch up to date. More changes, and another Seal, may follow.
+func (b *Batch) Seal() {
+	c := b.cache
+	if b.newlyDropped {
+		b.writeBackIf(b.isDropped, true)
+		b.newlyDropped = false
+	}
+	needed := c.log.next.row
+	for e := c.dirty.Front(); e != nil && !b.allWritten; e = e.Next() {
+		p := e.Value.(*page)
+		if b.log.next.age-p.firstEdit.age <= logPerDirtyByte*c.dirtyLimit() {
+			needed = p.firstEdit.row
+			break
+		}
+		b.writeBack(p)
+	}
+	if b.writeUnwritten(); len(b.records) > 0 {
+		b.key = appendLogKey(b.key[:0], b.log.next.row)
+		b.Batch.Set(b.key, b.records)
+		b.log.next.row++
+		b.log.next.age += int64(len(b.records)) + rowAge
+		b.records = b.records[:0]
+	}
+	for end := min(needed, b.log.firstRow+maxCutRows); b.log.firstRow < end; b.log.firstRow++ {
+		b.key = appendLogKey(b.key[:0], b.log.firstRow)
+		b.Batch.Delete(b.key)
+	}
+}
+
+// Install shows a sealed batch, which has been committed, as of a version.
+func (b *Batch) Install(version uint64) {
+	c := b.cache
+	if len(b.opened) > 0 || c.retiredBytes > 0 {
+		c.lock.Lock()
+		newestView := c.pruneLocked()
+		for _, d := range b.opened {
+			if d.changed || d.written {
+				c.installLocked(d, version, newestView)
+			}
+		}
+		c.evictLocked()
+		c.lock.Unlock()
+	}
+	c.log = b.log
+	b.reset()
+}

@@ -1,0 +1,193 @@
+// Package pagecache is a write-back cache, with a redo log, for the pages of large collections.
+//
+// Adding a member changes a few bytes of a page on each level of a tree. Storing those pages
+// would write a hundred times the member. So a commit stores only its edits, as one row of
+// the redo log, and the pages stay dirty in memory. A dirty page is written back once its first
+// edit has grown old, and the log is cut behind it. Opening a store replays the log.
+//
+// The log is part of the commit, so backups and a cluster's snapshots carry it. Which pages
+// are dirty differs between nodes, but what they hold does not. Making or deleting a page
+// always reaches the store, so a scan finds the right keys, although their values may be old.
+package pagecache
+
+import (
+	"container/list"
+	"sync"
+	"sync/atomic"
+
+	"feedline/engine/kv"
+)
+
+const (
+	// maxPageBytes keeps one large element from pushing out many pages.
+	maxPageBytes = 16 << 10
+	// overheadBytes is the memory that a page takes besides its bytes.
+	overheadBytes = 128
+	// maxDirtyBytes bounds the time that writing all pages back takes, and with logPerDirtyByte that of a replay.
+	maxDirtyBytes   = 10 << 20
+	logPerDirtyByte = 2
+)
+
+// Cache holds pages as of the latest commit. Any number may read through views while one batch is made.
+type Cache struct {
+	store  kv.Reader
+	budget atomic.Int64
+
+	// lock guards the fields up to the next comment, and is never held over I/O.
+	lock        sync.RWMutex
+	pages       map[Key]*page
+	bytes       int64
+	changed     uint64 // the version of the latest commit that changed a page
+	views       []*View
+	retired     map[Key][]retiredPage // oldest first
+	retirements []Key                 // in the same order
+
+	// The rest belongs to the holder of the commit.
+	dirty        list.List // of *page, by their first edits
+	dirtyBytes   int64
+	retiredBytes int64
+	log          logState
+	batch        Batch
+}
+
+type page struct {
+	key  Key
+	data []byte // never changed
+	from uint64 // it has held data since this version
+	used atomic.Bool
+
+	dirty     *list.Element // nil if the store has data
+	firstEdit logPosition
+}
+
+func cost(data []byte) int64 { return int64(cap(data)) + overheadBytes }
+
+// Open replays the store's log.
+func Open(store kv.Reader) (*Cache, error) {
+	c := &Cache{store: store, pages: map[Key]*page{}, retired: map[Key][]retiredPage{}}
+	c.batch.cache = c
+	return c, c.replay()
+}
+
+// SetBudget sets how much memory pages may take. Dirty ones that are past it go as they are written back.
+func (c *Cache) SetBudget(bytes int64) {
+	c.budget.Store(bytes)
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	c.evictLocked()
+}
+
+func (c *Cache) dirtyLimit() int64 { return min(c.budget.Load()/2, maxDirtyBytes) }
+
+// Bytes is the memory that pages take now.
+func (c *Cache) Bytes() int64 {
+	c.lock.RLock()
+	defer c.lock.RUnlock()
+	return c.bytes
+}
+
+func (p *page) touch() {
+	if !p.used.Load() {
+		p.used.Store(true)
+	}
+}
+
+// latest is for the holder of the commit. It returns nil for a missing page.
+func (c *Cache) latest(key Key) (data []byte, dirty bool, err error) {
+	c.lock.RLock()
+	p, version := c.pages[key], c.changed
+	if p != nil {
+		data, dirty = p.data, p.dirty != nil
+		p.touch()
+	}
+	c.lock.RUnlock()
+	if p == nil {
+		data, err = c.load(c.store, key, version)
+	}
+	return data, dirty, err
+}
+
+// load reads a page that is clean at a version, and keeps it unless it may have changed since.
+func (c *Cache) load(stored kv.Reader, key Key, version uint64) ([]byte, error) {
+	data, found, err := stored.Get(key.Append(make([]byte, 0, keyBytes)), nil)
+	if err != nil || !found {
+		return nil, err
+	}
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	if c.changed <= version && len(data) <= maxPageBytes && c.pages[key] == nil {
+		c.pages[key] = &page{key: key, data: data, from: c.changed}
+		c.bytes += cost(data)
+		c.evictLocked()
+	}
+	return data, nil
+}
+
+// maxEvictedShare is how far below the budget one eviction goes, so that few pay for starting one.
+const (
+	maxEvictedShare = 64
+	maxEvictedBytes = 256 << 10
+)
+
+// evictLocked gives each clean page a second chance, in the map's random order.
+func (c *Cache) evictLocked() {
+	budget := c.budget.Load()
+	if c.bytes <= budget {
+		return
+	}
+	target := budget - min(budget/maxEvictedShare, maxEvictedBytes)
+	for range 2 {
+		for _, p := range c.pages {
+			if c.bytes <= target {
+				return
+			}
+			if p.dirty == nil && !p.used.Swap(false) {
+				c.removeLocked(p)
+			}
+		}
+	}
+}
+
+func (c *Cache) removeLocked(p *page) {
+	delete(c.pages, p.key)
+	c.bytes -= cost(p.data)
+}
+
+func (c *Cache) markDirty(p *page, firstEdit logPosition) {
+	p.dirty, p.firstEdit = c.dirty.PushBack(p), firstEdit
+	c.dirtyBytes += cost(p.data)
+}
+
+// installLocked makes a draft the latest state of its page.
+func (c *Cache) installLocked(d *Draft, version uint64, newestView uint64) {
+	p := c.pages[d.key]
+	if p != nil && p.dirty != nil {
+		if len(c.views) > 0 && p.from <= newestView {
+			c.retireLocked(p, version, d.changed)
+		}
+		if d.written {
+			c.dirty.Remove(p.dirty)
+			p.dirty, c.dirtyBytes = nil, c.dirtyBytes-cost(p.data)
+		}
+	}
+	if !d.changed {
+		return
+	}
+	if c.changed = version; d.data == nil || len(d.data) > maxPageBytes {
+		if p != nil {
+			c.removeLocked(p)
+		}
+		return
+	}
+	if p == nil {
+		p = &page{key: d.key}
+		c.pages[d.key], c.bytes = p, c.bytes+cost(nil)
+	}
+	growth := cost(d.data) - cost(p.data)
+	p.data, p.from, c.bytes = d.data, version, c.bytes+growth
+	if p.dirty != nil {
+		c.dirtyBytes += growth
+	} else if d.dirty {
+		c.markDirty(p, c.log.next)
+	}
+}

@@ -1,0 +1,79 @@
+package pagecache
+
+import "bytes"
+
+// maxSlicedBytes bounds what a page holds on to, uncounted, of a start that it has lost.
+const maxSlicedBytes = 1 << 10
+
+// Draft is a page as the commit has it. It is valid until the commit ends.
+type Draft struct {
+	batch *Batch
+	key   Key
+	data  []byte // nil if there is no such page
+
+	owned     bool // no other version shares data's memory
+	changed   bool
+	dirty     bool // the log has edits that the store lacks
+	unwritten bool // it is to be written whole, so edits need no logging
+	written   bool
+}
+
+// Bytes returns the page, or nil if there is none. Only Patch changes what it has returned.
+func (d *Draft) Bytes() []byte { return d.data }
+
+// Splice replaces the bytes in [from, to), and must leave some.
+func (d *Draft) Splice(from, to int, insert []byte) {
+	switch old := d.data; {
+	case len(insert) == 0 && from == 0 && len(old) <= maxSlicedBytes:
+		d.data = old[to:]
+	case len(insert) == 0 && to == len(old) && len(old) <= maxSlicedBytes:
+		d.data = old[:from]
+	default:
+		d.data, d.owned = bytes.Join([][]byte{old[:from], insert, old[to:]}, nil), true
+	}
+	d.note(from, to, insert)
+}
+
+// Patch overwrites bytes, in place if it can.
+func (d *Draft) Patch(at int, patch []byte) {
+	if !d.owned {
+		d.data, d.owned = bytes.Clone(d.data), true
+	}
+	copy(d.data[at:], patch)
+	d.note(at, at+len(patch), patch)
+}
+
+// Set replaces the page by a copy of data, or deletes it if that is empty.
+func (d *Draft) Set(data []byte) {
+	if d.data = nil; len(data) > 0 {
+		d.data = bytes.Clone(data)
+	}
+	d.owned, d.changed = true, true
+	d.writeWhole()
+}
+
+func (d *Draft) writeWhole() {
+	if !d.unwritten {
+		d.unwritten, d.batch.unwritten = true, append(d.batch.unwritten, d)
+	}
+}
+
+// note logs an edit, unless writing the page is about as cheap, or there is no room for another dirty one.
+func (d *Draft) note(from, to int, insert []byte) {
+	b, c := d.batch, d.batch.cache
+	held, limit := c.dirtyBytes+c.retiredBytes+b.dirtiedBytes, c.dirtyLimit()
+	switch d.changed = true; {
+	case d.unwritten:
+		return
+	case max(len(d.data), to) > maxPageBytes, 2*len(insert) > len(d.data):
+		d.writeWhole()
+		return
+	case d.dirty && held <= limit+limit/4: // pages grow, and views keep their old bytes
+	case held+cost(d.data) > limit:
+		d.writeWhole()
+		return
+	default:
+		d.dirty, b.dirtiedBytes = true, b.dirtiedBytes+cost(d.data)
+	}
+	b.records = appendEdit(b.records, d.key, from, to, insert)
+}
