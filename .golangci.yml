@@ -72,6 +72,12 @@ linters:
           allow: [feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/heap, feedline/engine/feed/schema, feedline/engine/feed/cursor, feedline/engine/feed/hot, feedline/engine/feed/timeline, feedline/engine/feed/score]
           deny:
             - { pkg: feedline/engine/feed, desc: "query, rank, notify, live -> timeline" }
+        feed-discovery:
+          files: ["**/engine/feed/matview/**", "**/engine/feed/top/**", "**/engine/feed/trends/**", "**/engine/feed/people/**", "!$test"]
+          list-mode: lax
+          allow: [feedline/engine/feed/record, feedline/engine/feed/heap, feedline/engine/feed/schema, feedline/engine/feed/cursor, feedline/engine/feed/hot, feedline/engine/feed/timeline, feedline/engine/feed/score, feedline/engine/feed/query, feedline/engine/feed/rank, feedline/engine/feed/matview]
+          deny:
+            - { pkg: feedline/engine/feed, desc: "top, trends, people -> matview, query, rank" }
   exclusions:
     presets:
       - std-error-handling

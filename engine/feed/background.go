@@ -2,6 +2,7 @@ package feed
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 const tickInterval = 100 * time.Millisecond
 
 // Run does this node's own background work until stop is closed: the push
-// queue, subscribers' events, eviction, and purging erased text from its files.
+// queue, subscribers' events, eviction, discovery's views, and purging erased text from its files.
 func (sv *Service) Run(stop <-chan struct{}, now func() int64, logger zerolog.Logger) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var workers sync.WaitGroup
@@ -31,7 +32,7 @@ func (sv *Service) Run(stop <-chan struct{}, now func() int64, logger zerolog.Lo
 				case <-wake:
 				case <-ticker.C:
 				}
-				if err := work(); err != nil {
+				if err := work(); err != nil && !errors.Is(err, context.Canceled) {
 					logger.Error().Err(err).Msg(name + " failed")
 				}
 			}
@@ -48,9 +49,13 @@ func (sv *Service) Run(stop <-chan struct{}, now func() int64, logger zerolog.Lo
 	start("sending live updates", sender.Wake, func() error { return sender.Send(ctx, now) })
 	start("evicting", nil, func() error {
 		sv.Orders.Expire(now())
+		sv.Trends.Drain(now())
 		sv.Memory.ExpireReaders(now() - sv.ActiveWindowMs)
 		return nil
 	})
+	for name, tend := range sv.upkeep() {
+		start(name, nil, func() error { return tend(ctx, now()) })
+	}
 	start("purging erased text", nil, func() error { return sv.purge(ctx) })
 	<-stop
 	cancel()

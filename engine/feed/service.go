@@ -1,7 +1,7 @@
 // Package feed is the social graph, its posts and everything read from them. It joins the packages below it:
 //
 //	write -> schema -> record
-//	query, rank, notify, live -> timeline -> hot -> schema
+//	query, rank, notify, live, top, trends, people -> timeline -> hot -> schema
 //
 // The store holds the data. A write is decided by a Tx from stored tables alone;
 // Install then brings this node's memory up to date and delivers posts. Whatever
@@ -37,6 +37,7 @@ type Service struct {
 	*timeline.Node
 	*live.Hub
 	Orders *rank.Orders
+	Discovery
 
 	rows      *rowcache.Store
 	tx        Tx
@@ -48,7 +49,7 @@ type Service struct {
 // Open loads feeds from a store, through which every commit must go.
 func Open(store *rowcache.Store, config Config) (*Service, error) {
 	node := timeline.NewNode(store, hot.New(config.InboxSize, store), config.ActiveWindow.Milliseconds())
-	sv := &Service{Node: node, Hub: live.NewHub(node), Orders: rank.NewOrders(node.Memory), rows: store}
+	sv := &Service{Node: node, Hub: live.NewHub(node), Orders: rank.NewOrders(node.Memory), Discovery: newDiscovery(node), rows: store}
 	sv.SetRetention(config.Retention)
 	sv.SetThresholds(config.QueueThreshold, config.CelebrityThreshold)
 	return sv, sv.Reload()
@@ -66,6 +67,7 @@ func (sv *Service) Reload() error {
 	sv.Decided.Store(r.State.Seq)
 	sv.purges.Store(int64(len(notes)))
 	sv.Memory.Reset(r.State)
+	sv.clear()
 	sv.AnnounceReload()
 	return nil
 }
@@ -113,8 +115,9 @@ func (sv *Service) SetThresholds(queue, celebrity int) {
 type Stats struct {
 	memoryStats
 	liveStats
-	SweepBacklog int64 // unfinished sweeps and purges
-	RankBytes    int64
+	SweepBacklog   int64 // unfinished sweeps and purges
+	RankBytes      int64
+	DiscoveryBytes int64
 }
 
 type (
@@ -125,7 +128,7 @@ type (
 // Stats takes a reading.
 func (sv *Service) Stats(now int64) Stats {
 	jobs := sv.Sweeps(now) // first, since the end of an erasure counts its purge before its job is gone
-	return Stats{sv.Memory.Stats(now), sv.Hub.Stats(now), jobs + max(0, sv.purges.Load()), sv.Orders.Bytes()}
+	return Stats{sv.Memory.Stats(now), sv.Hub.Stats(now), jobs + max(0, sv.purges.Load()), sv.Orders.Bytes(), sv.bytes()}
 }
 
 // Tx is the feeds' part of a commit.
@@ -176,5 +179,6 @@ func (tx *Tx) Install() live.Events {
 	sv, effects := tx.service, tx.tables.Effects()
 	sv.purges.Add(effects.Purges)
 	sv.Memory.Install(tx.state, effects, tx.tables.Now)
+	sv.note(effects, tx.state, tx.tables.Now)
 	return sv.EventsOf(effects, tx.state.Seq, tx.tables.Now)
 }

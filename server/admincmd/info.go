@@ -163,6 +163,7 @@ func (a *Admin) reportFeeds(r *stats.Report) {
 	r.Gauge("post_bytes", now.PostBytes)
 	r.Gauge("body_bytes", now.BodyBytes)
 	r.Gauge("rank_bytes", now.RankBytes)
+	r.Gauge("discovery_bytes", now.DiscoveryBytes)
 	r.Gauge("subscriber_bytes", now.SubscriberBytes)
 }
 

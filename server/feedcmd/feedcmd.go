@@ -14,7 +14,7 @@ import (
 
 // Commands returns the feed commands, in the order of the reference.
 func Commands() []command.Command {
-	return slices.Concat(filterCommands(), followCommands(), moderationCommands(), notificationCommands(), postCommands(), rankingCommands(), reactionCommands(), threadCommands(), timelineCommands())
+	return slices.Concat(discoveryCommands(), filterCommands(), followCommands(), moderationCommands(), notificationCommands(), postCommands(), rankingCommands(), reactionCommands(), threadCommands(), timelineCommands())
 }
 
 // session begins a read of feeds.

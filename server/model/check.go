@@ -150,6 +150,7 @@ func (m *Model) surveyName(name string) []Command {
 		{"FFOLLOWING", name}, {"FFOLLOWERS", name}, {"FMUTED", name, "DETAILS"}, {"FBLOCKED", name}, {"FLISTS", name},
 		{"FUNREAD", name}, {"FUNREAD", name, "NOTIFICATIONS"}, {"FNOTIFICATIONS", name},
 		{"FREQUESTS", name}, {"FFILTERS", name}, {"FMENTIONS", name, "IDS"},
+		{"FSUGGEST", name}, {"FMUTUALS", Users[0], name},
 		Command{"FRELATION", name}.With(Feeds...),
 	}
 	if !m.Sweeping {

@@ -115,6 +115,11 @@ var commands = map[string]spec{
 	"FVIEWED":   {(*Model).noteViews, variadic, true},
 	"FRANK":     {(*Model).rank, 1, false},
 
+	"FTOP":     {(*Model).top, 1, false},
+	"FTRENDS":  {(*Model).trends, 1, false},
+	"FSUGGEST": {(*Model).suggest, 1, false},
+	"FMUTUALS": {(*Model).mutuals, 2, false},
+
 	"FNOTIFY":        {(*Model).notify, 4, true},
 	"FUNNOTIFY":      {(*Model).unnotify, 4, true},
 	"FNOTIFICATIONS": {(*Model).notifications, 1, false},

@@ -51,6 +51,7 @@ func (g *Generator) Read() Command {
 		}},
 		{5, func() Command { return g.withOptions(Command{"FNOTIFICATIONS", g.user()}, g.count(), g.verbFilter()) }},
 		{14, g.rank},
+		{16, g.Discovery},
 	})
 }
 
@@ -137,7 +138,7 @@ func onwardOption(read Command) string {
 	switch read[0] {
 	case "FTIMELINE", "FPOSTS", "FREPLIES", "FQUOTES", "FMENTIONS", "FNOTIFICATIONS":
 		return "BEFORE"
-	case "FFOLLOWING", "FFOLLOWERS", "FMUTED", "FBLOCKED", "FREACTORS", "FREACTED", "FRANK", "FREQUESTS", "FACTORS", "FTHREAD":
+	case "FFOLLOWING", "FFOLLOWERS", "FMUTED", "FBLOCKED", "FREACTORS", "FREACTED", "FRANK", "FREQUESTS", "FACTORS", "FTHREAD", "FTOP":
 		return "CURSOR"
 	}
 	return ""

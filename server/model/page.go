@@ -107,10 +107,7 @@ func (m *Model) cut(r request, got []string, rows []row) (next, page Reply) {
 	list := Command{r.name, r.option("AS"), r.option("DEPTH"), r.option("ORDER")}.With(r.args...)
 	given := slices.Clone(m.namesGiven[list.With(r.option("CURSOR")).String()])
 	drop(&rows, func(x row) bool { return slices.Contains(given, x.name) })
-	place := func(x row) uint { return uint(slices.Index(got, x.name)) } // last if it is not there
-	slices.SortFunc(rows, func(a, b row) int {
-		return cmp.Or(b.rank.compare(a.rank), cmp.Compare(place(a), place(b)), cmp.Compare(a.name, b.name))
-	})
+	sortRows(rows, got)
 	page = array()
 	for _, x := range rows[:min(r.count(), len(rows))] {
 		given, page.Items = append(given, x.name), append(page.Items, x.reply)
@@ -120,4 +117,12 @@ func (m *Model) cut(r request, got []string, rows []row) (next, page Reply) {
 		m.namesGiven[list.With(next.Text).String()] = given
 	}
 	return next, page
+}
+
+// sortRows settles ties as in the names that a server gave.
+func sortRows(rows []row, got []string) {
+	place := func(x row) uint { return uint(slices.Index(got, x.name)) } // last if it is not there
+	slices.SortFunc(rows, func(a, b row) int {
+		return cmp.Or(b.rank.compare(a.rank), cmp.Compare(place(a), place(b)), cmp.Compare(a.name, b.name))
+	})
 }

@@ -24,6 +24,7 @@ const (
 	Groups                  // a gap between notification groups
 	Rank                    // a frozen order and a place in it
 	Thread                  // a reply and its depth
+	Top                     // a place in an order of posts, its span, and when it was scored
 )
 
 // Limits of a cursor.

@@ -31,6 +31,10 @@ var probes = map[string][]string{
 	"FTIMELINE":      {"FTIMELINE $v $full", "FTIMELINE $v LIST work $full", "FTIMELINE $v LIST fun $full", "FTIMELINE $v WITH media $full"},
 	"FRANK":          {"FRANK $v $full COUNT 1000"},
 	"FEXPLAIN":       {"FEXPLAIN $v $id"},
+	"FTOP":           {"FTOP $feed $as $full SINCE 604800", "FTOP $feed $as $full SCORE -age"},
+	"FTRENDS":        {"FTRENDS # $public"},
+	"FSUGGEST":       {"FSUGGEST $v"},
+	"FMUTUALS":       {"FMUTUALS $v $feed"},
 	"FUNREAD":        {"FUNREAD $v"},
 	"FNOTIFICATIONS": {"FNOTIFICATIONS $v"},
 	"FACTORS":        {"FACTORS $v like a"},
@@ -97,7 +101,7 @@ func TestNoBodyReachesAnyoneOutsideItsAudience(t *testing.T) {
 						}
 					}
 				}
-				require.Subset(t, slices.Collect(maps.Keys(a.found)), []string{"FGET", "FVIEW", "FPOSTS", "FTHREAD", "FTIMELINE", "FCHANGES"})
+				require.Subset(t, slices.Collect(maps.Keys(a.found)), []string{"FGET", "FVIEW", "FPOSTS", "FTHREAD", "FTIMELINE", "FCHANGES", "FTOP"})
 			})
 		}
 	})
@@ -172,6 +176,9 @@ func (a *audit) inspect(viewer string, allowed []string, read model.Command, got
 			a.t.Fatalf("%v showed %s to %q", read, body, viewer)
 		}
 		a.found[read[0]] = true
+	}
+	if slices.Contains([]string{"FTRENDS", "FSUGGEST", "FMUTUALS"}, read[0]) { // what these could leak is names and numbers
+		a.must(a.model.Check(read, got))
 	}
 }
 
