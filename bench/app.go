@@ -21,6 +21,7 @@ type appScenario struct {
 
 	Likes        int      `default:"600000" help:"Likes in the history."`
 	NotifyOption bool     `help:"Send a like as FREACT with NOTIFY, and not as FREACT and FNOTIFY in one round trip."`
+	Other        string   `placeholder:"PROGRAM" help:"Compare with this other build of Feedline, in place of the peers."`
 	MaxmemoryMB  int      `default:"96" help:"The server's --maxmemory in the cold row."`
 	ColdPosts    int      `default:"55" help:"Posts by each user in the cold row, to make the data ten times that."`
 	Rate         float64  `default:"1000" help:"Warm likes a second in the cold row, and cold ones too."`
@@ -82,7 +83,11 @@ func (c *appScenario) Run(r *rig.Rig) error {
 		speed("notifications", "notifications page", (*workload.Ledger).Notifications, false, 2),
 		speed("restarted", "the app mix, just after a restart", (*workload.Ledger).Mix, true, 1),
 		rig.Step{Name: "mix", Run: func() error {
-			if err := a.repeatHistory(); err != nil {
+			s, err := a.feedline()
+			if err == nil {
+				err = a.repeatHistory(s)
+			}
+			if err != nil {
 				return err
 			}
 			return speed("", "the app mix", (*workload.Ledger).Mix, true, 2.5).Run()
@@ -137,11 +142,7 @@ func (a *app) startWarm(everyCore bool) (*appServer, error) {
 
 // repeatHistory sends Feedline the history's posts and likes again, which changes nothing stored. It has been
 // restarted since it took them, and its memory then holds what it would if it had not been.
-func (a *app) repeatHistory() error {
-	s, err := a.feedline()
-	if err != nil {
-		return err
-	}
+func (a *app) repeatHistory(s *appServer) error {
 	l := a.w.NewLedger(a.Likes)
 	return errors.Join(a.Send(s.Server, postsOf(l, s.methods[0])), a.Send(s.Server, likesOf(l, s.methods[0])), s.AwaitIdle())
 }
@@ -161,6 +162,15 @@ func likesOf(l *workload.Ledger, client workload.SocialApp) rig.Batch {
 func (a *app) startPeers() (peers []*appServer, err error) {
 	if a.NoPeer {
 		return nil, nil
+	} else if a.Other != "" {
+		defer func(own string) { a.Feedline = own }(a.Feedline)
+		a.Feedline = a.Other
+		other, err := a.startWarm(false)
+		if err != nil {
+			return nil, err
+		}
+		other.Name, other.methods[0].name = "the other build", "the other build"
+		return []*appServer{other}, a.repeatHistory(other)
 	}
 	servers, err := baseline.StartSocial(a.Rig, a.w.NewLedger(a.Likes))
 	if err != nil {
