@@ -5,22 +5,61 @@ import "runtime"
 // MaxPrefetch is about how many cache misses a processor can wait for at once.
 const MaxPrefetch = 16
 
-// Prefetch reads the memory that looking up to MaxPrefetch hashes will need, in loops whose cache misses overlap.
-func (s *Map) Prefetch(hashes []uint64) {
-	const lineBytes = 64
-	var homes [MaxPrefetch]struct{ segment, offset uint32 }
-	for i, hash := range hashes {
-		if slots := s.table(hash).slots; len(slots) > 0 {
-			at := &slots[int(uint32(hash))&(len(slots)-1)]
-			homes[i].segment, homes[i].offset = at.segment, at.offset
+// Probe is a look-up that is about to be made.
+type Probe struct {
+	Map  *Map
+	Hash uint64
+}
+
+// Prefetch reads the memory that up to MaxPrefetch look-ups will need, in loops whose cache misses overlap.
+func Prefetch(probes []Probe) {
+	var homes [MaxPrefetch]Slot
+	for i, p := range probes {
+		if slots := p.Map.table(p.Hash).slots; len(slots) > 0 {
+			at := &slots[int(uint32(p.Hash))&(len(slots)-1)]
+			homes[i].hash, homes[i].segment, homes[i].offset = at.hash, at.segment, at.offset
 		}
 	}
-	var sum byte
-	for _, at := range homes[:len(hashes)] {
-		if at.segment != 0 {
-			item := s.segments[at.segment].data[at.offset:]
-			sum += item[0] + item[min(len(item)-1, lineBytes)]
+	var items [MaxPrefetch][]byte
+	for i, p := range probes {
+		if at := p.Map.table(p.Hash).first(uint32(p.Hash), homes[i]); at.segment != 0 {
+			items[i] = p.Map.segments[at.segment].data[at.offset:]
 		}
+	}
+	var sizes [MaxPrefetch]int
+	for i, item := range items[:len(probes)] {
+		if item != nil {
+			sizes[i] = itemBytes(readItem(item))
+		}
+	}
+	for i, item := range items[:len(probes)] {
+		Touch(item[:min(sizes[i], maxTouchedBytes)])
+	}
+}
+
+// first returns where the first item with a hash lies, given its home slot.
+func (t *table) first(hash uint32, at Slot) Slot {
+	for i := hash + 1; at.segment != 0 && at.hash != hash; i++ {
+		next := &t.slots[int(i)&(len(t.slots)-1)]
+		at.hash, at.segment, at.offset = next.hash, next.segment, next.offset
+	}
+	return at
+}
+
+const (
+	lineBytes = 64
+	// maxTouchedBytes is where the processor's own prefetcher has taken over.
+	maxTouchedBytes = 2 << 10
+)
+
+// Touch brings some bytes into the processor's cache.
+func Touch(data []byte) {
+	if len(data) == 0 {
+		return
+	}
+	sum := data[len(data)-1]
+	for at := 0; at < min(len(data), maxTouchedBytes); at += lineBytes {
+		sum += data[at]
 	}
 	runtime.KeepAlive(sum)
 }

@@ -16,6 +16,9 @@ import (
 // tickInterval is how soon idle readers, expired mutes and erased text are noticed.
 const tickInterval = 100 * time.Millisecond
 
+// idFilterDivisor keeps the filter of ids, and the next one, well inside the rows' share of memory.
+const idFilterDivisor = 32
+
 // Run does this node's own background work until stop is closed: the push
 // queue, subscribers' events, eviction, discovery's views, and purging erased text from its files.
 func (sv *Service) Run(stop <-chan struct{}, now func() int64, logger zerolog.Logger) {
@@ -56,6 +59,9 @@ func (sv *Service) Run(stop <-chan struct{}, now func() int64, logger zerolog.Lo
 	for name, tend := range sv.upkeep() {
 		start(name, nil, func() error { return tend(ctx, now()) })
 	}
+	start("filtering ids", nil, func() error {
+		return sv.rows.KeepFilter(ctx, schema.FilteredSpace, sv.Memory.Budget.Load()/idFilterDivisor)
+	})
 	start("purging erased text", nil, func() error { return sv.purge(ctx) })
 	<-stop
 	cancel()

@@ -148,14 +148,17 @@ func (s *Service) recall(db int, hash uint64, key []byte, touch bool) (value Val
 
 // Preload reads the memory that up to bytemap.MaxPrefetch keys will need.
 func (s *Service) Preload(db int, keys [][]byte) {
-	var hashes [bytemap.MaxPrefetch]uint64
+	var probes [bytemap.MaxPrefetch]bytemap.Probe
 	for i, key := range keys {
-		hashes[i] = bytemap.Hash(key)
+		probes[i].Hash = bytemap.Hash(key)
 	}
-	stripe := s.stripe(hashes[0])
+	stripe := s.stripe(probes[0].Hash)
 	stripe.RLock()
 	defer stripe.RUnlock()
-	s.maps[db].Prefetch(hashes[:len(keys)])
+	for i := range keys {
+		probes[i].Map = s.maps[db]
+	}
+	bytemap.Prefetch(probes[:len(keys)])
 }
 
 // Change tells an observer that a key's value or expiry is no longer what it was.

@@ -20,6 +20,11 @@ type Reader interface {
 	Scan(lower, upper []byte) (Iterator, error)
 }
 
+// Prefetcher is a Reader that can wait for the memory of several look-ups at once.
+type Prefetcher interface {
+	Prefetch(keys [][]byte)
+}
+
 // Iterator walks keys in byte order. A key or value is valid until the next move.
 // A move that returns false has reached a bound or failed; Error and Close tell which.
 type Iterator interface {

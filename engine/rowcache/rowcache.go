@@ -7,6 +7,7 @@
 package rowcache
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -20,10 +21,12 @@ type Store struct {
 	policy func(key []byte) Policy
 
 	mu sync.RWMutex
-	// rows hold a byte that says whether the key is stored, then its value. Those that are
-	// often rewritten lie apart, so that compacting them does not copy the rest.
-	rows [2]*bytemap.Map
+	// rows hold a byte that says whether the key is stored, then its value. Each policy has a map of its own: so
+	// compacting those that are often rewritten does not copy the rest, and the dense ones share cache lines and pages.
+	rows [policies]*bytemap.Map
 	size atomic.Int64
+	// filter has every stored key that it covers, and nextFilter is being built. Either may be nil.
+	filter, nextFilter *filter
 
 	// versions change, for stripes of keys, with each commit that writes one. They are odd while
 	// the store may be ahead of rows, for which time the commit holds committing.
@@ -41,6 +44,9 @@ const (
 	Never   Policy = iota
 	OnRead         // once it has been looked up
 	OnWrite        // also when it is written, since it will soon be looked up
+	Dense          // as OnRead, for a small table that most requests look at
+
+	policies = int(Dense)
 )
 
 // maxRowBytes keeps one large row from pushing out many small ones.
@@ -48,7 +54,9 @@ const maxRowBytes = 16 << 10
 
 // New caches each key as policy says.
 func New(store kv.Store, policy func(key []byte) Policy) *Store {
-	return &Store{Store: store, policy: policy, rows: [2]*bytemap.Map{bytemap.New(), bytemap.New()}}
+	s := &Store{Store: store, policy: policy}
+	s.Clear()
+	return s
 }
 
 func (s *Store) version(hash uint64) *atomic.Uint64 { return &s.versions[hash%uint64(len(s.versions))] }
@@ -80,6 +88,22 @@ func (s *Store) get(policy Policy, hash uint64, key, dst []byte) ([]byte, bool, 
 	return valueOf(row, dst)
 }
 
+// Prefetch has the processor fetch the rows of some keys that are about to be looked up, and waits for all at once.
+func (s *Store) Prefetch(keys [][]byte) {
+	var probes [bytemap.MaxPrefetch]bytemap.Probe
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for some := range slices.Chunk(keys, len(probes)) {
+		found := probes[:0]
+		for _, key := range some {
+			if policy := s.policy(key); policy != Never {
+				found = append(found, bytemap.Probe{Map: s.rowsLocked(policy), Hash: bytemap.Hash(key)})
+			}
+		}
+		bytemap.Prefetch(found)
+	}
+}
+
 func valueOf(row, dst []byte) ([]byte, bool, error) {
 	if dst == nil {
 		return row[1:], row[0] != 0, nil
@@ -90,7 +114,7 @@ func valueOf(row, dst []byte) ([]byte, bool, error) {
 func (s *Store) load(policy Policy, hash uint64, key []byte) ([]byte, error) {
 	version := s.version(hash)
 	before := version.Load()
-	row, found, err := s.Store.Get(key, make([]byte, 1))
+	row, found, err := s.getStored(hash, key)
 	if err != nil {
 		return nil, err
 	} else if found {
@@ -110,11 +134,25 @@ func (s *Store) load(policy Policy, hash uint64, key []byte) ([]byte, error) {
 	return row, nil
 }
 
+func (s *Store) getStored(hash uint64, key []byte) (row []byte, found bool, _ error) {
+	s.mu.RLock()
+	absent := s.filter.covers(key) && s.filter.lacks(hash)
+	s.mu.RUnlock()
+	if row = make([]byte, 1); absent {
+		return row, false, nil
+	}
+	return s.Store.Get(key, row)
+}
+
 func (s *Store) change(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
-	s.size.Store(s.rows[0].HeldBytes() + s.rows[1].HeldBytes())
+	size := s.filter.bytes() + s.nextFilter.bytes()
+	for _, rows := range s.rows {
+		size += rows.HeldBytes()
+	}
+	s.size.Store(size)
 }
 
 // Bytes is the memory that the cache holds.
@@ -144,7 +182,10 @@ func (s *Store) Evict(rows int) {
 // Clear drops everything, after the store has been replaced.
 func (s *Store) Clear() {
 	s.change(func() {
-		s.rows = [2]*bytemap.Map{bytemap.New(), bytemap.New()}
+		for i := range s.rows {
+			s.rows[i] = bytemap.New()
+		}
+		s.filter, s.nextFilter = nil, nil
 		for i := range s.versions {
 			s.versions[i].Add(1 << 48)
 		}

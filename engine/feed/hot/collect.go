@@ -17,6 +17,7 @@ const (
 	StaleUnfollowed
 	StaleFilters
 	StaleEngagement
+	StaleReacted
 	StaleGroups
 	StaleSides
 )
@@ -71,7 +72,10 @@ func (v View) collectUnlessErased(r *Reader, u *Update) bool {
 	}
 	u.State, u.Follows, u.Stale, u.Followed, u.Refiltered = nil, r.follows, r.stale, r.added, r.refiltered
 	if r.stale != 0 {
-		r.stale, r.added, r.refiltered = 0, nil, nil
+		for _, post := range r.reacted {
+			r.Reacted.Add(post)
+		}
+		r.stale, r.added, r.refiltered, r.reacted = 0, nil, nil, [2]uint64{}
 	}
 	if u.Arrivals, u.CompleteFrom = u.Arrivals[:0], schema.Top; !r.retired {
 		u.State, u.CompleteFrom = m.state.Load(), m.collectArrivals(r, u)

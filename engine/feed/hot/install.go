@@ -63,7 +63,9 @@ func (m *memory) installUser(e *schema.UserEffect) {
 			r.stale, r.refiltered = r.stale|StaleInbox|StaleGroups, append(r.refiltered, e.IDs...)
 		}
 	case schema.EngagementChanged:
-		r.stale |= StaleEngagement
+		if r.stale |= StaleEngagement; e.Post != 0 {
+			r.noteReaction(e.Post)
+		}
 	case schema.GroupsChanged, schema.Notified:
 		r.stale |= StaleGroups
 	case schema.Erased:

@@ -170,8 +170,12 @@ func (v View) Post(seq uint64, hint schema.Handle, want Want, p *Post) {
 func (v View) Posts(handles []schema.Handle, want Want, dst []Post) {
 	v.stripe.RLock()
 	defer v.stripe.RUnlock()
+	v.m.prefetchRowsRLocked(handles)
 	for i, h := range handles {
 		v.m.copyPost(v.m.posts.at(h), want, &dst[i])
+	}
+	if want&WantContents != 0 {
+		prefetchContents(dst[:len(handles)])
 	}
 }
 

@@ -30,6 +30,7 @@ type Reader struct {
 	refiltered []uint32   // accounts whose mutes or blocks, either way, have changed since
 	viewed     *viewedSet // nil until a ranking needs it
 	viewedAt   uint64     // the latest commit that changed their views
+	reacted    [2]uint64 // posts that they have reacted to since, then zeros
 
 	User       schema.Incarnation
 	Home       Inbox
@@ -38,8 +39,7 @@ type Reader struct {
 	Filters    *schema.Filters
 	Affinities *Affinities // nil until a ranking needs them
 	Groups     Groups
-	// Reacted is the newest posts that the reader has reacted to, so that most entries need no look-up.
-	Reacted    [8]uint64
+	Reacted    schema.Reacted
 	HasReacted bool
 	Changed    uint64 // the latest erasure that took a source away
 	loadedAt   uint64 // erasures up to here are accounted for
@@ -53,6 +53,14 @@ type Reader struct {
 	name      []byte
 	shortName [16]byte
 	firstKept [MinDepth]schema.Handle
+}
+
+func (r *Reader) noteReaction(post uint64) {
+	if free := slices.Index(r.reacted[:], 0); free >= 0 {
+		r.reacted[free] = post
+	} else {
+		r.stale |= StaleReacted
+	}
 }
 
 // MinDepth is a page of the default size, with room for some deletes.
@@ -138,8 +146,10 @@ func (m *memory) readerOf(id uint32) *Reader {
 func (v View) readerNamed(name []byte) *Reader {
 	v.stripe.RLock()
 	defer v.stripe.RUnlock()
-	if r := v.m.readers[maphash.Bytes(nameSeed, name)]; r != nil && string(r.name) == string(name) {
-		return r
+	if r := v.m.readers[maphash.Bytes(nameSeed, name)]; r != nil {
+		if v.m.prefetchReaderRLocked(r); string(r.name) == string(name) {
+			return r
+		}
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/tidwall/redcon"
 
@@ -24,11 +25,15 @@ type Page = hot.GroupPage
 
 const (
 	namedActors = 3
+	// fewGroups is room for a page of the default size, on the stack.
+	fewGroups = 24
 	// maxCountedActors is the largest group that is gone through to leave hidden actors out of its count.
 	maxCountedActors = 1000
 	// maxKeptBytes keeps a page of long names, or of many groups, out of memory.
 	maxKeptBytes = 8 << 10
 )
+
+var buffers = sync.Pool{New: func() any { return new([maxKeptBytes]byte) }}
 
 // group is a user's notifications with one verb and object, without hidden actors.
 type group struct {
@@ -36,6 +41,13 @@ type group struct {
 	count, time  int64
 	latest, read uint64
 	actors       [namedActors]uint32 // the latest, then zeros
+}
+
+func (g *group) named() []uint32 {
+	if i := slices.Index(g.actors[:], 0); i >= 0 {
+		return g.actors[:i]
+	}
+	return g.actors[:]
 }
 
 // kept returns what memory holds of a user's notifications, which is nothing if they are not active, or ask for some verbs.
@@ -64,7 +76,8 @@ func Read(s *timeline.Session, user, from []byte, count int, verbs [][]byte) (pa
 		return *k.First, nil
 	}
 	a := s.ViewAs(user)
-	groups := (&search{s, k, verbs, true}).latest(&a, 0, below, count+1)
+	var few [fewGroups]group
+	groups := (&search{s, k, verbs, true}).latest(few[:0], &a, 0, below, count+1)
 	if page.Count = count; len(groups) > count {
 		groups = groups[:count]
 		page.Older = cursor.Append(nil, cursor.Groups, groups[count-1].latest)
@@ -72,7 +85,9 @@ func Read(s *timeline.Session, user, from []byte, count int, verbs [][]byte) (pa
 	if len(groups) > 0 {
 		newer = groups[0].latest + 1
 	}
-	page.Newer, page.Groups = cursor.Append(nil, cursor.Groups, newer), encode(s, &a, groups)
+	buffer := buffers.Get().(*[maxKeptBytes]byte)
+	defer buffers.Put(buffer)
+	page.Newer, page.Groups = cursor.Append(nil, cursor.Groups, newer), slices.Clone(encode(buffer[:0], s, &a, groups))
 	if from == nil && len(page.Groups) <= maxKeptBytes {
 		k.First = new(page)
 		s.Grew()
@@ -86,7 +101,7 @@ func Unseen(s *timeline.Session, user []byte, verbs [][]byte) (_ int64, err erro
 	k := kept(s, user, verbs)
 	if !k.Counted {
 		a := s.ViewAs(user)
-		for _, g := range (&search{s, k, verbs, false}).latest(&a, a.NotificationsSeen, cursor.MaxNumber, schema.MaxGroups) {
+		for _, g := range (&search{s, k, verbs, false}).latest(nil, &a, a.NotificationsSeen, cursor.MaxNumber, schema.MaxGroups) {
 			if g.latest > g.read {
 				k.Unseen++
 			}
@@ -116,16 +131,15 @@ func (s *search) shows(g *schema.Group) bool {
 	return shows
 }
 
-// latest returns the latest groups whose visible activity is in [from, below).
+// latest appends to an empty slice the latest groups whose visible activity is in [from, below).
 //
 // Groups are stored in order of their latest actor. If that one is hidden, the
 // group belongs further down, never further up.
-func (s *search) latest(a *schema.Account, from, below uint64, count int) []group {
+func (s *search) latest(groups []group, a *schema.Account, from, below uint64, count int) []group {
 	upper := below
 	if filtersActors(s.Session) {
 		upper = cursor.MaxNumber
 	}
-	groups := make([]group, 0, min(count, 32)+1)
 	schema.Notifications.Each(&s.Reader, a.Incarnation, upper, func(next *schema.Group) bool {
 		if latest := next.Latest(&s.Reader); latest < from || len(groups) == count && groups[count-1].latest > latest {
 			return false
@@ -166,15 +180,20 @@ func view(s *timeline.Session, stored *schema.Group, withActors bool) group {
 	return g
 }
 
-// encode returns groups as a RESP array of [verb, object, actor count, latest actors, time, state].
-func encode(s *timeline.Session, a *schema.Account, groups []group) []byte {
-	out := redcon.AppendArray(make([]byte, 0, 4096), len(groups))
+// encode appends groups as a RESP array of [verb, object, actor count, latest actors, time, state].
+func encode(out []byte, s *timeline.Session, a *schema.Account, groups []group) []byte {
+	for i := range groups {
+		for _, id := range groups[i].named() {
+			schema.Accounts.Expect(&s.Reader, id)
+		}
+	}
+	s.Prefetch()
+	out = redcon.AppendArray(out, len(groups))
 	for i := range groups {
 		g := &groups[i]
 		out = redcon.AppendInt(redcon.AppendBulk(redcon.AppendBulk(redcon.AppendArray(out, 6), g.verb), g.object), g.count)
-		actors := slices.DeleteFunc(g.actors[:], func(id uint32) bool { return id == 0 })
-		out = redcon.AppendArray(out, len(actors))
-		for _, id := range actors {
+		out = redcon.AppendArray(out, len(g.named()))
+		for _, id := range g.named() {
 			out = redcon.AppendBulk(out, schema.Accounts.Name(&s.Reader, id))
 		}
 		state := "unseen"
@@ -185,5 +204,5 @@ func encode(s *timeline.Session, a *schema.Account, groups []group) []byte {
 		}
 		out = redcon.AppendBulkString(redcon.AppendInt(out, g.time), state)
 	}
-	return slices.Clone(out)
+	return out
 }

@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"slices"
 
 	"feedline/engine/kv"
 	"feedline/engine/pace"
@@ -18,6 +19,7 @@ type Reader struct {
 	accesses uint
 	key      []byte
 	value    Decoder
+	expected [][]byte
 }
 
 // Reset starts reading from a store, and keeps the buffers.
@@ -77,6 +79,21 @@ func (r *Reader) Read(key []byte, decode func(*Decoder)) bool {
 	r.value = Decoder{rest: value}
 	decode(&r.value)
 	return r.Check(key, &r.value)
+}
+
+// Expect notes a key that is about to be read.
+func (r *Reader) Expect(key []byte) {
+	r.expected = slices.Grow(r.expected, 1)[:len(r.expected)+1]
+	last := &r.expected[len(r.expected)-1]
+	*last = append((*last)[:0], key...)
+}
+
+// Prefetch has the cache misses of the expected keys overlap. It changes no result.
+func (r *Reader) Prefetch() {
+	if store, can := r.store.(kv.Prefetcher); can {
+		store.Prefetch(r.expected)
+	}
+	r.expected = r.expected[:0]
 }
 
 // Has reports whether a key is stored.

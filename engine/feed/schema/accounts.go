@@ -19,7 +19,7 @@ var Accounts accountTable
 type accountTable struct{}
 
 var _ = define(table{
-	spaces: []byte{spaceAccounts, spaceNames}, cached: onRead,
+	spaces: []byte{spaceAccounts, spaceNames}, cached: dense,
 	restore: map[string]restorer{dump.TypeAccount: {userName, func(tx *Tx, r *dump.Record) error {
 		user := Accounts.Ensure(tx, r.User)
 		for mark, on := range [...]bool{MarkPrivate: r.Private, MarkSuspended: r.Suspended} {
@@ -97,6 +97,9 @@ func (accountTable) Prefetch(r *Reader, name []byte) {
 		r.Has(accountKey(id))
 	}
 }
+
+// Expect notes that an account is about to be read.
+func (accountTable) Expect(r *Reader, id uint32) { r.Expect(accountKey(id)) }
 
 // Name returns the name of an account.
 func (accountTable) Name(r *Reader, id uint32) (name []byte) {

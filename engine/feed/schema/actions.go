@@ -109,15 +109,30 @@ func (as *Actions) EachKind(r *Reader, post uint64, visit func(kind uint32)) {
 	})
 }
 
-// Newest fills posts, from the newest down, with those that the user has reacted to. It leaves zeros if they are fewer.
-func (as *Actions) Newest(r *Reader, posts []uint64) {
-	clear(posts)
+// Reacted is the newest posts that a user has reacted to, from the newest down and then zeros, so that most
+// entries of a page need no look-up. It may keep a post whose reaction has been taken back.
+type Reacted [8]uint64
+
+// Lacks reports whether the user surely has no reaction to a post.
+func (ps *Reacted) Lacks(post uint64) bool {
+	return post > ps[len(ps)-1] && !slices.Contains(ps[:], post)
+}
+
+// Add notes a reaction.
+func (ps *Reacted) Add(post uint64) {
+	if last := len(ps) - 1; ps.Lacks(post) {
+		for ; last > 0 && ps[last-1] < post; last-- {
+			ps[last] = ps[last-1]
+		}
+		ps[last] = post
+	}
+}
+
+// Newest finds those posts.
+func (as *Actions) Newest(r *Reader) (posts Reacted) {
 	offer := func(post uint64, t tag) bool {
-		if last := len(posts) - 1; t != 0 && post > posts[last] && !slices.Contains(posts, post) {
-			for ; last > 0 && posts[last-1] < post; last-- {
-				posts[last] = posts[last-1]
-			}
-			posts[last] = post
+		if t != 0 {
+			posts.Add(post)
 		}
 		return post > posts[len(posts)-1]
 	}
@@ -128,6 +143,7 @@ func (as *Actions) Newest(r *Reader, posts []uint64) {
 	if as.highest > posts[len(posts)-1] {
 		as.openIndex(r).each(r, 0, headBound, func(next row) bool { return offer(next.key, tag(next.aux)) })
 	}
+	return posts
 }
 
 func (as *Actions) add(tx *Tx, a action) {

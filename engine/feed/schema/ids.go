@@ -4,6 +4,9 @@ import "feedline/engine/feed/record"
 
 const spaceIDs = 'I'
 
+// FilteredSpace is the first byte of the keys that are mostly looked up to learn that they are absent.
+const FilteredSpace = spaceIDs
+
 // IDs maps each id that has been used to its post. An id is used once.
 var IDs idTable
 
@@ -54,16 +57,18 @@ func useOf(p *Post) IDUse {
 	return IDUse{p.Seq, IDTaken, p.Author}
 }
 
+func idKey(id []byte) record.Bytes { return record.Key(spaceIDs).Raw(id) }
+
 // Get spares ids that count up, as the server's and most apps' do, a look-up in the store.
 func (idTable) Get(r *Reader, id []byte) (use IDUse) {
 	if trackedNumber(id) <= r.State.highestID {
-		r.Read(record.Key(spaceIDs).Raw(id), func(d *record.Decoder) { use = decodeIDUse(d) })
+		r.Read(idKey(id), func(d *record.Decoder) { use = decodeIDUse(d) })
 	}
 	return use
 }
 
 func putID(tx *Tx, id []byte, use IDUse) {
-	tx.set(record.Key(spaceIDs).Raw(id), use.append(tx.value()))
+	tx.set(idKey(id), use.append(tx.value()))
 	tx.state.highestID = max(tx.state.highestID, trackedNumber(id))
 }
 

@@ -60,6 +60,11 @@ func (s *shape) open(r *Reader, owner Incarnation, id uint64) list {
 	return l
 }
 
+// expect notes that a list is about to be opened.
+func (s *shape) expect(r *Reader, owner Incarnation, id uint64) {
+	r.Expect((&list{shape: s, owner: owner, id: id}).prefix(make(record.Bytes, 0, 32)).U64(headBound))
+}
+
 func (l *list) prefix(dst record.Bytes) record.Bytes {
 	if l.section == 0 {
 		return dst.Byte(l.space).U64(l.id)

@@ -153,7 +153,12 @@ func (notificationTable) Find(r *Reader, user Incarnation, verb, object []byte) 
 // Each visits a user's groups, latest first. It leaves out only some whose latest activity is at or above below.
 func (notificationTable) Each(r *Reader, user Incarnation, below uint64, visit func(*Group) bool) {
 	var g Group
-	new(groupOrder.open(r, user, 0)).each(r, 0, max(below, 1)-1, func(next row) bool {
+	order := groupOrder.open(r, user, 0)
+	for i := range order.countUpTo(&order.head, below) {
+		activities.expect(r, user, order.refAt(&order.head, i))
+	}
+	r.Prefetch()
+	order.each(r, 0, max(below, 1)-1, func(next row) bool {
 		return !g.open(r, user, next.ref) || g.filed == 0 || visit(&g)
 	})
 }

@@ -38,6 +38,24 @@ type Reaction struct {
 	Seq     uint64
 }
 
+// Parties looks up a reaction's post, its giver and the post's author. The rows of each step are fetched together.
+func (reactionTable) Parties(r *Reader, name, id []byte, p *Post) (user, author Incarnation, found bool) {
+	r.Expect(nameKey(name))
+	r.Expect(idKey(id))
+	r.Prefetch()
+	if Posts.Subject(r, id, p) != nil {
+		return user, author, false
+	}
+	user.ID, author.ID = uint32(r.Number(nameKey(name))), p.Author
+	Accounts.Expect(r, user.ID)
+	Accounts.Expect(r, author.ID)
+	reactors.expect(r, Incarnation{}, p.Seq)
+	actionLog.expect(r, user, 0) // nearly all accounts are of the first generation
+	groupOrder.expect(r, author, 0)
+	r.Prefetch()
+	return Accounts.Get(r, user.ID).Incarnation, Accounts.Get(r, author.ID).Incarnation, true
+}
+
 // Prefetch brings into the row cache what giving or taking back a reaction will read.
 func (reactionTable) Prefetch(r *Reader, user Incarnation, post uint64) {
 	as := OpenActions(r, user)
@@ -85,7 +103,7 @@ func (reactionTable) Add(tx *Tx, user *Draft, given Reaction) (bool, error) {
 	l.insert(tx, reactorRow(user.Incarnation, a))
 	saveCounts(tx, &l, c)
 	as.add(tx, a)
-	tx.affect(user, EngagementChanged)
+	tx.effects.Users = append(tx.effects.Users, UserEffect{Kind: EngagementChanged, ID: user.ID, Post: p.Seq})
 	return true, nil
 }
 

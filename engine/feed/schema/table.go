@@ -71,6 +71,7 @@ func define(t table) *table { //nolint:unparam // the result lets a var declarat
 }
 
 func onRead([]byte) rowcache.Policy { return rowcache.OnRead }
+func dense([]byte) rowcache.Policy  { return rowcache.Dense }
 func always([]byte) rowcache.Policy { return rowcache.OnWrite }
 
 // heads caches the head of each list, and leaves its older chunks to the store.

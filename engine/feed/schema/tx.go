@@ -157,7 +157,7 @@ type UserEffect struct {
 	ID   uint32
 	Name []byte
 	IDs  []uint32 // the feeds, the actor, or whom the filter is about
-	Post uint64   // what a notification is tied to
+	Post uint64   // what a notification is tied to, or what they have reacted to
 }
 
 // UserEffectKind says what has changed.

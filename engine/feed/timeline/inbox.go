@@ -89,7 +89,7 @@ func (b *Inbox) refresh() {
 		u.Stale |= hot.StaleFilters
 	}
 	if u.Stale&hot.StaleEngagement != 0 {
-		b.Affinities, b.HasReacted = nil, false
+		b.Affinities, b.HasReacted = nil, b.HasReacted && u.Stale&hot.StaleReacted == 0
 	}
 	if u.Stale&(hot.StaleGroups|hot.StaleFilters) != 0 {
 		b.Groups = hot.Groups{}
@@ -101,7 +101,7 @@ func (b *Inbox) refresh() {
 		b.Filters, s.grew = b.Filters.Refreshed(&s.Reader, b.User.ID, u.Refiltered), true
 	}
 	s.Viewer = Viewer{Incarnation: b.User, Follows: u.Follows, Sources: u.Follows, HasFollows: true, Filters: b.Filters, Named: true}
-	if b.Sides != nil && (u.Stale&^(hot.StaleEngagement|hot.StaleGroups) != 0 || !b.Active) {
+	if b.Sides != nil && (u.Stale&^(hot.StaleEngagement|hot.StaleReacted|hot.StaleGroups) != 0 || !b.Active) {
 		b.Sides, s.grew = nil, true
 	}
 	switch {

@@ -31,10 +31,9 @@ func (s *Session) openReactions() *ownReactions {
 func (s *Session) mine(post uint64) []byte {
 	if b := &s.Inbox; b.Active {
 		if !b.HasReacted {
-			s.openReactions().actions.Newest(&s.Reader, b.Reacted[:])
-			b.HasReacted = true
+			b.Reacted, b.HasReacted = s.openReactions().actions.Newest(&s.Reader), true
 		}
-		if post > b.Reacted[len(b.Reacted)-1] && !slices.Contains(b.Reacted[:], post) {
+		if b.Reacted.Lacks(post) {
 			return noKinds
 		}
 	}

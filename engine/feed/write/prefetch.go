@@ -7,9 +7,10 @@ import "feedline/engine/feed/schema"
 func Prefetch(r *schema.Reader, op Op) {
 	account := func(name []byte) schema.Account { return schema.Accounts.Named(r, name) }
 	react := func(name, id, kind []byte, notify bool) {
-		if user, p := account(name), new(schema.Post); schema.Posts.Subject(r, id, p) == nil {
-			if schema.Reactions.Prefetch(r, user.Incarnation, p.Seq); notify {
-				schema.Notifications.Prefetch(r, schema.Accounts.Get(r, p.Author).Incarnation, user.Incarnation, kind, p.ID)
+		var p schema.Post
+		if user, author, found := schema.Reactions.Parties(r, name, id, &p); found {
+			if schema.Reactions.Prefetch(r, user, p.Seq); notify {
+				schema.Notifications.Prefetch(r, author, user, kind, p.ID)
 			}
 		}
 	}

@@ -1,0 +1,122 @@
+package rowcache
+
+import (
+	"bytes"
+	"context"
+	"errors"
+
+	"feedline/engine/bytemap"
+	"feedline/engine/kv"
+	"feedline/engine/pace"
+)
+
+// filter is a blocked Bloom filter of the stored keys that start with one byte. It answers
+// most look-ups of absent keys, which in the store are the dearest: they go through every level.
+type filter struct {
+	space byte
+	words []uint64 // nil if the keys are too many
+	keys  int      // a key that is written again may count twice
+}
+
+const (
+	// keysPerWord gives a full filter 16 bits a key, and lets about 1% of absent keys through.
+	keysPerWord = 4
+	// minFilterWords is enough for a new store not to rebuild its filter at once.
+	minFilterWords = 4096
+	// filterStep is how many keys are read with one iterator, which keeps replaced tables on disk.
+	filterStep = 4096
+)
+
+func (f *filter) covers(key []byte) bool { return f != nil && f.words != nil && key[0] == f.space }
+
+func (f *filter) locate(hash uint64) (word *uint64, mask uint64) {
+	for bits := range 5 {
+		mask |= 1 << (hash >> (6 * bits) & 63)
+	}
+	return &f.words[hash>>32*uint64(len(f.words))>>32], mask
+}
+
+func (f *filter) add(hash uint64) {
+	word, mask := f.locate(hash)
+	*word |= mask
+	f.keys++
+}
+
+func (f *filter) lacks(hash uint64) bool {
+	word, mask := f.locate(hash)
+	return *word&mask != mask
+}
+
+func (f *filter) bytes() int64 {
+	if f == nil {
+		return 0
+	}
+	return 8 * int64(len(f.words))
+}
+
+// KeepFilter builds a filter of the keys that start with a byte, unless the present one has room.
+// It keeps none that needs over maxBytes. The keys must be cached ones, and one goroutine calls it.
+func (s *Store) KeepFilter(ctx context.Context, space byte, maxBytes int64) error {
+	var next *filter
+	s.committing.Lock() // so that each commit is either seen by the scan or added to next
+	s.change(func() {
+		keys := 0
+		if f := s.filter; f != nil {
+			if keys = f.keys; f.words != nil && keys <= keysPerWord*len(f.words) && f.bytes() <= maxBytes {
+				return
+			}
+		}
+		if words := max(2*keys/keysPerWord, minFilterWords); 8*int64(words) > maxBytes {
+			s.filter = &filter{keys: keys}
+		} else {
+			next = &filter{space: space, words: make([]uint64, words)}
+			s.nextFilter = next
+		}
+	})
+	s.committing.Unlock()
+	if next == nil {
+		return nil
+	}
+	whole, err := s.fill(ctx, next, int(maxBytes/8*keysPerWord))
+	s.change(func() {
+		if s.nextFilter == next && err == nil && ctx.Err() == nil { // and the store has not been replaced
+			if s.filter = next; !whole {
+				next.words = nil
+			}
+		}
+		s.nextFilter = nil
+	})
+	return err
+}
+
+// fill adds the stored keys to a filter, and reports whether it came to their end.
+func (s *Store) fill(ctx context.Context, f *filter, maxKeys int) (whole bool, _ error) {
+	var pacer pace.Pacer
+	hashes := make([]uint64, 0, filterStep)
+	for from, keys := []byte{f.space}, 0; keys <= maxKeys && ctx.Err() == nil; keys += filterStep {
+		it, err := s.Scan(from, kv.End([]byte{f.space}))
+		if err != nil {
+			return false, err
+		}
+		more := it.First()
+		for hashes = hashes[:0]; more && len(hashes) < filterStep; more = it.Next() {
+			hashes = append(hashes, bytemap.Hash(it.Key()))
+			pacer.Step()
+		}
+		if more {
+			from = bytes.Clone(it.Key())
+		}
+		if err := errors.Join(it.Error(), it.Close()); err != nil {
+			return false, err
+		}
+		s.change(func() {
+			for _, hash := range hashes {
+				f.add(hash)
+			}
+		})
+		if !more {
+			return true, nil
+		}
+	}
+	return false, nil
+}
