@@ -1,6 +1,7 @@
 package persist
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -12,16 +13,21 @@ import (
 )
 
 const (
-	// backupLayout names a backup by its time in UTC, so that names sort by age.
-	backupLayout = "20060102T150405.000Z"
+	// BackupLayout names a backup by its time in UTC, so that names sort by age.
+	BackupLayout = "20060102T150405.000Z"
 	// markPrefix and a store's identity name a file in each backup that it makes.
 	markPrefix = "made-by-"
+	// maxNameShift is more than publish moves a name past its pin, at a millisecond for each name that is taken.
+	maxNameShift = time.Second
 )
 
 // Backups is a store's checkpoints, in a folder that may hold anything else too.
 // It takes one Save at a time, and deletes a backup only if this store made it
 // and it is still as it was made.
 type Backups struct {
+	// Pins may be set before the first Save.
+	Pins Pins
+
 	store *Store
 	dir   string
 	keep  int
@@ -41,14 +47,14 @@ func (b *Backups) Latest() (time.Time, error) {
 	names, err := b.list()
 	for _, name := range slices.Backward(names) {
 		if _, err := b.store.fs.Stat(b.markIn(b.path(name))); err == nil {
-			return time.Parse(backupLayout, name)
+			return time.Parse(BackupLayout, name)
 		}
 	}
 	return time.Time{}, err
 }
 
 // Save adds a backup, drops the oldest beyond the number to keep, and returns its path.
-func (b *Backups) Save(now time.Time) (string, error) {
+func (b *Backups) Save(ctx context.Context, now time.Time) (string, error) {
 	files := b.store.fs
 	if err := b.store.Writable(); err != nil && files.PathDir(b.dir) == files.PathJoin(b.store.dir) {
 		return "", err
@@ -60,22 +66,23 @@ func (b *Backups) Save(now time.Time) (string, error) {
 	if err := errors.Join(makeFolder(files, b.dir), files.RemoveAll(b.partial())); err != nil {
 		return "", err
 	}
-	if err := b.store.copyTo(b.partial()); err != nil {
-		return "", err
-	}
 	// Even after the clock steps back, the newest backup must sort last.
-	path, err := b.publish(time.UnixMilli(max(now.UnixMilli(), latest.UnixMilli()+1)))
+	at := time.UnixMilli(max(now.UnixMilli(), latest.UnixMilli()+1))
+	if err := b.holder().Pin(ctx, at, func() error { return b.store.copyTo(b.partial()) }); err != nil {
+		return "", errors.Join(err, files.RemoveAll(b.partial()))
+	}
+	path, err := b.publish(at)
 	if err != nil {
 		return "", errors.Join(err, files.RemoveAll(b.partial()))
 	}
-	return path, b.prune()
+	return path, b.prune(ctx)
 }
 
 // publish marks the partial backup, and gives it the first free name from a time on.
 func (b *Backups) publish(at time.Time) (string, error) {
 	files := b.store.fs
 	for ; ; at = at.Add(time.Millisecond) {
-		name := at.UTC().Format(backupLayout)
+		name := at.UTC().Format(BackupLayout)
 		if _, err := files.Stat(b.path(name)); err == nil || isSymlink(b.path(name)) {
 			continue
 		}
@@ -119,15 +126,16 @@ func isSymlink(path string) bool {
 	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }
 
-func (b *Backups) prune() error {
+func (b *Backups) prune(ctx context.Context) error {
 	names, err := b.list()
-	kept, foreign := 0, 0
+	kept, foreign, oldest := 0, 0, time.Time{}
 	for _, name := range slices.Backward(names) {
 		switch {
 		case !b.owns(name):
 			foreign++
 		case kept < b.keep:
 			kept++
+			oldest, _ = time.Parse(BackupLayout, name) // list has checked it
 		default:
 			err = errors.Join(err, b.remove(name))
 		}
@@ -136,8 +144,13 @@ func (b *Backups) prune() error {
 		b.store.faults.logger.Info().Str("dir", b.dir).Int("backups", foreign).
 			Msg("left alone the backups that this store did not make, or that have changed since")
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return b.holder().Release(ctx, oldest.Add(-maxNameShift))
 }
+
+func (b *Backups) holder() Holder { return Holder{b.Pins, "local-" + b.store.identity} }
 
 func (b *Backups) remove(name string) error {
 	files := b.store.fs
@@ -173,6 +186,6 @@ func (b *Backups) list() ([]string, error) {
 }
 
 func isBackupName(name string) bool {
-	_, err := time.Parse(backupLayout, name)
+	_, err := time.Parse(BackupLayout, name)
 	return err == nil
 }

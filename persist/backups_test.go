@@ -21,7 +21,7 @@ func openUntilEnd(t *testing.T, dir string) *Store {
 // save keeps one backup. Its clock stands still, so every store asks for the same name.
 func save(t *testing.T, s *Store, dir string) string {
 	t.Helper()
-	path, err := s.Backups(dir, 1).Save(backupTime)
+	path, err := s.Backups(dir, 1).Save(t.Context(), backupTime)
 	require.NoError(t, err)
 	return path
 }

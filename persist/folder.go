@@ -31,6 +31,9 @@ func (s *Store) openFolder() (err error) {
 	if err := s.inspect(); err != nil {
 		return err
 	}
+	if err := s.fs.RemoveAll(s.fs.PathJoin(s.dir, stagingFolder)); err != nil {
+		return err
+	}
 	if s.db, err = pebble.Open(s.dir, s.pebbleOptions()); err != nil {
 		return nameDamage(err)
 	}
@@ -116,6 +119,8 @@ func checkNames(files vfs.FS, dir string) error {
 	markers, backup, numbered := map[string]bool{}, "", ""
 	for _, name := range names {
 		switch rest, isMarker := strings.CutPrefix(name, manifestMarker); {
+		case name == restoreFolder:
+			return errors.New("it holds an unfinished restore; run 'feedline restore' again")
 		case isMarker:
 			number, _, _ := strings.Cut(rest, ".")
 			if markers[number] {

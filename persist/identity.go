@@ -15,6 +15,9 @@ import (
 // identityFile holds a random text. Checkpoints leave it out.
 const identityFile = "IDENTITY"
 
+// Identity names this store apart from every other. It survives a restart and a rename, and no copy has it.
+func (s *Store) Identity() string { return s.identity }
+
 // identify names this store apart from every other, its own copies included:
 // the name depends on inode numbers, which a rename keeps and a copy does not.
 func (s *Store) identify(fresh bool) (string, error) {

@@ -117,7 +117,7 @@ func TestAnotherProgramsDatabaseIsRefusedAndNotUpgraded(t *testing.T) {
 
 func TestAFolderOfBackupsOrAMixOfThemIsRefused(t *testing.T) {
 	s, backups, mixed := open(t, nil, t.TempDir()), t.TempDir(), t.TempDir()
-	latest, err := s.Backups(backups, 1).Save(time.Now())
+	latest, err := s.Backups(backups, 1).Save(t.Context(), time.Now())
 	require.NoError(t, errors.Join(err, s.Close()))
 	requireRefused(t, backups, "copy "+latest+" to a new folder")
 

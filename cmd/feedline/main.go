@@ -26,6 +26,7 @@ type commandLine struct {
 	Import  importCommand  `cmd:"" help:"Load a file into a running server. It is safe to run again."`
 	Cluster clusterCommand `cmd:"" help:"See and change the members of a running cluster."`
 	Export  exportCommand  `cmd:"" help:"Write everything in a running server, or one user's data, as of one moment, as JSON Lines."`
+	Restore restoreCommand `cmd:"" help:"List the backups at a URL, or make a data folder from one."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

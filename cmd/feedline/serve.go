@@ -33,10 +33,10 @@ type serveCommand struct {
 
 	Dir         string        `group:"Storage" default:"./data" help:"Data folder, made if it is missing."`
 	Appendfsync string        `group:"Storage" default:"always" enum:"always,everysec" help:"Sync writes before each reply (always), or once a second (everysec)."`
-	BackupDir   string        `group:"Storage" placeholder:"DIR" help:"Where SAVE writes backups. By default, backups/ in the data folder."`
-	BackupKeep  int           `group:"Storage" default:"2" help:"Backups to keep; SAVE deletes the older ones that this store made."`
 	Retention   time.Duration `group:"Storage" placeholder:"DURATION" help:"Drop posts older than this, such as 365d. By default they are kept for good."`
 	Maxmemory   *node.Size    `group:"Storage" placeholder:"SIZE" help:"Bound on the process's memory, such as 2gb. By default, half of the machine or container."`
+
+	Backup backupFlags `group:"Backups" embed:"" prefix:"backup-"`
 
 	CacheSize            node.Size             `group:"Cache keys" placeholder:"SIZE" help:"Bound on all cache keys, which may be far above --maxmemory, since memory only caches them. By default, --maxmemory."`
 	MaxmemoryPolicy      keyspace.Policy       `group:"Cache keys" default:"noeviction" help:"At that bound: refuse writes to keys (noeviction), or evict (allkeys-lru, volatile-lru or volatile-ttl)."`
@@ -70,8 +70,6 @@ func (s *serveCommand) Validate() error {
 		return errors.New("--queue-threshold and --celebrity-threshold must be 0 or more")
 	case s.ActiveWindow <= 0:
 		return errors.New("--active-window must be above 0")
-	case s.BackupKeep < 1:
-		return errors.New("--backup-keep must be 1 or more")
 	case s.Retention < 0:
 		return errors.New("--retention must be 0 or more")
 	case s.Maxclients < 1:
@@ -115,7 +113,7 @@ func (s *serveCommand) Run() error {
 func (s *serveCommand) options() (o node.Options, err error) {
 	o = node.Options{
 		Bind: s.Bind, Port: int(s.Port), MetricsPort: int(s.MetricsPort), Pprof: s.Pprof, Dir: s.Dir, OwnsProcess: true,
-		BackupDir: s.BackupDir, BackupKeep: s.BackupKeep, SplitScans: s.SplitScans,
+		SplitScans: s.SplitScans,
 		Feeds: feed.Config{
 			InboxSize: s.InboxSize, QueueThreshold: s.QueueThreshold, CelebrityThreshold: s.CelebrityThreshold,
 			ActiveWindow: s.ActiveWindow, Retention: s.Retention,
@@ -133,6 +131,9 @@ func (s *serveCommand) options() (o node.Options, err error) {
 	if s.Maxmemory != nil {
 		o.MaxMemory = int64(*s.Maxmemory)
 	} else if o.MaxMemory, err = node.DefaultMaxMemory(); err != nil {
+		return o, err
+	}
+	if err := s.Backup.apply(&o); err != nil {
 		return o, err
 	}
 	if o.Cluster, err = s.Cluster.options(); err != nil {

@@ -10,6 +10,9 @@ import (
 // Version is the cluster's, as far as this node has applied the log.
 func (n *Node) Version() engine.Version { return n.machine.Version() }
 
+// Lineage tells this cluster from every other. It is 0 until the cluster's first write.
+func (n *Node) Lineage() uint64 { return n.machine.Lineage() }
+
 // runUpgrades ends once there is no higher version that this node could agree to.
 func (n *Node) runUpgrades() {
 	for n.Version() < oplog.Known() && wait.Sleep(n.ctx, reportInterval) {

@@ -1,6 +1,7 @@
 package bucket
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"iter"
@@ -87,7 +88,7 @@ func (s service) PutIfAbsent(ctx context.Context, key string, data []byte) error
 func (s service) write(ctx context.Context, key string, data []byte, ifAbsent bool) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	return s.explain("write", key, s.bucket.WriteAll(ctx, key, data, writerOptions(ifAbsent)))
+	return s.explain("write", key, s.bucket.Upload(ctx, key, bytes.NewReader(data), writerOptions(ifAbsent)))
 }
 
 func (s service) List(ctx context.Context, prefix string) iter.Seq2[object.Info, error] {

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"io"
 	"os"
 	"time"
 
@@ -21,6 +22,12 @@ type progress struct {
 	bar   *progressbar.ProgressBar
 	start time.Time
 	bytes int64
+}
+
+// ShowProgress draws a bar for size bytes, which moves as they are written to it.
+func ShowProgress(size int64) (_ io.Writer, erase func()) {
+	p := newProgress(size)
+	return p, p.clear
 }
 
 func newProgress(size int64) *progress {

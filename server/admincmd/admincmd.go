@@ -6,6 +6,7 @@
 package admincmd
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -36,12 +37,16 @@ type Admin struct {
 	exports  atomic.Int32       // running now
 
 	saving, saveFailed atomic.Bool // one backup runs at a time
+	saveFailures       atomic.Int64
 	background         sync.WaitGroup
+	stopping           context.Context
+	stop               context.CancelFunc
 }
 
 // New must come before the server starts.
 func New(config Config) *Admin {
 	a := &Admin{Config: config, settings: map[string]Setting{}}
+	a.stopping, a.stop = context.WithCancel(context.Background())
 	for _, setting := range slices.Concat(a.ownSettings(), config.Settings) {
 		a.settings[setting.Name] = setting
 	}
@@ -53,6 +58,9 @@ func (a *Admin) Commands() []command.Command {
 	return slices.Concat(a.clientCommands(), a.replyCommands(), a.connectionCommands(), a.backupCommands(), a.configCommands(),
 		a.dumpCommands(), a.infoCommands(), command.Introspection(), a.Server.Slowlog.Commands(), a.clusterCommands())
 }
+
+// Interrupt ends a backup that waits for an object store, so that the server can close.
+func (a *Admin) Interrupt() { a.stop() }
 
 // Wait returns once no BGSAVE is running. The server must have closed.
 func (a *Admin) Wait() { a.background.Wait() }

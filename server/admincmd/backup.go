@@ -1,6 +1,7 @@
 package admincmd
 
 import (
+	"context"
 	"time"
 
 	"feedline/engine/refusal"
@@ -24,19 +25,34 @@ func (a *Admin) backupCommands() []command.Command {
 // Backups is where SAVE writes.
 type Backups interface {
 	// Save writes a backup of every write so far, and returns its path.
-	Save(now time.Time) (path string, err error)
-	// Latest is the time of the newest backup, or zero.
+	Save(ctx context.Context, now time.Time) (path string, err error)
+	// Latest is the time of the newest backup, or zero. It does not wait for a network.
 	Latest() (time.Time, error)
 }
 
-const errSaving = refusal.Error("ERR Background save already in progress")
+const (
+	errSaving   = refusal.Error("ERR Background save already in progress")
+	errStopping = refusal.Error("ERR the server is stopping, and gave up the backup")
+)
+
+// SaveUnlessSaving is SAVE for a schedule. INFO and the log tell of a failure.
+func (a *Admin) SaveUnlessSaving() {
+	if !a.saving.Swap(true) {
+		_ = a.writeBackup()
+	}
+}
 
 // writeBackup clears saving, which its caller has set.
 func (a *Admin) writeBackup() error {
 	defer a.saving.Store(false)
-	path, err := a.Backups.Save(time.UnixMilli(a.Server.Engine.Now()))
+	path, err := a.Backups.Save(a.stopping, time.UnixMilli(a.Server.Engine.Now()))
 	a.saveFailed.Store(err != nil)
+	if err != nil && a.stopping.Err() != nil {
+		a.Server.Logger.Info().Msg("gave up the backup in order to stop")
+		return errStopping
+	}
 	if err != nil {
+		a.saveFailures.Add(1)
 		a.Server.Logger.Error().Err(err).Msg("the backup failed")
 		return err
 	}
@@ -80,4 +96,10 @@ func (a *Admin) reportBackups(r *stats.Report) {
 	r.Flag("rdb_bgsave_in_progress", a.saving.Load())
 	r.Gauge("rdb_last_save_time", max(latest.Unix(), 0))
 	r.Text("rdb_last_bgsave_status", "%s", status)
+	age := int64(-1)
+	if !latest.IsZero() {
+		age = max(a.Server.Engine.Now()-latest.UnixMilli(), 0) / 1000
+	}
+	r.Gauge("backup_age_seconds", age)
+	r.Counter("backup_failures", a.saveFailures.Load())
 }

@@ -19,7 +19,7 @@ func (n *Node) loadCommands() (*command.Table, error) {
 // commands is the one place where families of commands are registered.
 func (n *Node) commands(scripts *script.Runner) *command.Table {
 	o := n.options
-	admin := admincmd.Config{Server: n.Server, Version: o.Version, Settings: n.settings(), Backups: n.Store.Backups(o.BackupDir, o.BackupKeep)}
+	admin := admincmd.Config{Server: n.Server, Version: o.Version, Settings: n.settings(), Backups: n.openBackups()}
 	var broadcast pubsub.Broadcast
 	if n.member != nil {
 		admin.Cluster, broadcast = n.member, n.member.Broadcast

@@ -18,6 +18,7 @@ import (
 	"feedline/engine/cluster"
 	"feedline/engine/feed"
 	"feedline/engine/keyspace"
+	"feedline/engine/object"
 	"feedline/persist"
 	"feedline/server"
 	"feedline/server/admincmd"
@@ -39,6 +40,10 @@ type Options struct {
 	// SAVE keeps the newest BackupKeep backups in BackupDir, or else under Dir.
 	BackupDir  string
 	BackupKeep int
+	// BackupStore, if set, takes the backups in BackupDir's place.
+	BackupStore object.Store
+	// BackupEvery is the time between scheduled backups, or 0 for none.
+	BackupEvery time.Duration
 
 	MaxMemory int64
 	// OwnsProcess makes MaxMemory a bound on the whole process, whose Go collector the node then tunes.
@@ -75,6 +80,7 @@ type Node struct {
 
 	member     *cluster.Node // nil for a single node
 	options    Options
+	backups    backups
 	address    net.Addr
 	http       httpPorts
 	maxMemory  atomic.Int64
@@ -120,6 +126,7 @@ func Start(options Options) (*Node, error) {
 		n.Server.ScanShare = n.scanShare
 	}
 	n.Server.Hub.SetKeyspaceEvents(options.KeyspaceEvents)
+	n.startBackups()
 	n.Server.Start(table)
 	n.serveHTTP()
 	return n, nil
@@ -162,6 +169,7 @@ func (n *Node) Close() error {
 		n.member.Withdraw()
 	}
 	n.stopTuning()
+	n.stopBackups()
 	n.Server.Close()
 	n.Admin.Wait()
 	n.Store.Interrupt()

@@ -62,6 +62,7 @@ type Machine struct {
 
 	applied, delivered atomic.Uint64
 	exactBelow         atomic.Uint64
+	lineage            atomic.Uint64
 	version            atomic.Uint32
 }
 
@@ -80,15 +81,21 @@ func (m *Machine) Delivered() uint64 { return m.delivered.Load() }
 // Version is the cluster's, as of Applied.
 func (m *Machine) Version() engine.Version { return engine.Version(m.version.Load()) }
 
+// Lineage is a random number that every member has and no other cluster, even one
+// with the same members or the same data. It is the origin of the first write, and 0 until then.
+func (m *Machine) Lineage() uint64 { return m.lineage.Load() }
+
 func (m *Machine) loadLocked() error {
 	applied, appliedErr := storage.ReadUint64(m.config.Store, storage.AppliedKey)
 	version, versionErr := StoredVersion(m.config.Store)
 	exactBelow, exactErr := storage.ReadUint64(m.config.Store, exactBelowKey)
+	lineage, lineageErr := storage.ReadUint64(m.config.Store, lineageKey)
 	origins, err := loadOrigins(m.config.Store)
-	if err := errors.Join(appliedErr, versionErr, exactErr, err); err != nil {
+	if err := errors.Join(appliedErr, versionErr, exactErr, lineageErr, err); err != nil {
 		return err
 	}
 	m.origins = origins
+	m.lineage.Store(lineage)
 	m.exactBelow.Store(cmp.Or(exactBelow, Exact))
 	m.History.reset(applied, origins)
 	m.version.Store(uint32(version))
@@ -201,6 +208,7 @@ func (m *Machine) applyLocked(log *raft.Log) error {
 
 func (m *Machine) commitLocked(index uint64, t Tag, entry oplog.Entry) error {
 	var change uint64
+	lineage := m.Lineage()
 	version := max(m.Version(), entry.Version)
 	endsExact := m.ExactBelow() == Exact && m.replaysErasure(entry)
 	events, err := m.config.Engine.Apply(entry.Proposals, func(b kv.Batch) {
@@ -214,10 +222,16 @@ func (m *Machine) commitLocked(index uint64, t Tag, entry oplog.Entry) error {
 		if t != (Tag{}) {
 			change = m.origins.note(b, t, index)
 		}
+		// Members resume the first release's log at different entries, and would choose differently there.
+		if lineage == 0 && t != (Tag{}) && entry.Version != oplog.Released {
+			lineage = t.Origin
+			putNumber(b, lineageKey, lineage)
+		}
 	})
 	if err != nil {
 		return err
 	}
+	m.lineage.Store(lineage)
 	if endsExact {
 		m.exactBelow.Store(index)
 	}

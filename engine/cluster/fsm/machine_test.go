@@ -207,3 +207,13 @@ func TestAnOriginDoesNotTakeASnapshotsStandInForItsEntry(t *testing.T) {
 	r.restart()
 	require.EqualValues(t, 1, r.count())
 }
+
+func TestTheLineageIsTheFirstOriginForGood(t *testing.T) {
+	r := newRig(t)
+	r.Apply(&raft.Log{Index: 1, Term: 1})
+	require.Zero(t, r.Lineage())
+	r.ApplyBatch([]*raft.Log{increment(2, Tag{7, 1}), increment(3, Tag{5, 1})})
+	r.restart()
+	r.Apply(increment(4, Tag{9, 1}))
+	require.EqualValues(t, 7, r.Lineage())
+}

@@ -14,10 +14,12 @@ import (
 // The state machine's own keys, which are committed and replicated with the data:
 //
 //	SpaceLog 'a'           ->  index:8            the last entry applied: storage.AppliedKey
+//	SpaceLog 'l'           ->  origin:8           Lineage, once there is one
 //	SpaceLog 'v'           ->  version:8          the cluster's version, if above oplog.First
 //	SpaceLog 'x'           ->  index:8            ExactBelow, unless that is Exact
 //	SpaceLog 'o' origin:8  ->  number:8 index:8   an origin's last entry applied
 var (
+	lineageKey    = []byte{kv.SpaceLog, 'l'}
 	versionKey    = []byte{kv.SpaceLog, 'v'}
 	exactBelowKey = []byte{kv.SpaceLog, 'x'}
 	originPrefix  = []byte{kv.SpaceLog, 'o'}
