@@ -22,16 +22,25 @@ import (
 // Export writes everything as a dump, as of one moment after the call. Writes go on meanwhile.
 // With a user's name, it writes only that person's own data, and no cache keys.
 func (e *Engine) Export(out io.Writer, user []byte) (err error) {
-	snapshot, now := e.store.Snapshot(), e.Now()
+	var snapshot kv.Snapshot
+	var from schema.Fetching
+	if take := func() { snapshot = e.store.Snapshot() }; e.Feeds.Archive == nil {
+		take()
+	} else {
+		var release func()
+		from, release = e.Feeds.Archive.Exporting(take)
+		defer release()
+	}
+	now := e.Now()
 	defer func() { err = errors.Join(err, snapshot.Close()) }()
 	w := dump.NewWriter(out)
 	if user != nil {
-		if err := schema.ExportUser(snapshot, now, user, w); err != nil {
+		if err := schema.ExportUser(snapshot, now, user, from, w); err != nil {
 			return err
 		}
 		return w.End()
 	}
-	if err := schema.Export(snapshot, now, w); err != nil {
+	if err := schema.Export(snapshot, now, from, w); err != nil {
 		return err
 	}
 	keys, err := keyspace.Whole(snapshot)

@@ -16,7 +16,8 @@ func (op Op) removes() bool {
 	switch op := op.Feed.(type) {
 	case *write.Delete, *write.Unrepost, *write.Unreact, *write.Unnotify, *write.Unfollow,
 		*write.Mute, *write.Unmute, *write.Block, *write.Unblock, *write.Erase, *write.Sweep, *write.Prune,
-		*write.SetPrivate, *write.Suspend, *write.TakeDown, *write.Filter:
+		*write.SetPrivate, *write.Suspend, *write.TakeDown, *write.Filter,
+		*write.ClaimArchive, *write.AddSegments, *write.SwapBodies, *write.AdvanceArchive, *write.ReplaceSegment, *write.ForgetObjects:
 		return true
 	case *write.EditList:
 		return !op.Add

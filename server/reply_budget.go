@@ -52,3 +52,14 @@ func (b *replyBudget) Keep(held int) {
 		c.server.transfers.lower(c, c.footprint()+replyCopies*command.FlushBytes)
 	}
 }
+
+func (b *replyBudget) StandAside(wait func()) { b.conn.StandAside(wait) }
+
+// StandAside gives up the turn while a read waits for the archive, so that a slow one holds up nobody else.
+func (c *Conn) StandAside(wait func()) {
+	if c.hasTurn {
+		c.giveTurn()
+		defer c.takeTurn()
+	}
+	wait()
+}

@@ -32,7 +32,9 @@ func (sv *Service) SaveInboxes(now func() int64) error {
 		err := sv.commitLocal(func(batch kv.Batch) error {
 			for _, user := range group {
 				saved, err := inboxOf(s.Begin(sv.Present(), start), user)
-				if err != nil {
+				if errors.Is(err, timeline.ErrUnfetched) { // its next read will fill it
+					continue
+				} else if err != nil {
 					return err
 				}
 				rank++

@@ -64,6 +64,7 @@ type Call struct {
 	// Closing is set when no further command is to run.
 	Closing bool
 
+	hurried     bool // writers may be waiting for the read, so it must not wait for the archive
 	committing  bool // the goroutine may be applying other clients' writes too
 	transaction transaction
 }
@@ -142,7 +143,11 @@ func (c *Call) Read(cmd *Command, args [][]byte) (err error) {
 	}
 	defer c.recoverPanic(&err)
 	c.Command = cmd
-	return cmd.Read(c, args)
+	start := len(c.Out)
+	if err = cmd.Read(c, args); err != nil {
+		err = c.readAgain(err, args, start)
+	}
+	return err
 }
 
 // ParseWrite turns a request into an operation, and changes nothing.

@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"errors"
 
 	"feedline/engine"
 	"feedline/engine/feed/timeline"
@@ -47,6 +48,8 @@ func (x *execution) read(index int, from engine.Source) int {
 	s := &x.steps[x.readSteps[index]]
 	size, starved := x.tryRead(s, from)
 	switch {
+	case !from.Last && errors.Is(s.err, timeline.ErrUnfetched):
+		return engine.Unanswered
 	case !starved:
 	case !from.Last:
 		return engine.Unanswered
@@ -70,6 +73,7 @@ func (x *execution) tryRead(s *step, from engine.Source) (size int, starved bool
 	c, out := &r.call, r.call.Out
 	*c, r.x, r.maxBytes, r.starved = x.inner, x, from.MaxBytes, false
 	c.Out, c.Output, c.Session, c.Feeds, c.Cache, c.DB = out, r, &r.session, from.Feeds, from.Cache, s.db
+	c.hurried = !from.Last
 	s.err = c.Read(s.cmd, s.args)
 	switch size = len(c.Out); {
 	case s.err != nil, from.MaxBytes > 0 && size > from.MaxBytes:

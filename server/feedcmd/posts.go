@@ -180,7 +180,7 @@ func fview(c *command.Call, args [][]byte) error {
 
 func fcounts(c *command.Call, args [][]byte) error {
 	a := argsOf(c, args)
-	return a.eachPost(c, nil, a.names("id"), timeline.Style{WithCounts: true}, func(page *timeline.Page) error {
+	return a.eachPost(c, nil, a.names("id"), timeline.Style{WithCounts: true, CountsOnly: true}, func(page *timeline.Page) error {
 		defer page.Release()
 		for i := 0; i < page.Len() && c.Spill(); i++ {
 			if page.Missing(i) {
@@ -198,9 +198,26 @@ func (a *feedArgs) eachPost(c *command.Call, viewer []byte, ids [][]byte, style 
 	if a.err != nil {
 		return a.err
 	}
+	defer c.DropBodies()
+	var page *timeline.Page
+	read := func(part [][]byte) error {
+		return c.WithBodies(func() (err error) {
+			page, err = query.Get(session(c), viewer, part, style)
+			return err
+		})
+	}
+	// Once a page is sent, an error could only close the connection. So the archive is asked for all of them first.
+	if len(ids) > query.MaxCount && !c.InTransaction && c.Feeds.Archive != nil && style.SendsBodies() {
+		for part := range slices.Chunk(ids, query.MaxCount) {
+			if err := read(part); err != nil {
+				return err
+			}
+			page.Release()
+		}
+	}
 	c.Array(len(ids))
 	for part := range slices.Chunk(ids, query.MaxCount) {
-		page, err := query.Get(session(c), viewer, part, style)
+		err := read(part)
 		if err == nil {
 			err = answer(page)
 		}

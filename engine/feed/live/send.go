@@ -7,6 +7,7 @@ import (
 
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/timeline"
 )
 
 const (
@@ -33,17 +34,22 @@ type Sender struct {
 	messages    int
 	message     []byte
 	err         error
+
+	fetching int // how many events are postponed
+	fetched  chan *postponed
 }
 
 // NewSender returns the hub's sender.
-func (h *Hub) NewSender() *Sender { return &Sender{index: &h.index, Wake: h.backlog.wake} }
+func (h *Hub) NewSender() *Sender {
+	return &Sender{index: &h.index, Wake: h.backlog.wake, fetched: make(chan *postponed, maxPostponed)}
+}
 
 // Send sends events until none is left or ctx ends, and reloads those whose timed mutes have run out.
 func (s *Sender) Send(ctx context.Context, now func() int64) error {
 	s.err = nil
 	for first := true; ctx.Err() == nil; first = false {
 		events, lost := s.hub.backlog.take(s.lanes.count, s.lanes.oldest())
-		if !first && !lost && len(events)+s.lanes.count == 0 {
+		if !first && !lost && len(events)+s.lanes.count+len(s.fetched) == 0 {
 			break
 		}
 		s.now = now()
@@ -67,6 +73,7 @@ func (s *Sender) runPass(ctx context.Context, events Events, lost bool) {
 			s.reshape(e)
 		}
 	}
+	s.resume()
 	for i := 0; i < len(events) && ctx.Err() == nil; i++ {
 		switch e := &events[i]; {
 		case e.post == nil:
@@ -90,18 +97,29 @@ func (e *event) isOfGroups() bool {
 
 // notify tells a watcher of a change to their groups, unless it is a new actor whom they are not shown.
 func (s *Sender) notify(w *watcher, e *schema.UserEffect) (err error) {
-	shows := e.Kind == schema.GroupsChanged
-	if w.viewer.ID = e.ID; !shows {
-		session := s.session.Begin(s.source, s.now)
-		defer session.End(&err)
-		w.look(session)
-		shows, _ = session.Notifies(e.Post)
-		shows = shows && !session.Shuns(e.IDs[0])
+	tell := func(w *watcher) { w.send(Notifications, notifyMessage) }
+	if w.viewer.ID = e.ID; e.Kind == schema.GroupsChanged {
+		tell(w)
+		return nil
 	}
-	if shows {
-		w.send(Notifications, notifyMessage)
+	session := s.session.Begin(s.source, s.now)
+	defer s.end(&err)
+	w.look(session)
+	if !tellOfActor(session, w, e.Post, e.IDs[0]) {
+		post, actor := e.Post, e.IDs[0]
+		s.postpone(&postponed{watchers: []*watcher{w}, fallBack: tell,
+			retry: func(session *timeline.Session, w *watcher) bool { return tellOfActor(session, w, post, actor) }})
 	}
 	return nil
+}
+
+// tellOfActor reports false, having sent nothing, if it lacks an archived body.
+func tellOfActor(session *timeline.Session, w *watcher, post uint64, actor uint32) (judged bool) {
+	shows, _ := session.Notifies(post)
+	if judged = session.Guesses() == 0; judged && shows && !session.Shuns(actor) {
+		w.send(Notifications, notifyMessage)
+	}
+	return judged
 }
 
 func (s *Sender) note(err error) {
@@ -196,10 +214,11 @@ func (s *Sender) reshape(e *event) {
 // sendPost tells the subscribers in whose timelines a post is, or was.
 func (s *Sender) sendPost(c *schema.Change) (err error) {
 	session := s.session.Begin(s.source, s.now)
-	defer session.End(&err)
+	defer s.end(&err)
 	s.round++
 	s.messages++
 	var p hot.Post
+	var unjudged []*watcher
 	schema.EachFeed(&c.Item, c.To, func(feed uint32) {
 		for w := range s.following(feed) {
 			if w.round == s.round {
@@ -208,13 +227,32 @@ func (s *Sender) sendPost(c *schema.Change) (err error) {
 			w.round, s.messages = s.round, s.messages+1
 			w.look(session)
 			session.Pause()
-			if kind, told := session.EventOf(c, &p); told && kind == schema.ChangeReload {
-				s.reload(w)
-			} else if told {
-				s.message = append(append(append(s.message[:0], kind.String()...), ' '), c.ID...)
-				w.send(Timeline, s.message)
+			if !s.tellOfPost(session, w, c, &p) {
+				unjudged = append(unjudged, w)
 			}
 		}
 	})
+	if unjudged != nil {
+		s.postpone(&postponed{watchers: unjudged, fallBack: s.reload, retry: func(session *timeline.Session, w *watcher) bool {
+			follows := false
+			schema.EachFeed(&c.Item, c.To, func(feed uint32) { follows = follows || w.viewer.Sources.Has(feed) })
+			return !follows || s.tellOfPost(session, w, c, new(hot.Post))
+		}})
+	}
 	return nil
+}
+
+// tellOfPost reports false, having sent nothing, if it lacks an archived body.
+func (s *Sender) tellOfPost(session *timeline.Session, w *watcher, c *schema.Change, p *hot.Post) (judged bool) {
+	guesses := session.Guesses()
+	switch kind, told := session.EventOf(c, p); {
+	case session.Guesses() > guesses:
+		return false
+	case told && kind == schema.ChangeReload:
+		s.reload(w)
+	case told:
+		s.message = append(append(append(s.message[:0], kind.String()...), ' '), c.ID...)
+		w.send(Timeline, s.message)
+	}
+	return true
 }

@@ -98,7 +98,7 @@ func Inspect(s *timeline.Session, id []byte) (_ *Inspection, err error) {
 	r := &s.Reader
 	p, _ := schema.Posts.Find(r, id)
 	if p != nil {
-		p = schema.Posts.Get(r, p.Seq, schema.MaxBodyBytes)
+		p, _ = s.WithBody(p.Seq)
 	}
 	if p == nil {
 		return nil, nil

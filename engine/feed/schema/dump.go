@@ -15,7 +15,7 @@ const (
 
 // Export writes the start of a dump and every table in a snapshot. What a
 // sweep has yet to remove is left out, as it is from reads.
-func Export(snapshot kv.Reader, now int64, w *dump.Writer) error {
+func Export(snapshot kv.Reader, now int64, from Fetching, w *dump.Writer) error {
 	x := newExporter(snapshot, now, w)
 	x.writeStart()
 	// Accounts come first because their order is the order of FMUTED and FBLOCKED.
@@ -24,7 +24,7 @@ func Export(snapshot kv.Reader, now int64, w *dump.Writer) error {
 		id := rest.Raw()
 		return decodeIDUse(d).Status != IDDeleted || x.write(dump.Record{Type: dump.TypeDeleted, ID: id})
 	})
-	Posts.each(x.Reader, 0, true, x.writePost)
+	x.writePosts(func(yield func(*Post) bool) { Posts.each(x.Reader, 0, true, yield) }, from)
 	Accounts.Each(x.Reader, 0, x.writeTables)
 	return x.Err
 }

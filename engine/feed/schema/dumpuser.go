@@ -10,7 +10,7 @@ import (
 )
 
 // ExportUser is Export for one person's own data. It reads only theirs.
-func ExportUser(snapshot kv.Reader, now int64, name []byte, w *dump.Writer) error {
+func ExportUser(snapshot kv.Reader, now int64, name []byte, from Fetching, w *dump.Writer) error {
 	x := newExporter(snapshot, now, w)
 	user := Accounts.Named(x.Reader, name)
 	if user.ID == 0 && x.Err == nil {
@@ -19,11 +19,13 @@ func ExportUser(snapshot kv.Reader, now int64, name []byte, w *dump.Writer) erro
 	x.screen = func(r *dump.Record) bool { return x.screenFor(&user, r) }
 	x.writeStart()
 	x.writeAccount(&user)
-	for _, seq := range postsBy(x.Reader, &user) {
-		if p := Posts.Get(x.Reader, seq, MaxBodyBytes); Posts.live(x.Reader, p) && !x.writePost(p) {
-			break
+	x.writePosts(func(yield func(*Post) bool) {
+		for _, seq := range postsBy(x.Reader, &user) {
+			if p := Posts.Get(x.Reader, seq, MaxBodyBytes); Posts.live(x.Reader, p) && !yield(p) {
+				return
+			}
 		}
-	}
+	}, from)
 	x.writeTables(&user)
 	Requests.Each(x.Reader, user.Incarnation, headBound, 0, func(f Follower) bool {
 		return x.State.Ended(f.User) || x.State.Suspended().Has(f.User.ID) ||

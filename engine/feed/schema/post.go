@@ -18,9 +18,10 @@ type Post struct {
 	Detail []byte
 	Tags
 	Edited int64
-	// Body is nil if it is stored apart and has not been read. BodyBytes is its length either way.
+	// Body is nil if it is stored apart or archived, and has not been read. BodyBytes is its length either way.
 	Body      []byte
 	BodyBytes int
+	Pointer   Pointer
 }
 
 func (p *Post) owner() Incarnation { return Incarnation{p.Author, p.generation} }
@@ -30,7 +31,7 @@ const maxInlineBodyBytes = 256
 
 func (p *Post) append(r record.Bytes) record.Bytes {
 	it := p.Item
-	if p.BodyBytes > maxInlineBodyBytes {
+	if p.BodyBytes > maxInlineBodyBytes || p.IsArchived() {
 		it.Flags |= BodyApart
 	}
 	if p.parts() != 0 {
@@ -43,7 +44,9 @@ func (p *Post) append(r record.Bytes) record.Bytes {
 	if r = r.IDs(p.To).Int(p.Edited); it.Is(hasTags) {
 		r = p.Append(r)
 	}
-	if it.Is(BodyApart) {
+	if p.IsArchived() {
+		return r.Int(int64(p.BodyBytes)).Uint(p.Pointer.Segment).U64(p.Pointer.Digest)
+	} else if it.Is(BodyApart) {
 		return r.Int(int64(p.BodyBytes))
 	}
 	return r.Raw(p.Body)
@@ -59,7 +62,9 @@ func decodePost(seq uint64, d *record.Decoder) *Post {
 		p.Decode(d)
 	}
 	if p.Is(BodyApart) {
-		if p.Flags, p.BodyBytes = p.Flags&^BodyApart, int(d.ID()); p.BodyBytes <= maxInlineBodyBytes {
+		if p.Flags, p.BodyBytes = p.Flags&^BodyApart, int(d.ID()); !d.OK() {
+			p.Pointer = Pointer{d.Uint(), d.U64()}
+		} else if p.BodyBytes <= maxInlineBodyBytes {
 			d.Fail()
 		}
 	} else {
@@ -89,9 +94,15 @@ func (postTable) Head(r *Reader, seq uint64) (p *Post) {
 	return p
 }
 
-// Get is Head with the body, if that is at most maxBody bytes. It leaves the row cache as it is.
-func (postTable) Get(r *Reader, seq uint64, maxBody int) (found *Post) {
-	scanPosts(r, postKey(seq), stubKey(seq), maxBody, func(p *Post) bool {
+// Get is Head with the body, if that is local and at most maxBody bytes. It leaves the row cache as it is.
+func (postTable) Get(r *Reader, seq uint64, maxBody int) *Post {
+	s := r.Scan()
+	defer s.Close()
+	return getPost(&s, seq, maxBody)
+}
+
+func getPost(s *record.Scan, seq uint64, maxBody int) (found *Post) {
+	scanPosts(s, postKey(seq), stubKey(seq), maxBody, func(p *Post) bool {
 		found = p
 		return false
 	})
@@ -104,13 +115,15 @@ func (postTable) each(r *Reader, from uint64, withBodies bool, visit func(*Post)
 	if withBodies {
 		maxBody = MaxBodyBytes
 	}
-	scanPosts(r, postKey(from), record.Key(spacePosts+1), maxBody, visit)
+	s := r.Scan()
+	defer s.Close()
+	scanPosts(&s, postKey(from), record.Key(spacePosts+1), maxBody, visit)
 }
 
 // scanPosts reads each record and the body after it as of one moment. visit may keep the post.
-func scanPosts(r *Reader, lower, upper []byte, maxBody int, visit func(*Post) bool) {
+func scanPosts(s *record.Scan, lower, upper []byte, maxBody int, visit func(*Post) bool) {
 	var p *Post
-	r.Each(lower, upper, record.Ascending, func(key []byte, value *record.Decoder) bool {
+	s.Each(lower, upper, record.Ascending, func(key []byte, value *record.Decoder) bool {
 		if len(key) > postKeyBytes && key[postKeyBytes] != stubSuffix {
 			if body := value.Raw(); p == nil || p.Body != nil || p.BodyBytes > maxBody {
 				return true
@@ -121,7 +134,7 @@ func scanPosts(r *Reader, lower, upper []byte, maxBody int, visit func(*Post) bo
 			d := record.Decode(slices.Clone(value.Raw()))
 			if p = decodePost(record.Decode(key[1:]).U64(), d); !d.OK() {
 				value.Fail()
-			} else if len(p.Body) < p.BodyBytes && p.BodyBytes <= maxBody {
+			} else if len(p.Body) < p.BodyBytes && p.BodyBytes <= maxBody && !p.IsArchived() {
 				return true
 			}
 		}
@@ -131,7 +144,9 @@ func scanPosts(r *Reader, lower, upper []byte, maxBody int, visit func(*Post) bo
 
 // HasBody reports whether a post's body is the one given.
 func (t postTable) HasBody(r *Reader, p *Post, body []byte) bool {
-	if p.BodyBytes == len(body) && len(p.Body) < p.BodyBytes {
+	if p.IsArchived() {
+		return p.BodyBytes == len(body) && p.Pointer.Digest == DigestOf(body)
+	} else if p.BodyBytes == len(body) && len(p.Body) < p.BodyBytes {
 		p = t.Get(r, p.Seq, MaxBodyBytes)
 	}
 	return p != nil && p.BodyBytes == len(body) && bytes.Equal(p.Body, body)

@@ -224,11 +224,10 @@ func count(tx *Tx, p *Post, target uint64, kind []byte, delta, children int64) {
 
 // Edit gives a post a new body.
 func (postTable) Edit(tx *Tx, p *Post, body []byte) {
-	if p.BodyBytes > maxInlineBodyBytes {
-		tx.delete(bodyKey(p.Seq))
-	}
-	p.Body, p.BodyBytes = body, len(body)
+	dropBody(tx, p)
+	p.Body, p.BodyBytes, p.Pointer = body, len(body), Pointer{}
 	putPost(tx, p)
+	queueEdit(tx, p)
 	noteChange(tx, ChangeEdit, p)
 	tx.alterPost(ChangeEdit, p)
 	noteTies(tx, p)
@@ -240,9 +239,8 @@ func (postTable) Edit(tx *Tx, p *Post, body []byte) {
 // Remove deletes a stored post. Its reposts are dead from here on, since
 // their original is gone; a job removes them and its reactions.
 func (postTable) Remove(tx *Tx, p *Post) {
-	if tx.delete(postKey(p.Seq)); p.BodyBytes > maxInlineBodyBytes {
-		tx.delete(bodyKey(p.Seq))
-	}
+	tx.delete(postKey(p.Seq))
+	dropBody(tx, p)
 	putID(tx, p.ID, IDUse{Seq: p.Seq, Status: IDDeleted})
 	index(tx, p, -1)
 	undoCaused(tx, p)

@@ -32,6 +32,8 @@ type State struct {
 	marked  [marks]idset.Set
 	Erasing map[uint32]Erasure
 	undone  []SeqRange // oldest first
+	// Archive is nil if the store has never had one.
+	Archive *ArchiveHeader
 }
 
 // SeqRange is the sequence numbers strictly between two.
@@ -65,7 +67,7 @@ func (tx *Tx) putState() { tx.set(record.Key(spaceState), tx.state.append(tx.val
 func loadState(r *Reader) *State {
 	var s State
 	r.Read(record.Key(spaceState), func(d *record.Decoder) { s = decodeState(d) })
-	s.Erasing, s.marked = loadErasures(r), loadMarks(r)
+	s.Erasing, s.marked, s.Archive = loadErasures(r), loadMarks(r), Archive.Header(r)
 	r.Under(record.Key(spaceUndone), nil, func(rest, d *record.Decoder) bool {
 		s.undone = append(s.undone, SeqRange{Before: rest.U64(), After: d.Uint()})
 		return true

@@ -59,6 +59,8 @@ func (p *Page) appendEntry(dst []byte, e *Entry, enc Encoder, outer bool) ([]byt
 	subject := schema.Posts.Get(stored, e.Subject(), schema.MaxBodyBytes)
 	if subject == nil {
 		return dst, fmt.Errorf("read the body of post %d: %w", e.Subject(), stored.Err)
+	} else if err := p.session.Bodies.fill(subject); err != nil {
+		return dst, err
 	}
 	shown := hot.NewContent(subject, 0) // an edit may have come before the snapshot
 	return p.appendDetails(redcon.AppendBulk(append(dst, e.Own.Head()...), subject.Body), e, shown, enc, outer)

@@ -50,6 +50,7 @@ func (s *Session) Home(user []byte) bool {
 		}
 		b.SetLastRead(s.Now)
 		b.refresh()
+		s.forgoBodies()
 		return true
 	}
 }

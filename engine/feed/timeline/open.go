@@ -59,7 +59,7 @@ func (s *Session) stillSees(p *hot.Post) bool { return !p.Is(schema.Retagged) ||
 
 // pinBody makes sure that the reply can still read a body that was left out, and reports false if it has just been deleted.
 func (s *Session) pinBody(p *hot.Post) bool {
-	return s.page.style.IDs || schema.IDs.Get(s.Frozen(), p.Shown.BareID()).Status == schema.IDTaken
+	return !s.page.style.SendsBodies() || schema.IDs.Get(s.Frozen(), p.Shown.BareID()).Status == schema.IDTaken
 }
 
 const (

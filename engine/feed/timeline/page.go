@@ -15,7 +15,12 @@ type Style struct {
 	WithCounts bool
 	Expand     bool
 	Profiles   []byte // the prefix of their keys, or nil
+	// CountsOnly is for a reply that has nothing else of its entries.
+	CountsOnly bool
 }
+
+// SendsBodies reports whether the reply has them.
+func (s *Style) SendsBodies() bool { return !s.IDs && !s.CountsOnly }
 
 // Page is the result of a read: entries, and the cursors that the read has. A nil cursor is the end.
 // It is the session's memory, and the caller releases it before the next read.

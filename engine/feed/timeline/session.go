@@ -23,6 +23,8 @@ import (
 type Node struct {
 	Store  kv.Store
 	Memory *hot.Cache
+	// Archive is nil without one. It is set before the first read.
+	Archive Archive
 	// ActiveWindowMs is how lately a reader must have read to be active.
 	ActiveWindowMs int64
 	// Decided is the highest sequence number that a read can have seen.
@@ -61,12 +63,17 @@ type Session struct {
 	Merge Merge
 	// MaxSkipped bounds the posts that the read passes over. It is 0 for a read that cannot come back short.
 	MaxSkipped int
+	// Bodies outlasts a read, for the one that repeats it.
+	Bodies Bodies
 
 	serial uint32
 	want   hot.Want
 	cold   bool // the read has a place in coldReads
 	grew   bool // the read has added to memory
 	pauses int
+
+	unfetched bool // the read lacks an archived body
+	guesses   int
 
 	skipped     int
 	lastSkipped schema.Position
@@ -99,16 +106,27 @@ func (s *Session) Begin(source Source, now int64) *Session {
 	s.Source, s.Now, s.State, s.Viewer = source, now, s.Memory.State(), Viewer{Filters: schema.NoFilters}
 	s.page.session, s.want, s.grew, s.Inbox.Active = nil, 0, false, false
 	s.skipped, s.MaxSkipped, s.few.below, s.explaining = 0, 0, 0, false
+	s.unfetched, s.guesses = false, 0
 	return s
 }
 
 // End releases the reader, and reports any storage failure in *err.
 func (s *Session) End(err *error) {
+	if *err == nil && (s.frozen != nil || s.Source.State != nil) { // or else no body was left out
+		s.wantPageBodies()
+	}
 	if s.frozen != nil {
 		s.Fail(s.frozen.Err)
 	}
+	if s.guesses > 0 { // which drops the inbox that holds them
+		s.Fail(ErrUnfetched)
+	}
 	if s.Err != nil {
 		*err = s.Err
+	} else if s.unfetched {
+		*err = ErrUnfetched
+	} else {
+		s.Bodies.rounds = 0
 	}
 	if s.Inbox.release(); s.textSeq != 0 {
 		s.text, s.textSeq = words.Text{}, 0

@@ -126,7 +126,7 @@ func (s *Session) filters(sub *subject) bool {
 		return false
 	}
 	return s.filtersThread(sub) || slices.ContainsFunc(sub.tags.Labels, func(label []byte) bool { return k.Labels[string(label)] }) ||
-		k.Words.Len() > 0 && k.Words.Matches(s.textOf(sub))
+		k.Words.Len() > 0 && s.filtersWords(sub)
 }
 
 func (s *Session) filtersThread(sub *subject) bool {
@@ -134,21 +134,27 @@ func (s *Session) filtersThread(sub *subject) bool {
 	return k != nil && len(k.Threads) > 0 && k.Threads[string(sub.tags.Thread(sub.content.BareID()))]
 }
 
-// textOf keeps the latest text until the read ends, since a live update judges one post for every subscriber.
-func (s *Session) textOf(sub *subject) *words.Text {
+// filtersWords keeps the latest text until the read ends, since a live update judges one post for every subscriber.
+func (s *Session) filtersWords(sub *subject) bool {
 	if s.textSeq != sub.Seq {
-		s.text, s.textSeq = words.NewText(s.bodyOf(sub)), sub.Seq
+		body, known := s.bodyOf(sub)
+		if !known {
+			return s.guessFiltered()
+		}
+		s.text, s.textSeq = words.NewText(body), sub.Seq
 	}
-	return &s.text
+	return s.Viewer.Filters.Keywords.Words.Matches(&s.text)
 }
 
-func (s *Session) bodyOf(sub *subject) []byte {
+func (s *Session) bodyOf(sub *subject) (_ []byte, known bool) {
 	if !sub.content.LacksBody() {
-		return sub.content.BareBody()
-	} else if p := schema.Posts.Get(&s.Reader, sub.Seq, schema.MaxBodyBytes); p != nil {
-		return p.Body
+		return sub.content.BareBody(), true
 	}
-	return nil
+	p, known := s.WithBody(sub.Seq)
+	if p == nil {
+		return nil, known
+	}
+	return p.Body, true
 }
 
 // inAudience is the last part of the may-see rule, for a post and its subject.

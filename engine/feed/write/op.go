@@ -53,5 +53,6 @@ func Ops() []Op {
 		&Erase{}, &Sweep{}, &Prune{}, &Restore{},
 		&Retag{}, &Pin{}, &SetPrivate{}, &Suspend{}, &TakeDown{}, &Accept{}, &Filter{},
 		&View{},
+		&ClaimArchive{}, &AddSegments{}, &SwapBodies{}, &AdvanceArchive{}, &ReplaceSegment{}, &ForgetObjects{},
 	}
 }

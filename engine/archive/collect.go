@@ -1,0 +1,119 @@
+package archive
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"feedline/engine/feed/schema"
+	"feedline/engine/feed/write"
+)
+
+const (
+	// deletesPerStep bounds an operation, and the memory of a search for orphans.
+	deletesPerStep = 256
+	deletesAtOnce  = 8
+)
+
+// collect deletes the retired objects that reads and pins no longer need.
+func (a *Archive) collect(ctx context.Context) error {
+	if a.header().Retired == 0 {
+		a.pinned.Store(0)
+		return nil
+	}
+	t, err := a.begin(ctx) // which makes their retirement durable
+	if err != nil {
+		return err
+	}
+	r, before := a.reader(), a.config.Engine.Now()-a.config.Grace.Milliseconds()
+	eachRipe := func(visit func([]schema.Retired)) {
+		for after := (schema.Object{}); r.Err == nil; {
+			step := schema.Segments.Retired(r, after, deletesPerStep)
+			if len(step) == 0 {
+				return
+			}
+			after = step[len(step)-1].Object
+			visit(slices.DeleteFunc(step, func(x schema.Retired) bool { return x.Time > before || x.Seq > t.Turn }))
+		}
+	}
+	var upTo uint64
+	eachRipe(func(step []schema.Retired) {
+		for _, x := range step {
+			upTo = max(upTo, x.Seq)
+		}
+	})
+	if upTo == 0 {
+		return r.Err
+	}
+	r.Fail(t.announceCollection(ctx, upTo))
+	pins, err := a.readPins(ctx)
+	r.Fail(err)
+	var pinned int64
+	eachRipe(func(step []schema.Retired) {
+		op := &write.ForgetObjects{Turn: t.Turn}
+		for _, x := range step {
+			if slices.ContainsFunc(pins, func(p pin) bool { return p.keepsRetired(t.ArchiveHeader, x) }) {
+				pinned++
+			} else {
+				op.Objects = append(op.Objects, x.Object)
+			}
+		}
+		if r.Fail(a.delete(ctx, op.Objects)); r.Err == nil && len(op.Objects) > 0 {
+			r.Fail(a.apply(op))
+		}
+	})
+	a.pinned.Store(pinned)
+	return r.Err
+}
+
+// sweepOrphans deletes what failed turns have left, and what is left of lineages that nothing pins.
+func (a *Archive) sweepOrphans(ctx context.Context) error {
+	t, err := a.begin(ctx)
+	if err != nil {
+		return err
+	}
+	r := a.reader()
+	var unknown []schema.Object
+	// Pins are read after the keys, as a lineage is pinned before its first upload.
+	flush := func() error {
+		if len(unknown) == 0 || r.Err != nil {
+			return r.Err
+		}
+		pins, err := a.readPins(ctx)
+		if err != nil {
+			return err
+		}
+		orphans := slices.DeleteFunc(unknown, func(o schema.Object) bool {
+			return o.Lineage != t.Lineage && slices.ContainsFunc(pins, func(p pin) bool { return p.Lineage != t.Lineage && p.mayKnow(o) })
+		})
+		unknown = unknown[:0]
+		return a.delete(ctx, orphans)
+	}
+	for info, err := range a.bucket.List(ctx, segmentsPrefix) {
+		if err != nil {
+			return err
+		}
+		if o, ours := objectAt(info.Key); ours && (o.Lineage != t.Lineage || o.Turn < t.Turn) && !schema.Segments.Knows(r, o) {
+			unknown = append(unknown, o)
+		}
+		if len(unknown) == deletesPerStep {
+			if err := flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return flush()
+}
+
+func (a *Archive) delete(ctx context.Context, objects []schema.Object) error {
+	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
+	defer cancel()
+	var deletes errgroup.Group
+	deletes.SetLimit(deletesAtOnce)
+	for _, o := range objects {
+		deletes.Go(func() error { return a.bucket.Delete(ctx, keyOf(o)) })
+	}
+	return errors.Join(deletes.Wait(), ctx.Err())
+}
