@@ -42,10 +42,13 @@ func better(a, b *candidate) bool {
 // census counts the accounts in some ascending lists.
 type census struct {
 	edges  []uint32
-	lists  []struct{ next, end int } // in edges
-	counts [windowIDs]uint16         // all 0 between windows
-	seen   [windowIDs + 1]uint16     // the counters that are not
+	lists  []span
+	counts [windowIDs]uint16     // all 0 between windows
+	seen   [windowIDs + 1]uint16 // the counters that are not
 }
+
+// span is what is left of one list among the edges.
+type span struct{ next, end int }
 
 var censuses = sync.Pool{New: func() any { return new(census) }}
 
@@ -96,7 +99,7 @@ func (c *census) load(s *timeline.Session, accounts []schema.Account) {
 	for i := range accounts {
 		start := len(c.edges)
 		c.edges = schema.Follows.AppendFollowing(&s.Reader, c.edges, &accounts[i])
-		c.lists = append(c.lists, struct{ next, end int }{start, len(c.edges)})
+		c.lists = append(c.lists, span{start, len(c.edges)})
 	}
 }
 
