@@ -91,7 +91,16 @@ func (c *compareScenario) workload() (*workload.Workload, error) {
 	if c.Edges == "" {
 		return c.Generate(), nil
 	}
-	file, err := os.Open(c.Edges)
+	graph, err := readGraph(c.Edges)
+	if err != nil {
+		return nil, err
+	}
+	w := c.On(graph)
+	return w, w.Validate()
+}
+
+func readGraph(path string) (*workload.Graph, error) {
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -102,10 +111,9 @@ func (c *compareScenario) workload() (*workload.Workload, error) {
 		return nil
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", c.Edges, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	w := c.On(graph.Graph())
-	return w, w.Validate()
+	return graph.Graph(), nil
 }
 
 func (c *compareScenario) latency(f *field) (err error) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"sync"
 
 	"feedline/bench/rig"
@@ -10,15 +11,22 @@ import (
 type discoveryScenario struct {
 	workload.Spec `set:"users=20000" set:"follows=200"` //nolint:staticcheck // kong reads a repeated tag
 	Readers       int                                   `default:"5000" help:"Readers who rank."`
-	Rows          []string                              `default:"${rows}" enum:"${rows}" set:"rows=score,foryou,viewed,first" help:"Which rows to run."`
+	Sizes         discoverySizes                        `embed:""`
+	Rows          []string                              `default:"${rows}" enum:"${rows}" set:"rows=score,foryou,viewed,first,top,trends,upkeep,mutuals,suggest,quality" help:"Which rows to run."`
 }
 
 // Validate is called by kong after parsing.
-func (c *discoveryScenario) Validate() error { return validateSociety(c.Spec) }
+func (c *discoveryScenario) Validate() error {
+	if z := c.Sizes; z.Hashtags < 1 || z.Span < max(z.Hashtags, 1000) || z.Followers < 200 {
+		return errors.New("this scenario needs 1,000 posts in the span, one for each hashtag, and 200 followers")
+	}
+	return validateSociety(c.Spec)
+}
 
 // discovery sets ranking and discovery against plain pages, which a server of their own gives.
 type discovery struct {
 	*features
+	sizes discoverySizes
 	graph *rig.Dataset
 }
 
@@ -27,6 +35,7 @@ func (c *discoveryScenario) Run(r *rig.Rig) error {
 	r.Note("%v; %d connections", w, r.Connections)
 	d := &discovery{
 		features: &features{featuresScenario: &featuresScenario{Readers: min(max(c.Readers, 1), w.Users)}, Rig: r, w: w},
+		sizes:    c.Sizes,
 		graph:    rig.Empty.With(w.Name()+"+follows", rig.Follows(w)),
 	}
 	d.plain = sync.OnceValues(func() (*rig.Server, error) { return r.StartActive(d.graph.With("posts", rig.Posts(w)), d.Readers) })
@@ -36,5 +45,11 @@ func (c *discoveryScenario) Run(r *rig.Rig) error {
 		rig.Step{Name: "foryou", Run: d.forYou},
 		rig.Step{Name: "viewed", Run: d.viewed},
 		rig.Step{Name: "first", Run: d.firstRank},
+		rig.Step{Name: "top", Run: d.top},
+		rig.Step{Name: "trends", Run: d.trends},
+		rig.Step{Name: "upkeep", Run: d.upkeep},
+		rig.Step{Name: "mutuals", Run: d.mutuals},
+		rig.Step{Name: "suggest", Run: d.suggest},
+		rig.Step{Name: "quality", Run: d.quality},
 	)
 }
