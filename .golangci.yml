@@ -20,6 +20,15 @@ linters:
           files: ["$all"]
           deny:
             - { pkg: "feedline/cmd", desc: "nothing imports cmd" }
+        object-sdk:
+          files: ["$all", "!**/persist/bucket/**"]
+          deny:
+            - { pkg: "gocloud.dev", desc: "take an object.Store" }
+            - { pkg: "github.com/aws", desc: "take an object.Store" }
+        bucket:
+          files: ["$all", "!**/persist/bucket/**", "!**/cmd/feedline/**"]
+          deny:
+            - { pkg: "feedline/persist/bucket$", desc: "the AWS SDK links slowly: take an object.Store, and test with objecttest" }
         engine:
           files: ["${base-path}/engine/**", "!**/keyspacetest/**", "!$test"]
           deny:
