@@ -4,6 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"feedline/engine/pace"
 	"feedline/server/command"
 )
 
@@ -13,6 +14,9 @@ import (
 //
 // Two queues are served alternately, so that a crowd of new connections or of
 // feed readers does not hold up the clients that write or use cache keys.
+//
+// A long queue always has a goroutine ready to run, and Go then polls the network only every 10 ms, for 128
+// events. The end of a sync would wait behind the events of the whole crowd. So the queues pause for the poller.
 type turns struct {
 	limit, taken atomic.Int64
 	waiting      atomic.Int64 // in both queues
@@ -20,7 +24,11 @@ type turns struct {
 	lock   sync.Mutex
 	queues [lanes][]func()
 	next   lane
+	run    int // grants since the last pause, during which it stays at grantsPerPoll
 }
+
+// grantsPerPoll is about a millisecond of small requests.
+const grantsPerPoll = 64
 
 // lane is one of the queues for turns.
 type lane int
@@ -70,16 +78,27 @@ func (t *turns) give() {
 func (t *turns) grant() {
 	t.lock.Lock()
 	defer t.lock.Unlock()
-	for t.waiting.Load() > 0 && t.taken.Load() < t.limit.Load() {
+	for t.waiting.Load() > 0 && t.taken.Load() < t.limit.Load() && t.run < grantsPerPoll {
 		queue := t.queues[t.next]
 		if len(queue) > 0 {
 			t.taken.Add(1)
 			t.waiting.Add(-1)
 			queue[0]()
 			queue[0], t.queues[t.next] = nil, queue[1:]
+			if t.run++; t.run == grantsPerPoll {
+				go t.pause()
+			}
 		}
 		t.next = (t.next + 1) % lanes
 	}
+}
+
+func (t *turns) pause() {
+	pace.StandAside()
+	t.lock.Lock()
+	t.run = 0
+	t.lock.Unlock()
+	t.grant()
 }
 
 func (t *turns) setLimit(limit int64) {

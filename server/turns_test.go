@@ -23,3 +23,16 @@ func TestTurnsAreLimitedAndAlternateBetweenLanes(t *testing.T) {
 	}
 	require.Equal(t, "abXcYde", served)
 }
+
+func TestALongQueueGoesOnAfterEachPause(t *testing.T) {
+	const queued = 3*grantsPerPoll + 1
+	var all turns
+	served := make(chan int, queued)
+	for i := range queued {
+		all.request(crowdLane, func() { served <- i })
+	}
+	all.setLimit(queued)
+	for i := range queued {
+		require.Equal(t, i, <-served)
+	}
+}
