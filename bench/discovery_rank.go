@@ -25,7 +25,7 @@ const (
 	// A reader has viewed one in viewedShare of the posts by those whom they follow.
 	viewedShare = 3
 	// firstReaders is few, so that they seldom find a post that another has brought into memory.
-	firstReaders = 20
+	firstReaders, laterReaders = 20, 300
 )
 
 // ranked is a society with labels, topics and views.
@@ -137,7 +137,7 @@ func (d *discovery) firstRank() error {
 			return err
 		}
 		next := 0
-		for _, readers := range []int{min(firstReaders, d.Readers-1), d.Readers} {
+		for _, readers := range []int{min(firstReaders, d.Readers-1), min(laterReaders, d.Readers)} {
 			name := fmt.Sprintf("%s, readers %d to %d after a start", c.row, next+1, readers)
 			one := d.Enter("Feedline", s, load.Stream{Addr: s.Addr, Connections: 1, Source: func(b *resp.Buffer) load.Op {
 				if next < readers {

@@ -38,6 +38,7 @@ func (c *Cache) Install(state *schema.State, effects *schema.Effects, now int64)
 			m.recounts.add(post)
 			if r := m.posts.find(post, 0); r != nil {
 				r.counts, r.engagement = 0, 0
+				m.posts.wipeSummary(r)
 			}
 		}
 	})
@@ -82,6 +83,7 @@ func (m *memory) installPost(e *schema.PostEffect, now int64) {
 	if e.Kind != schema.ChangePost {
 		m.stamp(stampPost, p.Seq)
 		if r = m.posts.find(p.Seq, 0); r != nil {
+			m.posts.wipeSummary(r)
 			if r.content, r.Target, r.Other, r.Flags = 0, p.Target, p.Other, p.Flags|r.Flags&(isQueued|isDeleted); e.Kind == schema.ChangeDelete {
 				r.Flags |= isDeleted
 			}

@@ -36,6 +36,9 @@ type postTable struct {
 	slabs       [][]row
 	first, next schema.Handle // rows in [first, next) are held
 	bySeq       map[uint64]schema.Handle
+
+	summaries     [][]Summary // for each slab, or nil
+	kinds, labels []string    // that have slots in them
 }
 
 // at returns nil for a handle whose row has gone.
@@ -66,7 +69,7 @@ func (m *memory) intern(it *schema.Item) *row {
 		return r
 	}
 	if (t.next-t.first)%rowsPerSlab == 0 {
-		t.slabs = append(t.slabs, make([]row, rowsPerSlab))
+		t.slabs, t.summaries = append(t.slabs, make([]row, rowsPerSlab)), append(t.summaries, nil)
 		m.charge(usePosts, slabBytes)
 	}
 	h := t.next
@@ -88,7 +91,11 @@ func (m *memory) evictPosts() {
 	for i := range t.slabs[0] {
 		delete(t.bySeq, t.slabs[0][i].Seq)
 	}
+	if t.summaries[0] != nil {
+		m.charge(usePosts, -summarySlabBytes)
+	}
 	t.slabs[0], t.slabs = nil, t.slabs[1:]
+	t.summaries[0], t.summaries = nil, t.summaries[1:]
 	t.first += rowsPerSlab
 	t.next = max(t.next, t.first)
 	m.charge(usePosts, -slabBytes)

@@ -30,7 +30,7 @@ type Reader struct {
 	refiltered []uint32   // accounts whose mutes or blocks, either way, have changed since
 	viewed     *viewedSet // nil until a ranking needs it
 	viewedAt   uint64     // the latest commit that changed their views
-	reacted    [2]uint64 // posts that they have reacted to since, then zeros
+	reacted    [2]uint64  // posts that they have reacted to since, then zeros
 
 	User       schema.Incarnation
 	Home       Inbox

@@ -78,10 +78,16 @@ func (s *Set) Has(id uint32) bool { return s.n > 0 && s.search(id) }
 
 func (s *Set) search(id uint32) bool {
 	group, found := s.seek(id)
-	if found {
-		_, found = slices.BinarySearch(s.lows(group), uint16(id))
+	return found && contains(s.lows(group), uint16(id))
+}
+
+// contains is a binary search that has no branch for the processor to guess wrong. lows is not empty.
+func contains(lows []uint16, low uint16) bool {
+	at := 0
+	for n := len(lows); n > 1; n -= n / 2 {
+		at += n / 2 &^ ((int(low) - int(lows[at+n/2])) >> 16)
 	}
-	return found
+	return lows[at] == low
 }
 
 // Put adds id or removes it.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"feedline/engine/feed/hot"
-	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
 	"feedline/engine/feed/timeline"
 )
@@ -55,17 +54,14 @@ func (from *sources) show(s *timeline.Session, it *schema.Item) bool {
 
 // gather adds the newest posts of each source.
 func (sc *Scorer) gather(s *timeline.Session, from *sources, window int) {
-	full := window
-	add := func(p *hot.Post) bool {
-		sc.Add(p)
-		return len(sc.posts) < full
-	}
 	if from.home {
-		s.Inbox.Walk(schema.Top, schema.Bottom, record.Descending, add)
+		if sc.posts = s.Inbox.AppendNewest(sc.posts, window); len(sc.posts) > 0 {
+			sc.block.newest = sc.posts[0].Time
+		}
 	}
+	sc.block.followed = len(from.feeds) == 0
 	for _, feed := range from.feeds {
-		full = len(sc.posts) + window
-		s.WalkFeed(feed, add)
+		s.WalkFeed(feed, window, sc.Add)
 		s.Pause()
 	}
 }
@@ -75,14 +71,14 @@ func (sc *Scorer) dropDuplicates(s *timeline.Session, from *sources) {
 	if len(from.feeds) == 0 {
 		return
 	}
-	slices.SortFunc(sc.posts, func(a, b scored) int {
-		if a.subject != b.subject {
-			return cmp.Compare(b.subject, a.subject)
+	slices.SortFunc(sc.posts, func(a, b hot.Brief) int {
+		if a.Subject != b.Subject {
+			return cmp.Compare(b.Subject, a.Subject)
 		}
 		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Seq, b.Seq))
 	})
-	sc.posts = slices.CompactFunc(sc.posts, func(a, b scored) bool {
-		return a.subject == b.subject && (a.Seq == b.Seq || s.SamePeriod(a.subject, a.Position, b.Position))
+	sc.posts = slices.CompactFunc(sc.posts, func(a, b hot.Brief) bool {
+		return a.Subject == b.Subject && (a.Seq == b.Seq || s.SamePeriod(a.Subject, a.Position, b.Position))
 	})
 }
 

@@ -55,7 +55,9 @@ func Explain(s *timeline.Session, user, id []byte, q *Query) (e Explanation, err
 
 	sc, viewed := NewScorer(), new(views)
 	defer sc.Release()
-	find := func() int { return slices.IndexFunc(sc.posts, func(other scored) bool { return other.Seq == p.Seq }) }
+	find := func() int {
+		return slices.IndexFunc(sc.posts, func(other hot.Brief) bool { return other.Seq == p.Seq })
+	}
 	sc.gather(s, &from, q.Window)
 	gathered := find() >= 0
 	sc.narrow(s, &from, q, viewed)
@@ -71,11 +73,11 @@ func Explain(s *timeline.Session, user, id []byte, q *Query) (e Explanation, err
 		e.Explanation = explainWindow
 	}
 	if i < 0 {
-		i = ranked
+		i, sc.block.followed = ranked, false
 		sc.Add(&p)
 	}
 	all := sc.rank(s, q.Formula)
-	if e.Score, e.Inputs = score.FromKey(all[i].score), sc.inputsOf(s, i, q.Formula); i < ranked {
+	if e.Score, e.Inputs = score.FromKey(all[i].score), sc.inputsOf(i, q.Formula); i < ranked {
 		e.Place = 1
 		for other := range all {
 			if ranksHigher(&all[other], &all[i]) {
@@ -87,7 +89,7 @@ func Explain(s *timeline.Session, user, id []byte, q *Query) (e Explanation, err
 }
 
 // inputsOf returns every plain input of one post, and then the counts and labels that the formula names.
-func (sc *Scorer) inputsOf(s *timeline.Session, i int, f *score.Formula) (values []Value) {
+func (sc *Scorer) inputsOf(i int, f *score.Formula) (values []Value) {
 	for signal := range score.Count {
 		values = append(values, Value{Input: score.Input{Signal: signal}})
 	}
@@ -96,10 +98,10 @@ func (sc *Scorer) inputsOf(s *timeline.Session, i int, f *score.Formula) (values
 			values = append(values, Value{Input: input})
 		}
 	}
-	sc.startBlock()
+	sc.block.start(sc.posts[i : i+1])
 	for v := range values {
-		var column [1]float64
-		sc.fill(s, values[v].Input, sc.posts[i:i+1], column[:])
+		var column score.Column
+		sc.block.fill(values[v].Input, hot.NoSlot, &column)
 		values[v].Value = column[0]
 	}
 	return values

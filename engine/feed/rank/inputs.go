@@ -10,98 +10,153 @@ import (
 	"feedline/engine/feed/timeline"
 )
 
-func (sc *Scorer) startBlock() { sc.allTallies, sc.tagged = false, false }
+// block is the posts that are being scored together. What several inputs share is read when the first needs it.
+type block struct {
+	s     *timeline.Session
+	posts []hot.Brief
+	// followed says that they are all from the viewer's home timeline.
+	followed bool
+	newest   int64
+	// wanted is the slots that the formula's counts and labels have.
+	wanted     hot.SlotCounts
+	affinities *hot.Affinities
 
-// fill writes one input for a block of posts. Counts, predictions and labels are those of a repost's original.
-func (sc *Scorer) fill(s *timeline.Session, input score.Input, block []scored, column []float64) {
-	each := func(value func(i int, p *scored) float64) {
-		for i := range block {
-			column[i] = value(i, &block[i])
+	handles                  [score.MaxRows]schema.Handle
+	tallies                  [score.MaxRows]hot.Tally
+	summaries                [score.MaxRows]hot.Summary
+	hasTallies, hasSummaries bool
+	tags                     schema.Tags
+}
+
+func (b *block) start(posts []hot.Brief) {
+	b.posts, b.hasTallies, b.hasSummaries = posts, false, false
+	for i := range posts {
+		b.handles[i] = posts[i].SubjectHandle
+	}
+}
+
+// slotOf returns where summaries have an input, if they do.
+func (b *block) slotOf(input score.Input) uint8 {
+	slot, wanted := uint8(hot.NoSlot), &b.wanted.Kinds
+	if input.Signal == score.Count {
+		slot = b.s.Memory.KindSlot(input.Name)
+	} else if input.Signal == score.Has {
+		slot, wanted = b.s.Memory.LabelSlot(input.Name), &b.wanted.Labels
+	}
+	if slot != hot.NoSlot {
+		*wanted = max(*wanted, slot+1)
+	}
+	return slot
+}
+
+// fill writes one input. Counts, predictions and labels are those of a repost's original.
+func (b *block) fill(input score.Input, slot uint8, column *score.Column) {
+	posts, now := b.posts, b.s.Now
+	each := func(value func(i int, p *hot.Brief) float64) {
+		for i := range posts {
+			column[i] = value(i, &posts[i])
 		}
 	}
 	switch input.Signal {
 	case score.Age:
-		each(func(_ int, p *scored) float64 { return float64(max(s.Now-p.Time, 0)) / 1000 })
+		each(func(_ int, p *hot.Brief) float64 { return float64(max(now-p.Time, 0)) / 1000 })
 	case score.Behind:
-		each(func(_ int, p *scored) float64 { return float64(sc.newest-p.Time) / 1000 })
+		each(func(_ int, p *hot.Brief) float64 { return float64(b.newest-p.Time) / 1000 })
 	case score.IsReply:
-		each(func(_ int, p *scored) float64 { return score.Bit(p.flags&schema.IsReply != 0) })
+		each(func(_ int, p *hot.Brief) float64 { return score.Bit(p.Flags&schema.IsReply != 0) })
 	case score.IsRepost:
-		each(func(_ int, p *scored) float64 { return score.Bit(p.flags&schema.IsRepost != 0) })
+		each(func(_ int, p *hot.Brief) float64 { return score.Bit(p.Flags&schema.IsRepost != 0) })
 	case score.Following:
-		each(func(_ int, p *scored) float64 { return score.Bit(s.Follows(p.author)) })
+		each(func(_ int, p *hot.Brief) float64 { // a post that was sent nowhere came by its author
+			return score.Bit(b.followed && p.Flags&(schema.HasTo|schema.Retagged) == 0 || b.s.Follows(p.Author))
+		})
 	case score.Affinity:
-		own := sc.loadAffinities(s)
-		each(func(_ int, p *scored) float64 { return float64(affinity(own, p.author)) })
+		own := b.loadAffinities()
+		each(func(_ int, p *hot.Brief) float64 { return float64(affinity(own, p.Author)) })
 	case score.Engagement:
-		each(func(i int, p *scored) float64 {
-			if p.engagement != 0 {
-				return float64(p.engagement - 1)
+		each(func(i int, p *hot.Brief) float64 {
+			if p.Engagement != 0 {
+				return float64(p.Engagement - 1)
 			}
-			return float64(sc.loadTallies(s, block)[i].Sum())
+			return float64(b.tally(i).Sum())
 		})
 	case score.Prediction:
-		each(func(i int, p *scored) float64 {
-			if p.engagement != 0 {
+		each(func(i int, p *hot.Brief) float64 {
+			if p.Engagement != 0 {
 				return 1
 			}
-			return sc.loadTallies(s, block)[i].Prediction()
+			return b.tally(i).Prediction()
 		})
 	case score.Count:
-		tallies := sc.loadTallies(s, block)
-		each(func(i int, _ *scored) float64 { return float64(tallies[i].Of(input.Name)) })
+		b.loadSummaries()
+		each(func(i int, _ *hot.Brief) float64 {
+			if n, known := b.summaries[i].Count(slot); known {
+				return float64(n)
+			}
+			return float64(b.tally(i).Of(input.Name))
+		})
 	case score.Has:
-		sc.loadTags(s, block)
-		each(func(i int, _ *scored) float64 {
-			return score.Bit(slices.ContainsFunc(sc.tags[i].Labels, func(label []byte) bool { return string(label) == input.Name }))
+		b.loadSummaries()
+		each(func(i int, p *hot.Brief) float64 {
+			if has, known := b.summaries[i].Has(slot); known {
+				return float64(has)
+			}
+			return score.Bit(slices.ContainsFunc(b.labels(p), func(label []byte) bool { return string(label) == input.Name }))
 		})
 	}
 }
 
-func subjectHandles(block []scored, dst *[score.MaxRows]schema.Handle) []schema.Handle {
-	for i := range block {
-		dst[i] = block[i].subjectHandle
+func (b *block) tally(i int) hot.Tally {
+	if !b.hasTallies {
+		b.s.Memory.Tallies(b.handles[:len(b.posts)], b.tallies[:])
+		b.s.LoadTallies(b.posts, b.tallies[:])
+		b.hasTallies = true
 	}
-	return dst[:len(block)]
+	return b.tallies[i]
 }
 
-func (sc *Scorer) loadTallies(s *timeline.Session, block []scored) []hot.Tally {
-	if !sc.allTallies {
-		var handles [score.MaxRows]schema.Handle
-		s.Memory.Tallies(subjectHandles(block, &handles), sc.tallies[:])
-		for i := range block {
-			if p := &block[i]; sc.tallies[i] == nil {
-				sc.tallies[i] = s.Tally(&hot.Post{Item: schema.Item{Position: schema.Position{Seq: p.subject}}, SubjectHandle: p.subjectHandle})
-			}
-		}
-		sc.allTallies = true
+// labels returns a post's, which are valid until the next call.
+func (b *block) labels(p *hot.Brief) [][]byte {
+	if p.Flags&(schema.HasLabels|schema.IsRepost) == 0 {
+		return nil
 	}
-	return sc.tallies[:]
+	content := b.s.Content(p.Subject, p.SubjectHandle)
+	if content == nil {
+		return nil
+	}
+	content.Tags(&b.tags)
+	return b.tags.Labels
 }
 
-func (sc *Scorer) loadTags(s *timeline.Session, block []scored) {
-	if sc.tagged {
+// loadSummaries has memory make those that it lacks.
+func (b *block) loadSummaries() {
+	if b.hasSummaries {
 		return
 	}
-	var handles [score.MaxRows]schema.Handle
-	s.Memory.Contents(subjectHandles(block, &handles), sc.contents[:])
-	for i := range block {
-		p, c := &block[i], sc.contents[i]
-		if sc.tags[i].Labels = sc.tags[i].Labels[:0]; p.flags&(schema.HasLabels|schema.IsRepost) == 0 {
+	b.hasSummaries = true
+	handles, lacking := b.handles[:len(b.posts)], make([]schema.Handle, 0, score.MaxRows)
+	b.s.Memory.Summaries(handles, b.summaries[:])
+	for i, h := range handles {
+		if b.summaries[i].Covers(b.wanted) || h == 0 {
 			continue
-		} else if c == nil {
-			c = s.Content(p.subject, p.subjectHandle)
 		}
-		if c != nil {
-			c.Tags(&sc.tags[i])
+		if lacking = append(lacking, h); b.wanted.Kinds > 0 {
+			b.tally(i)
+		}
+		if b.wanted.Labels > 0 {
+			b.labels(&b.posts[i])
 		}
 	}
-	sc.tagged = true
+	if len(lacking) > 0 {
+		b.s.Memory.Summarize(lacking)
+		b.s.Memory.Summaries(handles, b.summaries[:])
+		b.s.Grew()
+	}
 }
 
 // loadAffinities keeps them with the viewer's reader, if the read holds one.
-func (sc *Scorer) loadAffinities(s *timeline.Session) *hot.Affinities {
-	kept := &sc.affinities
+func (b *block) loadAffinities() *hot.Affinities {
+	s, kept := b.s, &b.affinities
 	if s.Inbox.Reader != nil {
 		kept = &s.Inbox.Affinities
 	}

@@ -46,8 +46,27 @@ func ranksHigher(a, b *candidate) bool {
 
 func ranksLower(a, b *candidate) bool { return ranksHigher(b, a) }
 
+// fewBest is how many are quicker to keep sorted than in a heap.
+const fewBest = 32
+
 // bestFirst moves the n best to the front, in order. Most of the rest cost one comparison.
 func bestFirst(all []candidate, n int) {
+	if n > fewBest {
+		bestFirstByHeap(all, n)
+		return
+	}
+	for i := 1; i < len(all); i++ {
+		if at := min(i, n); ranksHigher(&all[i], &all[at-1]) {
+			c := all[i]
+			for all[i], at = all[at-1], at-1; at > 0 && ranksHigher(&c, &all[at-1]); at-- {
+				all[at] = all[at-1]
+			}
+			all[at] = c
+		}
+	}
+}
+
+func bestFirstByHeap(all []candidate, n int) {
 	best := all[:n]
 	heap.Init(best, ranksLower)
 	for i := n; i < len(all); i++ {
@@ -113,14 +132,20 @@ func (o *order) isOf(user schema.Incarnation, name []byte) bool {
 // cursor gives the same page.
 func (o *order) fill(s *timeline.Session, page *timeline.Page, offset int, q *Query, viewed *views) (next int) {
 	room := quota{Spread: Spread{cmp.Or(q.PerAuthor, o.spread.PerAuthor), cmp.Or(q.PerFeed, o.spread.PerFeed)}}
-	mayBeViewed := o.unviewed && q.Cursor != nil
 	var p hot.Post
+	// A first page's posts have just been judged, though one may have been given a new audience since.
+	shows := func() bool {
+		if q.Cursor == nil {
+			return !p.Is(schema.Retagged) || o.from.show(s, &p.Item)
+		}
+		return o.from.show(s, &p.Item) && !(o.unviewed && viewed.has(s, p.Subject()))
+	}
 	// offer reports false if the candidate must wait for a later page.
 	offer := func(c *candidate) bool {
 		switch {
 		case room.authorIsFull(c.author):
 			return false
-		case !s.Open(c.Seq, c.handle, &p) || !o.from.show(s, &p.Item) || mayBeViewed && viewed.has(s, p.Subject()):
+		case !s.Open(c.Seq, c.handle, &p) || !shows():
 			return true
 		case !room.take(&p):
 			return false
@@ -141,6 +166,7 @@ func (o *order) fill(s *timeline.Session, page *timeline.Page, offset int, q *Qu
 		if i == sorted {
 			sorted = min(2*sorted-next+q.Count, len(all))
 			bestFirst(all[i:], sorted-i)
+			prefetch(s, all[i:sorted])
 		}
 		if offer(&all[i]) {
 			all[o.served], all[i] = all[i], all[o.served]
@@ -148,4 +174,13 @@ func (o *order) fill(s *timeline.Session, page *timeline.Page, offset int, q *Qu
 		}
 	}
 	return o.served
+}
+
+// prefetch brings the first of some candidates' entries into the processor's cache together.
+func prefetch(s *timeline.Session, best []candidate) {
+	handles := make([]schema.Handle, 0, fewBest)
+	for _, c := range best[:min(len(best), fewBest)] {
+		handles = append(handles, c.handle)
+	}
+	s.Memory.PrefetchContents(handles)
 }

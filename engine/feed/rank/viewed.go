@@ -3,6 +3,7 @@ package rank
 import (
 	"slices"
 
+	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
 	"feedline/engine/feed/timeline"
 )
@@ -34,52 +35,64 @@ func (v *views) has(s *timeline.Session, post uint64) (found bool) {
 }
 
 // postsPerHold bounds one hold of the memory lock.
-const postsPerHold = 1024
+const postsPerHold = 512
 
 // dropViewed leaves out the posts whose subject has been viewed.
 func (sc *Scorer) dropViewed(s *timeline.Session, v *views) {
 	kept := 0
-	for start := 0; start < len(sc.posts); start += postsPerHold {
-		step := sc.posts[start:min(start+postsPerHold, len(sc.posts))]
-		left := len(step)
-		v.with(s, func(sorted []uint64) { left = moveUnviewedUp(step, sorted) })
-		kept += copy(sc.posts[kept:], step[:left])
+	for step := range slices.Chunk(sc.posts, postsPerHold) {
+		var viewed [postsPerHold]bool
+		v.with(s, func(sorted []uint64) { findAll(step, sorted, &viewed) })
+		for i := range step {
+			sc.posts[kept] = step[i]
+			kept += bit(!viewed[i])
+		}
 	}
 	sc.posts = sc.posts[:kept]
 }
 
-// moveUnviewedUp returns how many posts are not in sorted. Posts come mostly newest first, so each search starts where the last ended.
-func moveUnviewedUp(posts []scored, sorted []uint64) (n int) {
-	finger := len(sorted)
+// findAll looks up each post's subject. A Bloom filter of the newest views rules out most that are absent. The rest
+// take each step of a binary search together and without a branch, so the processor neither waits nor guesses wrong.
+func findAll(posts []hot.Brief, sorted []uint64, found *[postsPerHold]bool) {
+	const hashBits = 14
+	hash := func(post uint64) uint64 { return post * 0x9e3779b97f4a7c15 >> (64 - hashBits) }
+	if len(sorted) == 0 {
+		return
+	}
+	var filter [1 << hashBits / 64]uint64
+	filtered, oldest := len(sorted), posts[len(posts)-1].Seq
+	for least := max(filtered-2*postsPerHold, 0); filtered > least && sorted[filtered-1] >= oldest; filtered-- {
+		h := hash(sorted[filtered-1])
+		filter[h/64] |= 1 << (h % 64)
+	}
+	unfiltered := uint64(0)
+	if filtered > 0 {
+		unfiltered = sorted[filtered-1]
+	}
+	var searches [postsPerHold]struct {
+		post      uint64
+		at, index int32
+	}
+	n := 0
 	for i := range posts {
-		p := &posts[i]
-		above := countUpTo(sorted, p.subject, finger)
-		if p.subject == p.Seq {
-			finger = above
-		}
-		if above == 0 || sorted[above-1] != p.subject {
-			posts[n] = *p
-			n++
+		post, h := posts[i].Subject, hash(posts[i].Subject)
+		searches[n].post, searches[n].index = post, int32(i)
+		n += int(filter[h/64]>>(h%64)&1) | bit(post <= unfiltered)
+	}
+	for left := len(sorted); left > 1; left -= left / 2 {
+		for i := range searches[:n] {
+			search := &searches[i]
+			search.at += int32(left / 2 & -bit(sorted[int(search.at)+left/2] <= search.post))
 		}
 	}
-	return n
+	for _, search := range searches[:n] {
+		found[search.index] = sorted[search.at] == search.post
+	}
 }
 
-// countUpTo is how many of sorted are at most x. It gallops, so it takes the logarithm of the distance below a guess.
-func countUpTo(sorted []uint64, x uint64, guess int) int {
-	low, high := guess, guess
-	if guess < len(sorted) && sorted[guess] <= x {
-		high = len(sorted)
+func bit(holds bool) (n int) {
+	if holds {
+		n = 1
 	}
-	for step := 1; low > 0 && sorted[low-1] > x; step *= 2 {
-		low, high = max(low-step, 0), low-1
-	}
-	for low < high {
-		if middle := int(uint(low+high) / 2); sorted[middle] <= x {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	return low
+	return n
 }

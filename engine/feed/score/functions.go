@@ -2,19 +2,6 @@ package score
 
 import "math"
 
-// power is math.Pow, which takes several times as long for the fractional exponents of a decay.
-func power(x, y float64) float64 {
-	switch {
-	case y == 2:
-		return x * x
-	case !(x > 0) || x == 1 || y == math.Trunc(y) || y == 0.5:
-		return math.Pow(x, y)
-	case y == 1.5:
-		return x * math.Sqrt(x)
-	}
-	return math.Exp(y * math.Log(x))
-}
-
 // maxQuotient is where a float64 stops holding every integer.
 const maxQuotient = 1 << 53
 

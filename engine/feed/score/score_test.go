@@ -126,3 +126,17 @@ func FuzzExpression(f *testing.F) {
 		}
 	})
 }
+
+func TestPowerAgreesWithTheLibrary(t *testing.T) {
+	special := []float64{0, 1, -1, 2, -2.5, 0.5, 1.5, 1e-310, 1e308, math.Inf(1), math.Inf(-1), math.NaN()}
+	for x := 1e-6; x < 1e9; x *= 1.37 {
+		special = append(special, x, -x)
+	}
+	for _, x := range special {
+		for _, y := range special {
+			if want, got := math.Pow(x, y), power(x, y); Key(want) != Key(got) {
+				require.InEpsilon(t, want, got, 1e-14*(1+math.Abs(y)+math.Abs(y*math.Log(math.Abs(x)))), "%v^%v", x, y)
+			}
+		}
+	}
+}

@@ -19,6 +19,7 @@ type Merge struct {
 	streams    []stream // the latest of them, since growing one slice of 100,000 would stall others
 	heads      []head
 	count      int
+	expected   int // how many posts the read will take, if that is more than a page
 	extensions []hot.Extension
 }
 
@@ -56,6 +57,9 @@ func (m *Merge) Start(from, until schema.Position, way record.Direction) *Merge 
 	m.from, m.until, m.way = from, until, way
 	return m
 }
+
+// expect says how many posts the next walk will take, so that most streams need one seek. 0 undoes it.
+func (m *Merge) expect(posts int) { m.expected = posts }
 
 // Add adds a timeline that memory holds nothing of.
 func (m *Merge) Add(t schema.Timeline) { m.add(t, &hot.Tail{Floor: schema.Top}) }
@@ -162,7 +166,7 @@ func (m *Merge) pull(visit func(*schema.Item) bool) bool {
 
 // refill reads a stream's next batch from the store.
 func (m *Merge) refill(scan *record.Scan, st *stream) {
-	st.batch = min(max(2*st.batch, firstBatchItems/m.count, minBatchItems), maxBatchItems)
+	st.batch = min(max(2*st.batch, max(firstBatchItems, 2*m.expected)/m.count, minBatchItems), maxBatchItems)
 	lower, upper := schema.Bottom, st.edge
 	if m.way == record.Ascending {
 		lower, upper = st.edge, schema.Top

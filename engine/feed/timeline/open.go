@@ -20,10 +20,12 @@ func (s *Session) OpenID(id []byte, p *hot.Post) (live, used bool) {
 // OpenListed is Open for a post that a timeline lists. That shows it to be live,
 // so a read that only counts or scores need not read the post itself.
 func (s *Session) OpenListed(it *schema.Item, p *hot.Post) bool {
-	if s.Memory.Post(it.Seq, it.Handle, s.want, p); p.Status == hot.Unknown && s.want == 0 && !it.Is(schema.IsRepost|schema.Expiring) {
+	if s.Memory.Post(it.Seq, it.Handle, s.want, p); p.Status == hot.Unknown && s.want == 0 && !it.Is(schema.Expiring) {
 		p.Item, p.Status, s.grew = *it, hot.Whole, true
 		p.Handle = s.Memory.KeepPost(s.State, it, nil)
-		p.SubjectHandle = p.Handle
+		if p.SubjectHandle = p.Handle; it.Is(schema.IsRepost) { // it is live if its original is, which judging it has mostly loaded
+			s.Memory.Post(it.Seq, p.Handle, s.want, p)
+		}
 	}
 	return s.complete(it.Seq, p)
 }
@@ -102,9 +104,15 @@ func (s *Session) Tally(p *hot.Post) hot.Tally {
 		t = s.Memory.Tally(p.Subject(), p.SubjectHandle)
 	}
 	if t == nil {
-		if t, s.grew = hot.AppendTally(nil, new(schema.Counts.Get(&s.Reader, p.Subject()))), true; s.Err == nil {
-			s.Memory.KeepTally(s.State, p.Subject(), p.SubjectHandle, t)
-		}
+		t = s.keepTally(p.Subject(), p.SubjectHandle, schema.Counts.Get(&s.Reader, p.Subject()))
+	}
+	return t
+}
+
+func (s *Session) keepTally(post uint64, hint schema.Handle, counts schema.PostCounts) hot.Tally {
+	t := hot.AppendTally(nil, &counts)
+	if s.grew = true; s.Err == nil {
+		s.Memory.KeepTally(s.State, post, hint, t)
 	}
 	return t
 }

@@ -27,13 +27,20 @@ func (s *Session) ScreenFrom(feeds []uint32, it *schema.Item) Verdict {
 	return Shown
 }
 
-// WalkFeed visits, newest first, the posts of one feed that pass ScreenFrom.
-func (s *Session) WalkFeed(feed uint32, visit func(*hot.Post) bool) {
-	if !s.Viewer.Filters.Hidden.Has(feed) {
-		feeds := []uint32{feed}
-		s.Merge.Start(schema.Top, schema.Bottom, record.Descending).AddFeeds(feed)
-		s.Merge.Walk(func(it *schema.Item) bool { return s.ScreenFrom(feeds, it) == Shown }, visit)
+// WalkFeed visits the newest n posts of one feed that pass ScreenFrom.
+func (s *Session) WalkFeed(feed uint32, n int, visit func(*hot.Post)) {
+	if s.Viewer.Filters.Hidden.Has(feed) {
+		return
 	}
+	feeds := []uint32{feed}
+	s.Merge.expect(n)
+	defer s.Merge.expect(0)
+	s.Merge.Start(schema.Top, schema.Bottom, record.Descending).AddFeeds(feed)
+	s.Merge.Walk(func(it *schema.Item) bool { return s.ScreenFrom(feeds, it) == Shown }, func(p *hot.Post) bool {
+		visit(p)
+		n--
+		return n > 0
+	})
 }
 
 // SamePeriod reports whether two copies of a post lie in one of its periods, so that the later is a duplicate.

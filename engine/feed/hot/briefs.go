@@ -1,0 +1,105 @@
+package hot
+
+import (
+	"runtime"
+
+	"feedline/engine/feed/schema"
+)
+
+// Brief is what ranking needs of a live post, in a third of the size of a Post.
+type Brief struct {
+	schema.Position
+	Subject               uint64
+	Author                uint32
+	Handle, SubjectHandle schema.Handle
+	Engagement            uint32 // as in Post
+	Flags                 schema.Flags
+}
+
+// Brief returns that of an open post.
+func (p *Post) Brief() Brief {
+	return Brief{p.Position, p.Subject(), p.Author, p.Handle, p.SubjectHandle, p.Engagement, p.Flags}
+}
+
+// MaxBriefs bounds one hold of the lock.
+const MaxBriefs = 256
+
+// touch reads some rows in a loop so short that the processor waits for many of them at once, as in PrefetchReaders.
+func (t *postTable) touch(handles []schema.Handle) {
+	var sum uint32
+	for _, h := range handles {
+		if r := t.at(h); r != nil {
+			sum += r.Author
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
+// PrefetchContents touches what the entries of some posts will send, and changes nothing.
+func (v View) PrefetchContents(handles []schema.Handle) {
+	const lineBytes, maxBytes = 64, 512
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
+	var sum byte
+	touch := func(r *row) {
+		if r != nil {
+			c := v.m.bodies.get(r.content)
+			for i := 0; i < min(len(c), maxBytes); i += lineBytes {
+				sum += c[i]
+			}
+		}
+	}
+	for _, h := range handles {
+		r := v.m.posts.at(h)
+		if touch(r); r != nil {
+			touch(v.m.posts.at(r.original))
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
+// Briefs fills dst with the posts of up to MaxBriefs handles, and returns all their flags together.
+// It reports false if one of them, or its original, is deleted or not in memory.
+func (v View) Briefs(handles []schema.Handle, dst []Brief) (all schema.Flags, whole bool) {
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
+	t := &v.m.posts
+	t.touch(handles)
+	var originals [MaxBriefs]schema.Handle
+	var places [MaxBriefs]uint8
+	reposts := 0
+	for i, h := range handles {
+		r, b := t.at(h), &dst[i]
+		if r == nil {
+			return 0, false
+		}
+		b.Position, b.Subject, b.Author, b.Handle, b.SubjectHandle, b.Engagement, b.Flags = r.Position, r.Seq, r.Author, h, h, r.engagement, r.Flags
+		places[reposts], originals[reposts] = uint8(i), r.original
+		reposts, all = reposts+int(r.Flags&schema.IsRepost/schema.IsRepost), all|r.Flags
+	}
+	t.touch(originals[:reposts])
+	for n, i := range places[:reposts] {
+		b := &dst[i]
+		original := t.find(t.at(b.Handle).Target, originals[n])
+		if original == nil {
+			return 0, false
+		}
+		b.Subject, b.SubjectHandle, b.Engagement = original.Seq, original.Handle, original.engagement
+		b.Flags |= original.Flags & (SubjectFlags | isDeleted)
+		all |= b.Flags
+	}
+	return all, all&isDeleted == 0
+}
+
+// Tallies copies the counts of each handle's post into dst, or nil where memory does not hold them.
+func (v View) Tallies(handles []schema.Handle, dst []Tally) {
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
+	for i, h := range handles {
+		if r := v.m.posts.at(h); r != nil {
+			dst[i] = v.m.tallyOf(r)
+		} else {
+			dst[i] = nil
+		}
+	}
+}
