@@ -44,9 +44,13 @@ func printed(r model.Reply) string {
 	return strings.Join(lines, "\n")
 }
 
-// In the guide, a <name> in a reply stands for any value, and in a later command for that value.
-func TestTheGuideShowsWhatTheServerAnswers(t *testing.T) {
-	guide, err := os.ReadFile("../../../docs/guide.md")
+func TestTheGuideShowsWhatTheServerAnswers(t *testing.T) { runTranscripts(t, "guide.md") }
+
+func TestTheRankingRecipesWork(t *testing.T) { runTranscripts(t, "ranking.md") }
+
+// In a page, a <name> in a reply stands for any value, and in a later command for that value.
+func runTranscripts(t *testing.T, page string) {
+	guide, err := os.ReadFile("../../../docs/" + page)
 	require.NoError(t, err)
 	conn := start(t, setting{protocol: 2}).client.Conn()
 	values, exchanges := map[string]string{}, 0
@@ -59,7 +63,7 @@ func TestTheGuideShowsWhatTheServerAnswers(t *testing.T) {
 			}
 			got := printed(model.ReplyOf(conn.Do(t.Context(), command.Args()...).Result()))
 			match := regexp.MustCompile("^" + placeholder.ReplaceAllString(regexp.QuoteMeta(shown), `([^\s"]+)`) + "$").FindStringSubmatch(got)
-			require.NotNil(t, match, "%s\nthe guide shows:\n%s\nthe server answers:\n%s", typed, shown, got)
+			require.NotNil(t, match, "%s\nthe page shows:\n%s\nthe server answers:\n%s", typed, shown, got)
 			for i, name := range placeholder.FindAllString(shown, -1) {
 				values[name] = match[i+1]
 			}

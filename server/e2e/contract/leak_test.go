@@ -29,8 +29,8 @@ var probes = map[string][]string{
 	"FREACTORS":      {"FREACTORS $id like $as"},
 	"FREACTED":       {"FREACTED $v like $full", "FREACTED $v save $full", "FREACTED $feed like AS $v $full"},
 	"FTIMELINE":      {"FTIMELINE $v $full", "FTIMELINE $v LIST work $full", "FTIMELINE $v LIST fun $full", "FTIMELINE $v WITH media $full"},
-	"FRANK":          {"FRANK $v $full COUNT 1000"},
-	"FEXPLAIN":       {"FEXPLAIN $v $id"},
+	"FRANK":          {"FRANK $v $full COUNT 1000", "FRANK $v NOHOME FROM $feed UNVIEWED SCORE -age PERFEED 20 $full COUNT 30", "FRANK newcomer FROM $feed $full COUNT 1000 $public"},
+	"FEXPLAIN":       {"FEXPLAIN $v $id", "FEXPLAIN $v $id NOHOME FROM #go WINDOW 1"},
 	"FTOP":           {"FTOP $feed $as $full SINCE 604800", "FTOP $feed $as $full SCORE -age"},
 	"FTRENDS":        {"FTRENDS # $public"},
 	"FSUGGEST":       {"FSUGGEST $v"},
@@ -171,6 +171,9 @@ func (a *audit) pollChanges(viewer string) {
 }
 
 func (a *audit) inspect(viewer string, allowed []string, read model.Command, got model.Reply) {
+	if read[0] == "FEXPLAIN" && got.At(2).Kind != model.Nil {
+		require.True(a.t, a.model.MaySee(viewer, read[2]), "%v gave a post's inputs to %q", read, viewer)
+	}
 	for _, body := range marker.FindAllString(a.accepted(read, got).String(), -1) {
 		if !slices.Contains(allowed, body) {
 			a.t.Fatalf("%v showed %s to %q", read, body, viewer)
