@@ -66,6 +66,8 @@ func TestS3(t *testing.T) {
 		}
 	})
 
+	t.Run("holds the archive", func(t *testing.T) { checkArchive(t, s3.URL("archive")) })
+
 	t.Run("restores a file of several pieces", func(t *testing.T) {
 		value, dir := make([]byte, 5<<20), t.TempDir()
 		_, _ = rand.Read(value) // it never fails

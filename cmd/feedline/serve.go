@@ -36,7 +36,8 @@ type serveCommand struct {
 	Retention   time.Duration `group:"Storage" placeholder:"DURATION" help:"Drop posts older than this, such as 365d. By default they are kept for good."`
 	Maxmemory   *node.Size    `group:"Storage" placeholder:"SIZE" help:"Bound on the process's memory, such as 2gb. By default, half of the machine or container."`
 
-	Backup backupFlags `group:"Backups" embed:"" prefix:"backup-"`
+	Archive archiveFlags `group:"Storage" embed:""`
+	Backup  backupFlags  `group:"Backups" embed:"" prefix:"backup-"`
 
 	CacheSize            node.Size             `group:"Cache keys" placeholder:"SIZE" help:"Bound on all cache keys, which may be far above --maxmemory, since memory only caches them. By default, --maxmemory."`
 	MaxmemoryPolicy      keyspace.Policy       `group:"Cache keys" default:"noeviction" help:"At that bound: refuse writes to keys (noeviction), or evict (allkeys-lru, volatile-lru or volatile-ttl)."`
@@ -134,6 +135,9 @@ func (s *serveCommand) options() (o node.Options, err error) {
 		return o, err
 	}
 	if err := s.Backup.apply(&o); err != nil {
+		return o, err
+	}
+	if o.Archive, err = s.Archive.options(); err != nil {
 		return o, err
 	}
 	if o.Cluster, err = s.Cluster.options(); err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"feedline/server"
 	"feedline/server/command"
+	"feedline/server/stats"
 )
 
 // redisVersion is the release whose replies are matched. Clients choose features by it.
@@ -25,6 +26,8 @@ type Config struct {
 	Version string
 	// Settings are offered by CONFIG, beside the server's own.
 	Settings []Setting
+	// Sections join those of INFO.
+	Sections []stats.Section
 	// Cluster is nil on a single node.
 	Cluster Cluster
 }

@@ -60,7 +60,7 @@ func (a *Admin) MetricsHandler() http.Handler {
 
 // sections is in the order of INFO.
 func (a *Admin) sections() []stats.Section {
-	return []stats.Section{
+	return append([]stats.Section{
 		{Name: "Server", Fill: a.reportServer},
 		{Name: "Clients", Fill: a.Server.ReportClients},
 		{Name: "Memory", Fill: a.reportMemory},
@@ -73,7 +73,7 @@ func (a *Admin) sections() []stats.Section {
 		{Name: "Latencystats", Fill: a.Server.Counters.ReportLatency, OnAsk: true},
 		{Name: "Cluster", Fill: a.reportCluster},
 		{Name: "Keyspace", Fill: a.reportKeyspace},
-	}
+	}, a.Sections...)
 }
 
 func (a *Admin) reportServer(r *stats.Report) {

@@ -39,7 +39,12 @@ func (n *Node) Lineage() string {
 }
 
 // pins is what keeps the archived segments that backups point to, or nil.
-func (n *Node) pins() persist.Pins { return nil }
+func (n *Node) pins() persist.Pins {
+	if n.Archive == nil {
+		return nil
+	}
+	return n.Archive
+}
 
 func (n *Node) openBackups() admincmd.Backups {
 	o := n.options

@@ -7,6 +7,7 @@ import (
 	"feedline/server/keycmd"
 	"feedline/server/pubsub"
 	"feedline/server/script"
+	"feedline/server/stats"
 )
 
 func (n *Node) loadCommands() (*command.Table, error) {
@@ -20,6 +21,7 @@ func (n *Node) loadCommands() (*command.Table, error) {
 func (n *Node) commands(scripts *script.Runner) *command.Table {
 	o := n.options
 	admin := admincmd.Config{Server: n.Server, Version: o.Version, Settings: n.settings(), Backups: n.openBackups()}
+	admin.Sections = []stats.Section{{Name: "Archive", Fill: n.reportArchive}}
 	var broadcast pubsub.Broadcast
 	if n.member != nil {
 		admin.Cluster, broadcast = n.member, n.member.Broadcast

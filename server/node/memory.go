@@ -22,6 +22,8 @@ const (
 	maxStoreBytes = 4 << 30
 	// logShareDivisor leaves the log little, as it is read only near its end.
 	logShareDivisor = 4
+	// The archive takes this part of maxmemory, out of the engine's, up to what its largest batch needs.
+	archiveDivisor, maxArchiveBytes = 16, 256 << 20
 	// One write may be this part of maxmemory. Flushes and compactions hold about a dozen
 	// copies in a run of such writes, and a cluster member's log holds as many again.
 	writeDivisor, memberWriteDivisor = 32, 64
@@ -33,6 +35,7 @@ type memoryShares struct {
 	store   int64 // Pebble's block cache and memtables, fixed at start
 	log     int64 // the same for a cluster member's log
 	engine  int64 // feeds and cache keys
+	archive int64 // its batch, fetches and cache, fixed at start
 	buffers int64 // the base of the server's budgets for clients
 	write   int64 // the largest write, whose copies come out of the headroom
 	runtime int64 // everything that the Go collector sees
@@ -49,6 +52,10 @@ func (n *Node) splitMemory(total int64) memoryShares {
 		shares.log = store / logShareDivisor
 		shares.store -= shares.log
 		shares.write = total / memberWriteDivisor
+	}
+	if n.options.Archive != nil {
+		shares.archive = min(n.options.MaxMemory/archiveDivisor, maxArchiveBytes)
+		shares.engine = max(shares.engine-shares.archive, shares.engine/2)
 	}
 	if !storeUsesCgo {
 		shares.runtime += store

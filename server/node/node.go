@@ -15,6 +15,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"feedline/engine"
+	"feedline/engine/archive"
 	"feedline/engine/cluster"
 	"feedline/engine/feed"
 	"feedline/engine/keyspace"
@@ -44,6 +45,8 @@ type Options struct {
 	BackupStore object.Store
 	// BackupEvery is the time between scheduled backups, or 0 for none.
 	BackupEvery time.Duration
+	// Archive is nil if every body stays in Dir.
+	Archive *archive.Options
 
 	MaxMemory int64
 	// OwnsProcess makes MaxMemory a bound on the whole process, whose Go collector the node then tunes.
@@ -77,6 +80,8 @@ type Node struct {
 	Engine *engine.Engine
 	Server *server.Server
 	Admin  *admincmd.Admin
+	// Archive is nil without one.
+	Archive *archive.Archive
 
 	member     *cluster.Node // nil for a single node
 	options    Options
@@ -127,6 +132,9 @@ func Start(options Options) (*Node, error) {
 	}
 	n.Server.Hub.SetKeyspaceEvents(options.KeyspaceEvents)
 	n.startBackups()
+	if n.Archive != nil {
+		n.Archive.Start()
+	}
 	n.Server.Start(table)
 	n.serveHTTP()
 	return n, nil
@@ -157,7 +165,10 @@ func (n *Node) openEngine() (err error) {
 	n.Engine, err = engine.Open(store, engine.Config{
 		Now: o.Now, Logger: o.Logger, MemoryBytes: shares.engine, Feeds: o.Feeds, Cache: o.Cache,
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	return n.openArchive(shares.archive)
 }
 
 // Addr is the host and port that clients connect to.
@@ -172,6 +183,9 @@ func (n *Node) Close() error {
 	n.stopBackups()
 	n.Server.Close()
 	n.Admin.Wait()
+	if n.Archive != nil {
+		n.Archive.Close()
+	}
 	n.Store.Interrupt()
 	return errors.Join(n.http.close(), n.Engine.Close(), n.Store.Close())
 }

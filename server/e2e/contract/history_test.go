@@ -89,6 +89,8 @@ func (r *trial) check(commands []model.Command, replies []model.Reply) {
 	for i, command := range commands {
 		if command.Writes() {
 			r.note("%.150v -> %v", command, replies[i])
+		} else if r.with.archive != nil && replies[i].Code() == "ARCHIVE" { // it cannot be repeated after the writes behind it
+			continue
 		}
 		r.must(r.model.Check(command, replies[i]))
 		r.gen.Observe(command, replies[i])

@@ -32,6 +32,7 @@ type setting struct {
 	starved                 bool
 	retuned                 bool // the test changes the thresholds as it goes
 	watched                 bool // other clients read meanwhile
+	archive                 *unreliableArchive
 }
 
 func (with setting) apply(o *node.Options) {
@@ -39,6 +40,9 @@ func (with setting) apply(o *node.Options) {
 	o.Feeds.QueueThreshold = max(0, cmp.Or(with.queue, o.Feeds.QueueThreshold))
 	o.Feeds.CelebrityThreshold = max(0, cmp.Or(with.celebrity, o.Feeds.CelebrityThreshold))
 	o.Feeds.ActiveWindow = cmp.Or(with.activeWindow, o.Feeds.ActiveWindow)
+	if with.archive != nil {
+		with.archive.apply(o)
+	}
 }
 
 // site is a node in this process, with a client.
@@ -62,7 +66,11 @@ func (s *site) started() {
 }
 
 func (s *site) connect() wire {
-	return wire{s.t, s.node.Client(func(o *redis.Options) { o.Protocol = s.with.protocol })}
+	client := s.node.Client(func(o *redis.Options) { o.Protocol = s.with.protocol })
+	if s.with.archive != nil {
+		client.AddHook(s.with.archive)
+	}
+	return wire{s.t, client}
 }
 
 func (s *site) restart()   { s.node.Restart(); s.started() }
