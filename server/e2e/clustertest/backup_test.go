@@ -29,7 +29,7 @@ func TestTheLeaderBacksUpAndAClusterIsRestoredFromThat(t *testing.T) {
 	eventually(t, "the leader has made backups", func() bool { return c.awaitLive().uploads() >= 2 })
 	for _, m := range c.nodes {
 		if m.uploads() > 0 {
-			require.Contains(t, m.Log(), "entering leader state", "%s never led", m.name)
+			require.Contains(t, m.Log(), `"leader":"`+m.name+`"`, "%s never led", m.name)
 		}
 		eventually(t, m.name+" knows of a backup", func() bool { return m.do("LASTSAVE").Int() > 0 })
 	}
