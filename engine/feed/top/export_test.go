@@ -1,6 +1,7 @@
 package top
 
 const (
+	FewChanges    = fewChanges
 	LeadingDepth  = leadingDepth
 	MaxNotes      = maxNotes
 	MaxFeedBoards = maxFeedBoards

@@ -136,6 +136,15 @@ func TestBoardsAndNotesAreBounded(t *testing.T) {
 	}
 	require.Equal(t, n.Memory.Lent.Load(), n.Boards.Bytes())
 
+	held := n.Boards.Bytes()
+	for i := range top.FewChanges + 1 {
+		n.Do(feedtest.Delete(fmt.Sprint("p", 50+i)))
+	}
+	for range 2 { // the second finds the memory of the changes given back
+		require.NoError(t, n.Boards.Tend(t.Context(), n.Now))
+	}
+	require.Less(t, n.Boards.Bytes(), held)
+
 	n.Boards.Note(&schema.Effects{Recounted: make([]uint64, top.MaxNotes)}, n.Now)
 	require.Positive(t, n.Boards.Count())
 	n.Do(feedtest.Like("bob", "p7"))

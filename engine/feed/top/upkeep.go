@@ -6,6 +6,7 @@ import (
 
 	"feedline/engine/feed/matview"
 	"feedline/engine/feed/schema"
+	"feedline/engine/pace"
 )
 
 const (
@@ -13,8 +14,9 @@ const (
 	maxNotes = 1 << 19
 	// manyNotes is how many it lets gather.
 	manyNotes = maxNotes / 4
-	// maxChanges is how many a board takes while it is being scanned, or is not read, before it is dropped.
+	// maxChanges is how many a board takes while it is being scanned before it is dropped, and fewChanges how many may wait for a read.
 	maxChanges  = 2 * manyNotes
+	fewChanges  = 32
 	changeBytes = 32
 )
 
@@ -81,11 +83,15 @@ func (bs *Boards) Tend(ctx context.Context, now int64) error {
 		bs.noted = notes{}
 	}
 	bytes := 8 * cap(bs.noted.posts)
+	behind := map[*board]bool{}
 	for b := range bs.boards.All() {
-		bytes += changeBytes * cap(b.changes)
+		if bytes += changeBytes * cap(b.changes); len(b.changes) > fewChanges {
+			behind[b] = true
+		}
 	}
 	bs.boards.SetNotesBytes(int64(bytes))
 	bs.mu.Unlock()
+	bs.updateIdle(behind, now)
 	return bs.catchUp(ctx, now, false)
 }
 
@@ -121,21 +127,26 @@ func (bs *Boards) catchUp(ctx context.Context, now int64, forRead bool) error {
 	}
 	bs.mu.Unlock()
 	r := matview.Present(ctx, bs.node, now)
-	changed := bs.resolve(r, posts)
-	for b := range changed {
-		if r.Pause(); b.mu.TryLock() { // or else a read has it, and the next applies them
-			if b.scanned {
-				bs.update(b, now-b.spanMs)
-			}
-			b.mu.Unlock()
-		}
-	}
+	bs.updateIdle(bs.resolve(r, posts), now)
 	bs.mu.Lock()
 	defer bs.mu.Unlock()
 	if bs.inHand = (notes{}); r.Err != nil {
 		bs.boards.Clear()
 	}
 	return r.Err
+}
+
+// updateIdle applies the changes of some boards. One that a read has is left to the next.
+func (bs *Boards) updateIdle(boards map[*board]bool, now int64) {
+	var pacer pace.Pacer
+	for b := range boards {
+		if pacer.Step(); b.mu.TryLock() {
+			if b.scanned {
+				bs.update(b, now-b.spanMs)
+			}
+			b.mu.Unlock()
+		}
+	}
 }
 
 // resolve gives the boards of some posts' feeds the posts' present places, and returns those boards.
