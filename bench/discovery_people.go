@@ -19,8 +19,8 @@ import (
 const (
 	// The readers of these rows, named "asker:" and a number, follow askerFollows users each.
 	askers, askerFollows = 200, 300
-	// coldAskers is how many times the server is started, so that each finds memory and the file cache empty.
-	coldAskers = 9
+	// coldAskers is how many are timed on a server that has just started.
+	coldAskers = 5
 	// One edge in hiddenShare is held out, and suggested is how many guesses each user gets.
 	hiddenShare, suggested = 10, 10
 )
@@ -99,16 +99,20 @@ func (d *discovery) suggest() error {
 		return err
 	}
 	defer s.Kill()
-	var cold, warm []float64
-	for asker := range coldAskers {
-		if err := errors.Join(s.Stop(), s.DropFileCache(), s.Start(), s.AwaitIdle(), s.Do("PING")); err != nil {
+	var cold, fromDisk, warm []float64
+	first := func(asker int, ms *[]float64, whileStopped func() error) error {
+		if err := errors.Join(s.Stop(), whileStopped(), s.Start(), s.AwaitIdle(), s.Do("PING")); err != nil {
 			return err
 		}
 		start := time.Now()
-		if err := s.Do("FSUGGEST", fmt.Sprint("asker:", asker)); err != nil {
+		err := s.Do("FSUGGEST", fmt.Sprint("asker:", asker))
+		*ms = append(*ms, millisecondsSince(start))
+		return err
+	}
+	for asker := range coldAskers {
+		if err := errors.Join(first(asker, &fromDisk, s.DropFileCache), first(asker, &cold, func() error { return nil })); err != nil {
 			return err
 		}
-		cold = append(cold, millisecondsSince(start))
 	}
 	row := fmt.Sprintf("FSUGGEST for a reader of %d", len(d.askedOf(0)))
 	err = d.Profiled(row, s, func() (err error) {
@@ -118,6 +122,7 @@ func (d *discovery) suggest() error {
 	if err != nil {
 		return err
 	}
+	d.Add(report.Row{Name: row + ", cold, with the file cache dropped", Unit: "ms", Value: median(fromDisk), Target: report.AtMost(20)})
 	d.Add(report.Row{Name: row + ", cold", Unit: "ms", Value: median(cold), Target: report.AtMost(20)})
 	d.Add(report.Row{Name: row + ", warm", Unit: "ms", Value: median(warm), Target: report.AtMost(2)})
 	return nil

@@ -33,7 +33,7 @@ func TestEveryScenarioRuns(t *testing.T) {
 		{"memory" + small, 1},
 		{"features --subscribers 50 --crowd 2000 --rate 1000" + small, 124},
 		{"privacy --replies 500 --crowd 2000" + small, 14},
-		{"discovery --span 2000 --hashtags 100 --followers 1000" + small, 25},
+		{"discovery --span 2000 --hashtags 100 --followers 1000" + small, 26},
 		{"cache --keys 100 --appendfsync everysec", 44},
 		{"bounded --maxmemory-mb 96 --duration 50ms --rate 1000" + small, 9},
 		{"sizing" + small, 8},
