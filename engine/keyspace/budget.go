@@ -36,8 +36,11 @@ func (b *Budget) Spend(bytes int) error {
 // RenewBudget comes before each write or transaction.
 func (tx *Tx) RenewBudget() { tx.spent = 0 }
 
-// LiftBudget is for a write that was logged before there were budgets.
+// LiftBudget is for a write that was logged by the first release, before there were budgets.
 func (tx *Tx) LiftBudget() { tx.spent = math.MinInt }
+
+// IsReleased reports whether the budget has been lifted. Such a write must store what a node that applied it before its upgrade has.
+func (tx *Tx) IsReleased() bool { return tx.spent < 0 }
 
 // Spend is that of the current write's Budget.
 func (tx *Tx) Spend(bytes int) error { return tx.spent.Spend(bytes) }

@@ -47,7 +47,7 @@ func (op *Copy) Decide(tx *Tx) error {
 		}
 		copied := tx.NewRows()
 		copied.ID |= rows.ID & pagedBit
-		tx.copyRows(rows.Prefix(from.DB, 0), copied.Prefix(to.DB, 0), rows.arePages())
+		tx.copyRows(rows.Prefix(from.DB, 0), copied.Prefix(to.DB, 0), rows.ArePages())
 		if tx.service.types.partDue(value) != 0 {
 			tx.copyRows(rows.Side().Prefix(from.DB, 0), copied.Side().Prefix(to.DB, 0), false)
 		}

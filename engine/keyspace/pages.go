@@ -18,8 +18,10 @@ const (
 // NewPages is NewRows for pages.
 func (tx *Tx) NewPages() Rows { return Rows{ID: tx.nextVersion() | pagedBit} }
 
-func (r Rows) arePages() bool { return r.ID&pagedBit != 0 }
-func (r Rows) owner() uint64  { return r.ID &^ pagedBit }
+// ArePages reports whether the rows came from NewPages.
+func (r Rows) ArePages() bool { return r.ID&pagedBit != 0 }
+
+func (r Rows) owner() uint64 { return r.ID &^ pagedBit }
 
 // AppendPageKey appends the stored key of a page, for a reader.
 func (r Rows) AppendPageKey(dst []byte, db int, number uint64) []byte {

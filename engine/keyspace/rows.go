@@ -22,7 +22,7 @@ type Rows struct {
 func (tx *Tx) NewRows() Rows { return Rows{ID: tx.nextVersion()} }
 
 // Side is a second range for the same value, with up to two rows for each of its own. See Type.PartDue.
-func (r Rows) Side() Rows { return Rows{ID: r.ID | 1<<63, Count: 2 * r.Count} }
+func (r Rows) Side() Rows { return Rows{ID: r.owner() | 1<<63, Count: 2 * r.Count} }
 
 // HasRows reports whether the value is a large one.
 func (v Value) HasRows() bool { return v != nil && v[0]&lowerCase == 0 }
@@ -52,7 +52,7 @@ func RowCost(name, value []byte) uint64 { return uint64(overheadBytes + len(name
 
 // Prefix starts the stored key of every row, and leaves room for a name of size bytes.
 func (r Rows) Prefix(db, size int) []byte {
-	if r.arePages() {
+	if r.ArePages() {
 		return pagecache.AppendPrefix(nil, byte(db), r.owner())
 	}
 	return binary.BigEndian.AppendUint64(appendPrefix(make([]byte, 0, size+24), db, tagRow), r.ID)
@@ -77,7 +77,7 @@ func (tx *Tx) dropRows(db int, large Rows) {
 	prefix := large.Prefix(db, 0)
 	if large.Count > maxPointDeletions {
 		tx.batch.DeleteRange(prefix, kv.End(prefix))
-		if large.arePages() {
+		if large.ArePages() {
 			tx.unplaced.DropOwner(large.owner())
 		}
 		return

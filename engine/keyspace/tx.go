@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"feedline/engine/bytemap"
+	"feedline/engine/keyspace/arena"
 	"feedline/engine/keyspace/pagecache"
 	"feedline/engine/kv"
 	"feedline/engine/refusal"
@@ -24,12 +25,14 @@ const (
 type Tx struct {
 	// Result is set by the operation being decided.
 	Result Result
+	// Scratch, once an operation has set it, is reset before each later one.
+	Scratch Scratch
 
 	service  *Service
 	batch    kv.Batch // goes by the databases' numbers as clients know them
 	unplaced *pagecache.Batch
 	meter    *kv.Meter // nil outside a script
-	arena    arena
+	arena    arena.Arena
 	active   bool // an operation has run, and the fields below are in use
 
 	now      int64
@@ -69,7 +72,7 @@ func (tx *Tx) reset() {
 		tx.changed, tx.unwritten = nil, nil
 	}
 	tx.entries.reset()
-	tx.arena.reset()
+	tx.arena.Reset()
 	tx.events, tx.swapped = nil, [Databases]bool{}
 	clear(tx.changed)
 	clear(tx.unwritten)
@@ -88,6 +91,9 @@ func (tx *Tx) activate() {
 // Apply decides one operation.
 func (tx *Tx) Apply(op Op, now int64) {
 	tx.activate()
+	if tx.Scratch != nil {
+		tx.Scratch.Reset()
+	}
 	o := op.local()
 	tx.now, tx.origin, tx.returned = now, o.origin, o.returned
 	o.refusal = op.Decide(tx)

@@ -60,6 +60,9 @@ func readSet(c *command.Call, key []byte, read func(*settype.Set) error) error {
 
 // setBytes estimates what a write goes through for up to count members of a key's set.
 func setBytes(c *command.Call, key []byte, count int64) int {
+	if count <= 1 { // no more than the write counts as anyway
+		return 0
+	}
 	value, _ := peekValue(c, key) // the write itself reports any failure
 	if !settype.Type.Holds(value) || !value.HasRows() {
 		return 0

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/ranktree"
 )
 
 // A hash is kept in one value, and rewritten by each change, until it passes either limit.
@@ -19,14 +20,26 @@ type Editor struct {
 	Hash
 	tx    *keyspace.Tx
 	entry *keyspace.Entry
+	pages *ranktree.Editor // nil unless it is a tree
 }
 
 // Edit opens a key's hash for change.
 func Edit(tx *keyspace.Tx, name keyspace.Name) (Editor, error) {
 	e := tx.Entry(name)
-	h, err := Open(name.DB, tx.Live(e), tx.Batch(), tx.Now())
-	h.pairs = slices.Clone(h.pairs)
-	return Editor{h, tx, e}, err
+	value := tx.Live(e)
+	if err := Type.Expect(value); err != nil {
+		return Editor{tx: tx, entry: e}, err
+	}
+	h := Editor{Hash: decode(name.DB, value, tx.Batch(), tx.Now()), tx: tx, entry: e}
+	if h.pairs = slices.Clone(h.pairs); isTree(value) {
+		h.pages, _ = ranktree.Edit(tx, Type, name)
+		h.takeTree(&h.pages.Forest)
+	}
+	return h, nil
+}
+
+func (h *Editor) seek(field []byte) ranktree.Cursor {
+	return h.tree.Seek(ranktree.AppendName(h.tx.Buffer(ranktree.PositionBytes+len(field)), field))
 }
 
 // Field is Get, with a storage failure kept for the commit.
@@ -66,11 +79,21 @@ func (h *Editor) put(field, value []byte) (isNew bool) {
 		}
 		h.enlarge()
 	}
+	if h.pages != nil {
+		place := h.seek(field)
+		if place.Found {
+			h.uncount(field, place.Value)
+		}
+		h.count(field, value)
+		place.Put(value)
+		return !place.Found
+	}
 	old := h.storedField(field)
 	if old != nil {
 		h.uncount(field, old)
 	}
-	h.store(field, value)
+	h.count(field, value)
+	h.tx.Batch().Set(h.fieldKey(field), value)
 	return old == nil
 }
 
@@ -93,7 +116,7 @@ func (h *Editor) removeStored(fields [][]byte) int64 {
 	type storedField struct{ key, field []byte }
 	found := make([]storedField, len(fields))
 	for i, field := range fields {
-		found[i] = storedField{h.fieldKey(field), field}
+		found[i] = storedField{ranktree.AppendName(nil, field), field}
 	}
 	slices.SortFunc(found, func(a, b storedField) int { return bytes.Compare(a.key, b.key) })
 	found = slices.CompactFunc(found, func(a, b storedField) bool { return bytes.Equal(a.key, b.key) })
@@ -106,15 +129,19 @@ func (h *Editor) removeStored(fields [][]byte) int64 {
 	})
 	for _, f := range found {
 		h.setExpiry(f.field, 0)
-		h.tx.Batch().Delete(f.key)
+		if h.pages != nil {
+			place := h.seek(f.field)
+			place.Delete()
+		} else {
+			h.tx.Batch().Delete(h.fieldKey(f.field))
+		}
 	}
 	return int64(len(found))
 }
 
-func (h *Editor) store(field, value []byte) {
+func (h *Editor) count(field, value []byte) {
 	h.large.Count++
 	h.large.Bytes += keyspace.RowCost(field, value)
-	h.tx.Batch().Set(h.fieldKey(field), value)
 }
 
 func (h *Editor) uncount(field, value []byte) {
@@ -124,9 +151,20 @@ func (h *Editor) uncount(field, value []byte) {
 
 func (h *Editor) enlarge() {
 	small := h.Hash
-	h.Hash = Hash{db: h.db, large: h.tx.NewRows(), stored: h.tx.Batch(), now: h.tx.Now()}
+	if h.Hash = (Hash{db: h.db, stored: h.tx.Batch(), now: h.tx.Now()}); h.tx.IsReleased() {
+		h.large = h.tx.NewRows()
+	} else {
+		h.pages = ranktree.Overwrite(h.tx, Type, h.entry)
+		h.large = h.pages.Rows()
+		h.takeTree(&h.pages.Forest)
+	}
 	_, err := small.Scan(0, func(field, value []byte) bool {
-		h.store(field, value)
+		if h.pages != nil {
+			h.put(field, value)
+		} else { // put would read the batch, and so make it build an index
+			h.count(field, value)
+			h.tx.Batch().Set(h.fieldKey(field), value)
+		}
 		return true
 	})
 	h.tx.Fail(err)
@@ -135,12 +173,16 @@ func (h *Editor) enlarge() {
 // Save gives the key its new value. A hash without fields does not exist.
 func (h *Editor) Save() {
 	switch at := h.tx.Live(h.entry).ExpiresAt(); {
+	case h.pages != nil:
+		h.pages.ExpiresAt, h.pages.LeastRows = at, h.large.Count // by which its side rows are dropped
+		value := h.tree.Append(h.pages.NewValue(h.tree.RootBytes()+timeBytes, int(h.large.Bytes)))
+		h.pages.Save(binary.BigEndian.AppendUint64(value, uint64(h.due)), h.large.Count == 0)
 	case h.large.Count > 0 && h.due != 0:
 		h.tx.Replace(h.entry, binary.BigEndian.AppendUint64(Type.LargeValue(at, h.large), uint64(h.due)))
 	case h.large.Count > 0:
 		h.tx.Replace(h.entry, Type.LargeValue(at, h.large))
 	case len(h.pairs) > 0:
-		h.tx.Replace(h.entry, append(Type.NewValue(at, len(h.pairs)), h.pairs...))
+		h.tx.Replace(h.entry, append(h.tx.NewValue(Type, at, len(h.pairs)), h.pairs...))
 	default:
 		h.tx.DeleteEmpty(h.entry)
 	}

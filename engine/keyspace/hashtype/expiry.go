@@ -9,7 +9,7 @@ import (
 	"feedline/engine/kv"
 )
 
-// A field with an expiry has two side rows, and its hash's payload is the time due:8.
+// A field with an expiry has two side rows, and its hash's payload ends with the time due:8.
 //
 //	'n' field         -> time:8
 //	't' time:8 field  -> nothing
@@ -33,7 +33,7 @@ func dueOf(v keyspace.Value) int64 {
 	if len(v.Payload()) == 0 {
 		return 0
 	}
-	return int64(binary.BigEndian.Uint64(v.Payload()))
+	return int64(binary.BigEndian.Uint64(v[len(v)-timeBytes:]))
 }
 
 func (h Hash) byNameKey(field []byte) []byte {

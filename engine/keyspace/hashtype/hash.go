@@ -1,9 +1,10 @@
 // Package hashtype is Redis's hashes.
 //
 // A small hash is the payload of its value: (length field length value)..., with
-// uvarint lengths, oldest field first. A large one has a named row for each field,
-// and never becomes small again. A hash without fields does not exist. One whose
-// fields expire is always large: see expiry.go.
+// uvarint lengths, oldest field first. A large one is a ranktree from position:6 field to
+// the value, followed by due:8, and never becomes small again. One that the first release
+// made large has a named row for each field instead. A hash without fields does not exist.
+// One whose fields expire is always large: see expiry.go.
 package hashtype
 
 import (
@@ -12,6 +13,7 @@ import (
 	"encoding/binary"
 
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/ranktree"
 	"feedline/engine/kv"
 )
 
@@ -19,6 +21,11 @@ import (
 var Type = &keyspace.Type{Name: "hash", Kind: 'h', Valid: valid, Encoding: encoding, PartDue: dueOf}
 
 func valid(v keyspace.Value) bool {
+	if isTree(v) {
+		forest := ranktree.Inspect(v)
+		forest.Tree()
+		return len(forest.Payload.Rest) == timeBytes
+	}
 	if v.HasRows() {
 		return len(v.Payload()) == 0 || len(v.Payload()) == timeBytes
 	}
@@ -30,6 +37,8 @@ func valid(v keyspace.Value) bool {
 	return false
 }
 
+func isTree(v keyspace.Value) bool { return v.HasRows() && v.Rows().ArePages() }
+
 func encoding(v keyspace.Value) string {
 	if v.HasRows() {
 		return "hashtable"
@@ -40,7 +49,9 @@ func encoding(v keyspace.Value) string {
 // Hash reads the fields of a hash. That of a missing key has none.
 type Hash struct {
 	pairs  []byte        // of a small hash
-	large  keyspace.Rows // has ID 0 for a small one
+	large  keyspace.Rows // has ID 0 for a small one, and counts fields
+	tree   ranktree.Tree
+	forest *ranktree.Forest // nil unless it is a tree
 	db     int
 	stored kv.Reader
 	due    int64 // no field expires before this; 0 if none has an expiry
@@ -52,10 +63,24 @@ func Open(db int, value keyspace.Value, stored kv.Reader, now int64) (Hash, erro
 	if err := Type.Expect(value); err != nil {
 		return Hash{}, err
 	}
-	if value.HasRows() {
-		return Hash{db: db, large: value.Rows(), stored: stored, due: dueOf(value), now: now}, nil
+	h := decode(db, value, stored, now)
+	if isTree(value) {
+		forest, _ := ranktree.Open(Type, db, value, stored)
+		h.takeTree(forest)
 	}
-	return Hash{db: db, pairs: value.Payload()}, nil
+	return h, nil
+}
+
+func decode(db int, value keyspace.Value, stored kv.Reader, now int64) Hash {
+	if value.HasRows() {
+		return Hash{db: db, large: value.Rows(), stored: stored, due: dueOf(value), now: now}
+	}
+	return Hash{db: db, pairs: value.Payload()}
+}
+
+func (h *Hash) takeTree(forest *ranktree.Forest) {
+	h.forest, h.tree = forest, forest.Tree()
+	h.large.Count = uint64(h.tree.Len())
 }
 
 // Read calls read with a key's hash, holding no lock.
@@ -107,6 +132,10 @@ func (h Hash) get(field []byte) ([]byte, error) {
 		value, _, _ := h.findPair(field)
 		return value, nil
 	}
+	if h.forest != nil {
+		value, _ := h.tree.Get(ranktree.AppendName(make([]byte, 0, ranktree.UsualKeyBytes), field))
+		return value, h.forest.Err()
+	}
 	value, found, err := h.stored.Get(h.fieldKey(field), []byte{})
 	if !found {
 		return nil, err
@@ -130,7 +159,7 @@ func (h Hash) findPair(field []byte) (value []byte, start, end int) {
 func (h Hash) Scan(cursor uint64, visit func(field, value []byte) bool) (next uint64, err error) {
 	if h.isLarge() {
 		var failure error
-		next, err = h.large.ScanNamed(h.stored, h.db, cursor, func(field, value []byte) bool {
+		next, err = h.scanLarge(cursor, func(field, value []byte) bool {
 			expired, err := h.hasExpired(field)
 			failure = cmp.Or(failure, err)
 			return failure == nil && (expired || visit(field, value))
@@ -143,6 +172,14 @@ func (h Hash) Scan(cursor uint64, visit func(field, value []byte) bool) (next ui
 		visit(field, value)
 	}
 	return 0, nil
+}
+
+func (h Hash) scanLarge(cursor uint64, visit func(field, value []byte) bool) (next uint64, err error) {
+	if h.forest == nil {
+		return h.large.ScanNamed(h.stored, h.db, cursor, visit)
+	}
+	next = h.tree.Scan(cursor, visit)
+	return next, h.forest.Err()
 }
 
 func appendPair(dst, field, value []byte) []byte {

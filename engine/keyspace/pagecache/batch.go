@@ -1,6 +1,9 @@
 package pagecache
 
-import "feedline/engine/kv"
+import (
+	"feedline/engine/keyspace/arena"
+	"feedline/engine/kv"
+)
 
 // The largest commit whose buffers are used again.
 const (
@@ -12,6 +15,7 @@ const (
 type Batch struct {
 	kv.Batch
 	cache *Cache
+	arena arena.Arena
 
 	drafts       map[Key]*Draft
 	opened       []*Draft // those beyond its length are spare
@@ -21,6 +25,7 @@ type Batch struct {
 	dirtiedBytes int64
 	allWritten   bool // every page that was dirty before the commit has a draft
 	key          []byte
+	fetched      byte // keeps the compiler from dropping fetch
 
 	droppedOwners map[uint64]bool
 	droppedUpTo   [1 << dbBits]uint64 // for each database, the highest owner that is gone
@@ -45,6 +50,7 @@ func (b *Batch) reset() {
 		b.records = nil
 	}
 	clear(b.drafts)
+	b.arena.Reset()
 	b.opened, b.unwritten, b.records = b.opened[:0], b.unwritten[:0], b.records[:0]
 	b.dirtiedBytes, b.allWritten = 0, false
 	b.droppedOwners, b.droppedUpTo, b.newlyDropped = nil, [1 << dbBits]uint64{}, false
@@ -68,7 +74,17 @@ func (b *Batch) Open(key Key) (*Draft, error) {
 		return d, nil
 	}
 	data, dirty, err := b.cache.latest(key)
+	b.fetched += fetch(data)
 	return b.newDraft(key, data, dirty), err
+}
+
+// fetch reads each cache line of a page, so that the misses overlap. A search would meet them one after another.
+func fetch(data []byte) (sum byte) {
+	const cacheLineBytes = 64
+	for at := 0; at < min(len(data), maxPageBytes); at += cacheLineBytes {
+		sum += data[at]
+	}
+	return sum
 }
 
 // Read returns what Open would hold, and keeps nothing for the commit.
@@ -93,7 +109,7 @@ func (b *Batch) Write(key Key, data []byte) {
 	d.Set(data)
 }
 
-// Get returns memory that only Patch changes, if dst is nil and the key is a page's.
+// Get returns memory that lasts until the commit ends, and that only Patch changes, if dst is nil and the key is a page's.
 func (b *Batch) Get(key, dst []byte) ([]byte, bool, error) {
 	if k, isPage := parseKey(key); isPage {
 		data, err := b.Read(k)

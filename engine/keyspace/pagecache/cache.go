@@ -12,6 +12,7 @@ package pagecache
 
 import (
 	"container/list"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -52,9 +53,11 @@ type Cache struct {
 
 type page struct {
 	key  Key
-	data []byte // never changed
+	data []byte
 	from uint64 // it has held data since this version
 	used atomic.Bool
+	// shared says that a reader may hold data, which must then never change.
+	shared atomic.Bool
 
 	dirty     *list.Element // nil if the store has data
 	firstEdit logPosition
@@ -86,10 +89,23 @@ func (c *Cache) Bytes() int64 {
 	return c.bytes
 }
 
-func (p *page) touch() {
-	if !p.used.Load() {
-		p.used.Store(true)
+// set stores only when it must, since a store takes the cache line from other cores.
+func set(flag *atomic.Bool) {
+	if !flag.Load() {
+		flag.Store(true)
 	}
+}
+
+// slackBytes is room for a page to grow where it is.
+const slackBytes = 64
+
+// hold copies in new bytes, over the old ones if it may: they are in the processor's cache, and leave no garbage.
+func (p *page) hold(data []byte) {
+	if room := cap(p.data); p.shared.Load() || room < len(data) || room > 2*len(data)+4*slackBytes {
+		p.data = slices.Grow([]byte(nil), len(data)+slackBytes)
+		p.shared.Store(false)
+	}
+	p.data = append(p.data[:0], data...)
 }
 
 // latest is for the holder of the commit. It returns nil for a missing page.
@@ -98,7 +114,7 @@ func (c *Cache) latest(key Key) (data []byte, dirty bool, err error) {
 	p, version := c.pages[key], c.changed
 	if p != nil {
 		data, dirty = p.data, p.dirty != nil
-		p.touch()
+		set(&p.used)
 	}
 	c.lock.RUnlock()
 	if p == nil {
@@ -116,8 +132,9 @@ func (c *Cache) load(stored kv.Reader, key Key, version uint64) ([]byte, error) 
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	if c.changed <= version && len(data) <= maxPageBytes && c.pages[key] == nil {
-		c.pages[key] = &page{key: key, data: data, from: c.changed}
-		c.bytes += cost(data)
+		p := &page{key: key, data: data, from: c.changed}
+		p.shared.Store(true)
+		c.pages[key], c.bytes = p, c.bytes+cost(data)
 		c.evictLocked()
 	}
 	return data, nil
@@ -183,8 +200,10 @@ func (c *Cache) installLocked(d *Draft, version uint64, newestView uint64) {
 		p = &page{key: d.key}
 		c.pages[d.key], c.bytes = p, c.bytes+cost(nil)
 	}
-	growth := cost(d.data) - cost(p.data)
-	p.data, p.from, c.bytes = d.data, version, c.bytes+growth
+	before := cost(p.data)
+	p.hold(d.data)
+	growth := cost(p.data) - before
+	p.from, c.bytes = version, c.bytes+growth
 	if p.dirty != nil {
 		c.dirtyBytes += growth
 	} else if d.dirty {

@@ -124,8 +124,15 @@ func (h *history) check(stored kv.Reader, want map[pagecache.Key][]byte) {
 func (h *history) view() func() {
 	v, snapshot, want := h.cache.NewView(), h.store.Snapshot(), maps.Clone(h.want)
 	v.Show(snapshot, h.version)
+	early := map[pagecache.Key][]byte{}
+	for key := range want {
+		if h.random.IntN(4) == 0 {
+			early[key], _, _ = v.Get(key.Append(nil), nil)
+		}
+	}
 	return func() {
 		h.check(v, want)
+		h.check(v, early)
 		v.Release()
 		require.NoError(h.t, snapshot.Close())
 	}

@@ -1,17 +1,12 @@
 package pagecache
 
-import "bytes"
-
-// maxSlicedBytes bounds what a page holds on to, uncounted, of a start that it has lost.
-const maxSlicedBytes = 1 << 10
-
 // Draft is a page as the commit has it. It is valid until the commit ends.
 type Draft struct {
 	batch *Batch
 	key   Key
 	data  []byte // nil if there is no such page
 
-	owned     bool // no other version shares data's memory
+	owned     bool // data is a copy
 	changed   bool
 	dirty     bool // the log has edits that the store lacks
 	unwritten bool // it is to be written whole, so edits need no logging
@@ -24,12 +19,12 @@ func (d *Draft) Bytes() []byte { return d.data }
 // Splice replaces the bytes in [from, to), and must leave some.
 func (d *Draft) Splice(from, to int, insert []byte) {
 	switch old := d.data; {
-	case len(insert) == 0 && from == 0 && len(old) <= maxSlicedBytes:
+	case len(insert) == 0 && from == 0:
 		d.data = old[to:]
-	case len(insert) == 0 && to == len(old) && len(old) <= maxSlicedBytes:
+	case len(insert) == 0 && to == len(old):
 		d.data = old[:from]
 	default:
-		d.data, d.owned = bytes.Join([][]byte{old[:from], insert, old[to:]}, nil), true
+		d.data, d.owned = d.batch.arena.Splice(old, from, to, insert), true
 	}
 	d.note(from, to, insert)
 }
@@ -37,7 +32,7 @@ func (d *Draft) Splice(from, to int, insert []byte) {
 // Patch overwrites bytes, in place if it can.
 func (d *Draft) Patch(at int, patch []byte) {
 	if !d.owned {
-		d.data, d.owned = bytes.Clone(d.data), true
+		d.data, d.owned = d.batch.arena.Splice(d.data, 0, 0, nil), true
 	}
 	copy(d.data[at:], patch)
 	d.note(at, at+len(patch), patch)
@@ -46,7 +41,7 @@ func (d *Draft) Patch(at int, patch []byte) {
 // Set replaces the page by a copy of data, or deletes it if that is empty.
 func (d *Draft) Set(data []byte) {
 	if d.data = nil; len(data) > 0 {
-		d.data = bytes.Clone(data)
+		d.data = d.batch.arena.Splice(data, 0, 0, nil)
 	}
 	d.owned, d.changed = true, true
 	d.writeWhole()

@@ -96,7 +96,8 @@ func (c *Cache) at(key Key, version uint64) []byte {
 	c.lock.RLock()
 	defer c.lock.RUnlock()
 	if p := c.pages[key]; p != nil && p.from <= version {
-		p.touch()
+		set(&p.used)
+		set(&p.shared)
 		return p.data
 	}
 	for _, r := range c.retired[key] {
@@ -113,6 +114,7 @@ func (c *Cache) retireLocked(p *page, version uint64, changed bool) {
 	}
 	c.retired[p.key] = append(c.retired[p.key], retiredPage{p.data, p.from, version})
 	c.retirements = append(c.retirements, p.key)
+	set(&p.shared)
 	c.retiredBytes += cost(p.data)
 	c.bytes += cost(p.data)
 }

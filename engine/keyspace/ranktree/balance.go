@@ -68,7 +68,12 @@ func (t *Tree) split(path []step, entries node) (links node) {
 	own, _ := parent.link(path[level-1].from)
 	old := node(s.page.Bytes())
 	// What is added at either end of the tree starts a leaf of its own, so that a queue writes each leaf once.
-	if atStart, atEnd := t.isAtEdge(path); height == 0 && s.from == s.to && len(old) >= maxNodeBytes/2 {
+	// So does what is added beside a large entry, which then need not be written again.
+	atStart, atEnd := t.isAtEdge(path)
+	if len(old) > maxNodeBytes {
+		atStart, atEnd = t.isAtEdge(path[level:])
+	}
+	if height == 0 && s.from == s.to && len(old) >= maxNodeBytes/2 {
 		if links = e.Tx.Buffer(4 * linkBytes); atEnd {
 			return e.appendParts(appendLink(links, key, own), separatorAfter(old, entries), entries, 0, 0)
 		} else if atStart {

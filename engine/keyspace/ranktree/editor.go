@@ -16,11 +16,13 @@ type Editor struct {
 	Entry  *keyspace.Entry
 	// Changes is for the type to count entries in. A write of many collects that much more garbage.
 	Changes int
+	// ExpiresAt is that of the new value, and LeastRows the lowest count of rows that it claims.
+	ExpiresAt int64
+	LeastRows uint64
 	// Released, if set, is told of each key that DeleteRanks has removed: by Collect, or once its garbage is collected.
 	Released func(key []byte)
 
 	kind      *keyspace.Type
-	expiresAt int64
 	discarded []garbage
 	released  []node
 	path      [6]step
@@ -30,15 +32,48 @@ type Editor struct {
 func Edit(tx *keyspace.Tx, t *keyspace.Type, name keyspace.Name) (*Editor, error) {
 	e := Overwrite(tx, t, tx.Entry(name))
 	value := tx.Live(e.Entry)
-	e.expiresAt = value.ExpiresAt()
+	e.ExpiresAt = value.ExpiresAt()
 	return e, e.Forest.start(t, value)
 }
 
 // Overwrite starts an empty value that will replace whatever a key holds.
 func Overwrite(tx *keyspace.Tx, t *keyspace.Type, entry *keyspace.Entry) *Editor {
-	e := &Editor{Forest: Forest{db: entry.DB}, Tx: tx, Entry: entry, kind: t}
-	e.Forest.editor = e
+	e := newEditor(tx)
+	e.Forest.db, e.Forest.editor, e.Tx, e.Entry, e.kind = entry.DB, e, tx, entry, t
 	return e
+}
+
+// spareEditors serves an operation's first editors, which few operations pass.
+type spareEditors struct {
+	editors [2]Editor
+	used    int
+}
+
+// Reset implements keyspace.Scratch.
+func (s *spareEditors) Reset() {
+	clear(s.editors[:s.used])
+	s.used = 0
+}
+
+func newEditor(tx *keyspace.Tx) *Editor {
+	spare, ok := tx.Scratch.(*spareEditors)
+	if !ok {
+		spare = new(spareEditors)
+		tx.Scratch = spare
+	}
+	if spare.used == len(spare.editors) {
+		return new(Editor)
+	}
+	spare.used++
+	return &spare.editors[spare.used-1]
+}
+
+// Rows gives the value an ID for its pages now, even if it never gets any. Only that ID is up to date.
+func (e *Editor) Rows() keyspace.Rows {
+	if e.Forest.rows.ID == 0 {
+		e.Forest.rows = e.Tx.NewPages()
+	}
+	return e.Forest.rows
 }
 
 func (e *Editor) pageKey(page uint64) pagecache.Key {
@@ -55,9 +90,7 @@ func (e *Editor) open(page uint64, height int) *pagecache.Draft {
 // writePage makes a new one if page is 0.
 func (e *Editor) writePage(page uint64, data []byte) uint64 {
 	if f := &e.Forest; page == 0 {
-		if f.rows.ID == 0 {
-			f.rows = e.Tx.NewPages()
-		}
+		e.Rows()
 		f.live++
 		f.lastPage++
 		page = f.lastPage
@@ -76,10 +109,10 @@ func (e *Editor) deletePage(page uint64) {
 func (e *Editor) NewValue(size, pageBytes int) keyspace.Value {
 	f := &e.Forest
 	if f.rows.ID == 0 {
-		return e.Tx.NewValue(e.kind, e.expiresAt, size)
+		return e.Tx.NewValue(e.kind, e.ExpiresAt, size)
 	}
-	f.rows.Count, f.rows.Bytes = f.live+f.deleted, uint64(pageBytes)
-	return AppendNumbers(e.Tx.LargeValue(e.kind, e.expiresAt, f.rows, size+24), f.lastPage, f.live, f.deleted, f.garbage)
+	f.rows.Count, f.rows.Bytes = max(f.live+f.deleted, e.LeastRows), uint64(pageBytes)
+	return AppendNumbers(e.Tx.LargeValue(e.kind, e.ExpiresAt, f.rows, size+24), f.lastPage, f.live, f.deleted, f.garbage)
 }
 
 // Save gives the key its new value, or deletes it if that is empty.

@@ -14,6 +14,8 @@ import (
 	"encoding/binary"
 	"iter"
 	"slices"
+
+	"github.com/cespare/xxhash/v2"
 )
 
 // maxHeight is more than a tree can reach, and bounds a descent through malformed pages.
@@ -164,6 +166,14 @@ const PositionBytes = 6
 func AppendPosition(dst []byte, position uint64) []byte {
 	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint16(dst, uint16(position>>32)), uint32(position))
 }
+
+// AppendName appends a key whose position is a hash of the name that follows it.
+func AppendName(dst, name []byte) []byte {
+	return append(AppendPosition(dst, xxhash.Sum64(name)), name...)
+}
+
+// UsualKeyBytes is room on the stack for a key.
+const UsualKeyBytes = 64
 
 // AfterPosition returns the rest of a key.
 func AfterPosition(key []byte) []byte { return key[min(PositionBytes, len(key)):] }

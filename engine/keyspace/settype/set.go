@@ -56,9 +56,6 @@ func Open(db int, value keyspace.Value, stored kv.Reader) (*Set, error) {
 
 func decode(forest *ranktree.Forest) Set { return Set{forest.Tree(), forest} }
 
-// usualKeyBytes is room on the stack for a key.
-const usualKeyBytes = 64
-
 func appendKey(dst, member []byte) []byte {
 	position := firstHashed + xxhash.Sum64(member)%firstHashed
 	if n, err := counter.ParseInteger(member); err == nil && n >= -firstHashed/2 && n < firstHashed/2 {
@@ -78,7 +75,7 @@ func (s *Set) Err() error { return s.forest.Err() }
 
 // Has reports whether a member is there.
 func (s *Set) Has(member []byte) bool {
-	_, found := s.tree.Get(appendKey(make([]byte, 0, usualKeyBytes), member))
+	_, found := s.tree.Get(appendKey(make([]byte, 0, ranktree.UsualKeyBytes), member))
 	return found
 }
 

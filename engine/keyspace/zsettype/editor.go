@@ -27,7 +27,7 @@ func (z *editor) treeKey(score float64, member []byte) []byte {
 }
 
 func (z *editor) indexKey(member []byte) []byte {
-	return appendIndexKey(z.Tx.Buffer(ranktree.PositionBytes+len(member)), member)
+	return ranktree.AppendName(z.Tx.Buffer(ranktree.PositionBytes+len(member)), member)
 }
 
 // place is a member that may be about to change.
@@ -88,7 +88,7 @@ func (z *editor) startIndex() {
 	}
 	entries := make([][]byte, 0, z.Len())
 	for key := range z.tree.Walk(0, z.Len(), false) {
-		entries = append(entries, append(appendIndexKey(z.Tx.Buffer(ranktree.PositionBytes+len(key)), key[scoreBytes:]), key[:scoreBytes]...))
+		entries = append(entries, append(ranktree.AppendName(z.Tx.Buffer(ranktree.PositionBytes+len(key)), key[scoreBytes:]), key[:scoreBytes]...))
 	}
 	z.index.Insert(0, sortedRun(entries, scoreBytes))
 }

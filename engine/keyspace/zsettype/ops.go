@@ -207,7 +207,7 @@ func (op *Pop) take(z *editor, count int) error {
 	if op.Highest {
 		from, event = z.Len()-count, "zpopmax"
 	}
-	text := ranktree.AppendText(make([]byte, 0, len(z.Entry.Key)+usualKeyBytes), z.Entry.Key)
+	text := ranktree.AppendText(make([]byte, 0, len(z.Entry.Key)+ranktree.UsualKeyBytes), z.Entry.Key)
 	for member, score := range z.Walk(from, from+count, op.Highest) {
 		if err := spendOnMember(z.Tx, member); err != nil && count > 1 {
 			return err

@@ -14,8 +14,6 @@ import (
 	"iter"
 	"math"
 
-	"github.com/cespare/xxhash/v2"
-
 	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/ranktree"
 	"feedline/engine/kv"
@@ -91,15 +89,8 @@ func (s *Set) Len() int { return s.tree.Len() }
 // Bytes is the size of all members and scores.
 func (s *Set) Bytes() int { return s.tree.Bytes() }
 
-// usualKeyBytes is room on the stack for a key.
-const usualKeyBytes = 64
-
-func appendIndexKey(dst, member []byte) []byte {
-	return append(ranktree.AppendPosition(dst, xxhash.Sum64(member)), member...)
-}
-
 func treeKey(score float64, member []byte) []byte {
-	return appendTreeKey(make([]byte, 0, usualKeyBytes), score, member)
+	return appendTreeKey(make([]byte, 0, ranktree.UsualKeyBytes), score, member)
 }
 
 func appendTreeKey(dst []byte, score float64, member []byte) []byte {
@@ -141,7 +132,7 @@ func (s *Set) All() iter.Seq2[[]byte, float64] { return s.Walk(0, s.Len(), false
 // Score returns a member's score.
 func (s *Set) Score(member []byte) (score float64, found bool) {
 	if s.indexed() {
-		stored, found := s.index.Get(appendIndexKey(make([]byte, 0, usualKeyBytes), member))
+		stored, found := s.index.Get(ranktree.AppendName(make([]byte, 0, ranktree.UsualKeyBytes), member))
 		return s.readIndex(member, stored, found)
 	}
 	for other, score := range s.All() {
