@@ -24,7 +24,7 @@ const (
 
 type hazardsScenario struct {
 	Shrink int      `default:"1" help:"Divide every size by this."`
-	Rows   []string `default:"${rows}" enum:"${rows}" set:"rows=viral,multi,keys,fdel,del,ffollow,cluster-fdel,cluster-del,cluster-ffollow,notify,repost,react,reply,pages,connections,blocks,list,bodies,muted" help:"Which rows to run."`
+	Rows   []string `default:"${rows}" enum:"${rows}" set:"rows=viral,multi,keys,union,fdel,del,ffollow,cluster-fdel,cluster-del,cluster-ffollow,notify,repost,react,reply,pages,connections,blocks,list,bodies,muted" help:"Which rows to run."`
 }
 
 func (c *hazardsScenario) Validate() error {
@@ -55,6 +55,7 @@ func hazards() []hazard {
 		{row: "viral", size: 20_000, unit: "reposts", prepare: viralPost},
 		{row: "multi", size: 5000, unit: "feeds", prepare: pageInTransaction},
 		{row: "keys", size: 200_000, unit: "keys", clustered: true, prepare: keysInTransaction},
+		{row: "union", size: 220_000, unit: "members", prepare: storeUnions},
 		fdel, del, ffollow, fdel.inCluster(), del.inCluster(), ffollow.inCluster(),
 		{row: "notify", size: 20_000, unit: "pairs", prepare: notifyAndRetract},
 		{row: "repost", size: 20_000, unit: "pairs", prepare: repostAndUndo},

@@ -65,6 +65,16 @@ func keysInTransaction(t *trial) ([]action, error) {
 	}}}, t.fillKeys()
 }
 
+// unions is how many SUNIONSTOREs the pipeline holds. At full size, each takes nearly all of a write's budget.
+const unions = 20
+
+func storeUnions(t *trial) ([]action, error) {
+	return []action{{name: fmt.Sprintf("%d pipelined SUNIONSTOREs", unions), run: func() error {
+		err := t.fill("unions", unions, func(b *resp.Buffer, i int) { b.Begin("SUNIONSTORE").Name("union:", i%2).Str("set:0", "set:1").End() })
+		return errors.Join(err, t.expect(t.size, "SCARD", "union:1"))
+	}}}, t.fill("members", t.size, func(b *resp.Buffer, i int) { b.Begin("SADD").Name("set:", i%2).Name("member:", 1e12+i).End() })
+}
+
 func pageInTransaction(t *trial) ([]action, error) {
 	want := newestIDs(postsPerFeed*t.size, pageSize)
 	seeAndRead := func(pipeline func() redis.Pipeliner) func() error {

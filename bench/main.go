@@ -20,25 +20,26 @@ import (
 type commandLine struct {
 	rig.Options `group:"Flags of every scenario"`
 
-	App       appScenario       `cmd:"" help:"An app's traffic against Redis and Valkey: pages with counts, notifications, likes and publishes."`
-	Compare   compareScenario   `cmd:"" help:"Pages, publishes, follows, latency and memory against Redis and Valkey."`
-	Memory    memoryScenario    `cmd:"" help:"Memory against Redis and Valkey when most users are idle."`
-	Features  featuresScenario  `cmd:"" help:"Every feed command against a plain page, large sweeps, and subscribers."`
-	Privacy   privacyScenario   `cmd:"" help:"Audiences, filters, expansions, labels and threads against plain reads, and moderating a large account."`
-	Discovery discoveryScenario `cmd:"" help:"Ranking by an expression, views and discovery, against plain pages."`
-	Commands  commandsScenario  `cmd:"" help:"Common feed commands against their Redis equivalents, cold and warm, worst first."`
-	Cache     cacheScenario     `cmd:"" help:"redis-benchmark against Feedline, Redis and Valkey."`
-	Bounded   boundedScenario   `cmd:"" help:"Ten times more data than memory: the bound, restarts and cold readers."`
-	Sizing    sizingScenario    `cmd:"" help:"Bytes of disk and memory per user, follow and post."`
-	Giants    giantsScenario    `cmd:"" help:"An author with millions of followers, and a reader of 100,000 feeds."`
-	Hazards   hazardsScenario   `cmd:"" help:"What one client's heaviest work costs the others, and the memory bound."`
-	Import    importScenario    `cmd:"" help:"The rates of feedline import."`
-	Wide      wideScenario      `cmd:"" help:"Readers of many celebrities, long histories and a million users."`
-	Delivery  deliveryScenario  `cmd:"" help:"Push, pull and several hybrids, from few readers active to all."`
-	Soak      soakScenario      `cmd:"" help:"Memory and goroutines under churning connections and stalled clients."`
-	Cluster   clusterScenario   `cmd:"" help:"Three nodes: posts a second, inboxes per node, and the pause when the leader dies."`
-	Versus    versusScenario    `cmd:"" help:"This build against another, to tell a change from noise."`
-	All       struct{}          `cmd:"" help:"Every scenario at its default size."`
+	App         appScenario         `cmd:"" help:"An app's traffic against Redis and Valkey: pages with counts, notifications, likes and publishes."`
+	Compare     compareScenario     `cmd:"" help:"Pages, publishes, follows, latency and memory against Redis and Valkey."`
+	Memory      memoryScenario      `cmd:"" help:"Memory against Redis and Valkey when most users are idle."`
+	Features    featuresScenario    `cmd:"" help:"Every feed command against a plain page, large sweeps, and subscribers."`
+	Privacy     privacyScenario     `cmd:"" help:"Audiences, filters, expansions, labels and threads against plain reads, and moderating a large account."`
+	Discovery   discoveryScenario   `cmd:"" help:"Ranking by an expression, views and discovery, against plain pages."`
+	Commands    commandsScenario    `cmd:"" help:"Common feed commands against their Redis equivalents, cold and warm, worst first."`
+	Cache       cacheScenario       `cmd:"" help:"redis-benchmark against Feedline, Redis and Valkey."`
+	Collections collectionsScenario `cmd:"" help:"Old queues, sets of 10 million members, and BullMQ against Redis and Valkey."`
+	Bounded     boundedScenario     `cmd:"" help:"Ten times more data than memory: the bound, restarts and cold readers."`
+	Sizing      sizingScenario      `cmd:"" help:"Bytes of disk and memory per user, follow and post."`
+	Giants      giantsScenario      `cmd:"" help:"An author with millions of followers, and a reader of 100,000 feeds."`
+	Hazards     hazardsScenario     `cmd:"" help:"What one client's heaviest work costs the others, and the memory bound."`
+	Import      importScenario      `cmd:"" help:"The rates of feedline import."`
+	Wide        wideScenario        `cmd:"" help:"Readers of many celebrities, long histories and a million users."`
+	Delivery    deliveryScenario    `cmd:"" help:"Push, pull and several hybrids, from few readers active to all."`
+	Soak        soakScenario        `cmd:"" help:"Memory and goroutines under churning connections and stalled clients."`
+	Cluster     clusterScenario     `cmd:"" help:"Three nodes: posts a second, inboxes per node, and the pause when the leader dies."`
+	Versus      versusScenario      `cmd:"" help:"This build against another, to tell a change from noise."`
+	All         struct{}            `cmd:"" help:"Every scenario at its default size."`
 }
 
 func main() {

@@ -77,12 +77,12 @@ func (tx *Tx) Entry(name Name) *Entry {
 	var err error
 	if tx.swapped[name.DB] {
 		// Not through tx.batch, whose meter would then count by how this node groups its commits.
-		e.value, err = tx.service.types.loadValue(tx.totals.places.reader(tx.unplaced), name.DB, name.Key)
+		e.value, err = tx.service.types.loadValue(tx.totals.Places.Reader(tx.unplaced), name.DB, name.Key)
 	} else if !tx.wasFlushed(name.DB) {
 		var known bool
 		if e.value, known, _ = tx.service.recall(name.DB, hash, name.Key, true); !known {
 			// The batch has only keys that have an entry, and reading through it would make it build an index.
-			e.value, err = tx.service.types.loadValue(tx.service.totals.places.reader(tx.service.store), name.DB, name.Key)
+			e.value, err = tx.service.types.loadValue(tx.service.totals.Places.Reader(tx.service.store), name.DB, name.Key)
 		}
 	}
 	tx.Fail(err)

@@ -45,7 +45,7 @@ func (s *Service) sampleResidentLocked(volatile bool) []candidate {
 					return
 				}
 			}
-			ranks = append(ranks, uint64(uint32(s.totals.version)-at.Used())<<32|uint64(len(places)))
+			ranks = append(ranks, uint64(uint32(s.totals.Version)-at.Used())<<32|uint64(len(places)))
 			places = append(places, place{db, at})
 		})
 	}
@@ -103,7 +103,7 @@ func (s *Service) sampleExpiring(stored kv.Reader, db int, policy Policy, candid
 func (s *Service) ageOf(stored kv.Reader, db int, key []byte) (value Value, age uint64) {
 	s.lock[0].RLock()
 	value, slot := s.maps[db].Get(bytemap.Hash(key), key)
-	version := s.totals.version
+	version := s.totals.Version
 	if value != nil {
 		age = uint64(uint32(version) - slot.Used())
 	}
@@ -142,7 +142,7 @@ func (s *Service) nextEviction() Op {
 	var cold []int
 	var candidates []candidate
 	s.lock.Lock()
-	stored, version, excess := s.totals.places.reader(s.store), s.totals.version, s.totals.bytes()-target
+	stored, version, excess := s.totals.Places.Reader(s.store), s.totals.Version, s.totals.Bytes()-target
 	if limit.Policy != VolatileTTL {
 		candidates = s.sampleResidentLocked(volatile)
 		for db := range s.maps {
@@ -179,10 +179,10 @@ func (op *Evict) Cost() Cost { return Cost{Work: 1, Removes: true} }
 // Decide implements Op.
 func (op *Evict) Decide(tx *Tx) error {
 	for _, victim := range op.Victims {
-		if tx.totals.bytes() <= op.TargetBytes {
+		if tx.totals.Bytes() <= op.TargetBytes {
 			break
 		}
-		if e := tx.Entry(victim); e.value != nil && max(e.value.version(), tx.totals.databases[e.DB].flushed) <= op.Version {
+		if e := tx.Entry(victim); e.value != nil && max(e.value.version(), tx.totals.Databases[e.DB].Flushed) <= op.Version {
 			if tx.Live(e) != nil {
 				tx.evicted++
 				tx.Notify(EvictedEvent, "evicted", e)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math"
 
+	"feedline/engine/keyspace/layout"
 	"feedline/engine/kv"
 )
 
@@ -62,14 +63,14 @@ func (s *Service) nextExpiry(now int64) Op {
 // scanDue visits the entries of a database's expiry index that are before end, in order, until visit returns false.
 func (s *Service) scanDue(db int, end int64, visit func(mark expiryMark, partsOnly bool) bool) {
 	s.lock[0].RLock()
-	idle := s.totals.databases[db].keys == 0 || s.due[db].at >= end
+	idle := s.totals.Databases[db].Keys == 0 || s.due[db].at >= end
 	s.lock[0].RUnlock()
 	if idle {
 		return
 	}
 	// The mark is lifted during the search, so that it keeps any lowering by a commit.
 	s.lock.Lock()
-	from, stored := s.due[db], s.totals.places.reader(s.store)
+	from, stored := s.due[db], s.totals.Places.Reader(s.store)
 	s.due[db] = expiryMark{at: math.MaxInt64}
 	s.lock.Unlock()
 	// After a failure the search is repeated. The store reports its own faults.
@@ -83,8 +84,8 @@ func (s *Service) scanDue(db int, end int64, visit func(mark expiryMark, partsOn
 
 // scanIndex returns the place of the first entry from there on, even past end: the mark may pass an entry only once it is gone.
 func scanIndex(stored kv.Reader, db int, from expiryMark, end int64, visit func(expiryMark, bool) bool) (expiryMark, error) {
-	first, prefix := expiryMark{at: math.MaxInt64}, appendPrefix(nil, db, tagExpiry)
-	it, err := stored.Scan(appendExpiryKey(nil, db, from.at, from.key), kv.End(prefix))
+	first, prefix := expiryMark{at: math.MaxInt64}, layout.AppendPrefix(nil, db, layout.TagExpiry)
+	it, err := stored.Scan(layout.AppendExpiryKey(nil, db, from.at, from.key), kv.End(prefix))
 	if err != nil {
 		return first, err
 	}
@@ -92,7 +93,7 @@ func scanIndex(stored kv.Reader, db int, from expiryMark, end int64, visit func(
 		rest := it.Key()[len(prefix):]
 		value, err := it.ValueAndErr()
 		if err != nil || len(rest) < 8 {
-			return first, errors.Join(cmp.Or(err, errCorrupt), it.Close())
+			return first, errors.Join(cmp.Or(err, layout.ErrCorrupt), it.Close())
 		}
 		mark := expiryMark{int64(binary.BigEndian.Uint64(rest)), bytes.Clone(rest[8:])}
 		if first.lower(mark); mark.at >= end || !visit(mark, len(value) > 0) {
@@ -198,7 +199,7 @@ func (tx *Tx) Persist(e *Entry) bool {
 func (tx *Tx) setExpiry(e *Entry, at int64) {
 	value := e.ownValue()
 	tx.assign(e, value)
-	tx.totals.databases[e.DB].expiring += oneIf(at != 0) - oneIf(value.ExpiresAt() != 0)
+	tx.totals.Databases[e.DB].Expiring += oneIf(at != 0) - oneIf(value.ExpiresAt() != 0)
 	value.putExpiry(at)
 }
 

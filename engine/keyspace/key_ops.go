@@ -1,6 +1,7 @@
 package keyspace
 
 import (
+	"feedline/engine/keyspace/layout"
 	"feedline/engine/kv"
 	"feedline/engine/refusal"
 )
@@ -74,13 +75,13 @@ func (op *Flush) Cost() Cost { return Cost{Work: FlushWork, Removes: true} }
 // Decide implements Op.
 func (op *Flush) Decide(tx *Tx) error {
 	tx.flushed = true
-	for db := range tx.totals.databases {
-		if d := &tx.totals.databases[db]; d.keys > 0 && (op.All || db == op.DB) {
-			prefix := databasePrefix(db)
+	for db := range tx.totals.Databases {
+		if d := &tx.totals.Databases[db]; d.Keys > 0 && (op.All || db == op.DB) {
+			prefix := layout.DatabasePrefix(db)
 			tx.batch.DeleteRange(prefix, kv.End(prefix))
-			*d = databaseTotals{created: d.created, flushed: tx.nextVersion()}
+			*d = layout.DatabaseTotals{Created: d.Created, Flushed: tx.nextVersion()}
 			tx.entries.forget(db)
-			tx.unplaced.DropDatabase(tx.totals.places.of(byte(db)), d.flushed)
+			tx.unplaced.DropDatabase(tx.totals.Places.Of(byte(db)), d.Flushed)
 		}
 	}
 	return nil

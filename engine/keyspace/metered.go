@@ -43,7 +43,7 @@ func (tx *Tx) ApplyMetered(op Op, now int64, meter *kv.Meter) {
 	tx.batch, tx.meter = meter.Batch(tx.batch), meter
 	tx.Apply(op, now)
 	tx.meter = nil
-	tx.batch = tx.totals.places.batch(tx.unplaced) // the operation may have swapped databases
+	tx.batch = tx.totals.Places.Batch(tx.unplaced) // the operation may have swapped databases
 	meter.Steps += int(tx.spent-spent) / SpentBytesPerStep
 }
 

@@ -2,6 +2,7 @@ package keyspace
 
 import (
 	"feedline/engine/keyspace/pagecache"
+	"feedline/engine/keyspace/places"
 	"feedline/engine/kv"
 )
 
@@ -30,7 +31,7 @@ func (r Rows) AppendPageKey(dst []byte, db int, number uint64) []byte {
 
 // PageKey names a page for Pages.
 func (tx *Tx) PageKey(db int, rows Rows, number uint64) pagecache.Key {
-	return pagecache.KeyOf(tx.totals.places.of(byte(db)), rows.owner(), number)
+	return pagecache.KeyOf(tx.totals.Places.Of(byte(db)), rows.owner(), number)
 }
 
 // Pages is where an operation reads and edits pages. It reports each that it reads to ChargePage.
@@ -52,5 +53,5 @@ func Whole(snapshot kv.Reader) (kv.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return placed(replayed)
+	return places.View(replayed)
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"feedline/engine/bytemap"
+	"feedline/engine/keyspace/layout"
 	"feedline/engine/kv"
 	"feedline/engine/syncx"
 )
@@ -27,7 +28,7 @@ type moment interface {
 	stored() kv.Reader
 	// direct is for rows and deletions, which a commit writes at once.
 	direct() kv.Reader
-	readTotals() (*totals, error)
+	readTotals() (*layout.Totals, error)
 }
 
 func (tx *Tx) direct() kv.Reader { return tx.batch }
@@ -164,7 +165,7 @@ func (r Reader) recallAll(stripe *syncx.Stripe, db int, keys [][]byte, withRows 
 func (r Reader) Size(db int) (keys int64, err error) {
 	err = r.Frozen(func(r Reader) error {
 		t, err := r.moment.readTotals()
-		keys = int64(t.databases[db].keys)
+		keys = int64(t.Databases[db].Keys)
 		return err
 	})
 	return keys, err

@@ -3,6 +3,7 @@ package keyspace
 import (
 	"encoding/binary"
 
+	"feedline/engine/keyspace/layout"
 	"feedline/engine/keyspace/pagecache"
 	"feedline/engine/kv"
 )
@@ -55,20 +56,22 @@ func (r Rows) Prefix(db, size int) []byte {
 	if r.ArePages() {
 		return pagecache.AppendPrefix(nil, byte(db), r.owner())
 	}
-	return binary.BigEndian.AppendUint64(appendPrefix(make([]byte, 0, size+24), db, tagRow), r.ID)
+	return binary.BigEndian.AppendUint64(layout.AppendPrefix(make([]byte, 0, size+24), db, layout.TagRow), r.ID)
 }
 
 // NumberedKey is the stored key of a row that goes by a number below 1<<48, in that order.
 func (r Rows) NumberedKey(db int, number uint64) []byte {
-	return appendPosition(r.Prefix(db, 0), number)
+	return layout.AppendPosition(r.Prefix(db, 0), number)
 }
 
 // NamedKey is the stored key of a row that goes by a name.
-func (r Rows) NamedKey(db int, name []byte) []byte { return appendName(r.Prefix(db, len(name)), name) }
+func (r Rows) NamedKey(db int, name []byte) []byte {
+	return layout.AppendName(r.Prefix(db, len(name)), name)
+}
 
 // ScanNamed visits named rows as Reader.Scan does keys.
 func (r Rows) ScanNamed(stored kv.Reader, db int, cursor uint64, visit func(name, value []byte) bool) (next uint64, err error) {
-	return scanNames(stored, r.Prefix(db, 0), cursor, visit)
+	return layout.ScanNames(stored, r.Prefix(db, 0), cursor, visit)
 }
 
 // dropRows removes a large value's rows in bounded time. A few go one by one,

@@ -23,7 +23,9 @@ import (
 	"sync/atomic"
 
 	"feedline/engine/bytemap"
+	"feedline/engine/keyspace/layout"
 	"feedline/engine/keyspace/pagecache"
+	"feedline/engine/keyspace/places"
 	"feedline/engine/kv"
 	"feedline/engine/syncx"
 )
@@ -45,7 +47,7 @@ type Service struct {
 	// all of it, and one named RLocked needs a stripe.
 	lock   syncx.StripedLock
 	maps   [Databases]*bytemap.Map
-	totals totals
+	totals layout.Totals
 	due    [Databases]expiryMark
 
 	decided   atomic.Uint64 // the version of the latest commit, installed or not
@@ -76,9 +78,9 @@ func Open(store kv.Store, config Config, types Types) (*Service, error) {
 
 // Reload drops all memory after the store was replaced.
 func (s *Service) Reload() error {
-	stored, err := loadTotals(s.store)
+	stored, err := layout.LoadTotals(s.store)
 	if err == nil {
-		stored.places, err = loadPlaces(s.store)
+		stored.Places, err = places.Load(s.store)
 	}
 	if err != nil {
 		return err
@@ -95,9 +97,9 @@ func (s *Service) Reload() error {
 	}
 	s.due = [Databases]expiryMark{}
 	s.removals.Add(1)
-	s.decided.Store(stored.version)
-	if stored.places != (places{}) {
-		s.swappedAt.Store(stored.version)
+	s.decided.Store(stored.Version)
+	if stored.Places != (places.Table{}) {
+		s.swappedAt.Store(stored.Version)
 	}
 	s.setTotalsLocked(stored)
 	s.lock.Unlock()
@@ -107,21 +109,21 @@ func (s *Service) Reload() error {
 
 func (s *Service) stripe(hash uint64) *syncx.Stripe { return s.lock.Stripe(uint32(hash)) }
 
-func (s *Service) setTotalsLocked(t *totals) {
+func (s *Service) setTotalsLocked(t *layout.Totals) {
 	s.totals = *t
-	s.usedBytes.Store(t.bytes())
-	s.anyExpiring.Store(slices.ContainsFunc(s.totals.databases[:], func(d databaseTotals) bool { return d.expiring > 0 }))
+	s.usedBytes.Store(t.Bytes())
+	s.anyExpiring.Store(slices.ContainsFunc(s.totals.Databases[:], func(d layout.DatabaseTotals) bool { return d.Expiring > 0 }))
 }
 
 func (s *Service) installedVersion() uint64 {
 	s.lock[0].RLock()
 	defer s.lock[0].RUnlock()
-	return s.totals.version
+	return s.totals.Version
 }
 
 // completeRLocked reports whether all of a database is in memory.
 func (s *Service) completeRLocked(db int) bool {
-	return s.maps[db].Len() == s.totals.databases[db].keys
+	return s.maps[db].Len() == s.totals.Databases[db].Keys
 }
 
 // residentRLocked returns a key's value, expired or not, if memory can tell.
@@ -131,7 +133,7 @@ func (s *Service) residentRLocked(db int, hash uint64, key []byte, touch bool) (
 		return nil, s.completeRLocked(db)
 	}
 	if touch {
-		slot.Touch(uint32(s.totals.version))
+		slot.Touch(uint32(s.totals.Version))
 	}
 	return value, true
 }
@@ -141,7 +143,7 @@ func (s *Service) recall(db int, hash uint64, key []byte, touch bool) (value Val
 	stripe := s.stripe(hash)
 	stripe.RLock()
 	value, known = s.residentRLocked(db, hash, key, touch)
-	version = s.totals.version
+	version = s.totals.Version
 	stripe.RUnlock()
 	return value, known, version
 }
@@ -201,8 +203,8 @@ func (s *Service) Stats() Stats {
 	stats.Hits, stats.Misses = s.lock.Counts()
 	s.lock[0].RLock()
 	defer s.lock[0].RUnlock()
-	for db, d := range s.totals.databases {
-		stats.Databases[db].Keys, stats.Databases[db].Expiring = int64(d.keys), int64(d.expiring)
+	for db, d := range s.totals.Databases {
+		stats.Databases[db].Keys, stats.Databases[db].Expiring = int64(d.Keys), int64(d.Expiring)
 	}
 	return stats
 }

@@ -5,7 +5,9 @@ import (
 	"runtime"
 
 	"feedline/engine/bytemap"
+	"feedline/engine/keyspace/layout"
 	"feedline/engine/keyspace/pagecache"
+	"feedline/engine/keyspace/places"
 	"feedline/engine/kv"
 )
 
@@ -13,7 +15,7 @@ import (
 type Moment struct {
 	floor    uint64 // no later than the store's version at that point
 	removals uint64
-	places   places
+	places   places.Table
 }
 
 // snapshot is a moment of the store. It uses memory for whatever has not changed since.
@@ -25,7 +27,7 @@ type snapshot struct {
 
 // At reads cache keys as they were at a moment of a commit, which has been installed since.
 func (s *Service) At(moment Moment, stored kv.Reader) Reader {
-	return Reader{service: s, moment: &snapshot{moment, moment.places.reader(stored), s}}
+	return Reader{service: s, moment: &snapshot{moment, moment.places.Reader(stored), s}}
 }
 
 // frozen is a snapshot that holds a view of its own.
@@ -50,7 +52,7 @@ func (s *Service) freeze() (*frozen, error) {
 	}
 	f.pages.Show(f.store, f.floor)
 	if f.Reader = f.pages; err == nil && s.swappedAt.Load() != 0 {
-		f.Reader, err = placed(f.pages)
+		f.Reader, err = places.View(f.pages)
 	}
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
@@ -61,8 +63,8 @@ func (s *Service) freeze() (*frozen, error) {
 // awaitInstall is for a snapshot that may have a commit that memory lacks, since a client that
 // saw it here could then miss it there. Such a commit is past its I/O, so the wait is short.
 func (f *frozen) awaitInstall() error {
-	t, err := loadTotals(f.store)
-	for f.floor = t.version; err == nil && f.service.installedVersion() < min(t.version, f.service.decided.Load()); {
+	t, err := layout.LoadTotals(f.store)
+	for f.floor = t.Version; err == nil && f.service.installedVersion() < min(t.Version, f.service.decided.Load()); {
 		runtime.Gosched()
 	}
 	return err
@@ -91,7 +93,7 @@ func (f *snapshot) admit(db int, key []byte, value Value, touch bool) {
 	}
 	used := value.version()
 	if touch {
-		used = s.totals.version
+		used = s.totals.Version
 	}
 	s.maps[db].Put(key, value, uint32(used))
 	s.shedLocked()
@@ -100,4 +102,4 @@ func (f *snapshot) admit(db int, key []byte, value Value, touch bool) {
 func (f *snapshot) stored() kv.Reader { return f }
 func (f *snapshot) direct() kv.Reader { return f }
 
-func (f *snapshot) readTotals() (*totals, error) { return loadTotals(f) }
+func (f *snapshot) readTotals() (*layout.Totals, error) { return layout.LoadTotals(f) }

@@ -7,6 +7,7 @@ import (
 
 	"feedline/engine/bytemap"
 	"feedline/engine/keyspace/arena"
+	"feedline/engine/keyspace/layout"
 	"feedline/engine/keyspace/pagecache"
 	"feedline/engine/kv"
 	"feedline/engine/refusal"
@@ -41,7 +42,7 @@ type Tx struct {
 	spent    Budget
 	err      error // the first storage failure
 
-	totals           totals
+	totals           layout.Totals
 	entries          entryTable
 	changed          []*Entry
 	unwritten        []*Entry // a key that changes often is written once
@@ -60,7 +61,7 @@ type Tx struct {
 func (s *Service) Begin(batch kv.Batch) *Tx {
 	s.tx.reset()
 	s.tx.unplaced = s.pages.Load().Begin(batch)
-	s.tx.batch = s.totals.places.batch(s.tx.unplaced)
+	s.tx.batch = s.totals.Places.Batch(s.tx.unplaced)
 	return &s.tx
 }
 
@@ -84,7 +85,7 @@ func (tx *Tx) reset() {
 func (tx *Tx) activate() {
 	if !tx.active {
 		tx.active, tx.totals, tx.filter = true, tx.service.totals, tx.service.filter.Load()
-		tx.finished, tx.rewrittenBytes = tx.totals.version, 0
+		tx.finished, tx.rewrittenBytes = tx.totals.Version, 0
 	}
 }
 
@@ -115,7 +116,7 @@ func (tx *Tx) Fail(err error) {
 
 // wasFlushed reports whether this commit has emptied a database, so that memory no longer tells what it holds.
 func (tx *Tx) wasFlushed(db int) bool {
-	return tx.totals.databases[db].flushed > tx.service.totals.version
+	return tx.totals.Databases[db].Flushed > tx.service.totals.Version
 }
 
 // Live is the entry's value, or nil if it has expired.
@@ -128,7 +129,7 @@ func (tx *Tx) Allow(quota Quota, size int, names ...[]byte) error {
 			return refusal.Errorf("ERR a key or field is at most %d bytes, and this one has %d", MaxNameBytes, len(name))
 		}
 	}
-	if quota.Bytes > 0 && (int64(size) > quota.Bytes || quota.Strict && tx.totals.bytes() > quota.Bytes) {
+	if quota.Bytes > 0 && (int64(size) > quota.Bytes || quota.Strict && tx.totals.Bytes() > quota.Bytes) {
 		return ErrFull
 	}
 	return nil
@@ -147,8 +148,8 @@ func (tx *Tx) AllowPairs(quota Quota, pairs [][]byte, key []byte) error {
 }
 
 func (tx *Tx) nextVersion() uint64 {
-	tx.totals.version++
-	return tx.totals.version
+	tx.totals.Version++
+	return tx.totals.Version
 }
 
 // Replace gives a key a new value, which it takes over, or deletes it if that is nil.
@@ -179,7 +180,7 @@ func (tx *Tx) assign(e *Entry, value Value) {
 		}
 	}
 	e.version = tx.nextVersion()
-	d := &tx.totals.databases[e.DB]
+	d := &tx.totals.Databases[e.DB]
 	if e.value != nil && tx.Live(e) == nil {
 		tx.expired++
 		e.origin = 0
@@ -188,16 +189,16 @@ func (tx *Tx) assign(e *Entry, value Value) {
 	if value != nil {
 		binary.BigEndian.PutUint64(value[1:], e.version)
 		if tx.Live(e) == nil {
-			d.created = e.version
+			d.Created = e.version
 			tx.Notify(NewKeyEvent, "new", e)
 		}
 	} else {
 		// This cannot wait for write: what is stored would depend on how a node groups its commits.
-		tx.batch.Set(tx.key(appendDeletionKey(tx.scratch, e.DB, e.Key)), binary.BigEndian.AppendUint64(nil, e.version))
+		tx.batch.Set(tx.key(layout.AppendDeletionKey(tx.scratch, e.DB, e.Key)), binary.BigEndian.AppendUint64(nil, e.version))
 	}
-	d.keys += oneIf(value != nil) - oneIf(e.value != nil)
-	d.expiring += oneIf(value.ExpiresAt() != 0) - oneIf(e.value.ExpiresAt() != 0)
-	d.bytes += value.Size(e.Key) - e.value.Size(e.Key)
+	d.Keys += oneIf(value != nil) - oneIf(e.value != nil)
+	d.Expiring += oneIf(value.ExpiresAt() != 0) - oneIf(e.value.ExpiresAt() != 0)
+	d.Bytes += value.Size(e.Key) - e.value.Size(e.Key)
 	e.value = value
 }
 
@@ -209,7 +210,7 @@ func oneIf(b bool) uint64 {
 }
 
 // superseded reports whether a flush came after the entry's last change.
-func (tx *Tx) superseded(e *Entry) bool { return e.version < tx.totals.databases[e.DB].flushed }
+func (tx *Tx) superseded(e *Entry) bool { return e.version < tx.totals.Databases[e.DB].Flushed }
 
 // key keeps the memory of a stored key, built on tx.scratch, for the next one.
 func (tx *Tx) key(built []byte) []byte {
@@ -231,31 +232,31 @@ func (tx *Tx) write() {
 }
 
 func (tx *Tx) writeEntry(e *Entry) {
-	if key := tx.key(appendKey(tx.scratch, e.DB, e.Key)); e.value != nil {
+	if key := tx.key(layout.AppendKey(tx.scratch, e.DB, e.Key)); e.value != nil {
 		tx.batch.Set(key, e.value)
 	} else {
 		tx.batch.Delete(key)
 	}
 	next := tx.service.types.indexEntry(e.value)
 	if e.indexed != next && e.indexed.at != 0 {
-		tx.batch.Delete(tx.key(appendExpiryKey(tx.scratch, e.DB, e.indexed.at, e.Key)))
+		tx.batch.Delete(tx.key(layout.AppendExpiryKey(tx.scratch, e.DB, e.indexed.at, e.Key)))
 	}
 	if e.indexed != next && next.at != 0 {
-		tx.batch.Set(tx.key(appendExpiryKey(tx.scratch, e.DB, next.at, e.Key)), next.value())
+		tx.batch.Set(tx.key(layout.AppendExpiryKey(tx.scratch, e.DB, next.at, e.Key)), next.value())
 	}
 	e.indexed = next
 }
 
 // Finish writes what was gathered, and reports any storage failure.
 func (tx *Tx) Finish() error {
-	if !tx.active || tx.err != nil || tx.totals.version == tx.finished {
+	if !tx.active || tx.err != nil || tx.totals.Version == tx.finished {
 		return tx.err
 	}
-	tx.finished = tx.totals.version
+	tx.finished = tx.totals.Version
 	tx.write()
 	tx.unplaced.Seal()
-	tx.batch.Set(totalsKey, tx.key(tx.totals.append(tx.scratch)))
-	tx.service.decided.Store(tx.totals.version)
+	tx.batch.Set(layout.TotalsKey, tx.key(tx.totals.Append(tx.scratch)))
+	tx.service.decided.Store(tx.totals.Version)
 	return nil
 }
 
@@ -265,7 +266,7 @@ func (tx *Tx) Install() {
 		return
 	}
 	s := tx.service
-	if tx.unplaced.Install(tx.totals.version); tx.totals.version != s.totals.version {
+	if tx.unplaced.Install(tx.totals.Version); tx.totals.Version != s.totals.Version {
 		s.lock.Lock()
 		tx.installChangesLocked()
 		s.lock.Unlock()
@@ -276,7 +277,7 @@ func (tx *Tx) Install() {
 		s.announce(Change{Flushed: true})
 	}
 	for _, e := range tx.changed {
-		s.announce(Change{Key: e.Key, Origin: e.origin, Commit: tx.totals.version})
+		s.announce(Change{Key: e.Key, Origin: e.origin, Commit: tx.totals.Version})
 	}
 	tx.announceEvents()
 	tx.reset()
@@ -322,7 +323,7 @@ func (tx *Tx) Moment() Moment {
 	tx.unplaced.WriteAll()
 	_ = tx.Finish() // a failure is kept, and fails the commit
 	tx.unplaced.Seal()
-	return Moment{floor: tx.totals.version, removals: tx.service.removals.Load(), places: tx.totals.places}
+	return Moment{floor: tx.totals.Version, removals: tx.service.removals.Load(), places: tx.totals.Places}
 }
 
 // RewrittenBytes is how much Moment would write of keys that it has written before.
@@ -337,4 +338,4 @@ func (tx *Tx) stored() kv.Reader {
 	return tx.batch
 }
 
-func (tx *Tx) readTotals() (*totals, error) { return &tx.totals, nil }
+func (tx *Tx) readTotals() (*layout.Totals, error) { return &tx.totals, nil }

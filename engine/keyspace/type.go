@@ -3,6 +3,7 @@ package keyspace
 import (
 	"encoding/binary"
 
+	"feedline/engine/keyspace/layout"
 	"feedline/engine/refusal"
 )
 
@@ -60,10 +61,10 @@ func (types Types) of(v Value) *Type {
 // Check makes a record from the store safe to use as a Value.
 func (types Types) Check(v Value) error {
 	if len(v) < headerBytes || v.HasRows() && (len(v) < headerBytes+rowsBytes || v.Rows().ID == 0) {
-		return errCorrupt
+		return layout.ErrCorrupt
 	}
 	if t := types.of(v); t == nil || !t.Valid(v) {
-		return errCorrupt
+		return layout.ErrCorrupt
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"feedline/engine/keyspace/layout"
 	"feedline/engine/kv"
 )
 
@@ -58,7 +59,9 @@ func (f *snapshot) recallMatches(db int, match func(key []byte) bool) (keys [][]
 			}
 		}
 	}
-	slices.SortFunc(keys, func(a, b []byte) int { return cmp.Or(cmp.Compare(position(a), position(b)), bytes.Compare(a, b)) })
+	slices.SortFunc(keys, func(a, b []byte) int {
+		return cmp.Or(cmp.Compare(layout.Position(a), layout.Position(b)), bytes.Compare(a, b))
+	})
 	return slices.CompactFunc(keys, bytes.Equal), true
 }
 

@@ -1,6 +1,10 @@
 package keyspace
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"feedline/engine/keyspace/layout"
+)
 
 // Watch is a key as WATCH found it. Whether it has changed since can be told from the stored state alone.
 type Watch struct {
@@ -18,7 +22,7 @@ func (s *Service) Watch(name Name, now int64) (Watch, error) {
 			return err
 		}
 		value, err := r.moment.lookup(name.DB, name.Key, false)
-		w.Version, w.Existed = t.version, value.at(now) != nil
+		w.Version, w.Existed = t.Version, value.at(now) != nil
 		return err
 	})
 	return w, err
@@ -57,18 +61,18 @@ func (w Watch) holds(m moment, now int64) (bool, error) {
 	}
 	t, err := m.readTotals()
 	if value != nil { // it can have come with a swap
-		return t.databases[w.Name.DB].flushed <= w.Version, err
+		return t.Databases[w.Name.DB].Flushed <= w.Version, err
 	}
 	// It is missing, as it was. It may have come and gone, and in doubt it has.
-	if d := t.databases[w.Name.DB]; err != nil || d.created <= w.Version || d.flushed > w.Version {
-		return d.created <= w.Version, err
+	if d := t.Databases[w.Name.DB]; err != nil || d.Created <= w.Version || d.Flushed > w.Version {
+		return d.Created <= w.Version, err
 	}
-	deletion, found, err := m.direct().Get(appendDeletionKey(nil, w.Name.DB, w.Name.Key), nil)
+	deletion, found, err := m.direct().Get(layout.AppendDeletionKey(nil, w.Name.DB, w.Name.Key), nil)
 	if err != nil || !found {
 		return true, err
 	}
 	if len(deletion) != 8 {
-		return false, errCorrupt
+		return false, layout.ErrCorrupt
 	}
 	return binary.BigEndian.Uint64(deletion) <= w.Version, nil
 }

@@ -10,21 +10,22 @@ import (
 	"feedline/engine/keyspace/stringtype"
 	"feedline/engine/refusal"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
 func bitCommands() []command.Command {
 	const edits = command.Grows | command.Splices
 	return command.Group("bitmap", 0, []command.Command{{
-		Name: "GETBIT", Syntax: "key offset", Arity: 3, Flags: readsKeys | command.Fast, Keys: command.FirstKey, Read: getBit,
+		Name: "GETBIT", Syntax: "key offset", Arity: 3, Flags: keycall.ReadsKeys | command.Fast, Keys: command.FirstKey, Read: getBit,
 		Summary: "Replies with a bit of a string.", Cost: "O(1)",
 	}, {
 		Name: "SETBIT", Syntax: "key offset value", Arity: 4, Flags: edits, Keys: command.FirstKey, Write: setBit,
 		Summary: "Sets a bit, and replies with what it was.", Cost: "O(1)",
 	}, {
-		Name: "BITCOUNT", Syntax: "key [start end [BYTE | BIT]]", Arity: -2, Flags: readsKeys, Keys: command.FirstKey, Read: countBits,
+		Name: "BITCOUNT", Syntax: "key [start end [BYTE | BIT]]", Arity: -2, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: countBits,
 		Summary: "Counts the bits that are 1.", Cost: "O(bytes)",
 	}, {
-		Name: "BITPOS", Syntax: "key bit [start [end [BYTE | BIT]]]", Arity: -3, Flags: readsKeys, Keys: command.FirstKey, Read: findBit,
+		Name: "BITPOS", Syntax: "key bit [start [end [BYTE | BIT]]]", Arity: -3, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: findBit,
 		Summary: "Finds the first bit that is 0, or 1.", Cost: "O(bytes)",
 	}, {
 		Name: "BITOP", Syntax: "<AND | OR | XOR | NOT> destkey key [key ...]", Arity: -4, Flags: command.Grows,
@@ -35,7 +36,7 @@ func bitCommands() []command.Command {
 		Syntax:  "key [GET encoding offset | SET encoding offset value | INCRBY encoding offset increment | OVERFLOW <WRAP | SAT | FAIL> ...]",
 		Summary: "Reads and changes integers of any width within a string.", Cost: "O(subcommands)",
 	}, {
-		Name: "BITFIELD_RO", Syntax: "key [GET encoding offset ...]", Arity: -2, Flags: readsKeys | command.Fast, Keys: command.FirstKey, Read: getBitFields,
+		Name: "BITFIELD_RO", Syntax: "key [GET encoding offset ...]", Arity: -2, Flags: keycall.ReadsKeys | command.Fast, Keys: command.FirstKey, Read: getBitFields,
 		Summary: "Reads integers of any width within a string.", Cost: "O(subcommands)",
 	}})
 }
@@ -88,8 +89,8 @@ func editBitFields(c *command.Call, args [][]byte) (command.Write, error) {
 }
 
 func editBits(c *command.Call, key []byte, steps []stringtype.BitStep, asArray bool) (command.Write, error) {
-	op := &stringtype.EditBits{Name: keyName(c, key), Steps: steps}
-	return growingWrite(c, op, &op.Quota, func(c *command.Call, _ engine.Op) error {
+	op := &stringtype.EditBits{Name: keycall.KeyName(c, key), Steps: steps}
+	return keycall.GrowingWrite(c, op, &op.Quota, func(c *command.Call, _ engine.Op) error {
 		if _, err := op.Result(); err != nil {
 			return err
 		}
@@ -173,14 +174,14 @@ func combineBits(c *command.Call, args [][]byte) (command.Write, error) {
 	if operator < 0 {
 		return command.Write{}, command.ErrSyntax
 	}
-	op := &stringtype.CombineBits{To: keyName(c, args[2]), Operator: stringtype.BitOperator(operator), MaxBytes: largestWrite(c)}
+	op := &stringtype.CombineBits{To: keycall.KeyName(c, args[2]), Operator: stringtype.BitOperator(operator), MaxBytes: largestWrite(c)}
 	if op.Operator == stringtype.Not && len(args) > 4 {
 		return command.Write{}, refusal.Error("ERR BITOP NOT must be called with a single source key.")
 	}
 	for _, key := range args[3:] {
-		op.From = append(op.From, keyName(c, key))
+		op.From = append(op.From, keycall.KeyName(c, key))
 	}
-	return growingWrite(c, op, &op.Quota, resultAsCount)
+	return keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsCount)
 }
 
 // bitRange includes both ends. Negative ones count from the end of the string.

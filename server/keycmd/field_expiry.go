@@ -8,6 +8,7 @@ import (
 	"feedline/engine/keyspace/hashtype"
 	"feedline/engine/refusal"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
 // maxFieldExpiry is Redis's, in Unix milliseconds.
@@ -28,7 +29,7 @@ func fieldExpiryCommands() (rows []command.Command) {
 			Name: f.setter, Syntax: "key " + f.unit + " [NX | XX | GT | LT] " + fields, Arity: -6, Flags: command.Grows | command.Fast,
 			Keys: command.FirstKey, Write: fieldExpirer(f.form), Summary: "Sets the expiry of fields, as " + f.when + ".", Cost: cost,
 		}, command.Command{
-			Name: f.getter, Syntax: "key " + fields, Arity: -5, Flags: readsKeys | command.Fast, Keys: command.FirstKey, Read: fieldExpiryReader(f.form),
+			Name: f.getter, Syntax: "key " + fields, Arity: -5, Flags: keycall.ReadsKeys | command.Fast, Keys: command.FirstKey, Read: fieldExpiryReader(f.form),
 			Summary: "Replies with each field's expiry as " + f.when + ", -1 for none, or -2 for no field.", Cost: cost,
 		})
 	}
@@ -56,7 +57,7 @@ func parseFields(args [][]byte, setsTime bool) ([][]byte, error) {
 
 func fieldExpirer(form timeForm) command.WriteHandler {
 	return func(c *command.Call, args [][]byte) (command.Write, error) {
-		op, rest := &hashtype.ExpireFields{Name: keyName(c, args[1])}, args[3:]
+		op, rest := &hashtype.ExpireFields{Name: keycall.KeyName(c, args[1])}, args[3:]
 		if i := wordIndex(rest[0], "NX", "XX", "GT", "LT"); i >= 0 {
 			*[]*bool{&op.IfNone, &op.IfAny, &op.IfLater, &op.IfEarlier}[i], rest = true, rest[1:]
 		}
@@ -64,7 +65,7 @@ func fieldExpirer(form timeForm) command.WriteHandler {
 		if op.At, invalid = parseFieldExpiry(c, form, args[2]); invalid == nil {
 			op.Fields, invalid = parseFields(rest, true)
 		}
-		return growingWrite(c, op, &op.Quota, codesReplier(op, invalid))
+		return keycall.GrowingWrite(c, op, &op.Quota, codesReplier(op, invalid))
 	}
 }
 
@@ -81,8 +82,8 @@ func parseFieldExpiry(c *command.Call, form timeForm, arg []byte) (int64, error)
 
 func persistFields(c *command.Call, args [][]byte) (command.Write, error) {
 	fields, invalid := parseFields(args[2:], false)
-	op := &hashtype.ExpireFields{Name: keyName(c, args[1]), Fields: fields, Persist: true}
-	return write(c, op, codesReplier(op, invalid))
+	op := &hashtype.ExpireFields{Name: keycall.KeyName(c, args[1]), Fields: fields, Persist: true}
+	return keycall.Write(c, op, codesReplier(op, invalid))
 }
 
 // codesReplier objects to the key's type before it does to the arguments, as Redis does. An invalid request has no fields.

@@ -6,11 +6,12 @@ import (
 	"feedline/engine/keyspace/counter"
 	"feedline/engine/keyspace/hashtype"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 	"feedline/server/resp"
 )
 
 func hashCommands() []command.Command {
-	const fastRead, fastGrowth = readsKeys | command.Fast, command.Grows | command.Fast
+	const fastRead, fastGrowth = keycall.ReadsKeys | command.Fast, command.Grows | command.Fast
 	return command.Group("hash", 0, []command.Command{{
 		Name: "HGET", Syntax: "key field", Arity: 3, Flags: fastRead, Keys: command.FirstKey, Read: fieldReader((*resp.Writer).BulkOrNull),
 		Summary: "Replies with a field's value, or nil.", Cost: "O(1)",
@@ -27,28 +28,28 @@ func hashCommands() []command.Command {
 		Name: "HLEN", Syntax: "key", Arity: 2, Flags: fastRead, Keys: command.FirstKey, Read: countFields,
 		Summary: "Counts the fields.", Cost: "O(1)",
 	}, {
-		Name: "HGETALL", Syntax: "key", Arity: 2, Flags: readsKeys, Keys: command.FirstKey, Read: hashLister((*resp.Writer).Map, writePair),
+		Name: "HGETALL", Syntax: "key", Arity: 2, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: hashLister((*resp.Writer).Map, writePair),
 		Summary: "Replies with a map of all fields.", Cost: "O(fields)",
 	}, {
-		Name: "HKEYS", Syntax: "key", Arity: 2, Flags: readsKeys, Keys: command.FirstKey, Read: hashLister((*resp.Writer).Array, func(r *resp.Writer, field, _ []byte) { r.Bulk(field) }),
+		Name: "HKEYS", Syntax: "key", Arity: 2, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: hashLister((*resp.Writer).Array, func(r *resp.Writer, field, _ []byte) { r.Bulk(field) }),
 		Summary: "Lists the fields.", Cost: "O(fields)",
 	}, {
-		Name: "HVALS", Syntax: "key", Arity: 2, Flags: readsKeys, Keys: command.FirstKey, Read: hashLister((*resp.Writer).Array, func(r *resp.Writer, _, value []byte) { r.Bulk(value) }),
+		Name: "HVALS", Syntax: "key", Arity: 2, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: hashLister((*resp.Writer).Array, func(r *resp.Writer, _, value []byte) { r.Bulk(value) }),
 		Summary: "Lists the values.", Cost: "O(fields)",
 	}, {
-		Name: "HSCAN", Syntax: "key cursor [MATCH pattern] [COUNT count] [NOVALUES]", Arity: -3, Flags: readsKeys, Keys: command.FirstKey, Read: scanFields,
+		Name: "HSCAN", Syntax: "key cursor [MATCH pattern] [COUNT count] [NOVALUES]", Arity: -3, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: scanFields,
 		Summary: "Lists fields and values, a page at a time.", Cost: "O(count)",
 	}, {
-		Name: "HRANDFIELD", Syntax: "key [count [WITHVALUES]]", Arity: -2, Flags: readsKeys, Keys: command.FirstKey, Read: randomFields,
+		Name: "HRANDFIELD", Syntax: "key [count [WITHVALUES]]", Arity: -2, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: randomFields,
 		Summary: "Picks random fields. A negative count allows repeats.", Cost: "O(count)",
 	}, {
-		Name: "HSET", Syntax: "key field value [field value ...]", Arity: -4, Flags: fastGrowth, Keys: command.FirstKey, Write: fieldSetter(false, resultAsCount),
+		Name: "HSET", Syntax: "key field value [field value ...]", Arity: -4, Flags: fastGrowth, Keys: command.FirstKey, Write: fieldSetter(false, keycall.ResultAsCount),
 		Summary: "Sets up to 20,000 fields, and replies with how many are new.", Cost: "O(fields given)",
 	}, {
-		Name: "HMSET", Syntax: "key field value [field value ...]", Arity: -4, Flags: fastGrowth, Keys: command.FirstKey, Write: fieldSetter(false, resultAsOK),
+		Name: "HMSET", Syntax: "key field value [field value ...]", Arity: -4, Flags: fastGrowth, Keys: command.FirstKey, Write: fieldSetter(false, keycall.ResultAsOK),
 		Summary: "Sets up to 20,000 fields, and replies OK.", Cost: "O(fields given)",
 	}, {
-		Name: "HSETNX", Syntax: "key field value", Arity: 4, Flags: fastGrowth, Keys: command.FirstKey, Write: fieldSetter(true, resultAsCount),
+		Name: "HSETNX", Syntax: "key field value", Arity: 4, Flags: fastGrowth, Keys: command.FirstKey, Write: fieldSetter(true, keycall.ResultAsCount),
 		Summary: "Sets a field if it is missing.", Cost: "O(1)",
 	}, {
 		Name: "HDEL", Syntax: "key field [field ...]", Arity: -3, Flags: command.Fast, Keys: command.FirstKey, Write: deleteFields,
@@ -119,17 +120,17 @@ func fieldSetter(onlyNew bool, reply command.Replier) command.WriteHandler {
 		if len(args)%2 != 0 {
 			return command.Write{}, c.Command.WrongArity()
 		}
-		op := &hashtype.SetFields{Name: keyName(c, args[1]), Pairs: slices.Clone(args[2:]), OnlyNew: onlyNew}
-		return growingWrite(c, op, &op.Quota, reply)
+		op := &hashtype.SetFields{Name: keycall.KeyName(c, args[1]), Pairs: slices.Clone(args[2:]), OnlyNew: onlyNew}
+		return keycall.GrowingWrite(c, op, &op.Quota, reply)
 	}
 }
 
 func deleteFields(c *command.Call, args [][]byte) (command.Write, error) {
-	return write(c, &hashtype.DeleteFields{Name: keyName(c, args[1]), Fields: slices.Clone(args[2:])}, resultAsCount)
+	return keycall.Write(c, &hashtype.DeleteFields{Name: keycall.KeyName(c, args[1]), Fields: slices.Clone(args[2:])}, keycall.ResultAsCount)
 }
 
 func fieldCounter(c *command.Call, args [][]byte) counter.Counter {
-	return counter.Counter{Name: keyName(c, args[1]), InField: true, Field: args[2]}
+	return counter.Counter{Name: keycall.KeyName(c, args[1]), InField: true, Field: args[2]}
 }
 
 func addToField(c *command.Call, args [][]byte) (command.Write, error) {
@@ -138,10 +139,10 @@ func addToField(c *command.Call, args [][]byte) (command.Write, error) {
 		return command.Write{}, err
 	}
 	op := &counter.Add{Counter: fieldCounter(c, args), Step: step}
-	return growingWrite(c, op, &op.Quota, resultAsCount)
+	return keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsCount)
 }
 
 func addFloatToField(c *command.Call, args [][]byte) (command.Write, error) {
 	op := &counter.AddFloat{Counter: fieldCounter(c, args), Step: args[3]}
-	return growingWrite(c, op, &op.Quota, resultAsText)
+	return keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsText)
 }

@@ -7,6 +7,7 @@ import (
 	"feedline/engine/keyspace/hyperloglog"
 	"feedline/engine/keyspace/stringtype"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
 func hyperLogLogCommands() []command.Command {
@@ -14,7 +15,7 @@ func hyperLogLogCommands() []command.Command {
 		Name: "PFADD", Syntax: "key [element ...]", Arity: -2, Flags: command.Grows | command.Fast | command.Splices, Keys: command.FirstKey, Write: addToSketch,
 		Summary: "Adds elements to a HyperLogLog, and replies 1 if that changed it.", Cost: "O(elements)",
 	}, {
-		Name: "PFCOUNT", Syntax: "key [key ...]", Arity: -2, Flags: readsKeys, Keys: command.EveryKey, Read: countSketches,
+		Name: "PFCOUNT", Syntax: "key [key ...]", Arity: -2, Flags: keycall.ReadsKeys, Keys: command.EveryKey, Read: countSketches,
 		Summary: "Estimates the distinct elements of HyperLogLogs together.", Cost: "O(keys)",
 	}, {
 		Name: "PFMERGE", Syntax: "destkey [sourcekey ...]", Arity: -2, Flags: command.Grows | command.Splices, Keys: command.EveryKey, Write: mergeSketches,
@@ -23,13 +24,13 @@ func hyperLogLogCommands() []command.Command {
 }
 
 func addToSketch(c *command.Call, args [][]byte) (command.Write, error) {
-	op := &hyperloglog.Extend{Name: keyName(c, args[1]), Elements: slices.Clone(args[2:])}
-	return growingWrite(c, op, &op.Quota, resultAsCount)
+	op := &hyperloglog.Extend{Name: keycall.KeyName(c, args[1]), Elements: slices.Clone(args[2:])}
+	return keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsCount)
 }
 
 func mergeSketches(c *command.Call, args [][]byte) (command.Write, error) {
-	op := &hyperloglog.Extend{Name: keyName(c, args[1]), Merge: true, From: slices.Clone(args[2:])}
-	return growingWrite(c, op, &op.Quota, resultAsOK)
+	op := &hyperloglog.Extend{Name: keycall.KeyName(c, args[1]), Merge: true, From: slices.Clone(args[2:])}
+	return keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsOK)
 }
 
 func countSketches(c *command.Call, args [][]byte) error {

@@ -1,4 +1,5 @@
-// Package keycmd has the handlers of Redis's commands on cache keys, a file for each type.
+// Package keycmd has the handlers of Redis's commands on cache keys. Those of strings, hashes and
+// any key are here, and each other type has a package below this one.
 //
 // Replies and error texts are Redis's. A handler keeps no state, takes no lock and needs no
 // connection. It reads only through the call's Cache, so it sees a transaction's earlier writes.
@@ -7,60 +8,19 @@ package keycmd
 import (
 	"slices"
 
-	"feedline/engine"
-	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/hashtype"
 	"feedline/engine/keyspace/stringtype"
 	"feedline/server/command"
+	"feedline/server/keycmd/listcmd"
+	"feedline/server/keycmd/setcmd"
+	"feedline/server/keycmd/streamcmd"
+	"feedline/server/keycmd/zsetcmd"
 )
 
 // Commands returns the commands on cache keys.
 func Commands() []command.Command {
 	return slices.Concat(stringCommands(), bitCommands(), hyperLogLogCommands(), hashCommands(), fieldExpiryCommands(), objectCommands(),
-		listCommands(), setCommands(), sortedSetCommands(), streamCommands(), sortCommands(), keyCommands())
-}
-
-// readsKeys marks a read of cache keys.
-const readsKeys = command.ReadsData | command.ReadsKeys
-
-func resultReplier(render func(c *command.Call, result keyspace.Result)) command.Replier {
-	return func(c *command.Call, op engine.Op) error {
-		result, err := op.Cache.Result()
-		if err == nil {
-			render(c, result)
-		}
-		return err
-	}
-}
-
-var (
-	resultAsOK    = resultReplier(func(c *command.Call, _ keyspace.Result) { c.OK() })
-	resultAsCount = resultReplier(func(c *command.Call, result keyspace.Result) { c.Integer(result.Count) })
-	resultAsText  = resultReplier(func(c *command.Call, result keyspace.Result) { c.BulkOrNull(result.Text) })
-
-	resultAsOKOrNull = resultReplier(func(c *command.Call, result keyspace.Result) {
-		if result.Count == 0 {
-			c.Null()
-		} else {
-			c.OK()
-		}
-	})
-)
-
-func keyName(c *command.Call, key []byte) keyspace.Name { return keyspace.Name{DB: c.DB, Key: key} }
-
-func write(c *command.Call, op keyspace.Op, reply command.Replier) (command.Write, error) {
-	op.SetOrigin(c.ID)
-	return command.Write{Op: engine.Op{Cache: op}, Reply: reply}, nil
-}
-
-// growingWrite is write for an operation that can take memory. It fills in the operation's quota.
-func growingWrite(c *command.Call, op keyspace.Op, quota *keyspace.Quota, reply command.Replier) (command.Write, error) {
-	var err error
-	if *quota, err = c.MakeRoom(); err != nil {
-		return command.Write{}, err
-	}
-	return write(c, op, reply)
+		listcmd.Commands(), setcmd.Commands(), zsetcmd.Commands(), streamcmd.Commands(), sortCommands(), keyCommands())
 }
 
 // unbounded marks a write that replies with a stored value.

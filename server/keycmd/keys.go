@@ -7,10 +7,11 @@ import (
 	"feedline/engine/keyspace"
 	"feedline/engine/refusal"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
 func keyCommands() []command.Command {
-	const fastRead, conditions = readsKeys | command.Fast, " [NX | XX | GT | LT]"
+	const fastRead, conditions = keycall.ReadsKeys | command.Fast, " [NX | XX | GT | LT]"
 	twoKeys := command.KeyRange{First: 1, Last: 2, Step: 1}
 	return command.Group("generic", 0, []command.Command{{
 		Name: "DEL", Syntax: "key [key ...]", Arity: -2, Keys: command.EveryKey, Write: deleteKeys,
@@ -28,10 +29,10 @@ func keyCommands() []command.Command {
 		Name: "TYPE", Syntax: "key", Arity: 2, Flags: fastRead, Keys: command.FirstKey, Read: keyType,
 		Summary: "Replies `string`, `hash` or `none`.", Cost: "O(1)",
 	}, {
-		Name: "RENAME", Syntax: "key newkey", Arity: 3, Keys: twoKeys, Write: renamer(false, resultAsOK),
+		Name: "RENAME", Syntax: "key newkey", Arity: 3, Keys: twoKeys, Write: renamer(false, keycall.ResultAsOK),
 		Summary: "Moves a value and its expiry to another key.", Cost: "O(1)",
 	}, {
-		Name: "RENAMENX", Syntax: "key newkey", Arity: 3, Keys: twoKeys, Write: renamer(true, resultAsCount),
+		Name: "RENAMENX", Syntax: "key newkey", Arity: 3, Keys: twoKeys, Write: renamer(true, keycall.ResultAsCount),
 		Summary: "Renames a key if the new one is missing.", Cost: "O(1)",
 	}, {
 		Name: "EXPIRE", Syntax: "key seconds" + conditions, Arity: -3, Flags: command.Fast, Keys: command.FirstKey, Write: expirer(secondsLeft),
@@ -61,10 +62,10 @@ func keyCommands() []command.Command {
 		Name: "PEXPIRETIME", Syntax: "key", Arity: 2, Flags: fastRead, Keys: command.FirstKey, Read: expiryReader(unixMilliseconds),
 		Summary: "Is TTL as a Unix time in milliseconds.", Cost: "O(1)",
 	}, {
-		Name: "SCAN", Syntax: "cursor [MATCH pattern] [COUNT count] [TYPE type]", Arity: -2, Flags: readsKeys, Read: scanKeys,
+		Name: "SCAN", Syntax: "cursor [MATCH pattern] [COUNT count] [TYPE type]", Arity: -2, Flags: keycall.ReadsKeys, Read: scanKeys,
 		Summary: "Lists the database's keys, a page at a time.", Cost: "O(count)",
 	}, {
-		Name: "KEYS", Syntax: "pattern", Arity: 2, Flags: readsKeys, Read: listKeys,
+		Name: "KEYS", Syntax: "pattern", Arity: 2, Flags: keycall.ReadsKeys, Read: listKeys,
 		Summary: "Lists the database's keys that match. It keeps no other client waiting.", Cost: "O(all keys)",
 	}, {
 		Name: "DBSIZE", Arity: 1, Flags: fastRead, Read: databaseSize,
@@ -79,7 +80,7 @@ func keyCommands() []command.Command {
 }
 
 func deleteKeys(c *command.Call, args [][]byte) (command.Write, error) {
-	return write(c, &keyspace.Delete{DB: c.DB, Keys: slices.Clone(args[1:])}, resultAsCount)
+	return keycall.Write(c, &keyspace.Delete{DB: c.DB, Keys: slices.Clone(args[1:])}, keycall.ResultAsCount)
 }
 
 func countKeys(c *command.Call, reader keyspace.Reader, keys [][]byte) error {
@@ -96,13 +97,13 @@ func keyType(c *command.Call, args [][]byte) error {
 
 func renamer(onlyNew bool, reply command.Replier) command.WriteHandler {
 	return func(c *command.Call, args [][]byte) (command.Write, error) {
-		return write(c, &keyspace.Rename{From: keyName(c, args[1]), To: args[2], OnlyNew: onlyNew}, reply)
+		return keycall.Write(c, &keyspace.Rename{From: keycall.KeyName(c, args[1]), To: args[2], OnlyNew: onlyNew}, reply)
 	}
 }
 
 func expirer(form timeForm) command.WriteHandler {
 	return func(c *command.Call, args [][]byte) (command.Write, error) {
-		op := &keyspace.Expire{Name: keyName(c, args[1])}
+		op := &keyspace.Expire{Name: keycall.KeyName(c, args[1])}
 		err := parseExpireConditions(op, args[3:])
 		if err == nil {
 			op.At, err = form.parse(args[2], math.MinInt64, c)
@@ -110,7 +111,7 @@ func expirer(form timeForm) command.WriteHandler {
 		if err != nil {
 			return command.Write{}, err
 		}
-		return write(c, op, resultAsCount)
+		return keycall.Write(c, op, keycall.ResultAsCount)
 	}
 }
 
@@ -139,7 +140,7 @@ func parseExpireConditions(op *keyspace.Expire, words [][]byte) error {
 }
 
 func persistKey(c *command.Call, args [][]byte) (command.Write, error) {
-	return write(c, &keyspace.Persist{Name: keyName(c, args[1])}, resultAsCount)
+	return keycall.Write(c, &keyspace.Persist{Name: keycall.KeyName(c, args[1])}, keycall.ResultAsCount)
 }
 
 func expiryReader(form timeForm) command.ReadHandler {
@@ -168,6 +169,6 @@ func flusher(all bool) command.WriteHandler {
 		if len(args) > 2 || len(args) == 2 && !command.IsWord(args[1], "ASYNC") && !command.IsWord(args[1], "SYNC") {
 			return command.Write{}, command.ErrSyntax
 		}
-		return write(c, &keyspace.Flush{DB: c.DB, All: all}, resultAsOK)
+		return keycall.Write(c, &keyspace.Flush{DB: c.DB, All: all}, keycall.ResultAsOK)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"feedline/engine/keyspace"
 	"feedline/engine/refusal"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
 const errNoDatabase = refusal.Error("ERR DB index is out of range")
@@ -27,18 +28,18 @@ func objectCommands() []command.Command {
 		Name: "SWAPDB", Syntax: "index1 index2", Arity: 3, Flags: command.Fast, Write: swapDatabases,
 		Summary: "Exchanges the keys of two databases.", Cost: "O(1)",
 	}, {
-		Name: "RANDOMKEY", Arity: 1, Flags: readsKeys, Read: randomKey,
+		Name: "RANDOMKEY", Arity: 1, Flags: keycall.ReadsKeys, Read: randomKey,
 		Summary: "Replies with a random key, or nil.", Cost: "O(1)",
 	}, {
-		Name: "OBJECT ENCODING", Syntax: "key", Arity: 3, Flags: readsKeys, Keys: subject,
+		Name: "OBJECT ENCODING", Syntax: "key", Arity: 3, Flags: keycall.ReadsKeys, Keys: subject,
 		Read:    inspector(func(c *command.Call, _ []byte, v keyspace.Value) { c.BulkString(c.Cache.Encoding(v)) }),
 		Summary: "Replies with the nearest of Redis's names for how a value is held.", Cost: "O(1)",
 	}, {
-		Name: "OBJECT REFCOUNT", Syntax: "key", Arity: 3, Flags: readsKeys, Keys: subject,
+		Name: "OBJECT REFCOUNT", Syntax: "key", Arity: 3, Flags: keycall.ReadsKeys, Keys: subject,
 		Read:    inspector(func(c *command.Call, _ []byte, _ keyspace.Value) { c.Integer(1) }),
 		Summary: "Replies 1, since keys share no values, or nil.", Cost: "O(1)",
 	}, {
-		Name: "MEMORY USAGE", Syntax: "key [SAMPLES count]", Arity: -3, Flags: readsKeys, Keys: subject, Read: memoryUsage,
+		Name: "MEMORY USAGE", Syntax: "key [SAMPLES count]", Arity: -3, Flags: keycall.ReadsKeys, Keys: subject, Read: memoryUsage,
 		Summary: "Replies with the bytes that a key counts against the cache size, or nil.", Cost: "O(1)",
 	}})
 }
@@ -64,7 +65,7 @@ func parseDatabase(arg []byte) (int, error) {
 }
 
 func copyKey(c *command.Call, args [][]byte) (_ command.Write, err error) {
-	op := &keyspace.Copy{From: keyName(c, args[1]), To: keyName(c, args[2]), MaxBytes: largestWrite(c)}
+	op := &keyspace.Copy{From: keycall.KeyName(c, args[1]), To: keycall.KeyName(c, args[2]), MaxBytes: largestWrite(c)}
 	for rest := args[3:]; len(rest) > 0 && err == nil; rest = rest[1:] {
 		switch {
 		case command.IsWord(rest[0], "REPLACE"):
@@ -79,7 +80,7 @@ func copyKey(c *command.Call, args [][]byte) (_ command.Write, err error) {
 	if err != nil {
 		return command.Write{}, err
 	}
-	return growingWrite(c, op, &op.Quota, resultAsCount)
+	return keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsCount)
 }
 
 func moveKey(c *command.Call, args [][]byte) (command.Write, error) {
@@ -87,8 +88,8 @@ func moveKey(c *command.Call, args [][]byte) (command.Write, error) {
 	if err != nil {
 		return command.Write{}, err
 	}
-	op := &keyspace.Copy{From: keyName(c, args[1]), To: keyspace.Name{DB: db, Key: args[1]}, Move: true, MaxBytes: largestWrite(c)}
-	return write(c, op, resultAsCount)
+	op := &keyspace.Copy{From: keycall.KeyName(c, args[1]), To: keyspace.Name{DB: db, Key: args[1]}, Move: true, MaxBytes: largestWrite(c)}
+	return keycall.Write(c, op, keycall.ResultAsCount)
 }
 
 func swapDatabases(c *command.Call, args [][]byte) (command.Write, error) {
@@ -102,7 +103,7 @@ func swapDatabases(c *command.Call, args [][]byte) (command.Write, error) {
 	case firstErr != nil || secondErr != nil:
 		return command.Write{}, errNoDatabase
 	}
-	return write(c, &keyspace.Swap{First: first, Second: second}, resultAsOK)
+	return keycall.Write(c, &keyspace.Swap{First: first, Second: second}, keycall.ResultAsOK)
 }
 
 // inspector describes the key after a subcommand, or replies nil. That is no use of the key.

@@ -8,16 +8,17 @@ import (
 	"feedline/engine/keyspace/sorting"
 	"feedline/engine/refusal"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
 func sortCommands() []command.Command {
 	const syntax, cost = "key [BY pattern] [LIMIT offset count] [GET pattern ...] [ASC | DESC] [ALPHA]", "O(elements × log elements listed)"
 	return command.Group("generic", 0, []command.Command{{
 		Name: "SORT", Syntax: syntax + " [STORE destination]", Arity: -2, Flags: command.Grows, Keys: command.FirstKey,
-		Write: storeSorted, AsRead: &command.ReadForm{When: sortsWithoutStoring, Flags: readsKeys, Read: listSorted},
+		Write: storeSorted, AsRead: &command.ReadForm{When: sortsWithoutStoring, Flags: keycall.ReadsKeys, Read: listSorted},
 		Summary: "Lists or stores the elements of a list, set or sorted set in order.", Cost: cost,
 	}, {
-		Name: "SORT_RO", Syntax: syntax, Arity: -2, Flags: readsKeys, Keys: command.FirstKey, Read: listSorted,
+		Name: "SORT_RO", Syntax: syntax, Arity: -2, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: listSorted,
 		Summary: "Is SORT without STORE.", Cost: cost,
 	}})
 }
@@ -32,7 +33,7 @@ func parseSort(args [][]byte, mayStore bool) (q sorting.Query, destination []byt
 		case command.IsWord(word, "ALPHA"):
 			q.Alpha = true
 		case command.IsWord(word, "LIMIT") && len(rest) > 2:
-			q.Offset, q.Count, err = parseIndexes(rest[1:])
+			q.Offset, q.Count, err = keycall.ParseIndexes(rest[1:])
 			rest = rest[2:]
 		case command.IsWord(word, "STORE") && len(rest) > 1 && mayStore:
 			destination, rest = append([]byte{}, rest[1]...), rest[1:]
@@ -103,7 +104,7 @@ func storeSorted(c *command.Call, args [][]byte) (w command.Write, err error) {
 		return w, err
 	}
 	op.Query.Name.DB = c.DB
-	w, err = growingWrite(c, op, &op.Quota, resultAsCount)
+	w, err = keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsCount)
 	w.StoredBytes = keyspace.MaxBudgetBytes // what its patterns lead to is not known
 	return w, err
 }

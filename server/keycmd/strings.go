@@ -10,6 +10,7 @@ import (
 	"feedline/engine/keyspace/stringtype"
 	"feedline/engine/refusal"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
 const expirySyntax = "EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT unix-time-milliseconds"
@@ -17,7 +18,7 @@ const expirySyntax = "EX seconds | PX milliseconds | EXAT unix-time-seconds | PX
 var everyOtherKey = command.KeyRange{First: 1, Last: -1, Step: 2}
 
 func stringCommands() []command.Command {
-	const fastRead, fastGrowth = readsKeys | command.Fast, command.Grows | command.Fast
+	const fastRead, fastGrowth = keycall.ReadsKeys | command.Fast, command.Grows | command.Fast
 	return command.Group("string", 0, []command.Command{{
 		Name: "GET", Syntax: "key", Arity: 2, Flags: fastRead, Keys: command.FirstKey, Preload: preloadKeys, Read: getString,
 		Summary: "Replies with a string, or nil.", Cost: "O(1)",
@@ -28,13 +29,13 @@ func stringCommands() []command.Command {
 		Name: "STRLEN", Syntax: "key", Arity: 2, Flags: fastRead, Keys: command.FirstKey, Read: stringLength,
 		Summary: "Replies with a string's length.", Cost: "O(1)",
 	}, {
-		Name: "GETRANGE", Syntax: "key start end", Arity: 4, Flags: readsKeys, Keys: command.FirstKey, Read: getRange,
+		Name: "GETRANGE", Syntax: "key start end", Arity: 4, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: getRange,
 		Summary: "Replies with part of a string. Negative positions count from the end.", Cost: "O(bytes)",
 	}, {
-		Name: "SUBSTR", Syntax: "key start end", Arity: 4, Flags: readsKeys, Keys: command.FirstKey, Read: getRange,
+		Name: "SUBSTR", Syntax: "key start end", Arity: 4, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: getRange,
 		Summary: "Is the same as GETRANGE.", Cost: "O(bytes)",
 	}, {
-		Name: "LCS", Syntax: "key1 key2 [LEN] [IDX] [MINMATCHLEN min-match-len] [WITHMATCHLEN]", Arity: -3, Flags: readsKeys,
+		Name: "LCS", Syntax: "key1 key2 [LEN] [IDX] [MINMATCHLEN min-match-len] [WITHMATCHLEN]", Arity: -3, Flags: keycall.ReadsKeys,
 		Keys: command.KeyRange{First: 1, Last: 2, Step: 1}, Read: longestCommonSubsequence,
 		Summary: "Finds the longest common subsequence of two strings.", Cost: "O(product of the lengths)",
 	}, {
@@ -60,10 +61,10 @@ func stringCommands() []command.Command {
 		Name: "GETEX", Syntax: "key [" + expirySyntax + " | PERSIST]", Arity: -2, Flags: command.Fast, Keys: command.FirstKey, Write: getAndExpire,
 		Summary: "Replies with a string, and changes its expiry.", Cost: "O(1)",
 	}, {
-		Name: "MSET", Syntax: "key value [key value ...]", Arity: -3, Flags: command.Grows, Keys: everyOtherKey, Write: manySetter(false, resultAsOK),
+		Name: "MSET", Syntax: "key value [key value ...]", Arity: -3, Flags: command.Grows, Keys: everyOtherKey, Write: manySetter(false, keycall.ResultAsOK),
 		Summary: "Stores up to 20,000 strings, all at once.", Cost: "O(keys)",
 	}, {
-		Name: "MSETNX", Syntax: "key value [key value ...]", Arity: -3, Flags: command.Grows, Keys: everyOtherKey, Write: manySetter(true, resultAsCount),
+		Name: "MSETNX", Syntax: "key value [key value ...]", Arity: -3, Flags: command.Grows, Keys: everyOtherKey, Write: manySetter(true, keycall.ResultAsCount),
 		Summary: "Stores up to 20,000 strings if all the keys are missing.", Cost: "O(keys)",
 	}, {
 		Name: "APPEND", Syntax: "key value", Arity: 3, Flags: command.Grows | command.Splices, Keys: command.FirstKey, Write: appendToString,
@@ -146,7 +147,7 @@ func rangeBounds(start, end, length int64) (from, to int) {
 }
 
 func setString(c *command.Call, args [][]byte) (_ command.Write, err error) {
-	op := &stringtype.Set{Name: keyName(c, args[1]), Text: args[2]}
+	op := &stringtype.Set{Name: keycall.KeyName(c, args[1]), Text: args[2]}
 	var expiry expiryOption
 	for rest := args[3:]; len(rest) > 0 && err == nil; {
 		switch {
@@ -168,14 +169,14 @@ func setString(c *command.Call, args [][]byte) (_ command.Write, err error) {
 	}
 	op.KeepExpiry = expiry.timeless
 	if op.ReturnOld {
-		return unbounded(growingWrite(c, op, &op.Quota, resultAsText))
+		return unbounded(keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsText))
 	}
-	return growingWrite(c, op, &op.Quota, resultAsOKOrNull)
+	return keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsOKOrNull)
 }
 
 func setNewString(c *command.Call, args [][]byte) (command.Write, error) {
-	op := &stringtype.Set{Name: keyName(c, args[1]), Text: args[2], OnlyNew: true}
-	return growingWrite(c, op, &op.Quota, resultAsCount)
+	op := &stringtype.Set{Name: keycall.KeyName(c, args[1]), Text: args[2], OnlyNew: true}
+	return keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsCount)
 }
 
 func expiringSetter(form timeForm) command.WriteHandler {
@@ -184,18 +185,18 @@ func expiringSetter(form timeForm) command.WriteHandler {
 		if err != nil {
 			return command.Write{}, err
 		}
-		op := &stringtype.Set{Name: keyName(c, args[1]), Text: args[3], ExpiresAt: at}
-		return growingWrite(c, op, &op.Quota, resultAsOK)
+		op := &stringtype.Set{Name: keycall.KeyName(c, args[1]), Text: args[3], ExpiresAt: at}
+		return keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsOK)
 	}
 }
 
 func getAndSet(c *command.Call, args [][]byte) (command.Write, error) {
-	op := &stringtype.Set{Name: keyName(c, args[1]), Text: args[2], ReturnOld: true}
-	return unbounded(growingWrite(c, op, &op.Quota, resultAsText))
+	op := &stringtype.Set{Name: keycall.KeyName(c, args[1]), Text: args[2], ReturnOld: true}
+	return unbounded(keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsText))
 }
 
 func getAndDelete(c *command.Call, args [][]byte) (command.Write, error) {
-	return unbounded(write(c, &stringtype.GetAndExpire{Name: keyName(c, args[1]), At: math.MinInt64}, resultAsText))
+	return unbounded(keycall.Write(c, &stringtype.GetAndExpire{Name: keycall.KeyName(c, args[1]), At: math.MinInt64}, keycall.ResultAsText))
 }
 
 func getAndExpire(c *command.Call, args [][]byte) (_ command.Write, err error) {
@@ -206,13 +207,13 @@ func getAndExpire(c *command.Call, args [][]byte) (_ command.Write, err error) {
 		}
 	}
 	at, badTime := expiry.time(c)
-	op := &stringtype.GetAndExpire{Name: keyName(c, args[1]), At: at, Persist: expiry.timeless}
+	op := &stringtype.GetAndExpire{Name: keycall.KeyName(c, args[1]), At: at, Persist: expiry.timeless}
 	// Redis objects to a bad time only once it has found a string.
-	return unbounded(write(c, op, func(c *command.Call, applied engine.Op) error {
+	return unbounded(keycall.Write(c, op, func(c *command.Call, applied engine.Op) error {
 		if result, _ := op.Result(); result.Text != nil && badTime != nil {
 			return badTime
 		}
-		return resultAsText(c, applied)
+		return keycall.ResultAsText(c, applied)
 	}))
 }
 
@@ -222,13 +223,13 @@ func manySetter(onlyNew bool, reply command.Replier) command.WriteHandler {
 			return command.Write{}, c.Command.WrongArity()
 		}
 		op := &stringtype.SetMany{DB: c.DB, Pairs: slices.Clone(args[1:]), OnlyNew: onlyNew}
-		return growingWrite(c, op, &op.Quota, reply)
+		return keycall.GrowingWrite(c, op, &op.Quota, reply)
 	}
 }
 
 func appendToString(c *command.Call, args [][]byte) (command.Write, error) {
-	op := &stringtype.Splice{Name: keyName(c, args[1]), Text: args[2], AtEnd: true}
-	return growingWrite(c, op, &op.Quota, resultAsCount)
+	op := &stringtype.Splice{Name: keycall.KeyName(c, args[1]), Text: args[2], AtEnd: true}
+	return keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsCount)
 }
 
 func setRange(c *command.Call, args [][]byte) (command.Write, error) {
@@ -239,8 +240,8 @@ func setRange(c *command.Call, args [][]byte) (command.Write, error) {
 	if offset < 0 {
 		return command.Write{}, refusal.Error("ERR offset is out of range")
 	}
-	op := &stringtype.Splice{Name: keyName(c, args[1]), Text: args[3], Offset: offset}
-	return growingWrite(c, op, &op.Quota, resultAsCount)
+	op := &stringtype.Splice{Name: keycall.KeyName(c, args[1]), Text: args[3], Offset: offset}
+	return keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsCount)
 }
 
 // stepper adds sign times the command's argument, or times 1 if it has none.
@@ -255,14 +256,14 @@ func stepper(sign int64) command.WriteHandler {
 		if sign < 0 && step == math.MinInt64 {
 			return command.Write{}, refusal.Error("ERR decrement would overflow")
 		}
-		op := &counter.Add{Counter: counter.Counter{Name: keyName(c, args[1])}, Step: sign * step}
-		return growingWrite(c, op, &op.Quota, resultAsCount)
+		op := &counter.Add{Counter: counter.Counter{Name: keycall.KeyName(c, args[1])}, Step: sign * step}
+		return keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsCount)
 	}
 }
 
 func addFloat(c *command.Call, args [][]byte) (command.Write, error) {
-	op := &counter.AddFloat{Counter: counter.Counter{Name: keyName(c, args[1])}, Step: args[2]}
-	return growingWrite(c, op, &op.Quota, resultAsText)
+	op := &counter.AddFloat{Counter: counter.Counter{Name: keycall.KeyName(c, args[1])}, Step: args[2]}
+	return keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsText)
 }
 
 // preloadKeys fetches the memory of a pipeline's next keys together.

@@ -1,6 +1,11 @@
 package hashtype
 
 import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -29,6 +34,50 @@ func TestAHashMovesToRowsPastItsLimitAndGoesWithItsLastField(t *testing.T) {
 	require.NoError(t, err)
 	require.EqualValues(t, len(fields), result.Count)
 	require.Zero(t, n.Stats().UsedBytes)
+}
+
+// firstRelease is an operation as the first release logged it.
+type firstRelease struct{ keyspace.Op }
+
+func (op firstRelease) Decide(tx *keyspace.Tx) error {
+	tx.LiftBudget()
+	return op.Op.Decide(tx)
+}
+
+func TestALargeHashOfEitherLayoutEqualsAMapAndLeavesNoRows(t *testing.T) {
+	for _, released := range []bool{false, true} {
+		n, random := keyspacetest.NewCaching(t, keyspacetest.NewStore(t), Type), rand.New(rand.NewPCG(1, 2))
+		want := map[string]string{"large": strings.Repeat("x", 3*maxSmallBytes)}
+		var start keyspace.Op = &SetFields{Name: key, Pairs: [][]byte{[]byte("large"), []byte(want["large"])}}
+		if released {
+			start = firstRelease{start}
+		}
+		n.Commit(0, start)
+		for range 2000 {
+			field, value := strconv.Itoa(random.IntN(500)), strings.Repeat("v", random.IntN(1<<random.IntN(12)))
+			if random.IntN(3) == 0 {
+				n.Commit(0, &DeleteFields{Name: key, Fields: [][]byte{[]byte(field)}})
+				delete(want, field)
+			} else {
+				n.Commit(0, &SetFields{Name: key, Pairs: [][]byte{[]byte(field), []byte(value)}})
+				want[field] = value
+			}
+		}
+		got, all := map[string]string{}, [][]byte{}
+		require.NoError(t, Read(n.Reader(), 0, key.Key, 0, func(h Hash) error {
+			require.Equal(t, released, h.forest == nil)
+			require.Equal(t, len(want), h.Len())
+			_, err := h.Scan(0, func(field, value []byte) bool {
+				got[string(field)], all = string(value), append(all, slices.Clone(field))
+				return true
+			})
+			return err
+		}))
+		require.True(t, maps.Equal(want, got))
+		n.Commit(0, &DeleteFields{Name: key, Fields: all})
+		require.Zero(t, n.Stats().UsedBytes)
+		require.Len(t, n.Stored(), 2, "the deletion and the totals")
+	}
 }
 
 func FuzzStoredHash(f *testing.F) {

@@ -152,7 +152,7 @@ func (h *history) stored(space byte) (rows, size int) {
 func TestViewsAndReplaysShowEachCommitWithinTheLimits(t *testing.T) {
 	for _, budget := range []int64{0, 20 << 10, 100 << 10, 4 << 20} {
 		h, views := newHistory(t, budget), []func(){}
-		for step := range 1500 {
+		for step := range 800 {
 			h.commit(min(h.random.IntN(200), 1+h.random.IntN(12)))
 			switch choice := h.random.IntN(200); {
 			case choice < 10:

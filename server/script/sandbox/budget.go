@@ -50,6 +50,9 @@ func (b *Budget) Allocate(bytes int) {
 // Append adds text to a string that is being built.
 func (b *Budget) Append(out []byte, text string) []byte {
 	b.Allocate(2 * len(text)) // growing copies it about once more
+	if len(out)+len(text) > cap(out) { // append would grow a long one by only a quarter
+		out = append(make([]byte, 0, max(len(out)+len(text), 2*len(out))), out...)
+	}
 	return append(out, text...)
 }
 

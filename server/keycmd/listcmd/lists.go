@@ -1,4 +1,5 @@
-package keycmd
+// Package listcmd has the handlers of the commands on lists, with those that block.
+package listcmd
 
 import (
 	"bytes"
@@ -11,20 +12,22 @@ import (
 	"feedline/engine/kv"
 	"feedline/engine/refusal"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
-func listCommands() []command.Command {
+// Commands returns them.
+func Commands() []command.Command {
 	return command.Group("list", 0, slices.Concat(queueCommands(), []command.Command{{
-		Name: "LLEN", Syntax: "key", Arity: 2, Flags: readsKeys | command.Fast, Keys: command.FirstKey, Read: countElements,
+		Name: "LLEN", Syntax: "key", Arity: 2, Flags: keycall.ReadsKeys | command.Fast, Keys: command.FirstKey, Read: countElements,
 		Summary: "Counts the elements.", Cost: "O(1)",
 	}, {
-		Name: "LINDEX", Syntax: "key index", Arity: 3, Flags: readsKeys, Keys: command.FirstKey, Read: getElement,
+		Name: "LINDEX", Syntax: "key index", Arity: 3, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: getElement,
 		Summary: "Replies with the element at an index, or nil. A negative index counts from the end.", Cost: "O(log elements)",
 	}, {
-		Name: "LRANGE", Syntax: "key start stop", Arity: 4, Flags: readsKeys, Keys: command.FirstKey, Read: listElements,
+		Name: "LRANGE", Syntax: "key start stop", Arity: 4, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: listElements,
 		Summary: "Lists the elements from one index to another.", Cost: "O(log elements + elements listed)",
 	}, {
-		Name: "LPOS", Syntax: "key element [RANK rank] [COUNT count] [MAXLEN length]", Arity: -3, Flags: readsKeys, Keys: command.FirstKey, Read: findElement,
+		Name: "LPOS", Syntax: "key element [RANK rank] [COUNT count] [MAXLEN length]", Arity: -3, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: findElement,
 		Summary: "Replies with the index of an element, or of several that equal it.", Cost: "O(elements searched)",
 	}, {
 		Name: "LSET", Syntax: "key index element", Arity: 4, Flags: command.Grows, Keys: command.FirstKey, Write: setElement,
@@ -54,7 +57,7 @@ func readList(c *command.Call, key []byte, read func(*listtype.List) error) erro
 
 // peekList gives the size of a key's list, and counts as no use of it.
 func peekList(c *command.Call, key []byte) (listtype.List, error) {
-	value, err := peekValue(c, key)
+	value, err := keycall.PeekValue(c, key)
 	if err != nil {
 		return listtype.List{}, err
 	}
@@ -81,7 +84,7 @@ func getElement(c *command.Call, args [][]byte) error {
 			return err
 		}
 		if at, found := l.Index(index); found {
-			writeAll(c, l.Walk(at, at+1, false))
+			keycall.WriteAll(c, l.Walk(at, at+1, false))
 		} else {
 			c.Null()
 		}
@@ -89,21 +92,15 @@ func getElement(c *command.Call, args [][]byte) error {
 	})
 }
 
-func parseIndexes(args [][]byte) (start, stop int64, err error) {
-	start, err = command.ParseInteger(args[0])
-	stop, stopErr := command.ParseInteger(args[1])
-	return start, stop, cmp.Or(err, stopErr)
-}
-
 func listElements(c *command.Call, args [][]byte) error {
-	start, stop, err := parseIndexes(args[2:])
+	start, stop, err := keycall.ParseIndexes(args[2:])
 	if err != nil {
 		return err
 	}
 	return readList(c, args[1], func(l *listtype.List) error {
 		from, to := l.Range(start, stop)
 		c.Array(to - from)
-		writeAll(c, l.Walk(from, to, false))
+		keycall.WriteAll(c, l.Walk(from, to, false))
 		return nil
 	})
 }
@@ -118,13 +115,13 @@ func parseElementSearch(options [][]byte) (s elementSearch, err error) {
 		case len(option) < 2:
 			err = command.ErrSyntax
 		case command.IsWord(option[0], "COUNT"):
-			s.count, err = parseAtLeast(option[1], 0, "ERR COUNT can't be negative")
+			s.count, err = keycall.ParseAtLeast(option[1], 0, "ERR COUNT can't be negative")
 		case command.IsWord(option[0], "MAXLEN"):
-			s.maxLen, err = parseAtLeast(option[1], 0, "ERR MAXLEN can't be negative")
+			s.maxLen, err = keycall.ParseAtLeast(option[1], 0, "ERR MAXLEN can't be negative")
 		case !command.IsWord(option[0], "RANK"):
 			err = command.ErrSyntax
 		default:
-			if s.rank, err = parseNegatable(option[1]); err == nil && s.rank == 0 {
+			if s.rank, err = keycall.ParseNegatable(option[1]); err == nil && s.rank == 0 {
 				err = refusal.Error("ERR RANK can't be zero: use 1 to start from the first match, 2 from the second ... " +
 					"or use negative to start from the end of the list")
 			}
@@ -186,34 +183,34 @@ func setElement(c *command.Call, args [][]byte) (command.Write, error) {
 	if err != nil {
 		return command.Write{}, err
 	}
-	op := &listtype.Set{Name: keyName(c, args[1]), Index: index, Element: args[3]}
-	return growingWrite(c, op, &op.Quota, resultAsOK)
+	op := &listtype.Set{Name: keycall.KeyName(c, args[1]), Index: index, Element: args[3]}
+	return keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsOK)
 }
 
 func insertElement(c *command.Call, args [][]byte) (command.Write, error) {
-	op := &listtype.Insert{Name: keyName(c, args[1]), After: command.IsWord(args[2], "AFTER"), Pivot: args[3], Element: args[4]}
+	op := &listtype.Insert{Name: keycall.KeyName(c, args[1]), After: command.IsWord(args[2], "AFTER"), Pivot: args[3], Element: args[4]}
 	if !op.After && !command.IsWord(args[2], "BEFORE") {
 		return command.Write{}, command.ErrSyntax
 	}
-	w, err := growingWrite(c, op, &op.Quota, resultAsCount)
+	w, err := keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsCount)
 	w.StoredBytes = listBytes(c, args[1], math.MaxInt64)
 	return w, err
 }
 
 func removeElements(c *command.Call, args [][]byte) (command.Write, error) {
-	count, err := parseNegatable(args[2])
+	count, err := keycall.ParseNegatable(args[2])
 	if err != nil {
 		return command.Write{}, err
 	}
-	w, err := write(c, &listtype.Remove{Name: keyName(c, args[1]), Count: count, Element: args[3]}, resultAsCount)
+	w, err := keycall.Write(c, &listtype.Remove{Name: keycall.KeyName(c, args[1]), Count: count, Element: args[3]}, keycall.ResultAsCount)
 	w.StoredBytes = listBytes(c, args[1], math.MaxInt64)
 	return w, err
 }
 
 func trimList(c *command.Call, args [][]byte) (command.Write, error) {
-	start, stop, err := parseIndexes(args[2:])
+	start, stop, err := keycall.ParseIndexes(args[2:])
 	if err != nil {
 		return command.Write{}, err
 	}
-	return write(c, &listtype.Trim{Name: keyName(c, args[1]), Start: start, Stop: stop}, resultAsOK)
+	return keycall.Write(c, &listtype.Trim{Name: keycall.KeyName(c, args[1]), Start: start, Stop: stop}, keycall.ResultAsOK)
 }

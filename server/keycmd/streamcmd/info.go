@@ -1,23 +1,24 @@
-package keycmd
+package streamcmd
 
 import (
 	"math"
 
 	"feedline/engine/keyspace/streamtype"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
 const defaultFullInfoCount = 10
 
 func streamInfoCommands() []command.Command {
 	return []command.Command{{
-		Name: "XINFO STREAM", Syntax: "key [FULL [COUNT count]]", Arity: -3, Flags: readsKeys, Keys: subcommandKey, Read: streamDescriber(describeStream),
+		Name: "XINFO STREAM", Syntax: "key [FULL [COUNT count]]", Arity: -3, Flags: keycall.ReadsKeys, Keys: subcommandKey, Read: streamDescriber(describeStream),
 		Summary: "Describes a stream, and with FULL its entries, groups and consumers.", Cost: "O(log N), and with FULL that for each item",
 	}, {
-		Name: "XINFO GROUPS", Syntax: "key", Arity: 3, Flags: readsKeys, Keys: subcommandKey, Read: streamDescriber(describeGroups),
+		Name: "XINFO GROUPS", Syntax: "key", Arity: 3, Flags: keycall.ReadsKeys, Keys: subcommandKey, Read: streamDescriber(describeGroups),
 		Summary: "Describes each consumer group, with its lag.", Cost: "O(log N) for each group",
 	}, {
-		Name: "XINFO CONSUMERS", Syntax: "key group", Arity: 4, Flags: readsKeys, Keys: subcommandKey, Read: streamDescriber(describeConsumers),
+		Name: "XINFO CONSUMERS", Syntax: "key group", Arity: 4, Flags: keycall.ReadsKeys, Keys: subcommandKey, Read: streamDescriber(describeConsumers),
 		Summary: "Describes each consumer of a group.", Cost: "O(log N) for each consumer",
 	}}
 }

@@ -1,4 +1,5 @@
-package keycmd
+// Package zsetcmd has the handlers of the commands on sorted sets.
+package zsetcmd
 
 import (
 	"bytes"
@@ -10,13 +11,15 @@ import (
 	"feedline/engine/keyspace/zsettype"
 	"feedline/engine/refusal"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 	"feedline/server/resp"
 )
 
 const errScoreNotFloat = refusal.Error("ERR value is not a valid float")
 
-func sortedSetCommands() []command.Command {
-	const fastRead, fastGrowth = readsKeys | command.Fast, command.Grows | command.Fast
+// Commands returns them.
+func Commands() []command.Command {
+	const fastRead, fastGrowth = keycall.ReadsKeys | command.Fast, command.Grows | command.Fast
 	return command.Group("sorted-set", 0, slices.Concat([]command.Command{{
 		Name: "ZADD", Syntax: "key [NX | XX] [GT | LT] [CH] [INCR] score member [score member ...]", Arity: -4, Flags: fastGrowth, Keys: command.FirstKey, Write: scoreSetter(false),
 		Summary: "Adds members or changes their scores, and replies with how many are new.", Cost: "O(log N) for each member",
@@ -42,10 +45,10 @@ func sortedSetCommands() []command.Command {
 		Name: "ZREVRANK", Syntax: "key member [WITHSCORE]", Arity: -3, Flags: fastRead, Keys: command.FirstKey, Read: rankGetter(true),
 		Summary: "Replies with how many members come after this one, or nil.", Cost: "O(log N)",
 	}, {
-		Name: "ZRANDMEMBER", Syntax: "key [count [WITHSCORES]]", Arity: -2, Flags: readsKeys, Keys: command.FirstKey, Read: sampleScored,
+		Name: "ZRANDMEMBER", Syntax: "key [count [WITHSCORES]]", Arity: -2, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: sampleScored,
 		Summary: "Replies with random members, which may repeat if the count is negative.", Cost: "O(log N) for each member",
 	}, {
-		Name: "ZSCAN", Syntax: "key cursor [MATCH pattern] [COUNT count]", Arity: -3, Flags: readsKeys, Keys: command.FirstKey, Read: scanScored,
+		Name: "ZSCAN", Syntax: "key cursor [MATCH pattern] [COUNT count]", Arity: -3, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: scanScored,
 		Summary: "Lists members and scores, a page at a time.", Cost: "O(count)",
 	}}, sortedRangeCommands(), sortedPopCommands(), sortedCombinationCommands()))
 }
@@ -110,7 +113,7 @@ func readScored(c *command.Call, key []byte, read func(*zsettype.Set) error) err
 
 // peekScored is for estimates by a key's size. It is empty for any other type, and after a failure, which the write itself reports.
 func peekScored(c *command.Call, key []byte) *zsettype.Set {
-	value, _ := peekValue(c, key)
+	value, _ := keycall.PeekValue(c, key)
 	if !zsettype.Type.Holds(value) {
 		value = nil
 	}
@@ -118,7 +121,7 @@ func peekScored(c *command.Call, key []byte) *zsettype.Set {
 	return s
 }
 
-var resultAsScore = resultReplier(func(c *command.Call, result keyspace.Result) {
+var resultAsScore = keycall.ResultReplier(func(c *command.Call, result keyspace.Result) {
 	for _, score := range zsettype.Members(result.Text) {
 		c.Double(score)
 		return
@@ -128,7 +131,7 @@ var resultAsScore = resultReplier(func(c *command.Call, result keyspace.Result) 
 
 func scoreSetter(increment bool) command.WriteHandler {
 	return func(c *command.Call, args [][]byte) (command.Write, error) {
-		op := &zsettype.Add{Name: keyName(c, args[1]), Increment: increment}
+		op := &zsettype.Add{Name: keycall.KeyName(c, args[1]), Increment: increment}
 		pairs := takeAddOptions(op, args[2:])
 		switch {
 		case len(pairs) == 0 || len(pairs)%2 != 0:
@@ -149,9 +152,9 @@ func scoreSetter(increment bool) command.WriteHandler {
 			op.Members[i] = zsettype.Member{Name: pairs[2*i+1], Score: score}
 		}
 		if op.Increment {
-			return growingWrite(c, op, &op.Quota, resultAsScore)
+			return keycall.GrowingWrite(c, op, &op.Quota, resultAsScore)
 		}
-		w, err := growingWrite(c, op, &op.Quota, resultAsCount)
+		w, err := keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsCount)
 		w.StoredBytes = scoredRewriteBytes(c, args[1], len(op.Members))
 		return w, err
 	}
@@ -187,7 +190,7 @@ func takeAddOptions(op *zsettype.Add, args [][]byte) (rest [][]byte) {
 }
 
 func removeScored(c *command.Call, args [][]byte) (command.Write, error) {
-	w, err := write(c, &zsettype.Remove{Name: keyName(c, args[1]), Members: slices.Clone(args[2:])}, resultAsCount)
+	w, err := keycall.Write(c, &zsettype.Remove{Name: keycall.KeyName(c, args[1]), Members: slices.Clone(args[2:])}, keycall.ResultAsCount)
 	w.StoredBytes = scoredRewriteBytes(c, args[1], len(args)-2)
 	return w, err
 }
@@ -253,24 +256,24 @@ func rankGetter(reverse bool) command.ReadHandler {
 }
 
 func scanScored(c *command.Call, args [][]byte) error {
-	cursor, err := parseScanCursor(args[2])
+	cursor, err := keycall.ParseScanCursor(args[2])
 	if err != nil {
 		return err
 	}
 	return readScored(c, args[1], func(s *zsettype.Set) error {
-		page, err := startScanPage(c, args[3:], false)
+		page, err := keycall.StartScanPage(c, args[3:], false)
 		if err != nil && s.Len() > 0 { // Redis reads the options only once it has found the set
 			return err
 		}
 		var text []byte
 		cursor = s.Scan(cursor, func(member []byte, score float64, gone bool) bool {
 			if gone {
-				return page.offer(c)
+				return page.Offer(c)
 			}
 			text = resp.AppendDouble(text[:0], score)
-			return page.offer(c, member, text)
+			return page.Offer(c, member, text)
 		})
-		page.finish(c, cursor)
+		page.Finish(c, cursor)
 		return nil
 	})
 }

@@ -1,4 +1,4 @@
-package keycmd
+package streamcmd
 
 import (
 	"bytes"

@@ -1,9 +1,10 @@
-package keycmd
+package zsetcmd
 
 import (
 	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/zsettype"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
 func sortedPopCommands() []command.Command {
@@ -32,7 +33,7 @@ func sortedPopCommands() []command.Command {
 
 // poppedReplier starts the reply with header, and writes the members by the writer that it returns.
 func poppedReplier(header func(c *command.Call, key []byte, count int) scoredWriter) command.Replier {
-	return resultReplier(func(c *command.Call, result keyspace.Result) {
+	return keycall.ResultReplier(func(c *command.Call, result keyspace.Result) {
 		key, members := zsettype.Popped(result.Text)
 		w := header(c, key, int(result.Count))
 		for member, score := range members {
@@ -78,7 +79,7 @@ func scoredPopper(highest bool) command.WriteHandler {
 		if len(args) > 3 {
 			return command.Write{}, command.ErrSyntax
 		}
-		if op.Count, err = parseAtLeast(args[2], 0, errNotPositive); err != nil {
+		if op.Count, err = keycall.ParseAtLeast(args[2], 0, keycall.ErrNotPositive); err != nil {
 			return command.Write{}, err
 		}
 		return popScored(c, op, poppedAsList)
@@ -86,7 +87,7 @@ func scoredPopper(highest bool) command.WriteHandler {
 }
 
 func popScored(c *command.Call, op *zsettype.Pop, reply command.Replier) (command.Write, error) {
-	w, err := write(c, op, reply)
+	w, err := keycall.Write(c, op, reply)
 	for i := 0; i < len(op.Keys) && op.Count > 1 && w.StoredBytes == 0; i++ {
 		w.StoredBytes = peekScored(c, op.Keys[i]).MoveBytes(op.Count)
 	}
@@ -95,13 +96,13 @@ func popScored(c *command.Call, op *zsettype.Pop, reply command.Replier) (comman
 
 // parseScoredPop takes the arguments from numkeys on.
 func parseScoredPop(c *command.Call, args [][]byte) (op *zsettype.Pop, keys [][]byte, err error) {
-	p, err := parseMultiPop(args, func(end []byte) (highest bool, err error) {
+	p, err := keycall.ParseMultiPop(args, func(end []byte) (highest bool, err error) {
 		if highest = command.IsWord(end, "MAX"); !highest && !command.IsWord(end, "MIN") {
 			err = command.ErrSyntax
 		}
 		return highest, err
 	})
-	return &zsettype.Pop{DB: c.DB, Keys: c.KeysToTake(p.keys), Highest: p.end, Count: p.count}, p.keys, err
+	return &zsettype.Pop{DB: c.DB, Keys: c.KeysToTake(p.Keys), Highest: p.End, Count: p.Count}, p.Keys, err
 }
 
 func popFirstScored(c *command.Call, args [][]byte) (command.Write, error) {
@@ -139,7 +140,7 @@ func awaitScored(c *command.Call, op *zsettype.Pop, keys [][]byte, seconds []byt
 }
 
 func availableScored(c *command.Call, key []byte) (int, error) {
-	value, err := peekValue(c, key)
+	value, err := keycall.PeekValue(c, key)
 	if err != nil {
 		return 0, err
 	}

@@ -1,13 +1,13 @@
-package keycmd
+package listcmd
 
 import (
-	"cmp"
 	"slices"
 
 	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/listtype"
 	"feedline/engine/keyspace/ranktree"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
 // queueCommands are those that work at the ends of lists.
@@ -62,21 +62,21 @@ func queueCommands() []command.Command {
 
 func listPusher(end listtype.End, onlyExists bool) command.WriteHandler {
 	return func(c *command.Call, args [][]byte) (command.Write, error) {
-		op := &listtype.Push{Name: keyName(c, args[1]), End: end, Elements: slices.Clone(args[2:]), OnlyExists: onlyExists}
-		return growingWrite(c, op, &op.Quota, resultAsCount)
+		op := &listtype.Push{Name: keycall.KeyName(c, args[1]), End: end, Elements: slices.Clone(args[2:]), OnlyExists: onlyExists}
+		return keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsCount)
 	}
 }
 
 // popReplier answers a listtype.Pop. head starts the reply, and the elements follow.
 func popReplier(missing func(*command.Call), head func(c *command.Call, key []byte, count int)) command.Replier {
-	return resultReplier(func(c *command.Call, result keyspace.Result) {
+	return keycall.ResultReplier(func(c *command.Call, result keyspace.Result) {
 		if result.Text == nil {
 			missing(c)
 			return
 		}
 		texts := ranktree.Decoder{Rest: result.Text}
 		head(c, texts.Text(), int(result.Count))
-		writeRest(c, texts)
+		keycall.WriteRest(c, texts)
 	})
 }
 
@@ -97,7 +97,7 @@ var (
 
 func popList(c *command.Call, keys [][]byte, end listtype.End, count int64, reply command.Replier) (command.Write, error) {
 	op := &listtype.Pop{DB: c.DB, Keys: c.KeysToTake(keys), End: end, Count: count}
-	w, err := write(c, op, reply)
+	w, err := keycall.Write(c, op, reply)
 	for i := 0; i < len(op.Keys) && w.StoredBytes == 0; i++ {
 		w.StoredBytes = listBytes(c, op.Keys[i], count)
 	}
@@ -112,7 +112,7 @@ func listPopper(end listtype.End) command.WriteHandler {
 		if len(args) > 3 {
 			return command.Write{}, c.Command.WrongArity()
 		}
-		count, err := parseAtLeast(args[2], 0, errNotPositive)
+		count, err := keycall.ParseAtLeast(args[2], 0, keycall.ErrNotPositive)
 		if err != nil {
 			return command.Write{}, err
 		}
@@ -130,41 +130,16 @@ func parseListEnd(arg []byte) (listtype.End, error) {
 	return 0, command.ErrSyntax
 }
 
-// multiPop is the arguments of LMPOP or ZMPOP, from numkeys on.
-type multiPop[End any] struct {
-	keys  [][]byte
-	end   End
-	count int64
-}
-
-func parseMultiPop[End any](args [][]byte, parseEnd func([]byte) (End, error)) (p multiPop[End], err error) {
-	keys, err := parseAtLeast(args[0], 1, errNoKeysGiven)
-	if err != nil || keys > int64(len(args)-2) {
-		return p, cmp.Or(err, error(command.ErrSyntax))
-	}
-	p.keys, p.count = args[1:1+keys], 1
-	p.end, err = parseEnd(args[1+keys])
-	options := args[2+keys:]
-	if err == nil && len(options) >= 2 && command.IsWord(options[0], "COUNT") {
-		p.count, err = parseAtLeast(options[1], 1, "ERR count should be greater than 0")
-		options = options[2:]
-	}
-	if err == nil && len(options) > 0 {
-		err = command.ErrSyntax
-	}
-	return p, err
-}
-
 func popFirstList(c *command.Call, args [][]byte) (command.Write, error) {
-	p, err := parseMultiPop(args[1:], parseListEnd)
+	p, err := keycall.ParseMultiPop(args[1:], parseListEnd)
 	if err != nil {
 		return command.Write{}, err
 	}
-	return popList(c, p.keys, p.end, p.count, poppedKeyAndElements)
+	return popList(c, p.Keys, p.End, p.Count, poppedKeyAndElements)
 }
 
 func moveElement(c *command.Call, args [][]byte) (command.Write, error) {
-	op := &listtype.Move{From: keyName(c, args[1]), To: args[2], FromEnd: listtype.Right, ToEnd: listtype.Left}
+	op := &listtype.Move{From: keycall.KeyName(c, args[1]), To: args[2], FromEnd: listtype.Right, ToEnd: listtype.Left}
 	if len(args) > 3 {
 		var fromErr, toErr error
 		op.FromEnd, fromErr = parseListEnd(args[3])
@@ -172,7 +147,7 @@ func moveElement(c *command.Call, args [][]byte) (command.Write, error) {
 			return command.Write{}, command.ErrSyntax
 		}
 	}
-	w, err := write(c, op, resultAsText)
+	w, err := keycall.Write(c, op, keycall.ResultAsText)
 	w.StoredBytes = listBytes(c, args[1], 1)
 	return w, err
 }
@@ -201,14 +176,14 @@ func blockingPopper(end listtype.End) command.WriteHandler {
 }
 
 func awaitFirstList(c *command.Call, args [][]byte) (w command.Write, err error) {
-	p, err := parseMultiPop(args[2:], parseListEnd)
+	p, err := keycall.ParseMultiPop(args[2:], parseListEnd)
 	if err == nil {
-		w, err = popList(c, p.keys, p.end, p.count, poppedKeyAndElements)
+		w, err = popList(c, p.Keys, p.End, p.Count, poppedKeyAndElements)
 	}
 	if err != nil {
 		return w, err
 	}
-	return awaitLists(c, w, p.keys, args[1])
+	return awaitLists(c, w, p.Keys, args[1])
 }
 
 func awaitMove(c *command.Call, args [][]byte) (command.Write, error) {

@@ -1,4 +1,4 @@
-package keycmd
+package setcmd
 
 import (
 	"math"
@@ -8,21 +8,22 @@ import (
 	"feedline/engine/keyspace/settype"
 	"feedline/engine/refusal"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
 func setAlgebraCommands() []command.Command {
 	const read, stored, smallest = "key [key ...]", "destination key [key ...]", "O(smallest set × keys)"
 	return []command.Command{{
-		Name: "SUNION", Syntax: read, Arity: -2, Flags: readsKeys, Keys: command.EveryKey, Read: setCombiner(settype.Union),
+		Name: "SUNION", Syntax: read, Arity: -2, Flags: keycall.ReadsKeys, Keys: command.EveryKey, Read: setCombiner(settype.Union),
 		Summary: "Lists the members that are in any of the sets.", Cost: "O(all members)",
 	}, {
-		Name: "SINTER", Syntax: read, Arity: -2, Flags: readsKeys, Keys: command.EveryKey, Read: setCombiner(settype.Intersection),
+		Name: "SINTER", Syntax: read, Arity: -2, Flags: keycall.ReadsKeys, Keys: command.EveryKey, Read: setCombiner(settype.Intersection),
 		Summary: "Lists the members that are in all of the sets.", Cost: smallest,
 	}, {
-		Name: "SDIFF", Syntax: read, Arity: -2, Flags: readsKeys, Keys: command.EveryKey, Read: setCombiner(settype.Difference),
+		Name: "SDIFF", Syntax: read, Arity: -2, Flags: keycall.ReadsKeys, Keys: command.EveryKey, Read: setCombiner(settype.Difference),
 		Summary: "Lists the members of the first set that are in no other.", Cost: "O(first set × keys)",
 	}, {
-		Name: "SINTERCARD", Syntax: "numkeys key [key ...] [LIMIT limit]", Arity: -3, Flags: readsKeys, Read: countCommonMembers,
+		Name: "SINTERCARD", Syntax: "numkeys key [key ...] [LIMIT limit]", Arity: -3, Flags: keycall.ReadsKeys, Read: countCommonMembers,
 		Summary: "Counts the members that are in all of the sets, up to a limit.", Cost: smallest,
 	}, {
 		Name: "SUNIONSTORE", Syntax: stored, Arity: -3, Flags: command.Grows, Keys: command.EveryKey, Write: setStorer(settype.Union),
@@ -73,7 +74,7 @@ func setCombiner(operator settype.Operator) command.ReadHandler {
 }
 
 func countCommonMembers(c *command.Call, args [][]byte) error {
-	keys, err := parseAtLeast(args[1], 1, errNoKeysGiven)
+	keys, err := keycall.ParseAtLeast(args[1], 1, keycall.ErrNoKeysGiven)
 	if err != nil {
 		return err
 	}
@@ -85,7 +86,7 @@ func countCommonMembers(c *command.Call, args [][]byte) error {
 		if len(option) < 2 || !command.IsWord(option[0], "LIMIT") {
 			return command.ErrSyntax
 		}
-		if limit, err = parseAtLeast(option[1], 0, "ERR LIMIT can't be negative"); err != nil {
+		if limit, err = keycall.ParseAtLeast(option[1], 0, "ERR LIMIT can't be negative"); err != nil {
 			return err
 		}
 	}
@@ -97,10 +98,10 @@ func countCommonMembers(c *command.Call, args [][]byte) error {
 
 func setStorer(operator settype.Operator) command.WriteHandler {
 	return func(c *command.Call, args [][]byte) (command.Write, error) {
-		op := &settype.Store{Name: keyName(c, args[1]), Operator: operator, Keys: slices.Clone(args[2:])}
-		w, err := growingWrite(c, op, &op.Quota, resultAsCount)
+		op := &settype.Store{Name: keycall.KeyName(c, args[1]), Operator: operator, Keys: slices.Clone(args[2:])}
+		w, err := keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsCount)
 		for _, key := range op.Keys {
-			w.StoredBytes += setBytes(c, key, math.MaxInt64)
+			w.StoredBytes += StoredBytes(c, key, math.MaxInt64)
 		}
 		return w, err
 	}

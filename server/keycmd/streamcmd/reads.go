@@ -1,4 +1,4 @@
-package keycmd
+package streamcmd
 
 import (
 	"math"
@@ -10,12 +10,13 @@ import (
 	"feedline/engine/kv"
 	"feedline/engine/refusal"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
 func streamReadCommands() []command.Command {
 	const options, streams = "[COUNT count] [BLOCK milliseconds] ", "STREAMS key [key ...] id [id ...]"
 	return []command.Command{{
-		Name: "XREAD", Syntax: options + streams, Arity: -4, Flags: readsKeys | command.Blocks, Read: readStreams, Waits: streamWaits(false), Await: awaitStreams,
+		Name: "XREAD", Syntax: options + streams, Arity: -4, Flags: keycall.ReadsKeys | command.Blocks, Read: readStreams, Waits: streamWaits(false), Await: awaitStreams,
 		Summary: "Lists each stream's entries above an id, or waits for one.", Cost: "O(log N + entries returned) for each key",
 	}, {
 		Name: "XREADGROUP", Syntax: "GROUP group consumer " + options + "[NOACK] " + streams, Arity: -7, Flags: command.Blocks, Write: deliverEntries, Waits: streamWaits(true),
@@ -141,7 +142,7 @@ func readStreams(c *command.Call, args [][]byte) error {
 		from int
 	}
 	var found []unread
-	return openTogether(c, q.keys, func(i int, value keyspace.Value, stored kv.Reader) error {
+	return keycall.OpenTogether(c, q.keys, func(i int, value keyspace.Value, stored kv.Reader) error {
 		s, err := streamtype.Open(c.DB, value, stored)
 		if err != nil {
 			return err
@@ -195,7 +196,7 @@ func awaitStreams(c *command.Call, args [][]byte) (*command.Wait, error) {
 	}}, err
 }
 
-var resultAsBatches = resultReplier(func(c *command.Call, result keyspace.Result) {
+var resultAsBatches = keycall.ResultReplier(func(c *command.Call, result keyspace.Result) {
 	startStreams(c, int(result.Count))
 	for _, b := range streamtype.Batches(result.Text) {
 		startStream(c, b.Key)
@@ -235,7 +236,7 @@ func deliverEntries(c *command.Call, args [][]byte) (command.Write, error) {
 	if c.TurnAt != nil && len(c.TurnAt) == 0 {
 		op.Count = 0
 	}
-	w, err := write(c, op, resultAsBatches)
+	w, err := keycall.Write(c, op, resultAsBatches)
 	w.Wait = &command.Wait{Keys: q.keys, Timeout: q.timeout, Line: "group " + string(q.group), Announces: true, Available: func(c *command.Call, key []byte) (count int, _ error) {
 		err := readStream(c, key, func(s *streamtype.Stream) error {
 			g, found := s.Group(q.group)

@@ -1,4 +1,4 @@
-package keycmd
+package zsetcmd
 
 import (
 	"math"
@@ -9,6 +9,8 @@ import (
 	"feedline/engine/kv"
 	"feedline/engine/refusal"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
+	"feedline/server/keycmd/setcmd"
 )
 
 func sortedCombinationCommands() []command.Command {
@@ -20,16 +22,16 @@ func sortedCombinationCommands() []command.Command {
 		diffCost      = "O(first set * keys" + sorting
 	)
 	return []command.Command{{
-		Name: "ZUNION", Syntax: keys + weights + " [WITHSCORES]", Arity: -3, Flags: readsKeys, Read: combinationLister(zsettype.Union),
+		Name: "ZUNION", Syntax: keys + weights + " [WITHSCORES]", Arity: -3, Flags: keycall.ReadsKeys, Read: combinationLister(zsettype.Union),
 		Summary: "Lists the members that are in any of the keys.", Cost: unionCost,
 	}, {
-		Name: "ZINTER", Syntax: keys + weights + " [WITHSCORES]", Arity: -3, Flags: readsKeys, Read: combinationLister(zsettype.Intersection),
+		Name: "ZINTER", Syntax: keys + weights + " [WITHSCORES]", Arity: -3, Flags: keycall.ReadsKeys, Read: combinationLister(zsettype.Intersection),
 		Summary: "Lists the members that are in all of the keys.", Cost: interCost,
 	}, {
-		Name: "ZDIFF", Syntax: keys + " [WITHSCORES]", Arity: -3, Flags: readsKeys, Read: combinationLister(zsettype.Difference),
+		Name: "ZDIFF", Syntax: keys + " [WITHSCORES]", Arity: -3, Flags: keycall.ReadsKeys, Read: combinationLister(zsettype.Difference),
 		Summary: "Lists the members that are only in the first key.", Cost: diffCost,
 	}, {
-		Name: "ZINTERCARD", Syntax: keys + " [LIMIT limit]", Arity: -3, Flags: readsKeys, Read: countScoredIntersection,
+		Name: "ZINTERCARD", Syntax: keys + " [LIMIT limit]", Arity: -3, Flags: keycall.ReadsKeys, Read: countScoredIntersection,
 		Summary: "Counts the members that are in all of the keys.", Cost: "O(smallest set * keys)",
 	}, {
 		Name: "ZUNIONSTORE", Syntax: "destination " + keys + weights, Arity: -4, Flags: command.Grows, Keys: command.FirstKey, Write: combinationStorer(zsettype.Union),
@@ -107,22 +109,9 @@ func (q *combinationQuery) read(c *command.Call, args [][]byte, read func(*zsett
 		return err
 	}
 	sources := q.Sources()
-	return openTogether(c, q.Keys, func(_ int, value keyspace.Value, stored kv.Reader) error {
+	return keycall.OpenTogether(c, q.Keys, func(_ int, value keyspace.Value, stored kv.Reader) error {
 		return sources.Add(c.DB, value, stored)
 	}, func() error { return read(sources) })
-}
-
-// openTogether calls open with each key, and then read, while all their rows stay as of one moment.
-func openTogether(c *command.Call, keys [][]byte, open func(index int, value keyspace.Value, stored kv.Reader) error, read func() error) error {
-	return c.Cache.Frozen(func(frozen keyspace.Reader) error {
-		for i, key := range keys {
-			err := frozen.Open(c.DB, key, c.Now, func(value keyspace.Value, stored kv.Reader) error { return open(i, value, stored) })
-			if err != nil {
-				return err
-			}
-		}
-		return read()
-	})
 }
 
 func combinationLister(operator zsettype.Operator) command.ReadHandler {
@@ -166,10 +155,10 @@ func combinationStorer(operator zsettype.Operator) command.WriteHandler {
 		if err := q.parse(c, args[2:]); err != nil {
 			return command.Write{}, err
 		}
-		op := &zsettype.StoreCombined{Name: keyName(c, args[1]), Combination: q.Combination}
-		w, err := growingWrite(c, op, &op.Quota, resultAsCount)
+		op := &zsettype.StoreCombined{Name: keycall.KeyName(c, args[1]), Combination: q.Combination}
+		w, err := keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsCount)
 		for _, key := range q.Keys {
-			w.StoredBytes += peekScored(c, key).MoveBytes(math.MaxInt64) + setBytes(c, key, math.MaxInt64)
+			w.StoredBytes += peekScored(c, key).MoveBytes(math.MaxInt64) + setcmd.StoredBytes(c, key, math.MaxInt64)
 		}
 		return w, err
 	}

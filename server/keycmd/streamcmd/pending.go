@@ -1,4 +1,4 @@
-package keycmd
+package streamcmd
 
 import (
 	"iter"
@@ -9,6 +9,7 @@ import (
 	"feedline/engine/keyspace/streamtype"
 	"feedline/engine/refusal"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
 const (
@@ -23,7 +24,7 @@ func streamPendingCommands() []command.Command {
 		Name: "XACK", Syntax: "key group id [id ...]", Arity: -4, Flags: command.Fast, Keys: command.FirstKey, Write: acknowledgeEntries,
 		Summary: "Marks entries as processed, and replies with how many were pending.", Cost: "O(log N) for each id",
 	}, {
-		Name: "XPENDING", Syntax: "key group [[IDLE min-idle-time] start end count [consumer]]", Arity: -3, Flags: readsKeys, Keys: command.FirstKey, Read: listPending,
+		Name: "XPENDING", Syntax: "key group [[IDLE min-idle-time] start end count [consumer]]", Arity: -3, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: listPending,
 		Summary: "Sums up or lists the entries that were delivered and not acknowledged.", Cost: "O(log N) for each consumer or entry looked at",
 	}, {
 		Name: "XCLAIM", Syntax: claimant + "id [id ...] [IDLE milliseconds] [TIME unix-milliseconds] [RETRYCOUNT count] [FORCE] [JUSTID] [LASTID id]", Arity: -6, Flags: command.Fast, Keys: command.FirstKey, Write: claimEntries,
@@ -39,7 +40,7 @@ func acknowledgeEntries(c *command.Call, args [][]byte) (command.Write, error) {
 	if err != nil {
 		return command.Write{}, err
 	}
-	return write(c, &streamtype.Acknowledge{Name: keyName(c, args[1]), Group: args[2], IDs: ids}, resultAsCount)
+	return keycall.Write(c, &streamtype.Acknowledge{Name: keycall.KeyName(c, args[1]), Group: args[2], IDs: ids}, keycall.ResultAsCount)
 }
 
 // pendingQuery is the long form of XPENDING.
@@ -164,7 +165,7 @@ func parseClaimNumber(arg []byte, what, name string) (int64, error) {
 }
 
 func parseClaimant(c *command.Call, args [][]byte) (by streamtype.Claimant, err error) {
-	by = streamtype.Claimant{Name: keyName(c, args[1]), Group: args[2], Consumer: args[3]}
+	by = streamtype.Claimant{Name: keycall.KeyName(c, args[1]), Group: args[2], Consumer: args[3]}
 	by.MinIdle, err = parseClaimNumber(args[4], "min-idle-time", c.Command.Name)
 	return by, err
 }
@@ -203,7 +204,7 @@ func claimEntries(c *command.Call, args [][]byte) (_ command.Write, err error) {
 	if err != nil {
 		return command.Write{}, err
 	}
-	return write(c, op, resultReplier(func(c *command.Call, result keyspace.Result) {
+	return keycall.Write(c, op, keycall.ResultReplier(func(c *command.Call, result keyspace.Result) {
 		writeBatch(c, streamtype.Batches(result.Text)[0], op.By.JustID)
 	}))
 }
@@ -229,7 +230,7 @@ func autoClaimEntries(c *command.Call, args [][]byte) (_ command.Write, err erro
 	if err != nil {
 		return command.Write{}, err
 	}
-	return write(c, op, resultReplier(func(c *command.Call, result keyspace.Result) {
+	return keycall.Write(c, op, keycall.ResultReplier(func(c *command.Call, result keyspace.Result) {
 		batches := streamtype.Batches(result.Text)
 		c.Array(3)
 		writeEntryID(c, batches[2].Entries[0].ID)

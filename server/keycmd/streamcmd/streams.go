@@ -1,4 +1,5 @@
-package keycmd
+// Package streamcmd has the handlers of the commands on streams and their consumer groups.
+package streamcmd
 
 import (
 	"bytes"
@@ -11,9 +12,11 @@ import (
 	"feedline/engine/keyspace/streamtype"
 	"feedline/engine/refusal"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
-func streamCommands() []command.Command {
+// Commands returns them.
+func Commands() []command.Command {
 	const trimming, listCost = "<MAXLEN | MINID> [= | ~] threshold [LIMIT count]", "O(log N + entries returned)"
 	return command.Group("stream", 0, slices.Concat([]command.Command{{
 		Name: "XADD", Syntax: "key [NOMKSTREAM] [" + trimming + "] <* | id> field value [field value ...]", Arity: -5, Flags: command.Grows | command.Fast, Keys: command.FirstKey, Write: addEntry,
@@ -28,13 +31,13 @@ func streamCommands() []command.Command {
 		Name: "XSETID", Syntax: "key last-id [ENTRIESADDED count] [MAXDELETEDID id]", Arity: -3, Flags: command.Fast, Keys: command.FirstKey, Write: setStreamHistory,
 		Summary: "Sets the id that new entries must be above.", Cost: "O(log N)",
 	}, {
-		Name: "XLEN", Syntax: "key", Arity: 2, Flags: readsKeys | command.Fast, Keys: command.FirstKey, Read: countEntries,
+		Name: "XLEN", Syntax: "key", Arity: 2, Flags: keycall.ReadsKeys | command.Fast, Keys: command.FirstKey, Read: countEntries,
 		Summary: "Counts the entries.", Cost: "O(1)",
 	}, {
-		Name: "XRANGE", Syntax: "key start end [COUNT count]", Arity: -4, Flags: readsKeys, Keys: command.FirstKey, Read: entryLister(false),
+		Name: "XRANGE", Syntax: "key start end [COUNT count]", Arity: -4, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: entryLister(false),
 		Summary: "Lists the entries in a range of ids.", Cost: listCost,
 	}, {
-		Name: "XREVRANGE", Syntax: "key end start [COUNT count]", Arity: -4, Flags: readsKeys, Keys: command.FirstKey, Read: entryLister(true),
+		Name: "XREVRANGE", Syntax: "key end start [COUNT count]", Arity: -4, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: entryLister(true),
 		Summary: "Is XRANGE, newest first.", Cost: listCost,
 	}, {
 		Name: "XRESTORE", Syntax: "key record", Arity: 3, Flags: command.Admin | command.Grows, Keys: command.FirstKey, Write: restoreStream,
@@ -86,7 +89,7 @@ func sendEach[T any](c *command.Call, count int, items iter.Seq[T], write func(*
 }
 
 func addEntry(c *command.Call, args [][]byte) (_ command.Write, err error) {
-	op, rest := &streamtype.Add{Name: keyName(c, args[1])}, args[2:]
+	op, rest := &streamtype.Add{Name: keycall.KeyName(c, args[1])}, args[2:]
 	var trim trimOptions
 	for used := 1; len(rest) > 0 && used > 0 && err == nil; rest = rest[used:] {
 		if command.IsWord(rest[0], "NOMKSTREAM") {
@@ -114,7 +117,7 @@ func addEntry(c *command.Call, args [][]byte) (_ command.Write, err error) {
 		return command.Write{}, refusal.Error("ERR The ID specified in XADD must be greater than 0-0")
 	}
 	op.Fields = slices.Clone(rest[1:])
-	return growingWrite(c, op, &op.Quota, resultAsText)
+	return keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsText)
 }
 
 func trimStream(c *command.Call, args [][]byte) (_ command.Write, err error) {
@@ -126,14 +129,14 @@ func trimStream(c *command.Call, args [][]byte) (_ command.Write, err error) {
 		}
 		rest = rest[used:]
 	}
-	op := &streamtype.Trim{Name: keyName(c, args[1])}
+	op := &streamtype.Trim{Name: keycall.KeyName(c, args[1])}
 	if err == nil {
 		op.Trimming, err = trim.finish(true)
 	}
 	if err != nil {
 		return command.Write{}, err
 	}
-	return write(c, op, resultAsCount)
+	return keycall.Write(c, op, keycall.ResultAsCount)
 }
 
 func deleteEntries(c *command.Call, args [][]byte) (command.Write, error) {
@@ -141,11 +144,11 @@ func deleteEntries(c *command.Call, args [][]byte) (command.Write, error) {
 	if err != nil {
 		return command.Write{}, err
 	}
-	return write(c, &streamtype.Delete{Name: keyName(c, args[1]), IDs: ids}, resultAsCount)
+	return keycall.Write(c, &streamtype.Delete{Name: keycall.KeyName(c, args[1]), IDs: ids}, keycall.ResultAsCount)
 }
 
 func setStreamHistory(c *command.Call, args [][]byte) (_ command.Write, err error) {
-	op := &streamtype.SetHistory{Name: keyName(c, args[1])}
+	op := &streamtype.SetHistory{Name: keycall.KeyName(c, args[1])}
 	h := &op.History
 	h.LastID, err = streamtype.ParseID(args[2], 0)
 	for option := range slices.Chunk(args[3:], 2) {
@@ -166,7 +169,7 @@ func setStreamHistory(c *command.Call, args [][]byte) (_ command.Write, err erro
 	if err != nil {
 		return command.Write{}, err
 	}
-	return write(c, op, resultAsOK)
+	return keycall.Write(c, op, keycall.ResultAsOK)
 }
 
 func countEntries(c *command.Call, args [][]byte) error {
@@ -223,5 +226,5 @@ func restoreStream(c *command.Call, args [][]byte) (command.Write, error) {
 	if err != nil {
 		return command.Write{}, err
 	}
-	return growingWrite(c, op, &op.Quota, resultAsOK)
+	return keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsOK)
 }

@@ -1,4 +1,4 @@
-package keycmd
+package zsetcmd
 
 import (
 	"bytes"
@@ -7,6 +7,7 @@ import (
 	"feedline/engine/keyspace/zsettype"
 	"feedline/engine/refusal"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
 func sortedRangeCommands() []command.Command {
@@ -15,31 +16,31 @@ func sortedRangeCommands() []command.Command {
 		listCost, limit           = "O(log N + members returned)", " [LIMIT offset count]"
 	)
 	return []command.Command{{
-		Name: "ZRANGE", Syntax: "key start stop [BYSCORE | BYLEX] [REV]" + limit + " [WITHSCORES]", Arity: -4, Flags: readsKeys, Keys: command.FirstKey, Read: rangeQuery{open: true}.list,
+		Name: "ZRANGE", Syntax: "key start stop [BYSCORE | BYLEX] [REV]" + limit + " [WITHSCORES]", Arity: -4, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: rangeQuery{open: true}.list,
 		Summary: "Lists the members in a range of ranks, scores or names.", Cost: listCost,
 	}, {
-		Name: "ZREVRANGE", Syntax: "key start stop [WITHSCORES]", Arity: -4, Flags: readsKeys, Keys: command.FirstKey, Read: fixedRange(byRank, true),
+		Name: "ZREVRANGE", Syntax: "key start stop [WITHSCORES]", Arity: -4, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: fixedRange(byRank, true),
 		Summary: "Is ZRANGE with REV.", Cost: listCost,
 	}, {
-		Name: "ZRANGEBYSCORE", Syntax: "key min max [WITHSCORES]" + limit, Arity: -4, Flags: readsKeys, Keys: command.FirstKey, Read: fixedRange(byScore, false),
+		Name: "ZRANGEBYSCORE", Syntax: "key min max [WITHSCORES]" + limit, Arity: -4, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: fixedRange(byScore, false),
 		Summary: "Is ZRANGE with BYSCORE.", Cost: listCost,
 	}, {
-		Name: "ZREVRANGEBYSCORE", Syntax: "key max min [WITHSCORES]" + limit, Arity: -4, Flags: readsKeys, Keys: command.FirstKey, Read: fixedRange(byScore, true),
+		Name: "ZREVRANGEBYSCORE", Syntax: "key max min [WITHSCORES]" + limit, Arity: -4, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: fixedRange(byScore, true),
 		Summary: "Is ZRANGE with BYSCORE and REV.", Cost: listCost,
 	}, {
-		Name: "ZRANGEBYLEX", Syntax: "key min max" + limit, Arity: -4, Flags: readsKeys, Keys: command.FirstKey, Read: fixedRange(byMember, false),
+		Name: "ZRANGEBYLEX", Syntax: "key min max" + limit, Arity: -4, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: fixedRange(byMember, false),
 		Summary: "Is ZRANGE with BYLEX.", Cost: listCost,
 	}, {
-		Name: "ZREVRANGEBYLEX", Syntax: "key max min" + limit, Arity: -4, Flags: readsKeys, Keys: command.FirstKey, Read: fixedRange(byMember, true),
+		Name: "ZREVRANGEBYLEX", Syntax: "key max min" + limit, Arity: -4, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: fixedRange(byMember, true),
 		Summary: "Is ZRANGE with BYLEX and REV.", Cost: listCost,
 	}, {
 		Name: "ZRANGESTORE", Syntax: "destination source start stop [BYSCORE | BYLEX] [REV]" + limit, Arity: -5, Flags: command.Grows, Keys: command.KeyRange{First: 1, Last: 2, Step: 1}, Write: storeRange,
 		Summary: "Replaces a key with a range of another.", Cost: "O(log N) for each member stored",
 	}, {
-		Name: "ZCOUNT", Syntax: "key min max", Arity: 4, Flags: readsKeys | command.Fast, Keys: command.FirstKey, Read: rangeCounter(byScore),
+		Name: "ZCOUNT", Syntax: "key min max", Arity: 4, Flags: keycall.ReadsKeys | command.Fast, Keys: command.FirstKey, Read: rangeCounter(byScore),
 		Summary: "Counts the members in a range of scores.", Cost: "O(log N)",
 	}, {
-		Name: "ZLEXCOUNT", Syntax: "key min max", Arity: 4, Flags: readsKeys | command.Fast, Keys: command.FirstKey, Read: rangeCounter(byMember),
+		Name: "ZLEXCOUNT", Syntax: "key min max", Arity: 4, Flags: keycall.ReadsKeys | command.Fast, Keys: command.FirstKey, Read: rangeCounter(byMember),
 		Summary: "Counts the members in a range of names.", Cost: "O(log N)",
 	}, {
 		Name: "ZREMRANGEBYRANK", Syntax: "key start stop", Arity: 4, Keys: command.FirstKey, Write: rangeRemover(byRank),
@@ -149,8 +150,8 @@ func storeRange(c *command.Call, args [][]byte) (command.Write, error) {
 	if err := q.parse(args[3:]); err != nil {
 		return command.Write{}, err
 	}
-	op := &zsettype.StoreRange{Name: keyName(c, args[1]), From: args[2], Range: q.Range}
-	w, err := growingWrite(c, op, &op.Quota, resultAsCount)
+	op := &zsettype.StoreRange{Name: keycall.KeyName(c, args[1]), From: args[2], Range: q.Range}
+	w, err := keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsCount)
 	w.StoredBytes = peekScored(c, args[2]).MoveBytes(math.MaxInt64)
 	return w, err
 }
@@ -171,10 +172,10 @@ func rangeCounter(by zsettype.By) command.ReadHandler {
 
 func rangeRemover(by zsettype.By) command.WriteHandler {
 	return func(c *command.Call, args [][]byte) (command.Write, error) {
-		op := &zsettype.RemoveRange{Name: keyName(c, args[1]), Range: zsettype.Range{By: by}}
+		op := &zsettype.RemoveRange{Name: keycall.KeyName(c, args[1]), Range: zsettype.Range{By: by}}
 		if err := parseBounds(&op.Range, args[2], args[3]); err != nil {
 			return command.Write{}, err
 		}
-		return write(c, op, resultAsCount)
+		return keycall.Write(c, op, keycall.ResultAsCount)
 	}
 }

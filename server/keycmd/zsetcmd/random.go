@@ -1,4 +1,4 @@
-package keycmd
+package zsetcmd
 
 import (
 	"iter"
@@ -9,6 +9,7 @@ import (
 	"feedline/engine/keyspace/zsettype"
 	"feedline/engine/refusal"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
 // shuffledBytes is the memory for each rank that randomRanks has given.
@@ -17,7 +18,7 @@ const shuffledBytes = 32
 func sampleScored(c *command.Call, args [][]byte) (err error) {
 	count, withScores := int64(1), len(args) == 4
 	if len(args) > 2 {
-		count, err = parseNegatable(args[2])
+		count, err = keycall.ParseNegatable(args[2])
 	}
 	switch {
 	case err != nil:

@@ -1,4 +1,5 @@
-package keycmd
+// Package setcmd has the handlers of the commands on sets.
+package setcmd
 
 import (
 	"cmp"
@@ -10,10 +11,12 @@ import (
 	"feedline/engine/keyspace/settype"
 	"feedline/engine/kv"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
-func setCommands() []command.Command {
-	const fastRead, members = readsKeys | command.Fast, "key member [member ...]"
+// Commands returns them.
+func Commands() []command.Command {
+	const fastRead, members = keycall.ReadsKeys | command.Fast, "key member [member ...]"
 	return command.Group("set", 0, slices.Concat([]command.Command{{
 		Name: "SADD", Syntax: members, Arity: -3, Flags: command.Grows | command.Fast, Keys: command.FirstKey, Write: addToSet,
 		Summary: "Adds members, and replies with how many are new.", Cost: "O(log members) for each",
@@ -36,13 +39,13 @@ func setCommands() []command.Command {
 		Name: "SMISMEMBER", Syntax: members, Arity: -3, Flags: fastRead, Keys: command.FirstKey, Read: setTester(true),
 		Summary: "Replies 1 or 0 for each member.", Cost: "O(log members) for each",
 	}, {
-		Name: "SMEMBERS", Syntax: "key", Arity: 2, Flags: readsKeys, Keys: command.FirstKey, Read: listSet,
+		Name: "SMEMBERS", Syntax: "key", Arity: 2, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: listSet,
 		Summary: "Lists the members.", Cost: "O(members)",
 	}, {
-		Name: "SRANDMEMBER", Syntax: "key [count]", Arity: -2, Flags: readsKeys, Keys: command.FirstKey, Read: sampleSet,
+		Name: "SRANDMEMBER", Syntax: "key [count]", Arity: -2, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: sampleSet,
 		Summary: "Replies with random members, which may repeat if count is negative.", Cost: "O(log members) for each",
 	}, {
-		Name: "SSCAN", Syntax: "key cursor [MATCH pattern] [COUNT count]", Arity: -3, Flags: readsKeys, Keys: command.FirstKey, Read: scanSet,
+		Name: "SSCAN", Syntax: "key cursor [MATCH pattern] [COUNT count]", Arity: -3, Flags: keycall.ReadsKeys, Keys: command.FirstKey, Read: scanSet,
 		Summary: "Lists members, a page at a time.", Cost: "O(log members + count)",
 	}}, setAlgebraCommands()))
 }
@@ -58,12 +61,9 @@ func readSet(c *command.Call, key []byte, read func(*settype.Set) error) error {
 	})
 }
 
-// setBytes estimates what a write goes through for up to count members of a key's set.
-func setBytes(c *command.Call, key []byte, count int64) int {
-	if count <= 1 { // no more than the write counts as anyway
-		return 0
-	}
-	value, _ := peekValue(c, key) // the write itself reports any failure
+// StoredBytes estimates what a write goes through for up to count members of a key's set.
+func StoredBytes(c *command.Call, key []byte, count int64) int {
+	value, _ := keycall.PeekValue(c, key) // the write itself reports any failure
 	if !settype.Type.Holds(value) || !value.HasRows() {
 		return 0
 	}
@@ -73,47 +73,49 @@ func setBytes(c *command.Call, key []byte, count int64) int {
 }
 
 func addToSet(c *command.Call, args [][]byte) (command.Write, error) {
-	op := &settype.Add{Name: keyName(c, args[1]), Members: slices.Clone(args[2:])}
-	w, err := growingWrite(c, op, &op.Quota, resultAsCount)
-	w.StoredBytes = setBytes(c, args[1], int64(len(op.Members)))
+	op := &settype.Add{Name: keycall.KeyName(c, args[1]), Members: slices.Clone(args[2:])}
+	w, err := keycall.GrowingWrite(c, op, &op.Quota, keycall.ResultAsCount)
+	if len(op.Members) > 1 { // one counts enough by its own bytes
+		w.StoredBytes = StoredBytes(c, args[1], int64(len(op.Members)))
+	}
 	return w, err
 }
 
 func removeFromSet(c *command.Call, args [][]byte) (command.Write, error) {
-	w, err := write(c, &settype.Remove{Name: keyName(c, args[1]), Members: slices.Clone(args[2:])}, resultAsCount)
-	w.StoredBytes = setBytes(c, args[1], int64(len(args)-2))
+	w, err := keycall.Write(c, &settype.Remove{Name: keycall.KeyName(c, args[1]), Members: slices.Clone(args[2:])}, keycall.ResultAsCount)
+	w.StoredBytes = StoredBytes(c, args[1], int64(len(args)-2))
 	return w, err
 }
 
 func moveBetweenSets(c *command.Call, args [][]byte) (command.Write, error) {
-	return write(c, &settype.Move{From: keyName(c, args[1]), To: args[2], Member: args[3]}, resultAsCount)
+	return keycall.Write(c, &settype.Move{From: keycall.KeyName(c, args[1]), To: args[2], Member: args[3]}, keycall.ResultAsCount)
 }
 
 var (
-	poppedSetMember = resultReplier(func(c *command.Call, result keyspace.Result) {
-		if writeRest(c, ranktree.Decoder{Rest: result.Text}); result.Count == 0 {
+	poppedSetMember = keycall.ResultReplier(func(c *command.Call, result keyspace.Result) {
+		if keycall.WriteRest(c, ranktree.Decoder{Rest: result.Text}); result.Count == 0 {
 			c.Null()
 		}
 	})
-	poppedSetMembers = resultReplier(func(c *command.Call, result keyspace.Result) {
+	poppedSetMembers = keycall.ResultReplier(func(c *command.Call, result keyspace.Result) {
 		c.Set(int(result.Count))
-		writeRest(c, ranktree.Decoder{Rest: result.Text})
+		keycall.WriteRest(c, ranktree.Decoder{Rest: result.Text})
 	})
 )
 
 func popSet(c *command.Call, args [][]byte) (w command.Write, err error) {
-	op, reply := &settype.Pop{Name: keyName(c, args[1]), Count: 1, Seed: c.Seed()}, poppedSetMember
+	op, reply := &settype.Pop{Name: keycall.KeyName(c, args[1]), Count: 1, Seed: c.Seed()}, poppedSetMember
 	if len(args) > 3 {
 		return w, command.ErrSyntax
 	}
 	if len(args) == 3 {
-		if op.Count, err = parseAtLeast(args[2], 0, errNotPositive); err != nil {
+		if op.Count, err = keycall.ParseAtLeast(args[2], 0, keycall.ErrNotPositive); err != nil {
 			return w, err
 		}
 		reply = poppedSetMembers
 	}
-	w, err = write(c, op, reply)
-	w.StoredBytes = setBytes(c, args[1], op.Count)
+	w, err = keycall.Write(c, op, reply)
+	w.StoredBytes = StoredBytes(c, args[1], op.Count)
 	return w, err
 }
 
@@ -143,7 +145,7 @@ func setTester(many bool) command.ReadHandler {
 func listSet(c *command.Call, args [][]byte) error {
 	return readSet(c, args[1], func(s *settype.Set) error {
 		c.Set(s.Len())
-		writeAll(c, s.Walk(0, s.Len()))
+		keycall.WriteAll(c, s.Walk(0, s.Len()))
 		return nil
 	})
 }
@@ -154,7 +156,7 @@ func sampleSet(c *command.Call, args [][]byte) (err error) {
 		return command.ErrSyntax
 	}
 	if len(args) == 3 {
-		if count, err = parseNegatable(args[2]); err != nil {
+		if count, err = keycall.ParseNegatable(args[2]); err != nil {
 			return err
 		}
 	}
@@ -183,17 +185,17 @@ func sampleSet(c *command.Call, args [][]byte) (err error) {
 }
 
 func scanSet(c *command.Call, args [][]byte) error {
-	cursor, err := parseScanCursor(args[2])
+	cursor, err := keycall.ParseScanCursor(args[2])
 	if err != nil {
 		return err
 	}
 	return readSet(c, args[1], func(s *settype.Set) error {
-		page, err := startScanPage(c, args[3:], false)
+		page, err := keycall.StartScanPage(c, args[3:], false)
 		if err != nil && s.Len() > 0 { // Redis reads the options only once it has found the set
 			return err
 		}
-		next := s.Scan(cursor, func(member []byte) bool { return page.offer(c, member) })
-		page.finish(c, next)
+		next := s.Scan(cursor, func(member []byte) bool { return page.Offer(c, member) })
+		page.Finish(c, next)
 		return nil
 	})
 }

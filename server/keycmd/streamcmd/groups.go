@@ -1,9 +1,10 @@
-package keycmd
+package streamcmd
 
 import (
 	"feedline/engine/keyspace/streamtype"
 	"feedline/engine/refusal"
 	"feedline/server/command"
+	"feedline/server/keycmd/keycall"
 )
 
 // subcommandKey is where XGROUP and XINFO have their key.
@@ -35,7 +36,7 @@ func badSubcommand(args [][]byte, name string) error {
 
 func groupPlacer(action streamtype.GroupAction) command.WriteHandler {
 	return func(c *command.Call, args [][]byte) (_ command.Write, err error) {
-		op := &streamtype.ManageGroup{Name: keyName(c, args[2]), Action: action, Group: streamtype.Group{Name: args[3], Read: streamtype.Unknown}}
+		op := &streamtype.ManageGroup{Name: keycall.KeyName(c, args[2]), Action: action, Group: streamtype.Group{Name: args[3], Read: streamtype.Unknown}}
 		creates := action == streamtype.CreateGroup
 		for rest := args[5:]; len(rest) > 0 && err == nil; rest = rest[1:] {
 			switch {
@@ -60,23 +61,23 @@ func groupPlacer(action streamtype.GroupAction) command.WriteHandler {
 		if err != nil {
 			return command.Write{}, err
 		}
-		return manageGroup(c, op, resultAsOK)
+		return manageGroup(c, op, keycall.ResultAsOK)
 	}
 }
 
 func groupManager(action streamtype.GroupAction) command.WriteHandler {
 	return func(c *command.Call, args [][]byte) (command.Write, error) {
-		op := &streamtype.ManageGroup{Name: keyName(c, args[2]), Action: action, Group: streamtype.Group{Name: args[3]}}
+		op := &streamtype.ManageGroup{Name: keycall.KeyName(c, args[2]), Action: action, Group: streamtype.Group{Name: args[3]}}
 		if len(args) > 4 {
 			op.Consumer = args[4]
 		}
-		return manageGroup(c, op, resultAsCount)
+		return manageGroup(c, op, keycall.ResultAsCount)
 	}
 }
 
 func manageGroup(c *command.Call, op *streamtype.ManageGroup, reply command.Replier) (command.Write, error) {
 	if c.Command.Has(command.Grows) {
-		return growingWrite(c, op, &op.Quota, reply)
+		return keycall.GrowingWrite(c, op, &op.Quota, reply)
 	}
-	return write(c, op, reply)
+	return keycall.Write(c, op, reply)
 }
