@@ -11,6 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
+	"github.com/gomodule/redigo/redis"
 
 	"feedline/server/demo"
 	"feedline/server/node"
@@ -36,14 +37,16 @@ func (demoCommand) Run() (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, n.Close()) }()
-	conn, err := clientFlags{Host: options.Bind, Port: uint16(n.Server.Port())}.connect(context.Background())
-	if err != nil {
-		return err
+	var conns [2]redis.Conn
+	for i := range conns {
+		if conns[i], err = (clientFlags{Host: options.Bind, Port: uint16(n.Server.Port())}).connect(context.Background()); err != nil {
+			return err
+		}
+		defer conns[i].Close()
 	}
-	defer conn.Close()
 
 	start := time.Now()
-	community, err := demo.Fill(conn, start)
+	community, err := demo.Fill(conns[0], start)
 	if err != nil {
 		return fmt.Errorf("fill the demo: %w", err)
 	}
@@ -55,7 +58,7 @@ func (demoCommand) Run() (err error) {
 		fmt.Printf("    redis-cli -p %d %s\n", n.Server.Port(), example)
 	}
 	fmt.Println("\nCtrl-C stops the demo and deletes its data.")
-	return community.Live(signalled)
+	return community.Live(signalled, conns[1])
 }
 
 // demoOptions starts from the defaults of serve. It reads no variables, which may be those of a real server.

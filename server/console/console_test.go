@@ -8,11 +8,14 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"feedline/server/command"
 	"feedline/server/console"
 	"feedline/server/node"
 	"feedline/server/nodetest"
@@ -214,4 +217,50 @@ func TestLimitsAndBadRequests(t *testing.T) {
 		c.Do("FPUBLISH", "ann", body)
 	}
 	require.Equal(t, 10, strings.Count(b.run("FPOSTS ann"), "$1048576\r\n"+body), "a page is sent as it is written")
+}
+
+func TestFourCommandsRunAtOnce(t *testing.T) {
+	entered, leave, replies := make(chan struct{}, 5), make(chan struct{}), make(chan string, 5)
+	b := start(t, func(o *node.Options) {
+		o.Commands = command.Group("tests", command.ReadsData, []command.Command{{Name: "FSLOW", Arity: 1, Read: func(c *command.Call, _ [][]byte) error {
+			entered <- struct{}{}
+			<-leave
+			c.OK()
+			return nil
+		}}})
+	})
+	for range 5 {
+		go func() { replies <- b.run("FSLOW") }()
+	}
+	nodetest.Eventually(t, func() bool { return len(entered) >= 4 })
+	b.Dial().Expect("PING", "+PONG")
+	b.request("GET", "", "")
+	waiting := len(entered)
+	close(leave)
+	for range 5 {
+		require.Equal(t, "+OK\r\n", <-replies)
+	}
+	require.Equal(t, 4, waiting)
+}
+
+func TestInfoHasTheChartsHistograms(t *testing.T) {
+	b := start(t)
+	c := b.Dial()
+	c.Expect("FFOLLOW bob ann", ":1")
+	c.Expect("FUNREAD bob", ":0")
+	b.run("FUNREAD bob")
+	require.Regexp(t, `\nread_latency_usec:\d+=1\r\nwrite_latency_usec:\d+=1\r\n`, b.run("INFO latencystats"))
+}
+
+func TestTheDocumentedUserSeesAllAndWritesNothing(t *testing.T) {
+	page, err := os.ReadFile("../../docs/console.md")
+	require.NoError(t, err)
+	b := start(t)
+	c := b.Dial()
+	c.Expect(regexp.MustCompile(`ACL SETUSER .*`).FindString(string(page)), "+OK")
+	for _, read := range []string{"INFO", "CLUSTER MEMBERS", "GET user:bob", "FTIMELINE bob", "FINSPECT p1", "FSCAN 0"} {
+		require.NotRegexp(t, "^-(NOPERM|WRONGPASS)", b.run(read, as("support", "password")), read)
+	}
+	c.Expect("AUTH support password", "+OK")
+	require.Contains(t, c.Do("FSEEN", "bob").Text, "NOPERM")
 }

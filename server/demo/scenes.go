@@ -14,6 +14,7 @@ const (
 	muted     = "demo-muted"
 	blocked   = "demo-blocked"
 	suspended = "demo-suspended"
+	erased    = "demo-erased"
 	group     = "demo-group"
 )
 
@@ -41,7 +42,7 @@ type stage struct {
 }
 
 const (
-	sceneSpan = 90 * time.Minute
+	sceneSpan = 81 * time.Minute
 	sceneStep = 3 * time.Minute
 )
 
@@ -96,6 +97,7 @@ func (s *stage) hiddenPosts() {
 	s.post("deleted", friend, "This post was deleted.")
 	s.post("unfollowed", stranger, "Only my followers get this in their timelines.")
 	s.post("argument", host, "Tabs or spaces? A thread filter hides all of this.")
+	s.post("erased", erased, "This post went when its author was erased.")
 	s.send("FFILTER", Reader, "WORD", "spoiler")
 	s.send("FFILTER", Reader, "LABEL", "advert", "EX", "604800")
 	s.send("FFILTER", Reader, "THREAD", "argument")
@@ -105,12 +107,12 @@ func (s *stage) hiddenPosts() {
 	s.send("FSUSPEND", suspended)
 	s.send("FTAKEDOWN", "taken-down")
 	s.send("FDEL", "deleted")
+	s.send("FERASE", erased)
 }
 
 func (s *stage) audiences() {
 	s.send("FLISTADD", friend, "close-friends", Reader)
 	s.post("private", private, "My account is private, so only those I have accepted see this.")
-	s.send("FSEEN", Reader)
 	s.post("followers", friend, "This one is for my followers.", "AUDIENCE", "followers", "REPLIES", "followers")
 	s.post("group", friend, "The group meets on Thursday. Only its members see this.", "TO", group, "ONLY")
 	s.post("direct", friend, "@"+Reader+" A direct message, just for you.", "MENTION", Reader, "AUDIENCE", "mentioned")
@@ -122,8 +124,9 @@ func (s *stage) audiences() {
 }
 
 func (s *stage) ownPosts() {
-	s.post("hello", Reader, "Helo! I am the reader to look at first.", "TO", "#demo")
+	s.post("hello", Reader, "Helo! I am the reader to look at first.")
 	s.send("FEDIT", "hello", "Hello! I am the reader to look at first. #demo"+generated)
+	s.send("FRETAG", "hello", "TO", "#demo")
 	s.send("FPIN", Reader, "hello")
 	s.applaud("hello", 14)
 	s.send("FREPOST", s.names[0], "hello", "NOTIFY")

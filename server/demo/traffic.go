@@ -4,11 +4,14 @@ import (
 	"context"
 	"math"
 	"time"
+
+	"github.com/gomodule/redigo/redis"
 )
 
 const (
 	// activeReaders is the part of the crowd that reads, and so has inboxes.
 	activeReaders = 600
+	subscribers   = 50 // of those, who get live updates
 	tick          = 100 * time.Millisecond
 	// The reads in a tick rise and fall around this many, once in a wave.
 	readsPerTick = 20
@@ -17,7 +20,19 @@ const (
 
 // Live keeps up about 200 reads and 20 writes a second, until the context ends or the connection fails.
 // It never acts as one of the cast, so their badges stay as the scenes left them.
-func (c *Community) Live(ctx context.Context) error {
+// Live updates come on a second connection, until the caller closes that.
+func (c *Community) Live(ctx context.Context, second redis.Conn) error {
+	updates := redis.PubSubConn{Conn: second}
+	for _, reader := range c.names[:subscribers] {
+		if err := updates.Subscribe("timeline:" + reader); err != nil {
+			return err
+		}
+	}
+	go func() {
+		for second.Err() == nil {
+			updates.ReceiveWithTimeout(0)
+		}
+	}()
 	c.tolerant = true
 	ticks := time.NewTicker(tick)
 	defer ticks.Stop()
@@ -59,8 +74,14 @@ func (c *Community) read(reader string) {
 		c.send("FNOTIFICATIONS", reader)
 	case kind < 90:
 		c.send("GET", "user:"+c.anyone())
-	case kind < 98:
+	case kind < 95:
 		c.send("FTHREAD", c.target().id, "AS", reader)
+	case kind < 96:
+		c.send("FTOP", pick(c.random, topics).tag, "AS", reader)
+	case kind < 97:
+		c.send("FTRENDS", "#")
+	case kind < 98:
+		c.send("FSUGGEST", reader)
 	default:
 		c.send("FRANK", reader, "UNVIEWED", "WINDOW", "100")
 	}

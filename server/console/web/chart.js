@@ -4,11 +4,20 @@ import { fill, h, styled } from "./dom.js";
 
 /** @typedef {import("./samples.js").Sample} Sample */
 /** @typedef {{label: string, color: string, dashed?: boolean, value: (sample: Sample) => number | null}} Series */
-/** @typedef {{title: string, unit: string, series: Series[], format: (n: number) => string, shape?: "stacked" | "log", steps?: number[]}} Spec */
+/**
+ * @typedef {object} Spec
+ * @property {string} title
+ * @property {string} unit
+ * @property {Series[]} series
+ * @property {(n: number) => string} format
+ * @property {"stacked" | "log"} [shape] plain lines if not given
+ * @property {number[]} [steps] the distances that the grid's lines may have
+ * @property {(latest: Sample) => string} [footnote]
+ */
 
 const height = 168;
 const leastSeconds = 15; // the time axis starts this wide, and grows with the samples
-const font = "11px system-ui, sans-serif";
+const font = "11px Inter, system-ui, sans-serif";
 
 /**
  * @param {Spec} spec
@@ -17,7 +26,7 @@ const font = "11px system-ui, sans-serif";
  */
 export function chart(spec, signal) {
   const area = h("div.plot", { role: "img", ariaLabel: `Chart of ${spec.title.toLowerCase()}` });
-  const figures = spec.series.map(() => h("b"));
+  const footnote = h("p.footnote"), figures = spec.series.map(() => h("b"));
   const legend = h("ul.legend", spec.series.map((series, i) =>
     h("li", styled(h(series.dashed ? "i.dashed" : "i"), "--color", series.color), series.label, figures[i])));
   /** @type {(number | null)[][]} */
@@ -35,11 +44,12 @@ export function chart(spec, signal) {
     plot.destroy();
   });
   return {
-    element: h("section.card.chart", h("h2", spec.title, h("small", spec.unit)), area, legend),
+    element: h("section.card.chart", h("h2", spec.title, h("small", spec.unit)), area, legend, footnote),
     draw(samples) {
       values = spec.series.map((series) => samples.map(series.value));
       plot.setData([samples.map(({ time }) => time), ...(spec.shape === "stacked" ? stack(values) : values)]);
       showFigures(plot);
+      fill(footnote, spec.footnote?.(samples.at(-1)));
     },
   };
 }

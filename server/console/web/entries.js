@@ -26,6 +26,16 @@ export function body(bytes) {
   return text;
 }
 
+const singulars = new Map([["replies", "reply"], ["reposts", "repost"], ["quotes", "quote"]]);
+
+/**
+ * A post's counts, largest first. The kinds of reaction are the app's own words, and stay as they are.
+ * @param {import("./resp.js").Reply[]} [counts]
+ * @returns {{kind: Bytes, n: number, label: string}[]}
+ */
+export const tally = (counts = []) => Object.entries(fields(counts))
+  .map(([kind, n]) => ({ kind, n, label: (n === 1 && singulars.get(kind)) || toText(kind) })).sort((a, b) => b.n - a.n);
+
 /** @param {number} time */
 export const when = (time) => h("time", { title: date(time) }, relative(time));
 
@@ -34,7 +44,7 @@ export function entryView([id, author, time, text, details], reader) {
   if (author === null) return h("article.entry.absent", "Post ", postLink(id, reader), " is deleted, or not shown to this viewer.");
   const d = fields(details), writer = d.origin ?? author;
   const marks = [
-    Object.entries(fields(d.counts ?? [])).map(([kind, n]) => h(d.mine?.includes(kind) ? "span.count.mine" : "span.count", h("b", whole(n)), " ", toText(kind))),
+    tally(d.counts).map(({ kind, n, label }) => h(d.mine?.includes(kind) ? "span.count.mine" : "span.count", h("b", whole(n)), " ", label)),
     d.audience && tag(audiences[d.audience] ?? d.audience, "warn"),
     d.expires && tag(`Expires ${relative(d.expires)}`, "warn"),
     d.labels?.map((label) => tag(toText(label))),

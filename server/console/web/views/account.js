@@ -1,5 +1,5 @@
 import { fromText, toText } from "../bytes.js";
-import { run } from "../client.js";
+import { run, unlessForbidden } from "../client.js";
 import { fill, h } from "../dom.js";
 import { body, entryPages, entryView, when } from "../entries.js";
 import { plural, whole } from "../format.js";
@@ -18,6 +18,7 @@ const tabs = new Map([
   ["timeline", { title: "Timeline", show: timeline, unread: [] }],
   ["ranked", { title: "Ranked", show: ranked }],
   ["profile", { title: "Profile", show: profile }],
+  ["top", { title: "Top", show: top }],
   ["notifications", { title: "Notifications", show: notifications, unread: ["NOTIFICATIONS"] }],
   ["mentions", { title: "Mentions", show: (name) => entryPages(["FMENTIONS", name], "BEFORE", name, empty("Nobody has mentioned them")) }],
 ]);
@@ -25,13 +26,25 @@ const tabs = new Map([
 /** @type {import("../main.js").View} */
 export function accountView([name, tab, list]) {
   if (!name) return searchView();
-  const current = tabs.get(tab) ?? tabs.get("timeline");
-  const links = Array.from(tabs, ([key, each]) =>
-    h("a", { href: href("account", name, key), ariaCurrent: each === current ? "page" : null }, each.title, each.unread && badge(name, each.unread)));
   return [
     h("header.card.account", avatar(name), h("h1", h("bdi", toText(name))), later(() => summary(name))),
-    h("div.columns", h("section.card.flush", h("div.tabs", links), current.show(name, list)), h("aside", relations(name))),
+    h("div.columns",
+      h("section.card.flush", tabs.has(tab) ? tabbed(name, tab, list) : later(async () => tabbed(name, await firstTab(name)))),
+      h("aside", relations(name))),
   ];
+}
+
+/** A feed that reads nothing, such as a hashtag, opens on its posts. @param {Bytes} name */
+async function firstTab(name) {
+  const stats = await run("FSTATS", name).catch(unlessForbidden);
+  return stats?.following === 0 && stats.posts + stats.received > 0 ? "profile" : "timeline";
+}
+
+/** @param {Bytes} name @param {string} current @param {Bytes} [list] */
+function tabbed(name, current, list) {
+  const links = Array.from(tabs, ([key, { title, unread }]) =>
+    h("a", { href: href("account", name, key), ariaCurrent: key === current ? "page" : null }, title, unread && badge(name, unread)));
+  return [h("div.tabs", links), tabs.get(current).show(name, list)];
 }
 
 /** @param {Bytes} name */
@@ -70,6 +83,14 @@ function ranked(name) {
   return [
     strip("By the built-in formula", h("a", { href: href("ranking", name) }, "Try another")),
     entryPages(["FRANK", name], "CURSOR", name, empty("There is nothing to rank", "Their timeline is empty.")),
+  ];
+}
+
+/** @param {Bytes} name */
+function top(name) {
+  return [
+    strip("This feed's most engaged-with posts of the last day"),
+    entryPages(["FTOP", name, "AS", name], "CURSOR", name, empty("No posts in the last day")),
   ];
 }
 

@@ -13,6 +13,16 @@ const busiestShown = 6;
 
 const sum = (/** @type {string[]} */ ...fields) => (/** @type {Sample} */ s) => fields.reduce((total, field) => total + s.level(field), 0);
 
+/** @type {import("../chart.js").Series[]} */
+const memoryUses = [
+  { label: "Inboxes", color: teal, value: sum("inbox_bytes") },
+  { label: "Posts", color: blue, value: sum("post_bytes", "body_bytes") },
+  { label: "Feeds", color: violet, value: sum("feed_bytes", "account_bytes") },
+  { label: "Ranking", color: amber, value: sum("rank_bytes") },
+  { label: "Cache keys", color: pink, value: sum("used_memory_cache") },
+  { label: "Clients", color: grey, value: sum("mem_clients_normal", "subscriber_bytes") },
+];
+
 /** @type {import("../chart.js").Spec[]} */
 const charts = [{
   title: "Requests", unit: "a second", format: short,
@@ -31,14 +41,8 @@ const charts = [{
   ],
 }, {
   title: "Memory", unit: "by use", format: size, shape: "stacked", steps: Array.from({ length: 44 }, (_, i) => 2 ** i),
-  series: [
-    { label: "Inboxes", color: teal, value: sum("inbox_bytes") },
-    { label: "Posts", color: blue, value: sum("post_bytes", "body_bytes") },
-    { label: "Feeds", color: violet, value: sum("feed_bytes", "account_bytes") },
-    { label: "Ranking", color: amber, value: sum("rank_bytes") },
-    { label: "Cache keys", color: pink, value: sum("used_memory_cache") },
-    { label: "Clients", color: grey, value: sum("mem_clients_normal", "subscriber_bytes") },
-  ],
+  series: memoryUses,
+  footnote: (s) => `Storage and the runtime take the other ${size(Math.max(0, memoryUses.reduce((rest, use) => rest - use.value(s), s.level("used_memory"))))}.`,
 }, {
   title: "Fan-out", unit: "posts a second", format: short, shape: "stacked",
   series: [

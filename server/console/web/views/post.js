@@ -1,7 +1,7 @@
 import { toText } from "../bytes.js";
 import { run, unlessForbidden } from "../client.js";
 import { h, styled } from "../dom.js";
-import { audiences, entryView } from "../entries.js";
+import { audiences, entryView, tally } from "../entries.js";
 import { date, whole } from "../format.js";
 import { accountLink, accountLinks, postLink } from "../names.js";
 import { fields } from "../resp.js";
@@ -35,7 +35,7 @@ async function details(id, reader) {
       card("Why does this reader (not) see it?",
         ask("Name of a reader", "Explain", reader, (typed) => go("post", id, typed)), reader && later(() => verdict(id, reader))),
       stored !== null && [
-        card("Audience", stored ? audience(stored, reader) : h("p.note", "Your user may not run FINSPECT, which tells this.")),
+        card("Audience", stored ? later(() => audience(stored, reader)) : h("p.note", "Your user may not run FINSPECT, which tells this.")),
         card("Counts", later(() => counts(id, stored?.author ?? reader))),
       ]));
 }
@@ -77,11 +77,14 @@ async function verdict(id, reader) {
 }
 
 /** @param {NonNullable<Stored>} post @param {Bytes} [reader] */
-function audience(post, reader) {
+async function audience(post, reader) {
+  const author = await run("FSTATS", post.author).catch(unlessForbidden);
+  const open = post.audience === "public" && author?.private !== 1;
+  const who = post.audience === "public" && !open ? "Followers, while the author is private" : audiences[post.audience] ?? post.audience;
   const link = (/** @type {Bytes | null} */ id) => id && postLink(id, reader);
   return facts([
-    ["State", post.takendown === 1 && tag("Taken down", "bad")],
-    ["Audience", tag(audiences[post.audience] ?? post.audience, post.audience === "public" ? "good" : "warn")],
+    ["State", post.takendown === 1 ? tag("Taken down", "bad") : author?.suspended === 1 && tag("Author suspended", "bad")],
+    ["For", tag(who, open ? "good" : "warn")],
     ["List", post.list && toText(post.list)],
     ["Set by", link(post.audienceof)],
     ["Author", accountLink(post.author)],
@@ -102,7 +105,7 @@ function audience(post, reader) {
 async function counts(id, viewer) {
   const [entry] = await (viewer ? run("FVIEW", viewer, 1, id, "WITHCOUNTS") : run("FCOUNTS", id));
   if (!entry) return h("p.note", "Counts are given only for a post that can be seen.");
-  const kinds = Object.entries(fields(viewer ? fields(entry[4]).counts ?? [] : entry));
+  const kinds = tally(viewer ? fields(entry[4]).counts : entry);
   if (kinds.length === 0) return h("p.note", "No reactions, replies, reposts or quotes yet.");
-  return h("div.counts", kinds.map(([kind, n]) => h("div", h("strong", whole(n)), h("span.note", toText(kind)))));
+  return h("div.counts", kinds.map(({ n, label }) => h("div", h("strong", whole(n)), h("span.note", label))));
 }

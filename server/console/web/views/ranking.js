@@ -4,14 +4,15 @@ import { fill, h } from "../dom.js";
 import { entryView } from "../entries.js";
 import { span } from "../format.js";
 import { fields } from "../resp.js";
-import { href } from "../routes.js";
+import { go, href } from "../routes.js";
 import { empty, form, heading, later, nameInput } from "../widgets.js";
 
 /** @typedef {import("../bytes.js").Bytes} Bytes */
 
-const placesShown = 20;
+const placesShown = 20, readersOffered = 5;
+const builtIn = " "; // in an address, where an empty part would be left out
 const examples = {
-  "Hot": "(1 + engagement) / (2 + age / 3600) ^ 1.5",
+  "Hot": "engagement / (2 + age / 3600)^1.5",
   "Friends first": "(1 + 5 * affinity) * exp(-age / 86400)",
   "Conversations": 'count("replies") + 2 * count("quotes") - age / 7200',
   "Media, no reposts": 'isrepost ? 0 : prediction * (has("media") ? 3 : 1) * ln(2 + count("like"))',
@@ -28,8 +29,8 @@ export function rankingView([name, given]) {
   expression.value = given === undefined ? examples.Hot : toText(given).trim();
   function rank() {
     const user = reader.bytes(), text = fromText(expression.value.trim());
-    if (!user) return fill(results, empty("Name a reader", "Their timeline is then put in this expression's order."));
-    history.replaceState(null, "", href("ranking", user, text || " "));
+    if (!user) return fill(results, empty("Name a reader", "Their timeline is then put in this expression's order."), someReaders(expression));
+    history.replaceState(null, "", href("ranking", user, text || builtIn));
     fill(results, later(() => order(user, text)));
   }
   const use = (/** @type {string} */ example) => () => {
@@ -52,6 +53,15 @@ export function rankingView([name, given]) {
       h("div.chips", vocabulary.map((word) => h("code", word))),
       h("p.note", "With arithmetic, comparisons, a ? b : c, ln, exp, sqrt, min and max. Times are in seconds.")))),
   ];
+}
+
+/** @param {HTMLTextAreaElement} expression */
+function someReaders(expression) {
+  const chips = h("div.chips.centred");
+  const chip = (/** @type {Bytes} */ name) =>
+    h("button", { type: "button", onclick: () => go("ranking", name, fromText(expression.value) || builtIn) }, toText(name));
+  run("FSCAN", 0, "COUNT", readersOffered).then(([, names]) => fill(chips, names.map(chip)), () => chips.remove()); // a name can still be typed
+  return chips;
 }
 
 /** @param {Bytes} reader @param {Bytes} expression */

@@ -1,7 +1,7 @@
 import { toText } from "../bytes.js";
 import { run } from "../client.js";
 import { fill, h } from "../dom.js";
-import { plural } from "../format.js";
+import { plural, whole } from "../format.js";
 import { accountRow } from "../names.js";
 import { go } from "../routes.js";
 import { card, empty, form, heading, later, nameInput, paged } from "../widgets.js";
@@ -47,6 +47,7 @@ function matches(part) {
 }
 
 async function trends() {
-  const rows = (await run("FTRENDS", "#", "COUNT", 8)).map(([feed, authors]) => accountRow(feed, plural(authors, "author")));
+  const rows = (await run("FTRENDS", "#", "COUNT", 8)).map(([feed, authors, before]) =>
+    accountRow(feed, `${plural(authors, "author")}, ${authors < before ? "−" : "+"}${whole(Math.abs(authors - before))}`));
   return rows.length > 0 ? rows : h("p.note", "No feed whose name starts with # is on the rise.");
 }
