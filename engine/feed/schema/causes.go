@@ -15,7 +15,9 @@ func notifyOf(tx *Tx, p *Post, actor *Draft) {
 	after := tx.state.Seq
 	notify := func(user uint32, verb []byte, about *Post) {
 		if user != actor.ID {
-			Notifications.Add(tx, Accounts.Draft(tx, user), actor, Notification{Verb: verb, Object: about.ID, Post: about, Seq: tx.NextSeq(), Time: tx.Now})
+			seq := tx.NextSeq()
+			p.Notified = SeqRange{after, seq + 1} // already, since a tie goes by it
+			Notifications.Add(tx, Accounts.Draft(tx, user), actor, Notification{Verb: verb, Object: about.ID, Post: about, Seq: seq, Time: tx.Now})
 		}
 	}
 	if p.Is(IsRepost) {

@@ -8,7 +8,11 @@ import (
 	"feedline/engine/kv"
 )
 
-const spaceJobs = 'J'
+const (
+	spaceJobs = 'J'
+	// aboveAnySeq begins the keys of jobs that are stored under an account.
+	aboveAnySeq = 1 << 31
+)
 
 // Jobs holds the remainders of writes of unbounded size, whose visible effects have already happened.
 var Jobs jobTable
@@ -33,9 +37,10 @@ type jobKind byte
 type job struct {
 	kind     jobKind
 	user     Incarnation
-	post     uint64 // the post; for an erasure the user's first; for a group its id
-	erasedAt uint64 // for a reload, its kind
-	next     []byte // the key to go on from
+	post     uint64   // the post; for an erasure the user's first; for a group its id
+	erasedAt uint64   // for a reload, its kind
+	next     []byte   // the key to go on from
+	told     []uint32 // for an account's reloads, the feeds that have had theirs, ascending
 }
 
 // sweeper is what a kind of job does.
@@ -46,16 +51,25 @@ type sweeper struct {
 	// sweep must check that its key still stands, since the scan does not see the step's own deletes.
 	sweep  func(tx *Tx, j *job, key []byte, value *record.Decoder)
 	finish func(tx *Tx, j *job) (done bool)
-	// perPost stores the job under its post, so that a later one takes its place.
-	perPost bool
+	// perPost stores the job under its post, and perAccount under its account and kind of reload, so that a later one takes its place.
+	perPost, perAccount bool
+	// freeKeys is how many keys follow each that counts as work, for a sweep that mostly just reads them.
+	freeKeys int
 }
 
 func (j *job) append(r record.Bytes) record.Bytes {
-	return j.user.append(r.Byte(byte(j.kind))).Uint(j.post).Uint(j.erasedAt).Raw(j.next)
+	if r = j.user.append(r.Byte(byte(j.kind))).Uint(j.post).Uint(j.erasedAt); j.kind == jobReloadAccount {
+		r = r.IDs(j.told)
+	}
+	return r.Raw(j.next)
 }
 
 func decodeJob(d *record.Decoder) job {
-	j := job{kind: jobKind(d.Byte()), user: decodeIncarnation(d), post: d.Uint(), erasedAt: d.Uint(), next: slices.Clone(d.Raw())}
+	j := job{kind: jobKind(d.Byte()), user: decodeIncarnation(d), post: d.Uint(), erasedAt: d.Uint()}
+	if j.kind == jobReloadAccount {
+		j.told = d.IDs(nil)
+	}
+	j.next = slices.Clone(d.Raw())
 	if _, known := sweepers[j.kind]; !known {
 		d.Fail()
 	}
@@ -67,9 +81,14 @@ func (tx *Tx) startJob(j job) {
 	if j.step(tx) {
 		return
 	}
-	key := record.Key(spaceJobs).U64(j.post)
-	if !sweepers[j.kind].perPost {
-		key = record.Key(spaceJobs).U64(tx.NextSeq())
+	key := record.Key(spaceJobs)
+	switch s := sweepers[j.kind]; {
+	case s.perPost:
+		key = key.U64(j.post)
+	case s.perAccount:
+		key = key.U32(aboveAnySeq | uint32(j.reload())).U32(j.user.ID)
+	default:
+		key = key.U64(tx.NextSeq())
 	}
 	if !tx.Has(key) {
 		tx.state.Jobs++
@@ -85,6 +104,7 @@ func (j *job) step(tx *Tx) (done bool) {
 	} else if s.prefixes == nil {
 		return true
 	}
+	keys := 0
 	for _, prefix := range s.prefixes(j) {
 		from := []byte(prefix)
 		if bytes.Compare(j.next, from) > 0 {
@@ -92,7 +112,10 @@ func (j *job) step(tx *Tx) (done bool) {
 		}
 		tx.Each(from, kv.End(prefix), record.Ascending, func(key []byte, value *record.Decoder) bool {
 			if done = tx.work > 0; done {
-				tx.work--
+				if keys%(1+s.freeKeys) == 0 {
+					tx.work--
+				}
+				keys++
 				s.sweep(tx, j, key, value)
 			} else {
 				j.next = slices.Clone(key)

@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"slices"
+
 	"feedline/engine/feed/record"
 )
 
@@ -15,6 +17,9 @@ const (
 	jobReloadPost    jobKind = 6
 	jobReloadReplies jobKind = 7
 	jobTies          jobKind = 8
+
+	// maxToldFeeds bounds a job's record. A feed past it is told once for each post.
+	maxToldFeeds = 256
 )
 
 var _ = define(table{
@@ -24,7 +29,7 @@ var _ = define(table{
 			prefixes: func(j *job) []record.Bytes {
 				return []record.Bytes{j.user.key(sectionOnlyPosts), FeedTimeline(j.user.ID).prefix()}
 			},
-			sweep: reloadOwnPost,
+			sweep: reloadOwnPost, perAccount: true, freeKeys: 3,
 		},
 		jobReloadPost: {
 			prefixes: func(j *job) []record.Bytes { return []record.Bytes{RepostsOf(j.post).prefix()} },
@@ -39,7 +44,10 @@ var _ = define(table{
 		jobTies: {
 			prefixes: func(j *job) []record.Bytes { return []record.Bytes{record.Key(spaceTies).U64(j.post)} },
 			sweep: func(tx *Tx, j *job, key []byte, _ *record.Decoder) {
-				if tx.affect(Accounts.Draft(tx, record.Decode(key[timelinePrefixBytes:]).U32()), GroupsChanged); !tx.Has(postKey(j.post)) {
+				if user := record.Decode(key[timelinePrefixBytes:]).U32(); user != 0 {
+					tx.affect(Accounts.Draft(tx, user), GroupsChanged)
+				}
+				if !tx.Has(postKey(j.post)) {
 					tx.delete(key)
 				}
 			},
@@ -96,16 +104,24 @@ func reloadOwnPost(tx *Tx, j *job, key []byte, value *record.Decoder) {
 	} else if it := decodeItemAt(key, value); it.Author == j.user.ID && !it.Is(IsRepost) {
 		seq = it.Seq
 	}
-	if p := loadForSweep(tx, seq); p != nil {
-		reloadElsewhere(tx, j.reload(), p)
+	p := Posts.Head(&tx.Reader, seq)
+	if p == nil {
+		return
 	}
+	tx.work -= p.BodyBytes / bodyBytesPerWork
+	for _, feed := range p.To {
+		if i, told := slices.BinarySearch(j.told, feed); !told {
+			tx.work--
+			if logReload(tx, j.reload(), p.Author, feed); len(j.told) < maxToldFeeds {
+				j.told = slices.Insert(j.told, i, feed)
+			}
+		}
+	}
+	reloadDependents(tx, j.reload(), p)
 }
 
-// reloadElsewhere tells those whom a post reaches other than by its author's feed.
-func reloadElsewhere(tx *Tx, kind ChangeKind, p *Post) {
-	for _, feed := range p.To {
-		logReload(tx, kind, p.Author, feed)
-	}
+// reloadDependents tells those whom a post reaches by a repost or a notification.
+func reloadDependents(tx *Tx, kind ChangeKind, p *Post) {
 	if new(Counts.Get(&tx.Reader, p.Seq)).Of(KindReposts) > 0 {
 		tx.startJob(job{kind: jobReloadPost, user: Incarnation{ID: p.Author}, post: p.Seq, erasedAt: uint64(kind)})
 	}
@@ -117,7 +133,10 @@ func reloadPost(tx *Tx, p *Post) {
 	if tx.alterPost(ChangeReload, p); !p.Is(IsOnly) {
 		logReload(tx, ChangeReload, p.Author, p.Author)
 	}
-	reloadElsewhere(tx, ChangeReload, p)
+	for _, feed := range p.To {
+		logReload(tx, ChangeReload, p.Author, feed)
+	}
+	reloadDependents(tx, ChangeReload, p)
 }
 
 // reloadReplies tells those who are shown the replies that may inherit a post's audience.
@@ -140,18 +159,28 @@ func reloadReply(tx *Tx, _ *job, key []byte, value *record.Decoder) {
 
 // tie notes that a user has a notification group that shows only while they are shown a post.
 func tie(tx *Tx, user uint32, p *Post) {
-	if user != p.Author {
-		tx.set(record.Key(spaceTies).U64(p.Seq).U32(user), nil)
+	if user == p.Author {
+		return
+	}
+	if tx.set(tieKey(p.Seq, user), nil); p.Notified.Before == 0 {
+		tx.set(tieKey(p.Seq, 0), nil)
 	}
 }
+
+func tieKey(post uint64, user uint32) record.Bytes { return record.Key(spaceTies).U64(post).U32(user) }
+
+// mayHaveTies spares most posts a scan. One that notified nobody itself has ties only if it has one for account 0.
+func mayHaveTies(r *Reader, p *Post) bool { return p.Notified.Before != 0 || r.Has(tieKey(p.Seq, 0)) }
 
 // noteTies tells the users whose notifications a change of a post may change.
 func noteTies(tx *Tx, p *Post) {
 	if p.Is(IsRepost) {
 		return
 	}
+	if tx.affect(Accounts.Draft(tx, p.Author), GroupsChanged); !mayHaveTies(&tx.Reader, p) {
+		return
+	}
 	jobs := tx.state.Jobs
-	tx.affect(Accounts.Draft(tx, p.Author), GroupsChanged)
 	if tx.startJob(job{kind: jobTies, post: p.Seq}); tx.state.Jobs > jobs {
 		tx.alter(ChangeReload, 0) // no account, but every node drops the notifications that it keeps
 	}
