@@ -38,6 +38,8 @@ type Generator struct {
 	// Explicit gives every post an ID and an AT, and leaves out what depends on
 	// the clock, so that the outcome of a write is known without its reply.
 	Explicit bool
+	// expiring has many Explicit posts expire, some as they are published.
+	expiring bool
 
 	model   *Model
 	random  *rand.Rand
@@ -54,10 +56,24 @@ func NewGenerator(seed uint64, m *Model) *Generator {
 
 // History returns writes of every kind, some of which are refused, for an empty
 // server with any clock. Sending a write twice in a row is the same as sending it once.
-func History(seed uint64, length int) []Command {
+func History(seed uint64, length int) []Command { return history(seed, length, false) }
+
+// ExpiringHistory is a History in which many posts expire. Some have by the time that they are published, and the rest have at AfterExpiries.
+func ExpiringHistory(seed uint64, length int) []Command { return history(seed, length, true) }
+
+// AfterExpiries is a time by which every post of a history that can expire has.
+var AfterExpiries = time.Date(2130, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+// PassExpiries is SetClock(AfterExpiries) for a model that has not been told the clock, and so still does not check the times that a server chose.
+func (m *Model) PassExpiries() {
+	m.SetClock(AfterExpiries)
+	m.knowsClock = false
+}
+
+func history(seed uint64, length int, expiring bool) []Command {
 	m := New()
 	g := NewGenerator(seed, m)
-	g.Explicit = true
+	g.Explicit, g.expiring = true, expiring
 	now := time.Date(2024, time.March, 1, 0, 0, 0, 0, time.UTC)
 	history := make([]Command, length)
 	for i := range history {

@@ -47,7 +47,9 @@ func (g *Generator) Write() Command {
 func (g *Generator) publish() Command {
 	const century = "3153600000" // an expiry that no server's clock has reached
 	expiry := g.expiry(6)
-	if g.Explicit {
+	if g.expiring {
+		expiry = g.maybe(35, "EX", pick(g, "1", century, century, century))
+	} else if g.Explicit {
 		expiry = g.maybe(3, "EX", century)
 	}
 	options := append(g.tags(), g.newID(), g.at(), expiry, g.maybe(35, "REPLYTO", g.id()), g.maybe(8, "QUOTE", g.id()), g.maybe(40, "NOTIFY"))

@@ -2,45 +2,84 @@ package clustertest
 
 import (
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	raftnode "feedline/engine/cluster"
+	"feedline/server/model"
 	"feedline/server/node"
 	"feedline/server/nodetest"
 )
 
+// startInProcess runs a member that founds a cluster, or waits to be added to one.
+func startInProcess(t *testing.T, m *member, join bool, now func() time.Time) *nodetest.Node {
+	dir := t.TempDir()
+	return nodetest.Start(t, func(o *node.Options) {
+		o.Dir, o.FS, o.Now = dir, nil, now
+		o.Cluster = &node.ClusterOptions{Config: raftnode.Config{
+			Name: m.name, Members: map[string]string{m.name: m.proxy.address()}, Join: join,
+			Bind: m.proxy.retarget(), MaxStaleness: nodetest.Patience, LogBytes: 1 << 20,
+		}}
+	})
+}
+
+func succeeds(t *testing.T, n *nodetest.Node, args ...string) {
+	conn := n.Dial()
+	eventually(t, args[0]+" succeeds", func() bool { return conn.Do(args...).Kind != '-' })
+}
+
+// growInProcess adds a voter to some nodes.
+func growInProcess(t *testing.T, nodes []*nodetest.Node, m *member, now func() time.Time) []*nodetest.Node {
+	n := startInProcess(t, m, len(nodes) > 0, now)
+	if len(nodes) > 0 {
+		succeeds(t, nodes[len(nodes)-1], "CLUSTER", "ADD", m.name, m.proxy.address())
+		succeeds(t, nodes[len(nodes)-1], "CLUSTER", "PROMOTE", m.name)
+	}
+	return append(nodes, n)
+}
+
+// Only in this process can a test move the members' clocks.
+func TestPostsExpireAlikeOnAMemberThatWasDownAndAcrossAHandover(t *testing.T) {
+	var skipped atomic.Int64
+	now := func() time.Time { return time.Now().Add(time.Duration(skipped.Load())) }
+	c, world := newCluster(t), model.New()
+	var nodes []*nodetest.Node
+	for _, name := range []string{"a", "b", "c"} {
+		nodes = growInProcess(t, nodes, c.plan(name), now)
+	}
+	succeeds(t, nodes[1], "DEL", "nothing")
+	history := model.ExpiringHistory(9, 1000)
+	for i, got := range model.SendAll(t.Context(), nodes[1].Client().Pipeline(), history) {
+		require.NoError(t, world.Check(history[i], got))
+	}
+	require.NoError(t, model.Compare(t.Context(), nodes[1].Client(), world))
+
+	nodes[2].Stop()
+	skipped.Store(int64(time.Until(model.AfterExpiries)))
+	world.PassExpiries()
+	require.True(t, world.Sweeping, "no post expired")
+	nodes[0].Restart()
+	succeeds(t, nodes[0], "DEL", "nothing")
+	nodes[2].Restart()
+	for _, n := range nodes {
+		succeeds(t, n, "DEL", "nothing")
+		require.NoError(t, model.Compare(t.Context(), n.Client(), world.Clone()))
+	}
+}
+
 // The other tests' nodes are child processes, which the race detector does not see into.
 func TestNodesInThisProcessJoinEraseAndHandOver(t *testing.T) {
 	c := newCluster(t)
-	start := func(m *member, join bool) *nodetest.Node {
-		dir := t.TempDir()
-		return nodetest.Start(t, func(o *node.Options) {
-			o.Dir, o.FS, o.Now = dir, nil, time.Now
-			o.Cluster = &node.ClusterOptions{Config: raftnode.Config{
-				Name: m.name, Members: map[string]string{m.name: m.proxy.address()}, Join: join,
-				Bind: m.proxy.retarget(), MaxStaleness: nodetest.Patience, LogBytes: 1 << 20,
-			}}
-		})
-	}
-	succeeds := func(n *nodetest.Node, args ...string) {
-		conn := n.Dial()
-		eventually(t, args[0]+" succeeds", func() bool { return conn.Do(args...).Kind != '-' })
-	}
-
 	var writers sync.WaitGroup
 	t.Cleanup(writers.Wait)
 	var nodes []*nodetest.Node
 	for i, m := range []*member{c.plan("a"), c.plan("b"), c.plan("c")} {
-		n := start(m, i > 0)
-		if nodes = append(nodes, n); i > 0 {
-			succeeds(nodes[i-1], "CLUSTER", "ADD", m.name, m.proxy.address())
-			succeeds(nodes[i-1], "CLUSTER", "PROMOTE", m.name)
-		}
+		nodes = growInProcess(t, nodes, m, time.Now)
 		for range 2 {
-			client := n.Client()
+			client := nodes[i].Client()
 			writers.Go(func() {
 				for ctx := t.Context(); ctx.Err() == nil; time.Sleep(pace) {
 					pipe := client.TxPipeline()
@@ -52,9 +91,9 @@ func TestNodesInThisProcessJoinEraseAndHandOver(t *testing.T) {
 			})
 		}
 	}
-	succeeds(nodes[1], "SET", "key", "kept")
-	succeeds(nodes[2], "FERASE", "ann")
+	succeeds(t, nodes[1], "SET", "key", "kept")
+	succeeds(t, nodes[2], "FERASE", "ann")
 	nodes[0].Restart()
-	succeeds(nodes[0], "SET", "other", "1")
+	succeeds(t, nodes[0], "SET", "other", "1")
 	require.Equal(t, "kept", nodes[0].Dial().Do("GET", "key").String())
 }

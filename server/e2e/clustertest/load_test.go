@@ -98,7 +98,7 @@ func (c *cluster) startLoad(seed uint64, through *member) *load {
 		l.repeat(func() { l.read(m) }) // goes on while the node's writes hang
 	}
 	client := through.Client()
-	l.workers.Go(func() { l.modelErr = l.replay(client, model.History(seed, historyLength)) })
+	l.workers.Go(func() { l.modelErr = l.replay(client, model.ExpiringHistory(seed, historyLength)) })
 	l.awaitProgress()
 	return l
 }

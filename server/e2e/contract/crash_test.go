@@ -46,7 +46,7 @@ func (w wire) survived(history []model.Command, acknowledged, sent int) int {
 
 // sweptHistory is a history that ends just as a large sweep begins.
 func sweptHistory(seed uint64, length int) []model.Command {
-	history := append(model.History(seed, length), line("FPUBLISH star text ID last AT 1700000000000"))
+	history := append(model.ExpiringHistory(seed, length), line("FPUBLISH star text ID last AT 1700000000000"))
 	for i := range 150 {
 		history = append(history, line("FREPOST fan%d last ID last%d AT 1700000000000", i, i), line("FFOLLOW fan%d ann", i))
 	}
@@ -118,6 +118,37 @@ func TestPowerLossLeavesTheModelsStateAtOrAfterTheLastAcknowledgedWrite(t *testi
 	})
 }
 
+func TestPowerLossWhilePostsExpireLeavesTheModelsState(t *testing.T) {
+	eachSeed(t, func(t *testing.T, seed uint64) {
+		t.Parallel()
+		cuts := &recorder{random: rand.New(rand.NewPCG(seed, 3))}
+		s, m := start(t, setting{inbox: 8, queue: 2, celebrity: 5}, cuts.attach), model.New()
+		history := model.ExpiringHistory(seed, steps(t, 1000))
+		for i, got := range model.SendAll(t.Context(), s.client.Pipeline(), history) {
+			require.NoError(t, m.Check(history[i], got))
+		}
+		require.NoError(t, model.Compare(t.Context(), s.client, m))
+		m.PassExpiries()
+		require.True(t, m.Sweeping, "no post expired")
+
+		cuts.odds.Store(1)
+		s.node.Clock.Set(model.AfterExpiries)
+		s.awaitSweeps()
+		s.do("SET synced yes")
+		cuts.odds.Store(0)
+		require.NoError(t, model.Compare(t.Context(), s.client, m.Clone()))
+		s.node.Stop()
+
+		const tried = 3
+		require.NotEmpty(t, cuts.outages)
+		for i := range tried {
+			cut := cuts.outages[i*len(cuts.outages)/tried]
+			after := start(t, s.with, func(o *node.Options) { o.FS, o.Now = cut.disk.CrashClone(vfs.CrashCloneCfg{}), s.node.Clock.Now })
+			require.NoError(t, model.Compare(t.Context(), after.client, m.Clone()), "outage %d", i)
+		}
+	})
+}
+
 func TestIDsAndCursorsThatACrashUndidAreNotUsedAgain(t *testing.T) {
 	s := start(t, setting{}, func(o *node.Options) { o.Sync = engine.SyncEverySecond })
 	s.do("FFOLLOW r a")
@@ -176,7 +207,7 @@ func TestKillUnderConcurrentWritesLosesAndDoublesNothing(t *testing.T) {
 		connect := func() wire { return wire{t, process.Client()} }
 		posters := []*poster{{name: "w1"}, {name: "w2"}, {name: "w3"}, {name: "w4"}}
 		connect().times(len(posters), "FFOLLOW w# w#")
-		history, done := model.History(seed, 100*writesPerRound), 0
+		history, done := model.ExpiringHistory(seed, 100*writesPerRound), 0
 		for range rounds {
 			var writers sync.WaitGroup
 			for _, p := range posters {
