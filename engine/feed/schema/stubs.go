@@ -49,7 +49,9 @@ func (t postTable) AddStub(tx *Tx, p *Post) {
 	if p.Seq = IDs.Reserve(tx, p.ID); t.Remembered(&tx.Reader, p.Seq) == nil {
 		author := Accounts.Ensure(tx, p.AuthorName)
 		p.Author, p.generation, p.Flags = author.ID, author.Generation, p.Flags|p.flags()
-		storeStub(tx, p.stub(), +1)
+		if storeStub(tx, p.stub(), +1); p.Is(ForList) { // its replies go by the list
+			tx.edit(author).postsToLists = true
+		}
 	}
 }
 

@@ -34,7 +34,7 @@ func TestAPostThatIsDeletedJustAfterItsAudienceNarrowsDoesNotStayOnScreen(t *tes
 	for _, narrow := range []string{"FRETAG top AUDIENCE mentioned", "FPRIVATE b yes", "FSUSPEND b"} {
 		s := start(t, setting{})
 		s.run("FFOLLOW r tag", "FFOLLOW b a", "FPUBLISH a text ID top AUDIENCE followers MENTION r")
-		s.times(300, "FPUBLISH b text REPLYTO top")
+		s.times(600, "FPUBLISH b text REPLYTO top")
 		s.run("FPUBLISH b text ID reply REPLYTO top TO tag", "FPUBLISH b text ID plain TO tag")
 		s.awaitSweeps()
 		s.lists("plain reply", "FTIMELINE r")
@@ -134,4 +134,16 @@ func (s *site) hearsNoDelete(writes ...string) {
 	for _, event := range slices.Concat(live.until("post last"), s.changes(cursor)) {
 		require.NotContains(s.t, event, "delete")
 	}
+}
+
+func TestARestoredDeletedPostsListStillGuardsItsReplies(t *testing.T) {
+	s := start(t, setting{})
+	s.run("FLISTADD a close b r", "FFOLLOW r a b", "FDEL top")
+	s.do(`FRESTORE {"type":"post","id":"top","author":"a","time":1700000000000,"audience":"list","list":"close","deleted":true}`)
+	s.do(`FRESTORE {"type":"post","id":"secret","author":"b","time":1700000000001,"replyto":"top","replyto_author":"a","audience":"inherited","audienceof":"top"}`)
+	s.lists("secret", "FTIMELINE r")
+	cursor := s.newest("r")
+	s.do("FLISTREM a close r")
+	s.lists("", "FTIMELINE r")
+	s.refuses("RELOAD", "first page", line("FCHANGES r %s", cursor))
 }
