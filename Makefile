@@ -67,15 +67,30 @@ test-differential:
 # Static archives in dist/, with their checksums. For one platform: make dist PLATFORMS=linux-amd64
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 .PHONY: dist fixture
-dist:
+dist: .tools/bin/go-licenses
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do name=feedline-$(VERSION)-$$platform; \
-		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
-			go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o dist/$$name/feedline ./cmd/feedline; \
+		export CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-}; \
+		go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o dist/$$name/feedline ./cmd/feedline; \
+		$(MAKE) notices NOTICES=dist/$$name/notices; \
 		git ls-files '*.md' docs 'LICENSE*' | tar -cf - -T - | tar -xf - -C dist/$$name; \
-		tar -czf dist/$$name.tar.gz -C dist $$name; rm -r dist/$$name; \
+		tar -czf dist/$$name.tar.gz -C dist $$name; rm -rf dist/$$name; \
 	done
 	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS
+
+# The licences of all that is built into the program: Go modules, the Go runtime, and what the console embeds.
+# Without GOROOT, a go-licenses that was built with -trimpath takes every package for the standard library and saves nothing.
+NOTICES ?= dist/notices
+.PHONY: notices
+notices: .tools/bin/go-licenses
+	GOROOT="$$(go env GOROOT)" $< save ./cmd/feedline --ignore feedline --save_path $(NOTICES) --force \
+		--logtostderr=false --stderrthreshold=ERROR --log_file=/dev/null
+	mkdir $(NOTICES)/go
+	cp "$$(go env GOROOT)/LICENSE" "$$(go env GOROOT)/PATENTS" $(NOTICES)/go
+	cd server/console/web/third_party && tar -cf - */LICENSE | tar -xf - -C $(abspath $(NOTICES))
+
+.tools/bin/go-licenses:
+	GOBIN=$(abspath $(@D)) go install github.com/google/go-licenses/v2@v2.0.1
 
 # Writes the data folder that every later version must open. Run it once for each new storage format.
 fixture:
