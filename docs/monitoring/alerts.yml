@@ -77,11 +77,18 @@ groups:
     rules:
       - alert: FeedlineBackupOld
         # For a daily backup. One node's backup serves a whole cluster, so this expects one job for each.
-        expr: time() - max by (job) (feedline_rdb_last_save_time) > 25 * 3600
+        expr: >
+          min by (job) (feedline_backup_age_seconds >= 0) > 25 * 3600
+          or max by (job) (feedline_backup_age_seconds) == -1
         for: 1h
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.job }} has no backup from the last day."
+      - alert: FeedlineBackupFailed
+        expr: increase(feedline_backup_failures_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "A backup on {{ $labels.instance }} has failed. Its log says why."
 
   - name: feedline-cluster
     rules:

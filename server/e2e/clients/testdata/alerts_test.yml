@@ -1,4 +1,4 @@
-# For promtool. The job "feedline" has every fault for two hours, and the job "sound" has none. The clock starts at 0.
+# For promtool. The job "feedline" has every fault for two hours, and the job "sound" has none.
 rule_files: [../../../../docs/monitoring/alerts.yml]
 evaluation_interval: 2m
 tests:
@@ -32,8 +32,10 @@ tests:
       - {series: 'feedline_rejected_connections_total{job="sound"}', values: 3x60}
       - {series: 'feedline_evicted_clients_total{job="feedline"}', values: 0+1x60}
       - {series: 'feedline_evicted_clients_total{job="sound"}', values: 3x60}
-      - {series: 'feedline_rdb_last_save_time{job="feedline"}', values: -100000x60}
-      - {series: 'feedline_rdb_last_save_time{job="sound"}', values: 0x60}
+      - {series: 'feedline_backup_age_seconds{job="feedline"}', values: -1x20 100000x39}
+      - {series: 'feedline_backup_age_seconds{job="sound"}', values: 3600x60}
+      - {series: 'feedline_backup_failures_total{job="feedline"}', values: 0x50 1x9}
+      - {series: 'feedline_backup_failures_total{job="sound"}', values: 1x60}
       - {series: 'feedline_cluster_members{job="feedline"}', values: 3x60}
       - {series: 'feedline_cluster_members{job="sound"}', values: 3x60}
       - {series: 'feedline_cluster_members_live{job="feedline"}', values: 2x60}
@@ -58,6 +60,7 @@ tests:
           - {labels: '{job="feedline",alertname="FeedlineRejectsClients"}', value: 1}
           - {labels: '{job="feedline",alertname="FeedlineEvictsClients"}', value: 1}
           - {labels: '{job="feedline",alertname="FeedlineBackupOld"}', value: 1}
+          - {labels: '{job="feedline",alertname="FeedlineBackupFailed"}', value: 1}
           - {labels: '{job="feedline",alertname="FeedlineMemberMissing"}', value: 1}
           - {labels: '{job="feedline",alertname="FeedlineMemberLagging"}', value: 1}
           - {labels: '{job="feedline",alertname="FeedlineLeaderUnstable"}', value: 1}
