@@ -47,6 +47,11 @@ test-clients: docs/examples/node_modules server/e2e/clients/testdata/node_module
 	go test -count=1 -tags clients ./server/e2e/clients
 	go test -count=1 -tags clients -run External ./server/e2e/clustertest
 
+# Needs weed, the program of SeaweedFS, which the tests start on loopback.
+.PHONY: test-s3
+test-s3:
+	go test -count=1 -tags clients -run S3 ./cmd/feedline
+
 %/node_modules: %/package-lock.json
 	cd $* && npm ci --ignore-scripts --no-audit --no-fund
 	touch $@
