@@ -122,7 +122,7 @@ func (m *Model) reactors(r request) Reply {
 	for _, p := range m.livePosts(func(p *post) bool { return kind == "reposts" && p.original == id && m.maySee(viewer, p) }) {
 		rows = append(rows, row{p.author, p.position, text(p.author)})
 	}
-	drop(&rows, func(x row) bool { return !m.MaySee(viewer, id) || m.hidden(viewer, x.name) })
+	drop(&rows, func(x row) bool { return !m.MaySee(viewer, r.args[0]) || m.hidden(viewer, x.name) })
 	return m.namesPage(r, rows)
 }
 
