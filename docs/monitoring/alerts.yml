@@ -90,6 +90,21 @@ groups:
         annotations:
           summary: "A backup on {{ $labels.instance }} has failed. Its log says why."
 
+  - name: feedline-archive
+    rules:
+      - alert: FeedlineArchiveUnreadable
+        expr: increase(feedline_archive_fetch_errors_total[5m]) > 0
+        for: 6m # longer than the range, so that one error is not enough
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} keeps failing to fetch old bodies from the object store."
+      - alert: FeedlineArchiverFailing
+        expr: increase(feedline_archive_errors_total[30m]) > 0
+        for: 35m
+        labels: {severity: warning}
+        annotations:
+          summary: "The archiver on {{ $labels.instance }} keeps failing. Old bodies stay on its disk, and erased ones may stay in the object store."
+
   - name: feedline-cluster
     rules:
       - alert: FeedlineMemberMissing

@@ -36,6 +36,10 @@ tests:
       - {series: 'feedline_backup_age_seconds{job="sound"}', values: 3600x60}
       - {series: 'feedline_backup_failures_total{job="feedline"}', values: 0x50 1x9}
       - {series: 'feedline_backup_failures_total{job="sound"}', values: 1x60}
+      - {series: 'feedline_archive_fetch_errors_total{job="feedline"}', values: 0+1x60}
+      - {series: 'feedline_archive_fetch_errors_total{job="sound"}', values: 0x58 1x1}
+      - {series: 'feedline_archive_errors_total{job="feedline"}', values: 0+1x60}
+      - {series: 'feedline_archive_errors_total{job="sound"}', values: 0x50 1x9}
       - {series: 'feedline_cluster_members{job="feedline"}', values: 3x60}
       - {series: 'feedline_cluster_members{job="sound"}', values: 3x60}
       - {series: 'feedline_cluster_members_live{job="feedline"}', values: 2x60}
@@ -61,6 +65,8 @@ tests:
           - {labels: '{job="feedline",alertname="FeedlineEvictsClients"}', value: 1}
           - {labels: '{job="feedline",alertname="FeedlineBackupOld"}', value: 1}
           - {labels: '{job="feedline",alertname="FeedlineBackupFailed"}', value: 1}
+          - {labels: '{job="feedline",alertname="FeedlineArchiveUnreadable"}', value: 1}
+          - {labels: '{job="feedline",alertname="FeedlineArchiverFailing"}', value: 1}
           - {labels: '{job="feedline",alertname="FeedlineMemberMissing"}', value: 1}
           - {labels: '{job="feedline",alertname="FeedlineMemberLagging"}', value: 1}
           - {labels: '{job="feedline",alertname="FeedlineLeaderUnstable"}', value: 1}
