@@ -158,6 +158,9 @@ func (b *batch) Commit() error {
 	err := b.Batch.Commit()
 	s.change(func() {
 		for i := range changes {
+			if i%bytemap.MaxPrefetch == 0 {
+				s.prefetchLocked(changes[i:min(i+bytemap.MaxPrefetch, len(changes))])
+			}
 			c := &changes[i]
 			rows := s.rowsLocked(c.policy)
 			switch _, slot := rows.Get(c.hash, c.key); {
@@ -176,6 +179,14 @@ func (b *batch) Commit() error {
 		}
 	})
 	return err
+}
+
+func (s *Store) prefetchLocked(changes []change) {
+	var probes [bytemap.MaxPrefetch]bytemap.Probe
+	for i := range changes {
+		probes[i] = bytemap.Probe{Map: s.rowsLocked(changes[i].policy), Hash: changes[i].hash}
+	}
+	bytemap.Prefetch(probes[:len(changes)])
 }
 
 func (b *batch) Close() {

@@ -57,6 +57,9 @@ func (followTable) Has(r *Reader, user *Account, feed uint32) bool {
 	return found && r.State.lasts(m)
 }
 
+// Prefetch brings a user's follows into the row cache, if they are one chunk.
+func (followTable) Prefetch(r *Reader, user Incarnation) { r.Has(following(user).key(lastChunk)) }
+
 // Sources returns the feeds that a user follows, and the latest erasure that took one away.
 func (followTable) Sources(r *Reader, user Incarnation) (_ idset.Set, changed uint64) {
 	if len(r.State.Erasing) == 0 {

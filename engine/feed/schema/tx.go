@@ -11,6 +11,8 @@ type Tx struct {
 	Reader
 	// Released says that the first release logged the operation, whose rules then hold: see released.go.
 	Released bool
+	// Subject is memory for the post that an operation is about.
+	Subject Post
 
 	batch   kv.Batch
 	state   State

@@ -26,11 +26,10 @@ func Prefetch(r *schema.Reader, op Op) {
 		}
 	}
 	follow := func(name []byte, feeds [][]byte) {
-		var last uint32
 		for _, feed := range feeds[:min(len(feeds), maxPrefetchedFeeds)] {
-			last = account(feed).ID
+			schema.Accounts.Prefetch(r, feed)
 		}
-		schema.Follows.Has(r, new(account(name)), last)
+		schema.Follows.Prefetch(r, account(name).Incarnation)
 	}
 	switch op := op.(type) {
 	case *React:

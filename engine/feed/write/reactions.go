@@ -24,7 +24,7 @@ func (op *React) decide(tx *schema.Tx) error {
 	} else if bytes.Equal(op.Kind, schema.KindQuotes) && !tx.Released {
 		return schema.ErrReserved(op.Kind)
 	}
-	p := new(schema.Post)
+	p := &tx.Subject
 	if err := schema.Posts.Subject(&tx.Reader, op.Post, p); err != nil {
 		return err
 	} else if err := giver.check(tx, p, op.Post); err != nil {
