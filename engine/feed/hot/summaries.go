@@ -35,6 +35,20 @@ func (s *Summary) Covers(first SlotCounts) bool {
 	return s.filled.Kinds >= first.Kinds && s.filled.Labels >= first.Labels
 }
 
+// IsBlank reports whether a post is known to have neither counts nor labels, so that its summary need not be read.
+func (b *Brief) IsBlank() bool {
+	return (b.Engagement-1)|uint32(b.Flags&(schema.HasLabels|schema.IsRepost)) == 0
+}
+
+// FillIfBlank makes an empty summary that of a post, if the post is blank.
+func (s *Summary) FillIfBlank(b *Brief) {
+	filled := s.filled
+	if b.IsBlank() {
+		filled = SlotCounts{kindSlots, labelSlots}
+	}
+	s.filled = filled
+}
+
 // Count returns the count in a slot, if it is known.
 func (s *Summary) Count(slot uint8) (_ uint16, known bool) {
 	if slot >= s.filled.Kinds {

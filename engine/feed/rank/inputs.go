@@ -134,7 +134,10 @@ func (b *block) loadSummaries() {
 		return
 	}
 	b.hasSummaries = true
-	handles, lacking := b.handles[:len(b.posts)], make([]schema.Handle, 0, score.MaxRows)
+	handles, lacking := make([]schema.Handle, len(b.posts), score.MaxRows), make([]schema.Handle, 0, score.MaxRows)
+	for i := range b.posts {
+		handles[i] = b.handles[i] * schema.Handle(bit(!b.posts[i].IsBlank()))
+	}
 	b.s.Memory.Summaries(handles, b.summaries[:])
 	for i, h := range handles {
 		if b.summaries[i].Covers(b.wanted) || h == 0 {
@@ -151,6 +154,9 @@ func (b *block) loadSummaries() {
 		b.s.Memory.Summarize(lacking)
 		b.s.Memory.Summaries(handles, b.summaries[:])
 		b.s.Grew()
+	}
+	for i := range b.posts {
+		b.summaries[i].FillIfBlank(&b.posts[i])
 	}
 }
 

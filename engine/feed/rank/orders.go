@@ -1,6 +1,7 @@
 package rank
 
 import (
+	"math/bits"
 	"math/rand/v2"
 	"sync"
 
@@ -52,12 +53,22 @@ func (orders *Orders) add(o *order, now int64) uint64 {
 	o.id, o.expires = rand.Uint64N(cursor.MaxNumber), now+frozenMs
 	orders.mu.Lock()
 	defer orders.mu.Unlock()
-	dropped := orders.shrink(now, orders.memory.Budget.Load()/100*sharePercent-orderBytes-candidateBytes*int64(len(o.candidates)))
-	o.candidates = append(dropped.yield(len(o.candidates)), o.candidates...)
+	room := roomFor(len(o.candidates))
+	buffer := orders.shrink(now, orders.memory.Budget.Load()/100*sharePercent-orderBytes-candidateBytes*int64(room)).yield(room)
+	if buffer == nil {
+		buffer = make([]candidate, 0, room)
+	}
+	o.candidates = append(buffer, o.candidates...)
 	o.bytes = orderBytes + int64(len(o.newcomer)+4*cap(o.from.feeds)) + candidateBytes*int64(cap(o.candidates))
 	orders.byID[o.id], orders.byAge = o, append(orders.byAge, o)
 	orders.charge(o.bytes)
 	return o.id
+}
+
+// roomFor rounds a number of candidates up to one of a few sizes, so that an order can mostly take the last one's memory.
+func roomFor(candidates int) int {
+	step := 1 << max(bits.Len(uint(candidates))-2, 0)
+	return (candidates + step - 1) / step * step
 }
 
 func (orders *Orders) charge(bytes int64) {
@@ -70,7 +81,7 @@ func (orders *Orders) charge(bytes int64) {
 func (o *order) yield(candidates int) (buffer []candidate) {
 	if o != nil && o.mu.TryLock() {
 		defer o.mu.Unlock()
-		if room := cap(o.candidates); room >= candidates && room <= 2*candidates {
+		if room := cap(o.candidates); room >= candidates && room <= candidates+candidates/2 {
 			buffer, o.candidates = o.candidates[:0], nil
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"cmp"
 
 	"feedline/engine/feed/cursor"
-	"feedline/engine/feed/heap"
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
 	"feedline/engine/feed/score"
@@ -38,46 +37,6 @@ type candidate struct {
 	schema.Position
 	author uint32
 	handle schema.Handle
-}
-
-func ranksHigher(a, b *candidate) bool {
-	return a.score > b.score || a.score == b.score && b.Below(a.Position)
-}
-
-func ranksLower(a, b *candidate) bool { return ranksHigher(b, a) }
-
-// fewBest is how many are quicker to keep sorted than in a heap.
-const fewBest = 32
-
-// bestFirst moves the n best to the front, in order. Most of the rest cost one comparison.
-func bestFirst(all []candidate, n int) {
-	if n > fewBest {
-		bestFirstByHeap(all, n)
-		return
-	}
-	for i := 1; i < len(all); i++ {
-		if at := min(i, n); ranksHigher(&all[i], &all[at-1]) {
-			c := all[i]
-			for all[i], at = all[at-1], at-1; at > 0 && ranksHigher(&c, &all[at-1]); at-- {
-				all[at] = all[at-1]
-			}
-			all[at] = c
-		}
-	}
-}
-
-func bestFirstByHeap(all []candidate, n int) {
-	best := all[:n]
-	heap.Init(best, ranksLower)
-	for i := n; i < len(all); i++ {
-		if ranksHigher(&all[i], &best[0]) {
-			all[i], best[0] = best[0], all[i]
-			heap.Fix(best, 0, ranksLower)
-		}
-	}
-	for len(best) > 0 {
-		best = heap.Pop(best, ranksLower)
-	}
 }
 
 // Read reads a page of a user's ranking, best first, and ends the session.

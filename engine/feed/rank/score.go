@@ -24,9 +24,10 @@ type Scorer struct {
 	scores []float64
 	ranked []candidate
 
-	machine score.Machine
-	block   block
-	slots   []uint8 // of the formula's inputs
+	machine  score.Machine
+	block    block
+	searches [postsPerHold]search
+	slots    []uint8 // of the formula's inputs
 }
 
 var scorers = sync.Pool{New: func() any { return new(Scorer) }}

@@ -42,7 +42,7 @@ func (sc *Scorer) dropViewed(s *timeline.Session, v *views) {
 	kept := 0
 	for step := range slices.Chunk(sc.posts, postsPerHold) {
 		var viewed [postsPerHold]bool
-		v.with(s, func(sorted []uint64) { findAll(step, sorted, &viewed) })
+		v.with(s, func(sorted []uint64) { findAll(step, sorted, &sc.searches, &viewed) })
 		for i := range step {
 			sc.posts[kept] = step[i]
 			kept += bit(!viewed[i])
@@ -51,9 +51,15 @@ func (sc *Scorer) dropViewed(s *timeline.Session, v *views) {
 	sc.posts = sc.posts[:kept]
 }
 
+// search is a binary search in progress, for the post with an index.
+type search struct {
+	post      uint64
+	at, index int32
+}
+
 // findAll looks up each post's subject. A Bloom filter of the newest views rules out most that are absent. The rest
 // take each step of a binary search together and without a branch, so the processor neither waits nor guesses wrong.
-func findAll(posts []hot.Brief, sorted []uint64, found *[postsPerHold]bool) {
+func findAll(posts []hot.Brief, sorted []uint64, searches *[postsPerHold]search, found *[postsPerHold]bool) {
 	const hashBits = 14
 	hash := func(post uint64) uint64 { return post * 0x9e3779b97f4a7c15 >> (64 - hashBits) }
 	if len(sorted) == 0 {
@@ -69,14 +75,10 @@ func findAll(posts []hot.Brief, sorted []uint64, found *[postsPerHold]bool) {
 	if filtered > 0 {
 		unfiltered = sorted[filtered-1]
 	}
-	var searches [postsPerHold]struct {
-		post      uint64
-		at, index int32
-	}
 	n := 0
 	for i := range posts {
 		post, h := posts[i].Subject, hash(posts[i].Subject)
-		searches[n].post, searches[n].index = post, int32(i)
+		searches[n] = search{post: post, index: int32(i)}
 		n += int(filter[h/64]>>(h%64)&1) | bit(post <= unfiltered)
 	}
 	for left := len(sorted); left > 1; left -= left / 2 {

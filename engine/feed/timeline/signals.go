@@ -1,9 +1,6 @@
 package timeline
 
 import (
-	"cmp"
-	"slices"
-
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
 )
@@ -21,25 +18,11 @@ func (s *Session) Content(seq uint64, hint schema.Handle) hot.Content {
 	return s.load(seq, hint, &schema.Item{})
 }
 
-// fewTallies is how many are quicker to look up, which the row cache may answer, than to seek.
-const fewTallies = 8
-
 // LoadTallies fills in each nil among the tallies of some posts' subjects.
 func (s *Session) LoadTallies(posts []hot.Brief, tallies []hot.Tally) {
-	var lacking []int
 	for i := range posts {
-		if tallies[i] == nil {
-			lacking = append(lacking, i)
-		}
-	}
-	slices.SortFunc(lacking, func(a, b int) int { return cmp.Compare(posts[a].Subject, posts[b].Subject) })
-	scan := s.Scan()
-	defer scan.Close()
-	for _, i := range lacking {
-		if p := &posts[i]; len(lacking) <= fewTallies {
+		if p := &posts[i]; tallies[i] == nil {
 			tallies[i] = s.keepTally(p.Subject, p.SubjectHandle, schema.Counts.Get(&s.Reader, p.Subject))
-		} else {
-			tallies[i] = s.keepTally(p.Subject, p.SubjectHandle, schema.Counts.Scan(&scan, p.Subject))
 		}
 	}
 }
