@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// These make a community that fills in about two seconds.
+// These make a community that fills in a second or two.
 const (
 	crowdSize        = 3000
 	followsEach      = 16
