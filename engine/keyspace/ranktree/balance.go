@@ -1,6 +1,10 @@
 package ranktree
 
-import "bytes"
+import (
+	"bytes"
+
+	"feedline/engine/keyspace/pagecache"
+)
 
 // replace puts entries in place of the bytes that a path ends at, which changes the tree's total by growth.
 // A node that splits, joins another or is left empty does the same to the links in its parent.
@@ -75,12 +79,13 @@ func (t *Tree) split(path []step, entries node) (links node) {
 	}
 	if height == 0 && s.from == s.to && len(old) >= maxNodeBytes/2 {
 		if links = e.Tx.Buffer(4 * linkBytes); atEnd {
-			return e.appendParts(appendLink(links, key, own), separatorAfter(old, entries), entries, 0, 0)
+			return e.appendParts(appendLink(links, key, own), separatorAfter(old, entries), entries, 0, nil, 0)
 		} else if atStart {
-			return appendLink(e.appendParts(links, key, entries, 0, 0), separatorAfter(entries, old), own)
+			return appendLink(e.appendParts(links, key, entries, 0, nil, 0), separatorAfter(entries, old), own)
 		}
 	}
-	return e.appendParts(links, key, e.spliced(old, s, entries), height, own.page)
+	s.page.Splice(s.from, s.to, entries)
+	return e.appendParts(links, key, s.page.Bytes(), height, s.page, own.page)
 }
 
 func (t *Tree) isAtEdge(path []step) (atStart, atEnd bool) {
@@ -101,13 +106,14 @@ func separatorAfter(left, right node) []byte {
 	return separator(low, high)
 }
 
-// appendParts stores n as nodes of about one size, and appends the links to them. The first takes key, and page unless that is 0.
-func (e *Editor) appendParts(links node, key []byte, n node, height int, page uint64) node {
+// appendParts stores n as nodes of about one size, and appends the links to them. The first takes key.
+// If n is a page, whose draft and number are then given, the first part stays there.
+func (e *Editor) appendParts(links node, key []byte, n node, height int, draft *pagecache.Draft, page uint64) node {
 	parts, least := (len(n)+maxNodeBytes-1)/maxNodeBytes, 1
 	if height > 0 {
 		least = minChildren
 	}
-	for target := len(n) / parts; len(n) > 0; page = 0 {
+	for target := len(n) / parts; len(n) > 0; draft = nil {
 		end, _ := n.skip(0, least)
 		for end < len(n) && (end < target || len(n) <= maxNodeBytes) {
 			_, _, next := n.cut(end)
@@ -117,7 +123,12 @@ func (e *Editor) appendParts(links node, key []byte, n node, height int, page ui
 			end = next
 		}
 		part := n[:end]
-		links = appendLink(links, key, link{e.writePage(page, part), part.total(height)})
+		if draft == nil {
+			page = e.writePage(0, part)
+		} else if end < len(n) {
+			draft.Splice(end, len(n), nil)
+		}
+		links = appendLink(links, key, link{page, part.total(height)})
 		if n = n[end:]; height == 0 {
 			key = separatorAfter(part, n)
 		} else {
@@ -176,7 +187,7 @@ func (t *Tree) fitRoot() {
 		e.deletePage(only.page)
 	}
 	for t.rootIsTooLarge() {
-		t.root = e.appendParts(nil, nil, t.root, t.height, 0)
+		t.root = e.appendParts(nil, nil, t.root, t.height, nil, 0)
 		t.height++
 	}
 }

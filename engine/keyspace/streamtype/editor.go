@@ -18,17 +18,20 @@ const (
 
 // editor changes one stream. Nothing may refuse the operation once it has.
 type editor struct {
-	*Stream
+	Stream
 	*ranktree.Editor
 	events []string
 }
 
 func edit(tx *keyspace.Tx, name keyspace.Name) (*editor, error) {
-	e, err := ranktree.Edit(tx, Type, name)
-	if err != nil {
-		return nil, err
-	}
-	return &editor{Stream: decode(&e.Forest, tx.Live(e.Entry) != nil), Editor: e}, nil
+	x := new(editor) // on the caller's stack, since this is inlined
+	return x, x.open(tx, name)
+}
+
+func (x *editor) open(tx *keyspace.Tx, name keyspace.Name) (err error) {
+	x.Editor, err = ranktree.Edit(tx, Type, name)
+	x.Stream = decode(&x.Forest, tx.Live(x.Entry) != nil)
+	return err
 }
 
 // add takes an entry that is above all others.

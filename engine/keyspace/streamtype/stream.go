@@ -43,8 +43,8 @@ type Stream struct {
 	body, tail, groups ranktree.Tree
 }
 
-func decode(forest *ranktree.Forest, exists bool) *Stream {
-	s, d := &Stream{Exists: exists, forest: forest}, &forest.Payload
+func decode(forest *ranktree.Forest, exists bool) Stream {
+	s, d := Stream{Exists: exists, forest: forest}, &forest.Payload
 	s.LastID, s.MaxDeletedID, s.Added, s.lastNumber = decodeID(d), decodeID(d), d.Number(), d.Number()
 	s.body, s.tail, s.groups = forest.Tree(), forest.Tree(), forest.Tree()
 	return s
@@ -56,7 +56,7 @@ func Open(db int, value keyspace.Value, stored kv.Reader) (*Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decode(forest, value != nil), nil
+	return new(decode(forest, value != nil)), nil
 }
 
 // Read calls read with a key's stream, holding no lock.
