@@ -5,8 +5,13 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine/keyspace"
@@ -117,4 +122,32 @@ func TestAWriteGoesThroughMembersUpToTheBudget(t *testing.T) {
 	_, err := n.Do(&Remove{Name: name("a"), Members: absent[:most]})
 	require.NoError(t, err)
 	require.Empty(t, scanned(t, n, "b"))
+}
+
+// Each commit moves a window of members on by one, so a reader that mixed two moments would see a gap.
+func TestReadersSeeWholeCommitsWhilePagesChange(t *testing.T) {
+	const size = 1000
+	n := keyspacetest.NewCaching(t, keyspacetest.NewStore(t), Type)
+	n.SetBudget(96 << 10) // less than the pages take, so that they are also written back and evicted
+	member := func(i int) [][]byte { return [][]byte{fmt.Appendf(nil, "member:%08d", i)} }
+	for i := range size {
+		n.Commit(0, &Add{Name: name("a"), Members: member(i)})
+	}
+	var readers sync.WaitGroup
+	var done atomic.Bool
+	for range 2 {
+		readers.Go(func() {
+			for !done.Load() {
+				members := scanned(t, n, "a")
+				first, _ := strconv.Atoi(strings.TrimPrefix(members[0], "member:"))
+				assert.Len(t, slices.Compact(members), size)
+				assert.Equal(t, string(member(first + size - 1)[0]), members[len(members)-1])
+			}
+		})
+	}
+	for i := range 3000 {
+		n.Commit(0, &Add{Name: name("a"), Members: member(size + i)}, &Remove{Name: name("a"), Members: member(i)})
+	}
+	done.Store(true)
+	readers.Wait()
 }
