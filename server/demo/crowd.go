@@ -75,7 +75,8 @@ func (c *Community) publish(options ...string) {
 	member := c.member(2)
 	author, p := c.names[member], &post{id: "p" + strconv.Itoa(c.posts)}
 	options = append(options, "ID", p.id, "NOTIFY")
-	public, body := !isPrivate(member), ""
+	public := !isPrivate(member)
+	var body string
 	switch target, kind := c.target(), c.random.IntN(100); {
 	case target != nil && kind < 10 && !slices.Contains(target.reposters, author):
 		target.reposters = append(target.reposters, author)
