@@ -21,10 +21,10 @@ func numbered(prefix string, count int) (names []string) {
 	return names
 }
 
-func allFollow(n *feedtest.Node, users []string, feeds string) {
+func followStar(n *feedtest.Node, users []string) {
 	var ops []write.Op
 	for _, user := range users {
-		ops = append(ops, feedtest.Follow(user, feeds))
+		ops = append(ops, feedtest.Follow(user, "star"))
 	}
 	n.Do(ops...)
 }
@@ -41,7 +41,7 @@ func suggested(t *testing.T, n *feedtest.Node, count int) string {
 
 func TestSuggestionsGoByTheNewestThousandFollows(t *testing.T) {
 	n, friends := feedtest.New(t), numbered("f", people.MaxAsked)
-	allFollow(n, friends, "star")
+	followStar(n, friends)
 	n.Do(feedtest.Follow("f0", "old"), feedtest.Follow("me", "f0"), feedtest.Follow("me", strings.Join(friends, " ")+" #silent"), feedtest.Follow("late", "new"))
 	require.Equal(t, "star 1000, old 1", suggested(t, n, 5))
 	n.Do(feedtest.Follow("me", "late"))
@@ -81,14 +81,14 @@ func TestMutualsAreTheSameByEveryWayOfFindingThem(t *testing.T) {
 	}
 	n.Do(feedtest.Follow("me", "f0 f1 f2 ann bob"), feedtest.Follow("f0", "star"))
 	is("1 [f0]")
-	allFollow(n, numbered("f", people.MinFollowers-1), "star")
+	followStar(n, numbered("f", people.MinFollowers-1))
 	often("3 [f2 f1 f0]")
 	require.Zero(t, n.Followers.Bytes())
 	n.Do(feedtest.Follow("ann", "star"))
 	often("4 [ann f2 f1 f0]")
 	require.Positive(t, n.Followers.Bytes())
 
-	allFollow(n, numbered("g", 70), "star")
+	followStar(n, numbered("g", 70))
 	n.Do(unfollow("f0"), &write.Erase{User: []byte("f1")}, feedtest.Follow("me", "f1 g69"))
 	is("3 [g69 ann f2]")
 
@@ -101,6 +101,6 @@ func TestMutualsAreTheSameByEveryWayOfFindingThem(t *testing.T) {
 	is("3 [g69 bob f2]")
 
 	n.Do(&write.Erase{User: []byte("star")})
-	allFollow(n, numbered("g", people.MinFollowers), "star")
+	followStar(n, numbered("g", people.MinFollowers))
 	is("1 [g69]")
 }

@@ -87,12 +87,13 @@ const (
 // stretchFor returns an order for a page. A failure is left in the session.
 func (bs *Boards) stretchFor(p *pager, reach reach) stretch {
 	s, x := p.s, extent{p.feed, p.from, p.below, deepDepth}
-	if p.feed == 0 {
+	switch {
+	case p.feed == 0:
 		return stretch{}
-	} else if p.q.Alone || reach > rescanned {
+	case p.q.Alone || reach > rescanned:
 		st, _ := scan(&s.Reader, s.Source.Stored, x, math.MaxInt)
 		return st
-	} else if s.Source.State != nil {
+	case s.Source.State != nil:
 		if st, whole := scan(&s.Reader, s.Source.Stored, x, matview.MaxExactWork); whole {
 			return st
 		}

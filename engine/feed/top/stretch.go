@@ -105,7 +105,8 @@ func (st stretch) with(changes []change, from int64, depth int) stretch {
 			merged = append(merged, e)
 		}
 	}
-	if st.entries, st.from = append(merged, moved...), from; len(st.entries) > depth {
+	merged = append(merged, moved...)
+	if st.entries, st.from = merged, from; len(st.entries) > depth {
 		st.entries, st.floor = slices.Clone(st.entries[:depth]), new(st.entries[depth-1])
 	}
 	return st

@@ -57,12 +57,13 @@ func (x *index) tryRefresh(c *counter) bool {
 	x.mu.Lock()
 	quick := x.buildWork+int64(len(x.tallies))*matview.LookUpWork <= matview.MaxExactWork*matview.LookUpWork
 	x.mu.Unlock()
-	if quick {
+	switch {
+	case quick:
 		x.refresh(c, 0)
-	} else if x.refreshing.TryLock() {
+	case x.refreshing.TryLock():
 		defer x.refreshing.Unlock()
 		x.recountDue(c)
-	} else {
+	default:
 		return false
 	}
 	return true
