@@ -89,6 +89,7 @@ type Archive struct {
 	// working is held for each of the archiver's jobs.
 	working     sync.Mutex
 	reclaimFrom uint64
+	throttle    throttle
 	// strays says that a turn has failed since the last search for orphans.
 	strays atomic.Bool
 
@@ -106,6 +107,7 @@ func New(config Config) *Archive {
 	config.MinBodyBytes = cmp.Or(config.MinBodyBytes, defaultMinBodyBytes)
 	config.Grace, config.FetchTimeout = cmp.Or(config.Grace, defaultGrace), cmp.Or(config.FetchTimeout, defaultFetchTimeout)
 	a := &Archive{config: config, bucket: config.Bucket, blocks: newBlockCache(config.MemoryBytes / 8)}
+	a.throttle.rest = maxRest
 	a.inFlight = semaphore.NewWeighted(a.inFlightLimit())
 	a.stopping, a.stop = context.WithCancel(context.Background())
 	config.Engine.Feeds.Archive = a

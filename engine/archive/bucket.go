@@ -100,7 +100,7 @@ func Check(bucket object.Store, h *schema.ArchiveHeader, member bool) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), defaultFetchTimeout)
 	defer cancel()
-	if _, err := checkMarker(ctx, bucket, h); errors.Is(err, ErrWrongArchive) {
+	if _, err := checkMarker(ctx, bucket, h); errors.Is(err, ErrWrongArchive) || errors.Is(err, object.ErrNoBucket) {
 		return err
 	}
 	return nil

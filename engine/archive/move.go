@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,7 +23,9 @@ const (
 	entryBytes = 128
 	// uploadsAtOnce hides the bucket's latency.
 	uploadsAtOnce = 4
-	// These keep one swap near half a millisecond, which is how long other writes wait for it.
+	// swapTime is about the work of swapping one body. The time that a swap takes includes waits for the log.
+	swapTime = 3 * time.Microsecond
+	// These keep one swap well below a millisecond, which is how long other writes wait for it.
 	maxSwapPosts, maxSwapBytes = 64, 256 << 10
 )
 
@@ -45,6 +48,8 @@ type swap struct {
 func (a *Archive) move(ctx context.Context) (bytes int, more bool, err error) {
 	var b batch
 	r := a.reader()
+	r.OnPause = a.throttle.step
+	a.throttle.resume()
 	to, more := schema.Archive.Search(r, a.config.Engine.Now()-a.config.After.Milliseconds(), func(p *schema.Post) bool {
 		if len(p.Body) >= a.config.MinBodyBytes {
 			shard := &b.shards[shardOf(p.Author)]
@@ -62,6 +67,7 @@ func (a *Archive) move(ctx context.Context) (bytes int, more bool, err error) {
 	if err == nil {
 		err = a.apply(&write.AdvanceArchive{Turn: t.Turn, To: to})
 	}
+	a.throttle.adapt(more)
 	return b.bytes, more, err
 }
 
@@ -70,10 +76,12 @@ func (t turn) store(ctx context.Context, b *batch) error {
 	added := &write.AddSegments{Turn: t.Turn}
 	var swaps []swap
 	var pacer pace.Pacer
+	pause := func() { t.throttle.step(); pacer.Step() }
 	uploads, uploading := errgroup.WithContext(ctx)
 	uploads.SetLimit(uploadsAtOnce)
 	for shard, rest := range b.shards {
 		b.shards[shard] = nil
+		t.throttle.resume()
 		slices.SortFunc(rest, func(a, b segment.Entry) int {
 			return cmp.Or(cmp.Compare(a.Author, b.Author), cmp.Compare(a.Seq, b.Seq))
 		})
@@ -83,9 +91,9 @@ func (t turn) store(ctx context.Context, b *batch) error {
 				e := rest[n]
 				swaps = append(swaps, swap{schema.Moved{Seq: e.Seq, Pointer: schema.Pointer{Segment: o.Segment, Digest: schema.DigestOf(e.Body)}}, len(e.Body)})
 				bytes += len(e.Body)
-				pacer.Step()
+				pause()
 			}
-			data, s := segment.Encode(rest[:n], pacer.Step)
+			data, s := segment.Encode(rest[:n], pause)
 			s.Object, rest = o, rest[n:]
 			added.Segments = append(added.Segments, s)
 			uploads.Go(func() error { return t.upload(uploading, o, data) })
@@ -111,6 +119,7 @@ func (t turn) swap(ctx context.Context, swaps []swap) error {
 		if err := cmp.Or(t.apply(op), ctx.Err()); err != nil {
 			return err
 		}
+		t.throttle.stepAfter(time.Duration(len(op.Moved)) * swapTime)
 		pace.StandAside()
 	}
 	return nil

@@ -92,7 +92,7 @@ func (a *Archive) runJob(j *job) {
 
 // jobs starts with a search for orphans, since an earlier leader may have died in mid-turn.
 func (a *Archive) jobs() []*job {
-	longest := min(max(a.config.After/8, minTick), maxMoveInterval)
+	longest := min(max(a.config.After/8, min(a.config.After, time.Second), minTick), maxMoveInterval)
 	interval, grace := max(longest/64, a.tick()), a.config.Grace
 	var swept time.Time
 	return []*job{

@@ -12,6 +12,8 @@ import (
 var (
 	// ErrNotFound says that the store answered, and has no such key.
 	ErrNotFound = errors.New("no such object")
+	// ErrNoBucket says that the service answered, and has no such bucket.
+	ErrNoBucket = errors.New("the bucket does not exist")
 	// ErrExists is PutIfAbsent's answer when the key is taken.
 	ErrExists = errors.New("the object exists")
 	// ErrTruncated says that an object ends before the range that was asked for.

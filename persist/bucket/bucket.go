@@ -99,7 +99,7 @@ func (b blobs) explain(verb, key string, err error) error {
 	case err == nil:
 		return nil
 	case code == "NoSuchBucket": // which the library takes for a missing key
-		err = errors.New("the bucket does not exist")
+		err = object.ErrNoBucket
 	case code == "InvalidRange":
 		err = object.ErrTruncated
 	case gcerrors.Code(err) == gcerrors.NotFound && verb != "write" && verb != "list":

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"net/http"
 	"net/url"
 	"path"
 	"strings"
 
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
@@ -20,6 +22,9 @@ import (
 
 // pageObjects is the most that S3 lists in one reply.
 const pageObjects = 1000
+
+// idleConnections spares a page's parallel fetches their handshakes. The SDK would keep 10.
+const idleConnections = 128
 
 type service struct{ blobs }
 
@@ -52,7 +57,12 @@ func openS3(ctx context.Context, address *url.URL) (object.Store, error) {
 		return nil, errors.New("it needs a region; add ?region=NAME or set AWS_REGION")
 	}
 	// The URL has no option for the SDK's log, which gets a line for each ranged read.
-	client = s3.New(client.Options(), func(options *s3.Options) { options.Logger = logging.Nop{} })
+	client = s3.New(client.Options(), func(options *s3.Options) {
+		options.Logger = logging.Nop{}
+		if pooled, ok := options.HTTPClient.(*awshttp.BuildableClient); ok {
+			options.HTTPClient = pooled.WithTransportOptions(func(t *http.Transport) { t.MaxIdleConns, t.MaxIdleConnsPerHost = idleConnections, idleConnections })
+		}
+	})
 	bucket, err := s3blob.OpenBucket(ctx, client, address.Host, &opener.Options)
 	if err != nil {
 		return nil, err
