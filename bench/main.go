@@ -30,6 +30,7 @@ type commandLine struct {
 	Cache       cacheScenario       `cmd:"" help:"redis-benchmark against Feedline, Redis and Valkey."`
 	Collections collectionsScenario `cmd:"" help:"Old queues, sets of 10 million members, and BullMQ against Redis and Valkey."`
 	Bounded     boundedScenario     `cmd:"" help:"Ten times more data than memory: the bound, restarts and cold readers."`
+	Archive     archiveScenario     `cmd:"" help:"Old bodies in object storage: local disk, keeping up, slow fetches and a new node."`
 	Sizing      sizingScenario      `cmd:"" help:"Bytes of disk and memory per user, follow and post."`
 	Giants      giantsScenario      `cmd:"" help:"An author with millions of followers, and a reader of 100,000 feeds."`
 	Hazards     hazardsScenario     `cmd:"" help:"What one client's heaviest work costs the others, and the memory bound."`

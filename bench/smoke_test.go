@@ -37,6 +37,7 @@ func TestEveryScenarioRuns(t *testing.T) {
 		{"cache --keys 100 --appendfsync everysec", 44},
 		{"collections --size 5000 --rows queue,schedule,set,zset", 8},
 		{"bounded --maxmemory-mb 96 --duration 50ms --rate 1000" + small, 9},
+		{"archive --sustain 100ms --post-rate 1000 --pages 10 --delay 1ms" + small, 11},
 		{"sizing" + small, 8},
 		{"giants --followers 2000 --feeds 500 --rate 1000" + small, 13},
 		{"hazards --shrink 100", 103},
