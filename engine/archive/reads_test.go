@@ -86,6 +86,7 @@ func TestOnlyTheReadsThatNeedABrokenArchiveFail(t *testing.T) {
 		s.do("FTIMELINE", "cy")
 		s.do("FUNFOLLOW", "cy", "ann")
 	}
+	s.bucket.Inject(nil)
 	s.Restart(func(o *node.Options) { o.Archive.FetchTimeout = nodetest.Patience })
 	s.conn = s.Dial()
 	s.inject(objecttest.Fault{Damage: true})
@@ -135,6 +136,26 @@ func TestAPagesFetchesRunTogetherAndHoldUpNobody(t *testing.T) {
 		inMulti.Receive()
 	}
 	require.Equal(t, bodyOf("author0-0"), inMulti.Receive().Items[1].Items[0].Items[3].Text, "the read comes before the delete")
+}
+
+func TestTheReadsThatWaitAreBounded(t *testing.T) {
+	const limit = 32 << 20 / 16 / (16 << 10)
+	s := start(t, func(o *node.Options) { o.MaxMemory = 32 << 20 })
+	s.publish("ann", 1)
+	s.settle()
+	s.chill()
+	_, release := s.hold(objecttest.Get)
+	replies := make(chan string)
+	for range limit + 1 {
+		client := s.Client()
+		go func() { replies <- fmt.Sprint(client.Do(t.Context(), "FGET", "ann0").Err()) }()
+	}
+	require.Contains(t, <-replies, "ARCHIVE ")
+	s.do("FPOSTS", "ann", "IDS")
+	release()
+	for range limit {
+		require.Equal(t, "<nil>", <-replies)
+	}
 }
 
 func TestAWordFilterPassesOverManyArchivedPosts(t *testing.T) {
