@@ -107,7 +107,7 @@ func New(config Config) *Archive {
 	config.MinBodyBytes = cmp.Or(config.MinBodyBytes, defaultMinBodyBytes)
 	config.Grace, config.FetchTimeout = cmp.Or(config.Grace, defaultGrace), cmp.Or(config.FetchTimeout, defaultFetchTimeout)
 	a := &Archive{config: config, bucket: config.Bucket, blocks: newBlockCache(config.MemoryBytes / 8)}
-	a.throttle.rest = maxRest
+	a.throttle.rest = maxRest / 2
 	a.inFlight = semaphore.NewWeighted(a.inFlightLimit())
 	a.stopping, a.stop = context.WithCancel(context.Background())
 	config.Engine.Feeds.Archive = a

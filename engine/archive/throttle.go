@@ -33,11 +33,13 @@ func (t *throttle) stepAfter(worked time.Duration) {
 	t.resume()
 }
 
-// adapt follows each batch.
+// adapt follows each batch. It speeds up faster than it slows down, since a rest lasts longer than asked on a busy machine.
 func (t *throttle) adapt(more bool) {
 	if t.full++; !more {
 		t.full, t.rest = 0, min(t.rest+1, maxRest)
-	} else if t.full > 1 {
+	} else if t.full == 1 {
 		t.rest = max(t.rest-1, 0)
+	} else {
+		t.rest /= 2
 	}
 }
