@@ -14,7 +14,7 @@ import (
 	"unicode/utf8"
 )
 
-// Version names the format of records. docs/import.md describes it.
+// Version names the format of records. docs/storage.md describes it.
 const Version = 2
 
 // The types of record.
