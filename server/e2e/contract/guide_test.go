@@ -48,6 +48,8 @@ func TestTheGuideShowsWhatTheServerAnswers(t *testing.T) { runTranscripts(t, "gu
 
 func TestTheRankingRecipesWork(t *testing.T) { runTranscripts(t, "ranking.md") }
 
+func TestTheDiscoveryRecipeWorks(t *testing.T) { runTranscripts(t, "discovery.md") }
+
 // In a page, a <name> in a reply stands for any value, and in a later command for that value.
 func runTranscripts(t *testing.T, page string) {
 	guide, err := os.ReadFile("../../../docs/" + page)
