@@ -90,6 +90,9 @@ func (n *Node) PowerLoss() {
 func (n *Node) PowerLossKeeping(percent int, random *rand.Rand) {
 	n.t.Helper()
 	n.Server.Abort()
+	if n.Archive != nil { // or it would go on changing the bucket after the loss
+		n.Archive.Close()
+	}
 	n.Disk = n.Disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: percent, RNG: random})
 	n.Restart() // the old node shuts down onto the old disk
 }

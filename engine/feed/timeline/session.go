@@ -121,11 +121,12 @@ func (s *Session) End(err *error) {
 	if s.guesses > 0 { // which drops the inbox that holds them
 		s.Fail(ErrUnfetched)
 	}
-	if s.Err != nil {
+	switch {
+	case s.Err != nil:
 		*err = s.Err
-	} else if s.unfetched {
+	case s.unfetched:
 		*err = ErrUnfetched
-	} else {
+	default:
 		s.Bodies.rounds = 0
 	}
 	if s.Inbox.release(); s.textSeq != 0 {
