@@ -2,8 +2,11 @@ package keyspace
 
 import (
 	"bytes"
+	"iter"
+	"slices"
 
 	"feedline/engine/bytemap"
+	"feedline/engine/keyspace/layout"
 )
 
 // Entry is a key that the commit has looked at.
@@ -26,6 +29,7 @@ type entryTable struct {
 	byHash [Databases]map[uint64]*Entry
 	blocks []*[entryBlock]Entry
 	count  int
+	order  []uint64
 }
 
 func (t *entryTable) find(hash uint64, name Name) *Entry {
@@ -48,6 +52,25 @@ func (t *entryTable) add(hash uint64, name Name) *Entry {
 	t.byHash[name.DB][hash] = e
 	t.count++
 	return e
+}
+
+// inStoredOrder yields entries by their positions, since the store's memtable takes neighbours faster than strangers.
+func (t *entryTable) inStoredOrder(entries []*Entry) iter.Seq[*Entry] {
+	const indexes = 1 << 16 // what is left beside a position, so that plain integers are sorted
+	return func(yield func(*Entry) bool) {
+		for part := range slices.Chunk(entries, indexes) {
+			t.order = t.order[:0]
+			for i, e := range part {
+				t.order = append(t.order, layout.Position(e.Key)*indexes+uint64(i))
+			}
+			slices.Sort(t.order)
+			for _, place := range t.order {
+				if !yield(part[place%indexes]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // forget makes a database's keys get new entries.

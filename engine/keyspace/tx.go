@@ -222,7 +222,7 @@ func (tx *Tx) key(built []byte) []byte {
 
 // write brings the batch up to date.
 func (tx *Tx) write() {
-	for _, e := range tx.unwritten {
+	for e := range tx.entries.inStoredOrder(tx.unwritten) {
 		if e.unwritten, e.written = false, true; !tx.superseded(e) {
 			tx.writeEntry(e)
 		}
