@@ -76,7 +76,7 @@ func (l *editor) spill(end *packed, rank int) {
 }
 
 func (l *editor) insertInMiddle(rank, size int, elements iter.Seq[[]byte]) {
-	run := l.NewRun(size)
+	run := ranktree.NewRun(l.Tx, size)
 	for element := range elements {
 		run.Add(nil, element)
 	}

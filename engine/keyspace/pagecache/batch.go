@@ -121,7 +121,7 @@ func (b *Batch) Get(key, dst []byte) ([]byte, bool, error) {
 // Set implements kv.Batch.
 func (b *Batch) Set(key, value []byte) {
 	if k, isPage := parseKey(key); isPage {
-		b.Write(k, value)
+		b.Write(k, b.arena.Splice(value, 0, 0, nil))
 	} else {
 		b.Batch.Set(key, value)
 	}

@@ -196,6 +196,9 @@ func (c *Cache) installLocked(d *Draft, version uint64, newestView uint64) {
 		}
 		return
 	}
+	if p == nil && !d.dirty && len(c.batch.opened) > keptDrafts { // a bulk write would only push out what is in use
+		return
+	}
 	if p == nil {
 		p = &page{key: d.key}
 		c.pages[d.key], c.bytes = p, c.bytes+cost(nil)

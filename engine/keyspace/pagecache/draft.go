@@ -38,12 +38,12 @@ func (d *Draft) Patch(at int, patch []byte) {
 	d.note(at, at+len(patch), patch)
 }
 
-// Set replaces the page by a copy of data, or deletes it if that is empty.
+// Set replaces the page by data, or deletes it if that is empty. The caller leaves data as it is until the commit ends.
 func (d *Draft) Set(data []byte) {
 	if d.data = nil; len(data) > 0 {
-		d.data = d.batch.arena.Splice(data, 0, 0, nil)
+		d.data = data
 	}
-	d.owned, d.changed = true, true
+	d.owned, d.changed = false, true
 	d.writeWhole()
 }
 

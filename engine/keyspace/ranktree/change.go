@@ -1,6 +1,7 @@
 package ranktree
 
 import (
+	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/pagecache"
 )
 
@@ -85,7 +86,7 @@ type Run struct {
 }
 
 // NewRun has room for about size bytes, until the commit ends.
-func (e *Editor) NewRun(size int) Run { return Run{entries: e.Tx.Buffer(size)} }
+func NewRun(tx *keyspace.Tx, size int) Run { return Run{entries: tx.Buffer(size)} }
 
 // Add copies in the next entry.
 func (r *Run) Add(key, value []byte) {

@@ -52,6 +52,14 @@ func (c *Combination) Walk(operator Operator, visit func(member []byte) bool) er
 	return c.walkKeys(operator, func(key []byte) bool { return visit(ranktree.AfterPosition(key)) })
 }
 
+// mostBytes is room for a union that one write can store, so that it need not be moved as it grows. The other results may be far smaller than their sets.
+func (c *Combination) mostBytes(operator Operator) (size int) {
+	for i := 0; operator == Union && i < len(c.sets); i++ {
+		size += c.sets[i].Bytes() + 2*c.sets[i].Len()
+	}
+	return min(size, keyspace.MaxBudgetBytes/2)
+}
+
 func (c *Combination) walkKeys(operator Operator, visit func(key []byte) bool) error {
 	all := make(cursors, len(c.sets))
 	for i, s := range c.sets {
@@ -102,6 +110,7 @@ type cursor struct {
 	set   *Set
 	owner *Combination
 	keys  [][]byte // the next ones
+	room  [][]byte // for keys
 	rank  int      // of the first key after those
 }
 
@@ -109,12 +118,13 @@ type cursor struct {
 func (c *cursor) fill() bool {
 	if len(c.keys) == 0 && c.rank < c.set.Len() && c.owner.err == nil {
 		size := 0
+		c.keys = c.room[:0]
 		for key := range c.set.tree.Walk(c.rank, c.set.Len(), false) {
 			if c.keys, size = append(c.keys, key), size+len(key); len(c.keys) == cursorKeys || size >= cursorBytes {
 				break
 			}
 		}
-		c.rank += len(c.keys)
+		c.room, c.rank = c.keys, c.rank+len(c.keys)
 		c.owner.err = c.set.Err()
 		c.owner.charge(size + keyspace.ElementBytes*len(c.keys))
 	}

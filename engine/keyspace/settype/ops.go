@@ -171,7 +171,7 @@ func (op *Store) Decide(tx *keyspace.Tx) error {
 		}
 		sources.sets = append(sources.sets, s)
 	}
-	var members ranktree.Run
+	members := ranktree.NewRun(tx, sources.mostBytes(op.Operator))
 	err := sources.walkKeys(op.Operator, func(key []byte) bool {
 		members.Add(key, nil)
 		sources.charge(len(key) + keyspace.ElementBytes)
