@@ -61,10 +61,10 @@ func (p packed) without(from, to int) packed {
 // leafBytes is what the elements would take in a leaf of the tree.
 func (p packed) leafBytes() int { return len(p.bytes) + p.count }
 
-// with inserts elements, using an empty buffer.
-func (p packed) with(buffer []byte, index int, elements [][]byte) packed {
+// with inserts elements, using bytes, which is an empty buffer.
+func (p packed) with(bytes []byte, index int, elements [][]byte) packed {
 	at := p.offset(index)
-	bytes := append(buffer, p.bytes[:at]...)
+	bytes = append(bytes, p.bytes[:at]...)
 	for _, element := range elements {
 		bytes = ranktree.AppendText(bytes, element)
 	}

@@ -142,11 +142,12 @@ func (e *Editor) appendParts(links node, key []byte, n node, height int, draft *
 // It then widens the parent's step to both links, and returns the one that replaces them.
 func (t *Tree) join(parent *step, height int) (links node) {
 	e, n, both := t.forest.editor, t.nodeAt(*parent), *parent
-	if both.to < len(n) {
+	switch {
+	case both.to < len(n):
 		_, _, both.to = n.cut(both.to)
-	} else if both.from == 0 {
+	case both.from == 0:
 		return nil
-	} else {
+	default:
 		both.from, _ = n.routeRank(n[:both.from].total(height+1).entries - 1)
 	}
 	left, second := n.link(both.from)

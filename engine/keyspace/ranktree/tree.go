@@ -135,7 +135,8 @@ func (t *Tree) walkBack(n node, height, from, to int, yield func(key, value []by
 	type place struct{ at, rank int }
 	places := make([]place, 0, 64)
 	for at, rank := 0, 0; rank < to && at < len(n); {
-		l, end := link{total: total{entries: 1}}, 0
+		var end int
+		l := link{total: total{entries: 1}}
 		if height == 0 {
 			_, _, end = n.cut(at)
 		} else {

@@ -61,7 +61,11 @@ func (m *Machine) Set(l *lua.LState, t *lua.LTable, key, value lua.LValue) {
 		Raise(l, "table index is NaN")
 	}
 	index, inArray := arrayIndex(key)
-	switch size := slots(t); {
+	size := slots(t)
+	if inArray && value != lua.LNil && index > size+1 {
+		m.Spend(min(index-size, MaxBytes/slotBytes) / 2) // the library fills the gap one slot at a time
+	}
+	switch {
 	case inArray && value == lua.LNil && index >= size:
 		if index == size {
 			t.Remove(size) // or finding the length would pass over it
