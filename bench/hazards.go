@@ -123,7 +123,7 @@ func (h hazard) measure(r *rig.Rig, size int) error {
 	return nil
 }
 
-// workLimit is the units of work that docs/clients.md allows one write.
+// workLimit is the units of work that docs/limits.md allows one write.
 const workLimit = 20_000
 
 // isStatedRefusal reports whether err is an error reply that names the limit, to a request that is past it.
