@@ -101,7 +101,7 @@ notices: .tools/bin/go-licenses
 fixture:
 	go test ./cmd/feedline -run TestEveryReleasedFormatOpens -write-fixture
 
-# Rewrites the folders, backup and dump that the migration's tests read, with a build of the first release:
+# Rewrites the folders, backup and dump that the migration's tests read, with a build of commit 25c29a9:
 # make migration-fixtures FIRST_RELEASE=/path/to/feedline. Needed only when those tests' writes change.
 .PHONY: migration-fixtures
 migration-fixtures:
