@@ -7,6 +7,7 @@ import (
 
 	"feedline/engine/feed/write"
 	"feedline/engine/keyspace/stringtype"
+	"feedline/engine/pace"
 	"feedline/engine/refusal"
 )
 
@@ -125,8 +126,11 @@ func (e *Engine) SubmitLarge(ops ...Op) Future {
 	start, future := time.Now(), e.Submit(ops...)
 	l.running.Store(true)
 	err := future.Applied()
+	took := time.Since(start)
+	pace.StandAside() // on one core, the writes that have come meanwhile are only now read
 	if l.running.Store(false); l.delayed.Swap(false) && err == nil {
-		l.restUntil = time.Now().Add(time.Since(start) / 2) // those who waited are synced and answered meanwhile
+		_ = future.Durable()                   // the caller meets any failure
+		l.restUntil = time.Now().Add(took / 2) // those who waited are synced and answered meanwhile
 	}
 	return future
 }
