@@ -13,10 +13,14 @@ run: build
 demo: build
 	bin/feedline demo
 
-# Three-node fault tests and the benchmark's own take a minute more on a fresh machine, so they have a target of their own.
-# `make lint` runs vet.
+# cgo slows every link, and Pebble uses it only to allocate. test-race covers that.
+test test-slow test-clients test-s3 test-differential bench-smoke lint: export CGO_ENABLED = 0
+
+# To stay under three minutes on a fresh machine, this leaves the three-node tests and the benchmark's own to
+# test-slow, most client libraries to test-clients, and vet to lint. The longest suites start first.
 test:
-	go test -vet=off $$(go list ./... | grep -v -e /e2e/clustertest -e ^feedline/bench)
+	go test -vet=off ./server/e2e/contract ./cmd/feedline \
+		$$(go list ./... | grep -v -e /e2e/ -e /cmd/ -e ^feedline/bench)
 
 .PHONY: test-slow
 test-slow:

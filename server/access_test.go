@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
 	"feedline/server/node"
@@ -32,8 +31,6 @@ func TestPassword(t *testing.T) {
 	c.Expect("RESET", "+RESET")
 	c.Expect("PING", noAuth)
 
-	client := n.Client(func(o *redis.Options) { o.Password, o.ClientName = "sesame", "web" })
-	require.Equal(t, "web", client.ClientGetName(t.Context()).Val())
 	require.Contains(t, start(t).Dial().Do("AUTH", "sesame").Text, "without any password configured")
 }
 

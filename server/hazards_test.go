@@ -208,13 +208,3 @@ func TestShutdownLeavesNoGoroutine(t *testing.T) {
 		c.ExpectClosed()
 	}
 }
-
-func TestClientsFollowARestart(t *testing.T) {
-	n := nodetest.Start(t)
-	client := n.Client()
-	for _, restart := range []func(){func() { n.Restart() }, n.PowerLoss} {
-		require.NoError(t, client.Ping(t.Context()).Err())
-		restart()
-	}
-	require.NoError(t, client.Ping(t.Context()).Err())
-}

@@ -13,12 +13,13 @@ import (
 
 	"feedline/server/model"
 	"feedline/server/nodetest"
+	"feedline/server/nodetest/goredis"
 )
 
 // playOn sends random writes, with time passing, and checks each against the model.
 func playOn(t *testing.T, n *nodetest.Node, m *model.Model, g *model.Generator, writes int) {
 	t.Helper()
-	client := n.Client()
+	client := goredis.Client(n)
 	for i := 0; i < writes || g.Pending() > 0; i++ {
 		n.Clock.Advance(max(g.Pause(), 0))
 		m.SetClock(n.Clock.Now())
@@ -38,7 +39,7 @@ func TestDumpRoundTripsRandomHistories(t *testing.T) {
 			target.Clock.Set(source.Clock.Now())
 			for range 2 {
 				runAgainst(t, target, "", "import", "dump", file).requireOK(t, "imported")
-				require.NoError(t, model.Compare(t.Context(), target.Client(), m.Clone()))
+				require.NoError(t, model.Compare(t.Context(), goredis.Client(target), m.Clone()))
 				target.PowerLoss()
 			}
 			require.Equal(t, facts(t, source), facts(t, target))

@@ -18,6 +18,7 @@ import (
 
 	"feedline/server/node"
 	"feedline/server/nodetest"
+	"feedline/server/nodetest/goredis"
 )
 
 func awaitReply(t *testing.T, conn *nodetest.Conn, command, part string) {
@@ -129,7 +130,7 @@ func TestBackupUnderLoadOpensAsADataFolder(t *testing.T) {
 	var acknowledged atomic.Int64
 	var writer sync.WaitGroup
 	writing, stop := context.WithCancel(t.Context())
-	client := server.Client()
+	client := goredis.Client(server)
 	writer.Go(func() {
 		for i := int64(1); client.Do(writing, "FPUBLISH", "ann", "hello", "ID", i).Err() == nil; i++ {
 			acknowledged.Store(i)

@@ -15,6 +15,7 @@ import (
 	"feedline/server/model"
 	"feedline/server/node"
 	"feedline/server/nodetest"
+	"feedline/server/nodetest/goredis"
 )
 
 // Once a format is released its folder never changes: every later version must open it.
@@ -74,7 +75,7 @@ func TestEveryReleasedFormatOpens(t *testing.T) {
 		m := playFixture(clock, func(model.Command) {})
 		m.ForgetFollowOrder()
 		n := nodetest.Start(t, onDisk(dir), func(o *node.Options) { o.Now = clock.Now })
-		require.NoError(t, model.Compare(t.Context(), n.Client(), m), fixture)
+		require.NoError(t, model.Compare(t.Context(), goredis.Client(n), m), fixture)
 		conn := n.Dial()
 		for _, key := range fixtureKeys {
 			conn.Expect(key.read, key.want)
@@ -94,7 +95,7 @@ func makeFixture(t *testing.T, fixture string) {
 	for _, key := range fixtureKeys {
 		conn.Do(strings.Fields(key.write)...)
 	}
-	require.NoError(t, model.AwaitSweeps(t.Context(), n.Client()))
+	require.NoError(t, model.AwaitSweeps(t.Context(), goredis.Client(n)))
 	for range 2 {
 		conn.Do("FTIMELINE", "bob") // so that an inbox is saved
 	}

@@ -14,11 +14,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/server/nodetest"
+	"feedline/server/nodetest/goredis"
 )
 
 func TestServesAfterKillAndStopsCleanly(t *testing.T) {
 	p := nodetest.Spawn(t, "--maxmemory", "128mb")
-	client := p.Client()
+	client := goredis.Client(p)
 	require.NoError(t, client.Ping(t.Context()).Err())
 	p.Restart()
 	require.NoError(t, client.Ping(t.Context()).Err())

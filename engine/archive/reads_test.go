@@ -147,14 +147,14 @@ func TestTheReadsThatWaitAreBounded(t *testing.T) {
 	_, release := s.hold(objecttest.Get)
 	replies := make(chan string)
 	for range limit + 1 {
-		client := s.Client()
-		go func() { replies <- fmt.Sprint(client.Do(t.Context(), "FGET", "ann0").Err()) }()
+		c := s.Dial()
+		go func() { replies <- c.Do("FGET", "ann0").String() }()
 	}
 	require.Contains(t, <-replies, "ARCHIVE ")
 	s.do("FPOSTS", "ann", "IDS")
 	release()
 	for range limit {
-		require.Equal(t, "<nil>", <-replies)
+		require.Contains(t, <-replies, "[[ann0 ann ")
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"feedline/server/model"
 	"feedline/server/nodetest"
+	"feedline/server/nodetest/goredis"
 )
 
 var firstRelease = flag.String("first-release", "", "replace testdata with what this program writes; `make migration-fixtures` does this")
@@ -77,7 +78,7 @@ func TestWriteFixtures(t *testing.T) {
 	p.Program, p.Dir = *firstRelease, killedFolder
 	backups := t.TempDir()
 	p.Restart("--backup-dir", backups)
-	client, history := p.Client(), append(model.History(14, 2000), crowdWrites()...)
+	client, history := goredis.Client(p), append(model.History(14, 2000), crowdWrites()...)
 	for _, write := range history {
 		model.Send(t.Context(), client, write)
 	}
@@ -88,7 +89,7 @@ func TestWriteFixtures(t *testing.T) {
 	require.NoError(t, model.AwaitSweeps(t.Context(), client))
 	p.Stop() // this turns the log into tables, which are far smaller
 	p.Restart()
-	client = p.Client()
+	client = goredis.Client(p)
 
 	// Each write has work of its own to do inline, so the erasures end up at different points.
 	last := append(commands("FNOTIFY busy ann like last"), lastWrites...)

@@ -22,6 +22,7 @@ import (
 	"feedline/server/model"
 	"feedline/server/node"
 	"feedline/server/nodetest"
+	"feedline/server/nodetest/goredis"
 )
 
 const dir = "data"
@@ -44,7 +45,7 @@ func open(disk vfs.FS) (*persist.Store, error) {
 
 // requireFixture compares every answer.
 func requireFixture(t *testing.T, n *nodetest.Node, m *model.Model) {
-	require.NoError(t, model.Compare(t.Context(), n.Client(), m))
+	require.NoError(t, model.Compare(t.Context(), goredis.Client(n), m))
 	conn := n.Dial()
 	conn.Expect("FUNNOTIFY busy fan299 like 0", ":0") // its group was dropped
 	conn.Expect("FNOTIFY busy fan0 like 1", ":0")
@@ -62,7 +63,7 @@ func TestAFolderThatWasKilledAmidSweepsGivesEveryAnswerAndGoesOn(t *testing.T) {
 	require.NoError(t, store.Close())
 
 	n := serve(t, disk)
-	client := n.Client()
+	client := goredis.Client(n)
 	m.Sweeping = true
 	require.NoError(t, m.CheckReads(t.Context(), client, m.Survey()))
 	requireFixture(t, n, m)
@@ -86,7 +87,7 @@ func TestADumpGivesEveryAnswer(t *testing.T) {
 	for lines := bufio.NewScanner(decompress(t, dumpFile)); lines.Scan(); {
 		records = append(records, model.Command{"FRESTORE", lines.Text()})
 	}
-	for _, reply := range model.SendAll(t.Context(), n.Client().Pipeline(), records[:len(records)-1]) {
+	for _, reply := range model.SendAll(t.Context(), goredis.Client(n).Pipeline(), records[:len(records)-1]) {
 		require.Empty(t, reply.Code())
 	}
 	m := fixtureModel(t)
@@ -195,6 +196,6 @@ func TestAnErasureAfterwardsLeavesNoText(t *testing.T) {
 	require.Len(t, onDisk(), 4)
 	n := serve(t, disk)
 	n.Dial().Expect("FERASE keeper", "+OK")
-	require.NoError(t, model.AwaitSweeps(t.Context(), n.Client()))
+	require.NoError(t, model.AwaitSweeps(t.Context(), goredis.Client(n)))
 	require.Empty(t, onDisk())
 }

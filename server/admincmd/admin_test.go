@@ -37,10 +37,6 @@ func TestClientNamesAndLists(t *testing.T) {
 	require.Regexp(t, `^id=2 .*flags=P .* sub=1 .*cmd=subscribe .*\n$`, c.Do("CLIENT", "LIST", "TYPE", "pubsub").Text)
 	require.Regexp(t, `^id=2 .*\n$`, c.Do("CLIENT", "LIST", "ID", "2", "9").Text)
 
-	parsed, err := n.Client().ClientInfo(t.Context()).Result()
-	require.NoError(t, err)
-	require.Equal(t, 3, parsed.Resp)
-
 	c.Expect("RESET", "+RESET")
 	require.Regexp(t, ` name= .* db=0 `, c.Do("CLIENT", "INFO").Text)
 }

@@ -26,8 +26,4 @@ func TestCommandIntrospection(t *testing.T) {
 		require.Len(t, c.Do("COMMAND", "DOCS").Items, 2*count)
 		c.Expect("PING", "+PONG")
 	}
-	parsed, err := n.Client().Command(t.Context()).Result()
-	require.NoError(t, err)
-	require.GreaterOrEqual(t, len(parsed), count) // it lists subcommands too
-	require.EqualValues(t, 2, parsed["echo"].Arity)
 }

@@ -1,7 +1,6 @@
 package command_test
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -12,8 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"feedline/server/node"
@@ -123,29 +120,6 @@ func TestWatchSeesEveryKindOfChange(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestWatchedCounterLosesNoUpdate(t *testing.T) {
-	const writers, each = 4, 50
-	client, ctx := nodetest.Start(t).Client(), t.Context()
-	increment := func(tx *redis.Tx) error {
-		old, _ := tx.Get(ctx, "n").Int()
-		_, err := tx.TxPipelined(ctx, func(p redis.Pipeliner) error { return p.Set(ctx, "n", old+1, 0).Err() })
-		return err
-	}
-	var group sync.WaitGroup
-	for range writers {
-		group.Go(func() {
-			for done := 0; done < each; {
-				if err := client.Watch(ctx, increment, "n"); !errors.Is(err, redis.TxFailedErr) {
-					assert.NoError(t, err)
-					done++
-				}
-			}
-		})
-	}
-	group.Wait()
-	require.Equal(t, "200", client.Get(ctx, "n").Val())
 }
 
 // repeatTransaction sends request until the connection breaks, and notes the first result of each EXEC.

@@ -4,13 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"feedline/server/nodetest"
@@ -102,7 +101,10 @@ func TestHashesOfEverySize(t *testing.T) {
 				HGETALL old -> [f0 other]
 				HLEN h -> :`+strconv.Itoa(size-1)+`
 				GET h -> `+wrongType)
-			all := n.Client().HGetAll(t.Context(), "h").Val()
+			all := map[string]string{}
+			for pair := range slices.Chunk(c.Do("HGETALL", "h").Items, 2) {
+				all[pair[0].Text] = pair[1].Text
+			}
 			require.Len(t, all, size-1)
 			require.Equal(t, "changed", all["f0"])
 			nodetest.Script(t, c, `
@@ -221,39 +223,6 @@ func TestScansReturnEveryStableNameOnce(t *testing.T) {
 			}
 		}
 		require.ElementsMatch(t, nodetest.Numbered(1000, "stable%d"), seen)
-	}
-}
-
-// Readers mix keys that are in memory with fields that are only in the store, and with keys that a restart left there.
-func TestReadersNeverSeeHalfAWrite(t *testing.T) {
-	n := nodetest.Start(t)
-	nodetest.SetFields(n.Dial(), "hash", 200)
-	n.Dial().Expect("MSET a 0 b 0 cold 0", "+OK")
-	n.Dial().Expect("HSET hash n 0", ":1")
-	n.Restart()
-	const rounds = 1000
-	var readers sync.WaitGroup
-	for range 2 {
-		client := n.Client()
-		readers.Go(func() {
-			for field := 0; field < rounds && !t.Failed(); {
-				values, err := client.MGet(t.Context(), "a", "missing", "b").Result()
-				if assert.NoError(t, err) {
-					assert.Equal(t, values[0], values[2])
-				}
-				field, _ = client.HGet(t.Context(), "hash", "n").Int()
-				later, _ := client.Get(t.Context(), "a").Int()
-				assert.GreaterOrEqual(t, later, field)
-			}
-		})
-	}
-	defer readers.Wait()
-	c := n.Dial()
-	for i := 1; i <= rounds; i++ {
-		number := strconv.Itoa(i)
-		c.SendRaw(nodetest.Encode("MULTI") + nodetest.Encode("HSET", "hash", "n", number) +
-			nodetest.Encode("MSET", "a", number, "b", number) + nodetest.Encode("EXEC"))
-		nodetest.ExpectNext(t, c, "+OK", "+QUEUED", "+QUEUED", "[:0 +OK]")
 	}
 }
 

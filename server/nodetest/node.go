@@ -4,15 +4,12 @@
 package nodetest
 
 import (
-	"context"
 	"math/rand/v2"
-	"net"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/redis/go-redis/v9"
 	"github.com/rs/zerolog"
 	"github.com/stretchr/testify/require"
 
@@ -106,23 +103,10 @@ type Endpoint struct {
 // Addr is the server's host and port.
 func (e *Endpoint) Addr() string { return *e.address.Load() }
 
-func (e *Endpoint) setAddr(address string) { e.address.Store(&address) }
+// Cleanup has a function called at the end of the test.
+func (e *Endpoint) Cleanup(f func()) { e.t.Cleanup(f) }
 
-// Client returns a new go-redis client that never resends a command.
-func (e *Endpoint) Client(options ...func(*redis.Options)) *redis.Client {
-	o := &redis.Options{
-		Addr: e.Addr(), MaxRetries: -1, DialTimeout: Patience, ReadTimeout: Patience, WriteTimeout: Patience,
-		Dialer: func(ctx context.Context, network, _ string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, network, e.Addr())
-		},
-	}
-	for _, option := range options {
-		option(o)
-	}
-	client := redis.NewClient(o)
-	e.t.Cleanup(func() { _ = client.Close() }) // the test may have closed it
-	return client
-}
+func (e *Endpoint) setAddr(address string) { e.address.Store(&address) }
 
 // Dial opens a raw connection, which speaks RESP2 until it sends HELLO 3.
 func (e *Endpoint) Dial() *Conn {

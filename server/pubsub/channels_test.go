@@ -1,12 +1,9 @@
 package pubsub_test
 
 import (
-	"strconv"
 	"strings"
-	"sync"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"feedline/server/nodetest"
@@ -89,34 +86,6 @@ func TestMessagesAndRepliesNeverCutIntoEachOther(t *testing.T) {
 			require.Equal(t, message, sub.Receive().Items[2].Text)
 		}
 		require.Equal(t, "[pong after]", sub.Receive().String())
-	}
-}
-
-func TestNoMessageFollowsUnsubscribe(t *testing.T) {
-	n := nodetest.Start(t)
-	sub, pub := n.Dial(), n.Client()
-	var publisher sync.WaitGroup
-	done := make(chan struct{})
-	publisher.Go(func() {
-		for i := 0; ; i++ {
-			select {
-			case <-done:
-				return
-			default:
-				assert.NoError(t, pub.Publish(t.Context(), "news", i).Err())
-			}
-		}
-	})
-	defer publisher.Wait()
-	defer close(done)
-	for range 200 {
-		sub.Expect("SUBSCRIBE news", "[subscribe news :1]")
-		last, _ := strconv.Atoi(sub.Receive().Items[2].Text)
-		for reply := sub.Do("UNSUBSCRIBE"); reply.Items[0].Text == "message"; reply = sub.Receive() {
-			last++
-			require.Equal(t, strconv.Itoa(last), reply.Items[2].Text)
-		}
-		sub.Expect("PING", "+PONG")
 	}
 }
 

@@ -3,10 +3,8 @@ package script_test
 import (
 	"fmt"
 	"strings"
-	"sync"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine/keyspace"
@@ -17,26 +15,6 @@ import (
 func eval(c *nodetest.Conn, source string) string { return c.Do("EVAL", source, "0").String() }
 
 const stopped = "-ERR the script was stopped: it passed its budget of "
-
-func TestConcurrentScriptsLoseNothingInACrash(t *testing.T) {
-	n := nodetest.Start(t)
-	sha := n.Dial().Do("SCRIPT", "LOAD", `local n = (redis.call('GET', KEYS[1]) or 0) + 1
-		redis.call('SET', KEYS[1], n) return redis.call('FPUBLISH', 'amy', n)`).Text
-	client := n.Client()
-	var callers sync.WaitGroup
-	for range 4 {
-		callers.Go(func() {
-			for range 25 {
-				assert.NoError(t, client.EvalSha(t.Context(), sha, []string{"n"}).Err())
-			}
-		})
-	}
-	callers.Wait()
-	n.PowerLoss()
-	c := n.Dial()
-	c.Do("EVALSHA", sha, "1", "n")
-	require.Equal(t, "[101 [followers :0 following :0 posts :101 received :0 requests :0 private :0 suspended :0]]", eval(c, "return {redis.call('GET', 'n'), redis.call('FSTATS', 'amy')}"))
-}
 
 func TestFeedReadsSeeTheScriptsWritesAndNothingOfTheNode(t *testing.T) {
 	c := nodetest.Start(t).Dial()

@@ -9,11 +9,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/redis/rueidis"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"feedline/server/nodetest"
@@ -120,4 +123,27 @@ func TestDocsQuoteTheExamples(t *testing.T) {
 		require.NoError(t, err)
 		require.Contains(t, squeeze(string(example)), squeeze(quote[2]))
 	}
+}
+
+func TestRueidisCacheNeverStaysStale(t *testing.T) {
+	n := nodetest.Start(t)
+	client, err := rueidis.NewClient(rueidis.ClientOption{InitAddress: []string{n.Addr()}})
+	require.NoError(t, err)
+	defer client.Close()
+	read := func() rueidis.RedisResult {
+		return client.DoCache(t.Context(), client.B().Get().Key("k").Cache(), time.Hour)
+	}
+	writer := n.Dial()
+	for i := range 200 {
+		var racing sync.WaitGroup
+		racing.Go(func() { assert.NoError(t, read().NonRedisError()) })
+		writer.Expect("SET k racing", "+OK")
+		writer.Expect("SET k "+strconv.Itoa(i), "+OK")
+		racing.Wait()
+		nodetest.Eventually(t, func() bool {
+			text, _ := read().ToString()
+			return text == strconv.Itoa(i)
+		})
+	}
+	nodetest.Eventually(t, func() bool { return read().IsCacheHit() })
 }

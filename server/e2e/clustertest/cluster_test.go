@@ -16,6 +16,7 @@ import (
 
 	"feedline/server/model"
 	"feedline/server/nodetest"
+	"feedline/server/nodetest/goredis"
 )
 
 func init() { logging.Disable() } // go-redis logs every dial of a killed node
@@ -88,7 +89,7 @@ func memberList(members ...*member) string {
 
 func (c *cluster) spawn(m *member, flags ...string) {
 	m.Process = nodetest.Spawn(c.t, slices.Concat([]string{"--node", m.name, c.bind(m)}, c.flags, flags)...)
-	m.client = m.Client()
+	m.client = goredis.Client(m)
 	c.nodes = append(c.nodes, m)
 }
 

@@ -10,11 +10,12 @@ import (
 
 	"feedline/server/model"
 	"feedline/server/nodetest"
+	"feedline/server/nodetest/goredis"
 )
 
 func TestASingleNodesDumpLoadsThroughAFollower(t *testing.T) {
 	single, m := nodetest.Start(t), model.New()
-	client := single.Client()
+	client := goredis.Client(single)
 	for _, write := range model.History(1, 300) {
 		require.NoError(t, m.Check(write, model.Send(t.Context(), client, write)))
 	}

@@ -12,6 +12,7 @@ import (
 	"feedline/server/model"
 	"feedline/server/node"
 	"feedline/server/nodetest"
+	"feedline/server/nodetest/goredis"
 )
 
 // startInProcess runs a member that founds a cluster, or waits to be added to one.
@@ -52,10 +53,10 @@ func TestPostsExpireAlikeOnAMemberThatWasDownAndAcrossAHandover(t *testing.T) {
 	}
 	succeeds(t, nodes[1], "DEL", "nothing")
 	history := model.ExpiringHistory(9, 1000)
-	for i, got := range model.SendAll(t.Context(), nodes[1].Client().Pipeline(), history) {
+	for i, got := range model.SendAll(t.Context(), goredis.Client(nodes[1]).Pipeline(), history) {
 		require.NoError(t, world.Check(history[i], got))
 	}
-	require.NoError(t, model.Compare(t.Context(), nodes[1].Client(), world))
+	require.NoError(t, model.Compare(t.Context(), goredis.Client(nodes[1]), world))
 
 	nodes[2].Stop()
 	skipped.Store(int64(time.Until(model.AfterExpiries)))
@@ -66,7 +67,7 @@ func TestPostsExpireAlikeOnAMemberThatWasDownAndAcrossAHandover(t *testing.T) {
 	nodes[2].Restart()
 	for _, n := range nodes {
 		succeeds(t, n, "DEL", "nothing")
-		require.NoError(t, model.Compare(t.Context(), n.Client(), world.Clone()))
+		require.NoError(t, model.Compare(t.Context(), goredis.Client(n), world.Clone()))
 	}
 }
 
@@ -79,7 +80,7 @@ func TestNodesInThisProcessJoinEraseAndHandOver(t *testing.T) {
 	for i, m := range []*member{c.plan("a"), c.plan("b"), c.plan("c")} {
 		nodes = growInProcess(t, nodes, m, time.Now)
 		for range 2 {
-			client := nodes[i].Client()
+			client := goredis.Client(nodes[i])
 			writers.Go(func() {
 				for ctx := t.Context(); ctx.Err() == nil; time.Sleep(pace) {
 					pipe := client.TxPipeline()

@@ -15,6 +15,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"feedline/server/model"
+	"feedline/server/nodetest/goredis"
 )
 
 const (
@@ -84,20 +85,20 @@ func (c *cluster) startLoad(seed uint64, through *member) *load {
 	failFast := func(o *redis.Options) { o.DialerRetries = 1 }
 	for _, m := range c.nodes {
 		author := "load-" + m.name
-		l.authors, l.readers[m] = append(l.authors, author), m.Client(failFast)
+		l.authors, l.readers[m] = append(l.authors, author), goredis.Client(m, failFast)
 		eventually(c.t, author+" has a follower", func() bool { return m.do("FFOLLOW", fan(author), author).Kind == ':' })
 	}
 	for _, m := range c.nodes {
 		m.catchUp()
 	}
 	for i, m := range c.nodes {
-		client := m.Client(failFast)
+		client := goredis.Client(m, failFast)
 		l.repeat(func() { l.count(m, client) })
 		l.repeat(func() { l.count(m, client); l.read(m) })
 		l.repeat(func() { l.publish(m, client, l.authors[i]); l.read(m) })
 		l.repeat(func() { l.read(m) }) // goes on while the node's writes hang
 	}
-	client := through.Client()
+	client := goredis.Client(through)
 	l.workers.Go(func() { l.modelErr = l.replay(client, model.ExpiringHistory(seed, historyLength)) })
 	l.awaitProgress()
 	return l

@@ -10,6 +10,7 @@ import (
 
 	"feedline/server/model"
 	"feedline/server/nodetest"
+	"feedline/server/nodetest/goredis"
 )
 
 // refusal runs `feedline serve` where it must not start, and returns why.
@@ -27,7 +28,7 @@ func TestASingleNodeBecomesTheFirstMember(t *testing.T) {
 	c := newCluster(t)
 	first, world := c.plan("a"), model.New()
 	first.Process = nodetest.Spawn(t)
-	first.client = first.Client()
+	first.client = goredis.Client(first)
 	for _, write := range model.History(7, 300) {
 		world.Sweeping = true
 		require.NoError(t, world.Check(write, model.Send(t.Context(), first.client, write)))

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/server/nodetest"
+	"feedline/server/nodetest/goredis"
 )
 
 // queueLoad is producers and workers on every node. A worker moves a job to the list "taken", as a reliable queue does.
@@ -24,7 +25,7 @@ type queueLoad struct {
 }
 
 func (q *queueLoad) start(ctx context.Context, t *testing.T, m *member) {
-	client := m.Client(func(o *redis.Options) { o.MaxRetries = -1 }) // a repeated push would be a second job
+	client := goredis.Client(m, func(o *redis.Options) { o.MaxRetries = -1 }) // a repeated push would be a second job
 	for i := range 2 {
 		q.running.Go(func() {
 			for n := 0; ctx.Err() == nil; n++ {

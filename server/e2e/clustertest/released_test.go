@@ -18,6 +18,7 @@ import (
 
 	"feedline/server/model"
 	"feedline/server/nodetest"
+	"feedline/server/nodetest/goredis"
 )
 
 var firstRelease = flag.String("first-release", "", "replace testdata/released with what this program writes; `make migration-fixtures` does this")
@@ -173,7 +174,7 @@ func writeReleased(c *cluster, members []*member, fixture string, writes []strin
 		m.Process = nodetest.Spawn(t)
 		m.Program, m.Dir, released.Addresses[m.name] = *firstRelease, t.TempDir(), m.proxy.address()
 		c.restart(m, "--node", m.name, "--cluster", memberList(members...), patient)
-		m.client, c.nodes = m.Client(), append(c.nodes, m)
+		m.client, c.nodes = goredis.Client(m), append(c.nodes, m)
 	}
 	a.insist("first", "FPUBLISH", "star", "hello", "ID", "first")
 	for _, m := range members[1:] {

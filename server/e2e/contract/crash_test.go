@@ -20,6 +20,7 @@ import (
 	"feedline/server/model"
 	"feedline/server/node"
 	"feedline/server/nodetest"
+	"feedline/server/nodetest/goredis"
 )
 
 // survived returns how many writes of a history a server holds, which must be
@@ -204,7 +205,7 @@ func TestKillUnderConcurrentWritesLosesAndDoublesNothing(t *testing.T) {
 	const rounds, writesPerRound = 4, 120
 	eachSeed(t, func(t *testing.T, seed uint64) {
 		process := nodetest.Spawn(t, "--inbox-size=16")
-		connect := func() wire { return wire{t, process.Client()} }
+		connect := func() wire { return wire{t, goredis.Client(process)} }
 		posters := []*poster{{name: "w1"}, {name: "w2"}, {name: "w3"}, {name: "w4"}}
 		connect().times(len(posters), "FFOLLOW w# w#")
 		history, done := model.ExpiringHistory(seed, 100*writesPerRound), 0

@@ -9,6 +9,7 @@ import (
 
 	"feedline/server/node"
 	"feedline/server/nodetest"
+	"feedline/server/nodetest/goredis"
 )
 
 const (
@@ -66,7 +67,7 @@ func (s *site) started() {
 }
 
 func (s *site) connect() wire {
-	client := s.node.Client(func(o *redis.Options) { o.Protocol = s.with.protocol })
+	client := goredis.Client(s.node, func(o *redis.Options) { o.Protocol = s.with.protocol })
 	if s.with.archive != nil {
 		client.AddHook(s.with.archive)
 	}
