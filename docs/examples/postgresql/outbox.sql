@@ -24,7 +24,7 @@ CREATE TRIGGER note_change AFTER DELETE ON users
     FOR EACH ROW EXECUTE FUNCTION note_change('user', 'id');
 CREATE TRIGGER note_change AFTER INSERT OR UPDATE OR DELETE ON follows
     FOR EACH ROW EXECUTE FUNCTION note_change('follow', 'follower', 'followed');
-CREATE TRIGGER note_change AFTER INSERT OR UPDATE OF body OR DELETE ON posts
+CREATE TRIGGER note_change AFTER INSERT OR UPDATE OF id, author, body OR DELETE ON posts
     FOR EACH ROW EXECUTE FUNCTION note_change('post', 'id');
 
 -- Feedline ignores an edit that is dated before the last. now() is when a transaction began, so it can go back.

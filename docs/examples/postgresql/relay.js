@@ -5,6 +5,8 @@ import pg from "pg";
 import { createClient, ErrorReply, MultiErrorReply, WatchError } from "redis";
 
 const MAX_BATCH = 200; // well within the work that one Feedline transaction may do
+// A body is cut just past Feedline's limit, so it is still refused. A far larger one would close the connection at every try.
+const BODY_CUT = 1024 * 1024 + 1;
 const IDLE_MS = 100;
 const TURN_KEY = "relay:turn";
 
@@ -18,7 +20,7 @@ const TURN_KEY = "relay:turn";
  * )} Change
  */
 const DUE_CHANGES = `
-  SELECT o.id, o.kind, o.key, o.other, coalesce(u.id, f.follower, p.id) IS NOT NULL AS present, p.author, p.body,
+  SELECT o.id, o.kind, o.key, o.other, coalesce(u.id, f.follower, p.id) IS NOT NULL AS present, p.author, left(p.body, ${BODY_CUT}) AS body,
          round(extract(epoch FROM p.created_at) * 1000) AS created, round(extract(epoch FROM p.edited_at) * 1000) AS edited
   FROM (SELECT * FROM outbox WHERE due <= now() ORDER BY id LIMIT $1) o
   LEFT JOIN users u ON o.kind = 'user' AND u.id = o.key

@@ -33,6 +33,8 @@ func TestPostgreSQLRelay(t *testing.T) {
 		"a transaction that commits late":                 lateCommit,
 		"a batch that arrives after its relay's death":    lateBatch,
 		"rows that Feedline refuses":                      refusedRows,
+		"a body larger than any request":                  hugeBody,
+		"a post whose author changes":                     changedAuthor,
 		"erasure":                                         erasure,
 		"rebuilding":                                      rebuilding,
 	} {
@@ -114,6 +116,26 @@ func refusedRows(a *app) {
 
 	a.query("UPDATE posts SET body = 'mended', created_at = now() WHERE id IN (2, 3); DELETE FROM posts WHERE id IN (4, 5); UPDATE outbox SET due = now()")
 	require.Equal(a.t, 4, a.compareTimelines())
+}
+
+func hugeBody(a *app) {
+	a.startSmall()
+	a.query("INSERT INTO posts (author, body) VALUES (2, repeat('x', 65 * 1024 * 1024)), (2, 'behind it')")
+	relay := a.startRelay(a.node.Addr())
+	a.await("array_agg(key) = '{2}' AND bool_and(error IS NOT NULL) FROM outbox")
+	require.Len(a.t, a.timeline("1"), 2)
+	kill(a.t, relay)
+}
+
+func changedAuthor(a *app) {
+	a.startSmall()
+	a.startRelay(a.node.Addr())
+	require.Equal(a.t, 1, a.compareTimelines())
+	a.query("UPDATE posts SET author = 1")
+	require.True(a.t, a.holds("EXISTS (SELECT FROM outbox)"), "the two differ, and nothing tells of it")
+	a.await("EXISTS (SELECT FROM outbox WHERE error IS NOT NULL)")
+	a.query("INSERT INTO posts (author, body) SELECT author, body FROM posts; DELETE FROM posts WHERE id = 1; UPDATE outbox SET due = now()")
+	require.Zero(a.t, a.compareTimelines())
 }
 
 func erasure(a *app) {
