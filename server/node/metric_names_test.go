@@ -69,6 +69,20 @@ func TestEveryMetricInTheDashboardAndAlertsIsServed(t *testing.T) {
 	}
 }
 
+func TestTheChartsHaveEveryBacklogAndUseOfMemory(t *testing.T) {
+	c := nodetest.Start(t).Dial()
+	names := append(namesIn(c.Do("INFO", "all").Text, regexp.MustCompile(`(\w+_backlog):`)),
+		namesIn(c.Do("INFO", "feeds").Text, regexp.MustCompile(`(\w+_bytes):`))...)
+	require.Subset(t, names, []string{"sweep_backlog", "inbox_bytes"})
+	for _, file := range []string{"../../docs/monitoring/dashboard.json", "../console/web/views/overview.js"} {
+		text, err := os.ReadFile(file)
+		require.NoError(t, err)
+		for _, name := range names {
+			assert.True(t, strings.Contains(string(text), name), "%s lacks %s", file, name)
+		}
+	}
+}
+
 func TestEveryMetricAndFieldInTheDocsIsServed(t *testing.T) {
 	fields, metrics := served(t)
 	pages, err := filepath.Glob("../../docs/*.md")

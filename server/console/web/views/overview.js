@@ -16,9 +16,9 @@ const sum = (/** @type {string[]} */ ...fields) => (/** @type {Sample} */ s) => 
 /** @type {import("../chart.js").Series[]} */
 const memoryUses = [
   { label: "Inboxes", color: teal, value: sum("inbox_bytes") },
-  { label: "Posts", color: blue, value: sum("post_bytes", "body_bytes") },
+  { label: "Posts", color: blue, value: sum("post_bytes", "body_bytes", "archive_cache_bytes") },
   { label: "Feeds", color: violet, value: sum("feed_bytes", "account_bytes") },
-  { label: "Ranking", color: amber, value: sum("rank_bytes") },
+  { label: "Ranking", color: amber, value: sum("rank_bytes", "discovery_bytes") },
   { label: "Cache keys", color: pink, value: sum("used_memory_cache") },
   { label: "Clients", color: grey, value: sum("mem_clients_normal", "subscriber_bytes") },
 ];
@@ -56,6 +56,7 @@ const charts = [{
     { label: "Fan-out queue", color: amber, value: sum("queue_depth") },
     { label: "Sweeps", color: violet, value: sum("sweep_backlog") },
     { label: "Live updates", color: teal, value: sum("live_update_backlog") },
+    { label: "Archive rewrites", color: blue, value: sum("archive_rewrite_backlog") },
   ],
 }];
 
@@ -63,6 +64,8 @@ const charts = [{
 const warnings = {
   loading: "This node is behind its cluster, and refuses reads.",
   writes_refused: "Writes are refused: the disk is nearly full, or failing.",
+  deletes_refused: "Even deletes, blocks and erasures are refused.",
+  archive_failing: "The archiver is failing, so old bodies stay on this disk. The log says why.",
 };
 
 /** @type {import("../main.js").View} */
