@@ -243,6 +243,28 @@ func TestFourCommandsRunAtOnce(t *testing.T) {
 	require.Equal(t, 4, waiting)
 }
 
+func TestAConnectionPastTheLimitWaitsForAnotherToClose(t *testing.T) {
+	b := start(t)
+	browsers := make([]browser, 256+1)
+	for i := range browsers {
+		browsers[i] = browser{b.Node, t, &http.Client{Transport: &http.Transport{}}} // keeps its one connection
+		defer browsers[i].client.CloseIdleConnections()
+	}
+	pingWithinLimit := func() {
+		for _, b := range browsers[:256] {
+			require.Equal(t, "+PONG\r\n", b.run("PING"))
+		}
+	}
+	pingWithinLimit()
+	late := make(chan string, 1)
+	go func() { late <- browsers[256].run("PING") }()
+	pingWithinLimit()
+	b.Dial().Expect("PING", "+PONG")
+	require.Empty(t, late)
+	browsers[0].client.CloseIdleConnections()
+	require.Equal(t, "+PONG\r\n", <-late)
+}
+
 func TestInfoHasTheChartsHistograms(t *testing.T) {
 	b := start(t)
 	c := b.Dial()

@@ -23,7 +23,7 @@ export const fromText = (text) => fromArray(new TextEncoder().encode(text));
 export const hex = (byte) => byte.charCodeAt(0).toString(16).padStart(2, "0");
 
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
-const notPlainASCII = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[^\t\n\x20-\x7e]/g;
+const notPlainASCII = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|\r(?!\n)|[^\t\r\n\x20-\x7e]/g;
 const unprintable = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/u; // with those that would reorder the text around them
 
 /**
@@ -33,9 +33,20 @@ const unprintable = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/u; // with those that wo
 export function toText(bytes) {
   return bytes.replace(notPlainASCII, (sequence) => {
     const character = decode(sequence);
-    return character && !unprintable.test(character) ? character : Array.from(sequence, (byte) => `\\x${hex(byte)}`).join("");
+    return character && !unprintable.test(character) ? character : escaped(sequence);
   });
 }
+
+const unseen = /^[\s\p{Default_Ignorable_Code_Point}]|\s$|(?<=\s)\s|[\t\r\n\u200b\ufeff]/gu;
+
+/**
+ * As toText, and also escapes the spaces and line breaks that would make a name look blank, or like another.
+ * @param {Bytes} bytes
+ */
+export const toName = (bytes) => toText(bytes).replace(unseen, (character) => escaped(fromText(character)));
+
+/** @param {Bytes} bytes */
+const escaped = (bytes) => Array.from(bytes, (byte) => `\\x${hex(byte)}`).join("");
 
 /** @param {Bytes} sequence */
 function decode(sequence) {

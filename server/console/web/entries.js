@@ -11,7 +11,7 @@ import { paged, tag } from "./widgets.js";
 /** @typedef {import("./bytes.js").Bytes} Bytes */
 /** @typedef {[id: Bytes, author: Bytes | null, time: number, body: Bytes | null, details: import("./resp.js").Reply[]]} Entry */
 
-const foldedBytes = 1000; // a body may have a million
+const foldedBytes = 1000, foldedLines = 20; // a body may have a million of either
 
 /** @type {Record<string, string>} */
 export const audiences = {
@@ -20,9 +20,11 @@ export const audiences = {
 
 /** @param {Bytes} bytes */
 export function body(bytes) {
-  const text = h("p.body", { dir: "auto" }, toText(bytes.slice(0, foldedBytes)));
-  const unfold = () => fill(text, toText(bytes));
-  if (bytes.length > foldedBytes) text.append("… ", h("button.quiet", { type: "button", onclick: unfold }, `Show all ${size(bytes.length)}`));
+  let start = bytes.slice(0, foldedBytes).split("\n", foldedLines).join("\n");
+  if (start === bytes) return h("p.body", { dir: "auto" }, toText(bytes));
+  start = start.replace(/(\r|[\xc2-\xf4][\x80-\xbf]{0,2})$/, ""); // which may be part of a character
+  const unfold = h("button.quiet", { type: "button", onclick: () => fill(text, toText(bytes)) }, `Show all ${size(bytes.length)}`);
+  const text = h("p.body", { dir: "auto" }, toText(start), "… ", unfold);
   return text;
 }
 

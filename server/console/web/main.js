@@ -44,5 +44,6 @@ session.addEventListener("signedout", () => {
   render();
 });
 userButton.addEventListener("click", signOut);
-addEventListener("hashchange", render);
+document.querySelector("nav").addEventListener("click", ({ target }) => signingIn && target.ariaCurrent && start());
+addEventListener("hashchange", () => (signingIn ? start() : render())); // a server that needs no password lets one leave the form
 start();

@@ -1,16 +1,19 @@
 // Shows the names of accounts and posts, as links.
 
-import { toText } from "./bytes.js";
+import { toName, toText } from "./bytes.js";
 import { h, styled } from "./dom.js";
 import { href } from "./routes.js";
 
 /** @typedef {import("./bytes.js").Bytes} Bytes */
 
+/** @param {Bytes} name which may be written from right to left */
+export const nameText = (name) => h("bdi", toName(name));
+
 /** @param {Bytes} name */
-export const accountLink = (name) => h("a.name", { href: href("account", name) }, h("bdi", toText(name)));
+export const accountLink = (name) => h("a.name", { href: href("account", name) }, nameText(name));
 
 /** @param {Bytes} id @param {Bytes} [reader] whom the post's page is to be about */
-export const postLink = (id, reader) => h("a.id", { href: href("post", id, reader) }, h("bdi", toText(id)));
+export const postLink = (id, reader) => h("a.id", { href: href("post", id, reader) }, nameText(id));
 
 /** @param {Bytes[]} names */
 export const accountLinks = (names) => names.map((name, i) => [i > 0 && ", ", accountLink(name)]);

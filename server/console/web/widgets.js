@@ -1,6 +1,6 @@
 // The parts that every view is made of, with their loading, empty and error states.
 
-import { fromText, toText } from "./bytes.js";
+import { fromText, toName } from "./bytes.js";
 import { hasCode } from "./client.js";
 import { fill, h } from "./dom.js";
 
@@ -32,7 +32,7 @@ export const loading = () => h("div.loading", { role: "status", ariaLabel: "Load
 /** @param {Error} error @param {() => void} [retry] */
 export function failure(error, retry) {
   const forbidden = hasCode(error, "NOPERM");
-  return h("div.failure", { role: "alert" },
+  return h(forbidden ? "div.failure.forbidden" : "div.failure", { role: "alert" },
     h("strong", forbidden ? "Your user may not see this" : "This could not be loaded"),
     h("p", error.message),
     retry && !forbidden && h("button", { type: "button", onclick: retry }, "Try again"));
@@ -73,7 +73,7 @@ export function paged(read, whenEmpty) {
  * @returns {HTMLInputElement & {bytes: () => Bytes}}
  */
 export function nameInput(label, value = "") {
-  const input = h("input", { type: "text", placeholder: label, ariaLabel: label, value: toText(value), autocapitalize: "off", spellcheck: false });
+  const input = h("input", { type: "text", placeholder: label, ariaLabel: label, value: toName(value), autocapitalize: "off", spellcheck: false });
   const shown = input.value;
   return Object.assign(input, { bytes: () => (input.value === shown ? value : fromText(input.value)) });
 }

@@ -51,10 +51,15 @@ func TestConsoleWithUsersAndOddData(t *testing.T) {
 		{"FPUBLISH", markup, markup, "ID", markup, "LABEL", markup, "MENTION", "bob", "NOTIFY"},
 		{"FPUBLISH", binary, "\x89PNG\r\x00 日本語 \xe2\x80\xae\xed\xa0\x80", "ID", binary},
 		{"FPUBLISH", binary, strings.Repeat("long", 1<<18), "ID", "long"},
+		{"FFOLLOW", "odd", " ", "a b", "a  b", "a\nb", "\u200b"},
+		{"FPUBLISH", "odd", strings.Repeat("語", 400)},
+		{"FPUBLISH", "odd", strings.Repeat("line\r\n", 100)},
+		{"SET", "user:odd", `{"id": 1234567890123456789}`},
 		{"FREACT", "bob", markup, "__proto__"},
 		{"FFILTER", "bob", "WORD", "<b>bold</b>"},
 		{"SET", "user:" + markup, `{"<i>bio</i>": "<script>document.title='run'</script>"}`},
 		{"ACL", "SETUSER", "support", "on", ">pässword", "~*", "+@feed", "-finspect"},
+		{"ACL", "SETUSER", "jobs", "on", ">password", "~jobs:*", "+@all"},
 	} {
 		reply := c.Do(write...)
 		require.NotEqual(t, byte('-'), reply.Kind, reply.Text)

@@ -3,7 +3,7 @@ import { run, unlessForbidden } from "../client.js";
 import { fill, h } from "../dom.js";
 import { body, entryPages, entryView, when } from "../entries.js";
 import { plural, whole } from "../format.js";
-import { accountLinks, avatar, postLink } from "../names.js";
+import { accountLinks, avatar, nameText, postLink } from "../names.js";
 import { href } from "../routes.js";
 import { ask, empty, facts, later, paged, tag } from "../widgets.js";
 import { relations } from "./relations.js";
@@ -26,18 +26,17 @@ const tabs = new Map([
 /** @type {import("../main.js").View} */
 export function accountView([name, tab, list]) {
   if (!name) return searchView();
-  return [
-    h("header.card.account", avatar(name), h("h1", h("bdi", toText(name))), later(() => summary(name))),
-    h("div.columns",
-      h("section.card.flush", tabs.has(tab) ? tabbed(name, tab, list) : later(async () => tabbed(name, await firstTab(name)))),
-      h("aside", relations(name))),
-  ];
-}
-
-/** A feed that reads nothing, such as a hashtag, opens on its posts. @param {Bytes} name */
-async function firstTab(name) {
-  const stats = await run("FSTATS", name).catch(unlessForbidden);
-  return stats?.following === 0 && stats.posts + stats.received > 0 ? "profile" : "timeline";
+  // One read goes first, so that a bad name or a stopped server is one error, and not one in each box.
+  return later(async () => {
+    const stats = await run("FSTATS", name).catch(unlessForbidden);
+    const readsNothing = stats?.following === 0 && stats.posts + stats.received > 0; // such as a hashtag
+    return [
+      h("header.card.account", avatar(name), h("h1", nameText(name)), stats && summary(stats)),
+      h("div.columns",
+        h("section.card.flush", tabbed(name, tabs.has(tab) ? tab : readsNothing ? "profile" : "timeline", list)),
+        h("aside", relations(name))),
+    ];
+  });
 }
 
 /** @param {Bytes} name @param {string} current @param {Bytes} [list] */
@@ -47,12 +46,11 @@ function tabbed(name, current, list) {
   return [h("div.tabs", links), tabs.get(current).show(name, list)];
 }
 
-/** @param {Bytes} name */
-async function summary(name) {
-  const stats = await run("FSTATS", name);
-  const figure = (/** @type {string} */ field) => h("span", h("b", whole(stats[field])), ` ${field}`);
+/** @param {Record<string, import("../resp.js").Reply>} stats FSTATS's reply */
+function summary(stats) {
+  const figure = (/** @type {string} */ field, one = field) => h("span", h("b", whole(stats[field])), " ", stats[field] === 1 ? one : field);
   return h("div.summary",
-    figure("posts"), stats.received > 0 && figure("received"), figure("followers"), figure("following"),
+    figure("posts", "post"), stats.received > 0 && figure("received"), figure("followers", "follower"), figure("following"),
     stats.suspended === 1 && tag("Suspended", "bad"), stats.private === 1 && tag("Private", "warn"),
     stats.active === 1 ? tag("Active reader", "good") : tag("No inbox in memory"), tag(`Fan-out: ${stats.delivery}`));
 }
@@ -72,7 +70,7 @@ const strip = (...children) => h("div.strip", children);
 /** @param {Bytes} name @param {Bytes} [list] */
 function timeline(name, list) {
   return [
-    list && strip(`The list “${toText(list)}”`, h("a", { href: href("account", name) }, "Back to home")),
+    list && strip(h("span", "The list “", nameText(list), "”"), h("a", { href: href("account", name) }, "Back to home")),
     entryPages(["FTIMELINE", name, ...(list ? ["LIST", list] : [])], "BEFORE", name,
       empty("This timeline is empty", "They follow nobody with a post for them, or nothing is stored under this name.")),
   ];
@@ -120,13 +118,15 @@ function cachedProfile(name) {
 
 /** @param {Bytes} value which is shown by field if it is a JSON object */
 function profileFields(value) {
+  // As a JavaScript number, an id of 64 bits would be rounded.
+  const asWritten = (_, v, written) => (typeof v === "number" ? JSON.rawJSON(written.source) : v);
   let parsed;
   try {
-    parsed = JSON.parse(toText(value));
+    parsed = JSON.parse(toText(value), asWritten);
   } catch {
-    return body(value);
+    return body(value); // also in a browser without rawJSON
   }
-  if (parsed === null || typeof parsed !== "object") return body(value);
+  if (!/^\s*\{\s*"/.test(value)) return body(value);
   return facts(Object.entries(parsed).map(([field, v]) => [field, body(fromText(typeof v === "string" ? v : JSON.stringify(v)))]));
 }
 

@@ -52,15 +52,18 @@ function thread(id, viewer, reader, stored) {
   return paged(async (cursor) => {
     const [next, path, replies] = await run("FTHREAD", id, "WITHCOUNTS", "EXPAND", ...(viewer ? ["AS", viewer] : []), ...(cursor ? ["CURSOR", cursor] : []));
     return [next, [...(cursor ? [] : path.map(above)), ...replies.map(withoutParent).map(reply)]];
-  }, hidden(stored, reader));
+  }, stored === null ? noSuchPost(id) : hidden(stored, reader));
 }
 
 /** In a thread, the parent is on the page already. @param {import("../entries.js").Entry} entry */
 const withoutParent = (entry) => entry.with(4, Object.entries(fields(entry[4])).filter(([name]) => name !== "parent").flat());
 
+/** @param {Bytes} id which may have come from a notification, whose object need not be a post */
+const noSuchPost = (id) =>
+  empty("There is no such post", ["It was deleted or has expired, or no post has had this id. Did you mean the account ", accountLink(id), "?"]);
+
 /** @param {Stored} stored @param {Bytes} [reader] */
 function hidden(stored, reader) {
-  if (stored === null) return empty("There is no such post", "It was deleted or has expired, or no post has had this id.");
   return [
     empty("It is not shown to this viewer", stored && "Below is the post as it is stored."),
     stored && entryView([stored.id, stored.author, stored.time, stored.body, []], reader),

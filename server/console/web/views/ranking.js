@@ -3,6 +3,7 @@ import { hasCode, run } from "../client.js";
 import { fill, h } from "../dom.js";
 import { entryView } from "../entries.js";
 import { span } from "../format.js";
+import { nameText } from "../names.js";
 import { fields } from "../resp.js";
 import { go, href } from "../routes.js";
 import { empty, form, heading, later, nameInput } from "../widgets.js";
@@ -59,7 +60,7 @@ export function rankingView([name, given]) {
 function someReaders(expression) {
   const chips = h("div.chips.centred");
   const chip = (/** @type {Bytes} */ name) =>
-    h("button", { type: "button", onclick: () => go("ranking", name, fromText(expression.value) || builtIn) }, toText(name));
+    h("button", { type: "button", onclick: () => go("ranking", name, fromText(expression.value) || builtIn) }, nameText(name));
   run("FSCAN", 0, "COUNT", readersOffered).then(([, names]) => fill(chips, names.map(chip)), () => chips.remove()); // a name can still be typed
   return chips;
 }

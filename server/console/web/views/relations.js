@@ -1,10 +1,9 @@
 // The cards beside an account: whom it follows, and what it has hidden.
 
-import { toText } from "../bytes.js";
 import { run } from "../client.js";
 import { h } from "../dom.js";
 import { plural, relative } from "../format.js";
-import { accountRow, postLink } from "../names.js";
+import { accountRow, nameText, postLink } from "../names.js";
 import { href } from "../routes.js";
 import { card, later, paged, tag } from "../widgets.js";
 
@@ -44,13 +43,13 @@ function names(command, whenEmpty, row = (other) => accountRow(other)) {
 /** @param {Bytes} name */
 async function filters(name) {
   const rows = (await run("FFILTERS", name)).map(([kind, value, expiry]) => h("div.row",
-    tag(kind.toLowerCase()), kind.toLowerCase() === "thread" ? postLink(value, name) : h("bdi", toText(value)), h("span.note", ends(expiry))));
+    tag(kind.toLowerCase()), kind.toLowerCase() === "thread" ? postLink(value, name) : nameText(value), h("span.note", ends(expiry))));
   return rows.length > 0 ? rows : none("No word, label or thread is filtered.");
 }
 
 /** @param {Bytes} name */
 async function lists(name) {
-  const rows = (await run("FLISTS", name)).map((list) => h("div.row", h("a", { href: href("account", name, "timeline", list) }, toText(list))));
+  const rows = (await run("FLISTS", name)).map((list) => h("div.row", h("a", { href: href("account", name, "timeline", list) }, nameText(list))));
   return rows.length > 0 ? rows : none("They have no lists.");
 }
 

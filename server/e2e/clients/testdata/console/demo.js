@@ -9,6 +9,12 @@ await inBrowser(async ({ page, see, texts, open, settled }) => {
   assert.equal(await page.locator(".plot canvas").count(), 5);
   await see("FTIMELINE");
 
+  await page.getByRole("button", { name: "Sign in" }).click(); // which nobody needs here, so a link leaves the form
+  await page.getByRole("link", { name: "Overview" }).click();
+  await see("FTIMELINE");
+  await page.getByRole("button", { name: "Sign in" }).click();
+  await page.getByRole("link", { name: "Overview" }).click(); // though the address now stays the same
+  await see("FTIMELINE");
   await open("account");
   await page.getByLabel("Name of a user or feed").fill("o-read");
   await page.getByRole("link", { name: "demo-host" }).waitFor({ state: "hidden" });
@@ -71,6 +77,6 @@ await inBrowser(async ({ page, see, texts, open, settled }) => {
   await open("account/demo-friend");
   await see("The server does not answer.");
   await page.context().setOffline(false);
-  await page.locator(".flush").getByRole("button", { name: "Try again" }).click();
+  await page.getByRole("button", { name: "Try again" }).click();
   await see("A good place to start");
 });

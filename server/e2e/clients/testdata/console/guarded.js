@@ -36,6 +36,16 @@ await inBrowser(async ({ page, see, texts, open, settled }) => {
   await page.getByRole("button", { name: "Open" }).click(); // the box must give back the bytes, not their escapes
   await page.locator(".focus").waitFor();
 
+  await open("account/odd/profile");
+  assert.deepEqual(await texts(".body"), ["1234567890123456789", `${"line\r\n".repeat(19)}line… Show all 600 B`, `${"語".repeat(333)}… Show all 1.17 KiB`]);
+  assert.deepEqual((await texts("aside a.name")).sort(), ["\\x20", "\\xe2\\x80\\x8b", "a \\x20b", "a b", "a\\x0ab"]);
+  await open("account/a%20b");
+  await see(/^1 follower$/);
+  await open(`account/${"x".repeat(256)}`);
+  assert.equal((await texts(".failure")).length, 1);
+  await open("post/odd");
+  await page.locator(".empty").getByRole("link", { name: "odd" }).waitFor();
+
   const encoded = encodeURIComponent(markup);
   for (const route of ["account", "account/bob/notifications", `post/${encoded}/bob`, "ranking/bob", `account/${encoded}/profile`]) {
     await open(route);
@@ -53,4 +63,11 @@ await inBrowser(async ({ page, see, texts, open, settled }) => {
   await open(`post/${encoded}/bob`);
   await see("In their timeline");
   await see("Your user may not run FINSPECT");
+
+  await page.getByRole("button", { name: "Sign out support" }).click();
+  await signIn("jobs", "password");
+  await see("Sign out jobs");
+  await open("account/bob");
+  await see("needs the key pattern *");
+  assert.deepEqual(await texts(".entry, .row, .failure:not(.forbidden)"), []);
 });
