@@ -61,12 +61,10 @@ func isStatuses(r row) bool {
 }
 
 // read sets who may see p. Its error must end reading, since replies in other rows may depend on this one.
-func (a *audiences) read(r row, p *Post) (err error) {
-	if p.Only, err = a.flag(r, partOnly); err != nil {
-		return err
-	}
+func (a *audiences) read(r row, p *Post) error {
+	p.Only = a.flag(r, partOnly)
 	meaning, list, err := a.meaning(r)
-	if err != nil {
+	if err, a.fault = cmp.Or(a.fault, err), nil; err != nil {
 		return err
 	}
 	switch list = cmp.Or(list, a.optional(r, partList)); {

@@ -16,10 +16,12 @@ type kind struct {
 	required int      // how many of the first parts every file has
 	// headers are the known headers: for each part, its names as fold leaves them.
 	headers [][]*regexp.Regexp
-	// vague matches the names that give way to any other, as a flag called reply does to in_reply_to_id. It may be nil, as may the next two.
+	// vague matches the names that give way to any other, as a flag called reply does to in_reply_to_id. It may be nil, as may the next three.
 	vague *regexp.Regexp
 	// plain matches the columns that restrict nothing here, whatever their names suggest, and foreign those that only another kind of file has.
 	plain, foreign *regexp.Regexp
+	// foreignValue matches what a column such as type says of another kind's row, in a table that holds several.
+	foreignValue *regexp.Regexp
 	// freeText is set if a field may hold anything, so that spaces separate nothing and no line is a comment.
 	freeText bool
 	hint     string // how to name the columns

@@ -23,14 +23,28 @@ func TestEdgeListsThatCouldMeanTwoThings(t *testing.T) {
 		"from,to,status\n1,2,requested\n":                  "--where 'status=",
 		"from,to,unfollowed_at\n1,2,2024-03-25\n":          "--where 'unfollowed_at=",
 		"from,to,accepted_at\n1,2,\n":                      "--where 'accepted_at=",
+		"from,to,type\n1,2,follow\n3,4,block\n":            "--where 'type=",
+		"from,to,relation\n1,2,Mutes\n":                    "--where 'relation=",
+		"from,to,requested\n1,2,t\n":                       "--where 'requested=",
+		"1,2024-03-25\n2,2024-03-26\n":                     "--no-header",
+		"INSERT INTO follows VALUES (1,2);\n":              "--no-header",
+		"(1,2),\n(3,4);\n":                                 "--no-header",
 		"blocker,blocked\nann,bob\n":                       "--columns",
 	} {
 		_, err := edgesOf(file, Options{})
 		require.ErrorContains(t, err, flag, file)
 	}
-	edges, err := edgesOf("from,to,deleted_at\n1,2,\n3,4,2024-03-25\n", Options{})
+	edges, err := edgesOf("from,to,type,deleted_at\n1,2,mutual,\n3,4,,2024-03-25\n", Options{})
 	require.NoError(t, err)
 	require.Equal(t, "1>2", edges)
+
+	const mixed = "from,to,type\n1,2,follow\n3,4,block\n"
+	edges, err = edgesOf(mixed, Options{Where: []string{"type=follow"}})
+	require.NoError(t, err)
+	require.Equal(t, "1>2", edges)
+	for _, rel := range []*Relation{Blocks, Mutes} {
+		require.ErrorContains(t, rel.Read(strings.NewReader(mixed), Options{}, func(Edge) error { return nil }), `"follow" cannot be honoured`)
+	}
 }
 
 func TestPrivacyIsNeverIgnored(t *testing.T) {
@@ -43,6 +57,8 @@ func TestPrivacyIsNeverIgnored(t *testing.T) {
 	}
 	for _, c := range []struct{ column, harmless, restricting string }{
 		{"post_visibility", "Public", "direct"}, {"Scope", "public", "0"}, {"privacy_level", "everyone", "friends"}, {"audience", "", "team"},
+		{"kind", "note", "direct"}, {"message_type", "photo", "private"}, {"category", "news", "private"}, {"close_friends", "f", "t"},
+		{"nonpublic", "0", "1"}, {"is_publicly_visible", "t", "f"}, {"public_post", "t", "f"}, {"visible_user_ids", "", "7"},
 		{"recipients", "", "amy"}, {"local_only", "f", "t"},
 		{"is_private", "f", "t"}, {"isPublic", "1", "0"}, {"hidden_at", "NULL", "2024-03-25"}, {"removed", "no", "yes"},
 		{"followers_only", "false", "true"}, {"status", "published", "draft"}, {"bcc", "", "amy"}, {"deleted", "0", "maybe"},

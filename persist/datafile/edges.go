@@ -37,8 +37,6 @@ type Relation struct {
 	verb, object string
 	// ofOne is a list of one user's edges, such as Mastodon's following_accounts.csv. It has all's parts but the first.
 	all, ofOne *kind
-	// details reads the parts after the names, which start at first. It may be nil.
-	details func(t *table, r row, first int, e Edge) (Edge, error)
 }
 
 const (
@@ -51,18 +49,19 @@ const (
 
 // The relations. Mastodon's three tables name their accounts alike, so only their other columns tell them apart.
 var (
-	Follows = newRelation("follows", "followed feed", "--follower", kind{parts: []string{"follower", "followed"}}, followedNames, nil)
+	Follows = newRelation("follows", "followed feed", "--follower", kind{parts: []string{"follower", "followed"}, foreignValue: oneOf(`(block|mute|muting).*`)}, followedNames)
 	Blocks  = newRelation("blocks", "blocked account", "--user", kind{
 		parts: []string{"blocker", "blocked"}, plain: oneOf(`(date|time)?blocked(at|on|date|time|since)?`),
-		foreign: oneOf(`show(reblogs|boosts)|hidenotifications`),
-	}, blockedNames, nil)
+		foreign: oneOf(`show(reblogs|boosts)|hidenotifications`), foreignValue: oneOf(`(follow|friend|mut).*`),
+	}, blockedNames)
 	Mutes = newRelation("mutes", "muted account", "--user", kind{
 		parts: []string{"muter", "muted", "expires", "reposts", "notifications"}, foreign: oneOf(`show(reblogs|boosts)`),
-	}, mutedNames, readMute, "expires(at|on)?|expiry(date|time)?|expiration(date|time)?|(muted?)?until|endsat", "repostsonly|onlyreposts", "(hide|mute)notifications")
+		foreignValue: oneOf(`(follow|friend|block).*`),
+	}, mutedNames, "expires(at|on)?|expiry(date|time)?|expiration(date|time)?|(muted?)?until|endsat", "repostsonly|onlyreposts", "(hide|mute)notifications")
 )
 
 // newRelation completes k with the headers of an edge list. others are the names of its second part, and optional those of the rest.
-func newRelation(verb, object, userFlag string, k kind, others string, details func(*table, row, int, Edge) (Edge, error), optional ...string) *Relation {
+func newRelation(verb, object, userFlag string, k kind, others string, optional ...string) *Relation {
 	names := func(required ...string) []*regexp.Regexp {
 		return slices.Concat(header(nameEndings, required...), header("", optional...))
 	}
@@ -76,7 +75,7 @@ func newRelation(verb, object, userFlag string, k kind, others string, details f
 	ofOne.parts, ofOne.required = k.parts[1:], 1
 	ofOne.headers = [][]*regexp.Regexp{names(others + "|" + verb + "|accountaddress|account|acct|user")}
 	ofOne.hint = "name or number the column with --columns " + strings.ToUpper(k.parts[1])
-	return &Relation{verb, object, &all, &ofOne, details}
+	return &Relation{verb, object, &all, &ofOne}
 }
 
 // Read calls visit with each edge of an edge list, in the file's order.
@@ -85,25 +84,17 @@ func (rel *Relation) Read(file io.Reader, options Options, visit func(Edge) erro
 	if options.User != "" {
 		k = rel.ofOne
 	}
-	return t.read(file, k, func(r row) error {
-		if err := t.lacksPart(r); err != nil {
-			return err
-		}
-		switch a, b := at(r.free, r.columns[0]), at(r.free, r.columns[k.required-1]); {
-		case isIDBesideName(a, b), isIDBesideName(b, a):
+	return t.readLive(file, k, func(r row) error {
+		if a, b := at(r.free, r.columns[0]), at(r.free, r.columns[k.required-1]); isIDBesideName(a, b) || isIDBesideName(b, a) {
 			return fmt.Errorf("the columns %q and %q pair an id with a name; if that is meant, name them with --columns", r.header[r.columns[0]], r.header[r.columns[1]])
-		case r.deleted:
-			tell(t.Skip, "deleted")
-			return nil
 		}
-		user, userErr := readName(rel.all.parts[0], cmp.Or(options.User, r.value(0)))
-		feed, feedErr := readName(rel.object, r.value(k.required-1))
-		edge, err := Edge{Line: r.line, User: user, Feed: feed, verb: rel.verb}, cmp.Or(userErr, feedErr)
-		if err == nil && rel.details != nil {
-			edge, err = rel.details(t, r, k.required, edge)
+		edge := Edge{Line: r.line, verb: rel.verb}
+		edge.User, edge.Feed = t.name(rel.all.parts[0], cmp.Or(options.User, r.value(0))), t.name(rel.object, r.value(k.required-1))
+		if t.fault == nil && len(k.parts) > k.required {
+			t.mute(r, k.required, &edge)
 		}
-		if err != nil {
-			return badRow{err}
+		if t.fault != nil {
+			return badRow{t.fault}
 		} else if edge.Expires != 0 && edge.Expires <= time.Now().UnixMilli() {
 			tell(t.Skip, "expired")
 			return nil
@@ -112,16 +103,15 @@ func (rel *Relation) Read(file io.Reader, options Options, visit func(Edge) erro
 	})
 }
 
-func readMute(t *table, r row, first int, e Edge) (Edge, error) {
+// mute reads the parts after the names, which only mutes have.
+func (t *table) mute(r row, first int, e *Edge) {
 	expires, reposts, notifications := first, first+1, first+2
-	var expiryErr, repostsErr error
-	e.Expires, expiryErr = t.clock.readExpiry(r.line, t.optional(r, expires))
-	e.RepostsOnly, repostsErr = t.flag(r, reposts)
-	hides, hidesErr := t.flag(r, notifications)
-	if !hides && !e.RepostsOnly && t.optional(r, notifications) != "" {
+	expiry, err := t.clock.readExpiry(r.line, t.optional(r, expires))
+	t.fail(err)
+	e.Expires, e.RepostsOnly = expiry, t.flag(r, reposts)
+	if !t.flag(r, notifications) && !e.RepostsOnly && t.optional(r, notifications) != "" {
 		t.noteOnce("some mutes let notifications through; here a mute hides those too")
 	}
-	return e, cmp.Or(expiryErr, repostsErr, hidesErr)
 }
 
 func isIDBesideName(a, b string) bool {

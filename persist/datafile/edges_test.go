@@ -46,6 +46,8 @@ var sameEdges = map[string]string{
 	"snap reversed":      "# ToNodeId\tFromNodeId\n2\t1\n4\t3\n",
 	"konect":             "% asym posweighted\n% 2 4 4\n1\t2 3 99\n3\t4 -1 99\n",
 	"comment among rows": "1,2\n# a remark\n% another\n3,4\n",
+	"markdown":           "| from | to |\n|:---|---|\n| 1 | 2 |\n| 3 | 4 |\n",
+	"mysql's table":      "+---+---+\n| from | to |\n+---+---+\n| 1 | 2 |\n| 3 | 4 |\n+---+---+\n",
 	"gzip":               gzipped("1 2\n3 4\n"),
 	"header":             "follower,followee\n1,2\n3,4\n",
 	"header reversed":    "TARGET;Source\n2;1\n4;3\n",

@@ -12,7 +12,7 @@ const (
 	unsetWords   = `0|f|false|n|no||null|\\n|none|\[\]|\{\}|(000[01]-0[01]-0[01]|1970-01-01).*`
 	privateWords = `priva[tc]|hidden|hide|secret|protect|restrict|confiden|unlisted|unpublish|draft|delet|remov|trash|discard|` +
 		`erased|destroy|tombston|archived|deactivat|inactive|unfollow|expir|suspend|takedown|takendown|locked|banned|pending|reject|` +
-		`recipient|only$|^(is)?(direct|dm|del|spam|limited)(message|flag)?$`
+		`recipient|closefriend|no[nt]public|only$|^(is)?(direct|dm|del|spam|limited|muted|requested|moderated)(message|flag)?$`
 )
 
 func oneOf(words string) *regexp.Regexp { return regexp.MustCompile(`^(?i:` + words + `)$`) }
@@ -29,13 +29,13 @@ var guardedNames = []struct {
 	name     func(folded string) bool
 	harmless func(value string) bool
 }{
-	{regexp.MustCompile(`visibility|visibleto|privacy|audience|^(scope|access|accesslevel|acl|permissions?|shared?with)$`).MatchString, oneOf(`public|everyone|`).MatchString},
-	{oneOf(`(is)?(public|visible|active|approved|accepted|confirmed)|ispublished`).MatchString, isTrue},
+	{regexp.MustCompile(`visibility|visible(to|for|by|user)|privacy|audience|^(scope|access|accesslevel|acl|permissions?|shared?with)$`).MatchString, oneOf(`public|everyone|`).MatchString},
+	{oneOf(`(is)?(public(post)?|(publicly)?visible|active|approved|accepted|confirmed)|ispublished`).MatchString, isTrue},
 	{isPrivateWord, isUnset},
 	{oneOf(`to|cc|bto|bcc|circles?(id)?`).MatchString, isUnset},
 	{oneOf(`published|(accepted|approved|confirmed)at`).MatchString, func(value string) bool { return !isUnset(value) }},
 	{oneOf(`(post|follow|moderation|approval)?(status|state)`).MatchString, oneOf(`public|publish(ed)?|posted|live|visible|active|accepted|approved|following|ok|`).MatchString},
-	{oneOf(`(post|follow)?type`).MatchString, func(value string) bool { return !isPrivateWord(fold(value)) }},
+	{oneOf(`.*(type|kind)|category|mode|relation(ship)?`).MatchString, func(value string) bool { return !isPrivateWord(fold(value)) }},
 }
 
 // guardOf returns the test for a column's values, or nil if it needs none.
@@ -66,7 +66,7 @@ func (t *table) addGuards(m *mapping) {
 		} else if !matches(t.kind.plain, m.free[i]) {
 			m.guards[i] = guardOf(fold(name[strings.LastIndexByte(name, '.')+1:]))
 		}
-		if m.guards[i] == nil && !t.noted[name] && len(t.noted) < maxRemembered {
+		if !deletionName.MatchString(m.free[i]) && !t.noted[name] && len(t.noted) < maxRemembered {
 			unused, t.noted[name] = append(unused, name), true
 		}
 	}
@@ -88,7 +88,7 @@ func (t *table) screen(r row) (err error) {
 	}
 	for column, harmless := range r.guards {
 		value := strings.TrimSpace(at(r.fields, column))
-		if harmless == nil || harmless(value) {
+		if harmless == nil || harmless(value) && !matches(t.kind.foreignValue, value) {
 			continue
 		}
 		// Only a row's own key can delete it: user.deleted is about something else.

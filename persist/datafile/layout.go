@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -17,6 +18,8 @@ var (
 		`subscriber|author|member|who|whom|node|id|name|time|body|true|false)(account|user|node)?(name|id|address)?`)
 	// yearOrMore is in every time, and in no name of a time's column.
 	yearOrMore = regexp.MustCompile(`\d{4}`)
+	// unlikeNames matches a date or a piece of SQL, which starts an edge list only if a flag says so.
+	unlikeNames = regexp.MustCompile(`^\(|\);?$|^\d{4}-\d\d-\d\d($|[ T])`)
 	// dataMarks are what a column's values may all have, and its name not.
 	dataMarks = []*regexp.Regexp{oneOf(`[-.\d]+|true|false`), regexp.MustCompile(`[\d@]`)}
 )
@@ -92,6 +95,8 @@ func (t *table) withoutHeader(rows, first, lacking []string) (*mapping, error) {
 	switch m.width = max(len(first), t.kind.required); {
 	case !t.NoHeader && (m.missing != nil || t.kind.freeText || t.looksLikeHeader(m, first, rows[1:])):
 		return nil, fmt.Errorf("is no header that names %s, and is taken for a row only with --no-header", strings.Join(lacking, ", "))
+	case !t.NoHeader && !chosen && slices.ContainsFunc(first[:min(len(first), t.kind.required)], unlikeNames.MatchString):
+		return nil, errors.New("does not look like names, and is taken for a row only with --no-header")
 	case m.missing != nil:
 		return nil, fmt.Errorf("is no header, so --columns must number %s", strings.Join(m.missing, ", "))
 	case !chosen && filled(first) > t.kind.required:

@@ -18,28 +18,25 @@ var (
 )
 
 // list reads an optional part that has several names. what names one of its items in an error.
-func (t *table) list(r row, part int, what string) ([]string, error) {
+func (t *table) list(r row, part int, what string) (names []string) {
 	field := t.optional(r, part)
 	if field == "" {
-		return nil, nil
+		return nil
 	}
 	items, clear := splitList(field)
 	if !clear {
-		return nil, fmt.Errorf("%s is %.60q, which may be one %s or several; separate them with commas, or write a JSON array", t.kind.parts[part], field, what)
+		t.fail(fmt.Errorf("%s is %.60q, which may be one %s or several; separate them with commas, or write a JSON array", t.kind.parts[part], field, what))
+		return nil
 	}
-	var names []string
 	for _, item := range items {
-		// An outer join leaves {NULL} where there is none.
-		if isNull(strings.TrimSpace(item)) {
-			continue
+		if !isNull(strings.TrimSpace(item)) { // an outer join leaves {NULL} where there is none
+			names = append(names, t.name(what+" in "+t.kind.parts[part], item))
 		}
-		name, err := readName(what+" in "+t.kind.parts[part], item)
-		if err != nil {
-			return nil, err
-		}
-		names = append(names, name)
 	}
-	return names, nil
+	if slices.Contains(names, "") { // which is a fault
+		return nil
+	}
+	return names
 }
 
 // splitList reads an array, or text with one kind of separator.

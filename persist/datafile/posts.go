@@ -137,20 +137,15 @@ func ReadPosts(file io.Reader, options Options, visit func(Post) error) error {
 
 // post reads all of p but its audience.
 func (t *table) post(r row, p *Post) (err error) {
-	name := func(what, field string) string {
-		name, fault := readName(what, field)
-		err = cmp.Or(err, fault)
-		return name
-	}
 	reference := func(what string, part int) string {
 		if id := t.optional(r, part); id != "" {
-			return name(what, id)
+			return t.name(what, id)
 		}
 		return ""
 	}
-	p.ID, p.RepostOf = name("id", r.value(partID)), reference("reposted id", partRepost)
-	if err != nil && p.Deleted {
-		return err
+	p.ID, p.RepostOf = t.name("id", r.value(partID)), reference("reposted id", partRepost)
+	if t.fault != nil && p.Deleted {
+		return t.fault
 	} else if p.Deleted { // many apps clear the rest, so a fault in it is none of the row
 		defer func() {
 			if p.Body, p.Labels, p.QuoteOf = "", nil, ""; err != nil {
@@ -158,15 +153,15 @@ func (t *table) post(r row, p *Post) (err error) {
 			}
 		}()
 	}
-	p.Author, p.Body = name("author", r.value(partAuthor)), r.value(partBody)
+	p.Author, p.Body = t.name("author", r.value(partAuthor)), r.value(partBody)
 	p.ReplyTo, p.QuoteOf = reference("reply's parent", partReply), reference("quoted id", partQuote)
-	var timeErr error
-	p.Time, timeErr = t.clock.read(r.line, r.value(partTime))
-	switch err = cmp.Or(err, timeErr, t.tags(r, p)); {
+	p.Time, err = t.clock.read(r.line, r.value(partTime))
+	t.fail(err)
+	switch t.tags(r, p); {
 	case min(r.columns[partID], r.columns[partAuthor], r.columns[partTime]) < 0, r.columns[partBody] < 0 && p.RepostOf == "":
 		return t.lacksPart(r)
-	case err != nil:
-		return err
+	case t.fault != nil:
+		return t.fault
 	case len(p.Body) > schema.MaxBodyBytes:
 		return fmt.Errorf("the body is %d bytes long; the limit is %d", len(p.Body), schema.MaxBodyBytes)
 	case !utf8.ValidString(p.Body):
@@ -182,22 +177,16 @@ func (t *table) post(r row, p *Post) (err error) {
 }
 
 // tags reads a post's feeds, mentions and labels. A repost has those of its original, which files often repeat.
-func (t *table) tags(r row, p *Post) error {
-	var toErr, mentionsErr, languageErr error
-	if p.To, toErr = t.list(r, partTo, "feed"); p.RepostOf != "" {
+func (t *table) tags(r row, p *Post) {
+	if p.To = t.list(r, partTo, "feed"); p.RepostOf != "" {
 		p.Labels = nil
-		return toErr
+		return
 	}
-	p.Mentions, mentionsErr = t.list(r, partMentions, "user")
-	labels, labelsErr := t.list(r, partLabels, "label")
-	p.Labels = append(p.Labels, labels...)
+	p.Mentions, p.Labels = t.list(r, partMentions, "user"), append(p.Labels, t.list(r, partLabels, "label")...)
 	if language := t.optional(r, partLanguage); language != "" {
-		language, languageErr = readName("language's label", "lang:"+language)
-		p.Labels = append(p.Labels, language)
+		p.Labels = append(p.Labels, t.name("language's label", "lang:"+language))
 	}
-	sensitive, sensitiveErr := t.flag(r, partSensitive)
-	if sensitive {
+	if t.flag(r, partSensitive) {
 		p.Labels = append(p.Labels, "sensitive")
 	}
-	return cmp.Or(toErr, mentionsErr, labelsErr, languageErr, sensitiveErr)
 }

@@ -43,32 +43,19 @@ var bookmark = oneOf(`bookmark(s|ed)?|save[sd]?`)
 // ReadReactions calls visit with each reaction of a file, in the file's order.
 func ReadReactions(file io.Reader, options Options, visit func(Reaction) error) error {
 	t := &table{Options: options}
-	return t.read(file, reactions, func(r row) error {
-		switch err := t.lacksPart(r); {
-		case err != nil:
-			return err
-		case r.deleted:
-			tell(t.Skip, "deleted")
-			return nil
-		case r.columns[reactionKind] < 0 && t.Kind == "": // Mastodon's favourites and bookmarks have the same columns
+	return t.readLive(file, reactions, func(r row) error {
+		if r.columns[reactionKind] < 0 && t.Kind == "" { // Mastodon's favourites and bookmarks have the same columns
 			return errors.New("no column gives the kind of reaction; say what these are with --kind, as in --kind like or --kind bookmark")
 		}
-		reaction, err := t.reaction(r)
-		if err != nil {
-			return badRow{err}
+		user, post := t.name("user", r.value(reactionUser)), t.name("post", r.value(reactionPost))
+		kind, private := t.name("kind", cmp.Or(t.optional(r, reactionKind), t.Kind)), t.flag(r, reactionPrivate) || t.Private
+		if t.fail(schema.Kinds.Check([]byte(kind))); t.fault != nil {
+			return badRow{t.fault}
 		}
-		return visit(reaction)
+		if !private && t.optional(r, reactionPrivate) == "" && bookmark.MatchString(kind) {
+			private = true
+			t.noteOnce("bookmarks are imported as private; to show them to others, add the column private with the value false")
+		}
+		return visit(Reaction{r.line, user, post, kind, private})
 	})
-}
-
-func (t *table) reaction(r row) (Reaction, error) {
-	user, userErr := readName("user", r.value(reactionUser))
-	post, postErr := readName("post", r.value(reactionPost))
-	kind, kindErr := readName("kind", cmp.Or(t.optional(r, reactionKind), t.Kind))
-	private, privateErr := t.flag(r, reactionPrivate)
-	if !t.Private && t.optional(r, reactionPrivate) == "" && bookmark.MatchString(kind) {
-		private = true
-		t.noteOnce("bookmarks are imported as private; to show them to others, add the column private with the value false")
-	}
-	return Reaction{r.line, user, post, kind, private || t.Private}, cmp.Or(userErr, postErr, kindErr, privateErr, schema.Kinds.Check([]byte(kind)))
 }

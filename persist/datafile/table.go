@@ -23,6 +23,7 @@ type table struct {
 	mappings       map[string]*mapping // for each set of JSON keys
 	noted          map[string]bool     // the unused columns that have been named, and the notes that are given only once
 	clock          clock
+	fault          error // the first in the parts of the present row, so that they can be read without a check after each
 	escapes        doubt
 	likeDump       bool // the file is JSON, has no header, or has a backslash; otherwise it is CSV
 }
@@ -44,13 +45,23 @@ func (t *table) optional(r row, part int) string {
 	return ""
 }
 
+func (t *table) fail(err error) { t.fault = cmp.Or(t.fault, err) }
+
+// name reads a user, feed or id. what names the field in an error.
+func (t *table) name(what, field string) string {
+	name, err := readName(what, field)
+	t.fail(err)
+	return name
+}
+
 // flag reads an optional part that is true or false.
-func (t *table) flag(r row, part int) (bool, error) {
+func (t *table) flag(r row, part int) bool {
 	field := t.optional(r, part)
-	if set := field != "" && isTrue(field); set || field == "" || isUnset(field) {
-		return set, nil
+	set := field != "" && isTrue(field)
+	if !set && field != "" && !isUnset(field) {
+		t.fail(fmt.Errorf("%s is %.40q, not true or false", t.kind.parts[part], field))
 	}
-	return false, fmt.Errorf("%s is %.40q, not true or false", t.kind.parts[part], field)
+	return set
 }
 
 // lacksPart is the fault of a JSON object without a required key, or nil.
@@ -59,6 +70,19 @@ func (t *table) lacksPart(r row) error {
 		return badRow{fmt.Errorf("the object has no %s; %s", cmp.Or(t.choices[part], t.kind.parts[part]), t.kind.hint)}
 	}
 	return nil
+}
+
+// readLive is read for the kinds whose deleted rows are skipped.
+func (t *table) readLive(file io.Reader, k *kind, visit func(row) error) error {
+	return t.read(file, k, func(r row) error {
+		if err := t.lacksPart(r); err != nil {
+			return err
+		} else if !r.deleted {
+			return visit(r)
+		}
+		tell(t.Skip, "deleted")
+		return nil
+	})
 }
 
 func (t *table) noteOnce(note string) {
@@ -117,6 +141,7 @@ func (t *table) readRows(m *mapping, headerLine int, handle func(row, string) er
 		case line <= headerLine, isBlank(text):
 			continue
 		}
+		t.fault = nil
 		err = handle(row{mapping: m, line: line}, text)
 		if _, bad := errors.AsType[badRow](err); bad && t.BadRow != nil {
 			t.BadRow(AtLine(line, err))
@@ -166,9 +191,9 @@ func filled(fields []string) (n int) {
 	return n
 }
 
-// isBlank also passes over Excel's line that names the separator.
+// isBlank also passes over Excel's line that names the separator, and the rules of a drawn table.
 func isBlank(line string) bool {
-	return strings.Trim(strings.TrimPrefix(line, "sep="), " \t,;|\"") == ""
+	return strings.Trim(strings.TrimPrefix(line, "sep="), " \t,;|\"") == "" || strings.TrimLeft(line, "-+:| ") == "" && strings.Contains(line, "---")
 }
 
 // isComment recognises the comment lines of SNAP and KONECT. Where feeds come first, #go is a hashtag.

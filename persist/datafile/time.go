@@ -52,13 +52,7 @@ func (c *clock) read(line int, field string) (int64, error) {
 	if field = strings.TrimSpace(field); isNull(field) {
 		return 0, errors.New("the time is missing")
 	}
-	t, err := c.parse(line, field)
-	if err != nil {
-		return 0, fmt.Errorf("the time %.60q %w", field, err)
-	} else if t.Before(time.UnixMilli(schema.MinTimeMs)) || time.Until(t).Milliseconds() > schema.MaxAheadMs {
-		return 0, fmt.Errorf("the time %.60q is before March 1973 or in the future; for a number, see --time-unit", field)
-	}
-	return t.UnixMilli(), nil
+	return c.readUpTo(line, "time", field, time.Now().UnixMilli()+schema.MaxAheadMs, "in the future;")
 }
 
 // readExpiry returns Unix milliseconds, or 0 for never, which databases write as nothing, as a zero time or as the end of time.
@@ -66,11 +60,15 @@ func (c *clock) readExpiry(line int, field string) (int64, error) {
 	if isUnset(field) || strings.EqualFold(field, "infinity") || strings.HasPrefix(field, "9999-") {
 		return 0, nil
 	}
+	return c.readUpTo(line, "expiry", field, dump.MaxMuteExpires, "after the year 4199; it must be a time, and")
+}
+
+func (c *clock) readUpTo(line int, what, field string, latest int64, tooLate string) (int64, error) {
 	t, err := c.parse(line, field)
 	if err != nil {
-		return 0, fmt.Errorf("the expiry %.60q %w", field, err)
-	} else if t.Before(time.UnixMilli(schema.MinTimeMs)) || t.After(time.UnixMilli(dump.MaxMuteExpires)) {
-		return 0, fmt.Errorf("the expiry %.60q is before March 1973 or after the year 4199; it must be a time, and for a number, see --time-unit", field)
+		return 0, fmt.Errorf("the %s %.60q %w", what, field, err)
+	} else if t.Before(time.UnixMilli(schema.MinTimeMs)) || t.After(time.UnixMilli(latest)) {
+		return 0, fmt.Errorf("the %s %.60q is before March 1973 or %s for a number, see --time-unit", what, field, tooLate)
 	}
 	return t.UnixMilli(), nil
 }
