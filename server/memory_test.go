@@ -90,6 +90,61 @@ func TestClientsThatDoNotReadGiveWay(t *testing.T) {
 	require.True(t, reader.Receive().Text == value)
 }
 
+func TestRepliesOfUnknownSizeWaitForMemory(t *testing.T) {
+	const clients = 8
+	for name, request := range map[string][]string{
+		"sort":   strings.Fields("SORT_RO l ALPHA" + strings.Repeat(" GET #", 40)),
+		"script": {"EVAL", "return string.rep('x', 12e6)", "0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			n := startSmall(t)
+			n.Server.KeepPatience()
+			c := n.Dial()
+			for i := range 12 {
+				c.Do("RPUSH", "l", patterned(i, 100_000))
+			}
+			for range clients {
+				n.Dial().Send(request...) // and reads nothing
+			}
+			nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "clients_waiting_for_memory") == clients-1 })
+			require.LessOrEqual(t, nodetest.InfoNumber(t, c, "mem_clients_normal"), int64(3*smallShare))
+			require.Zero(t, nodetest.InfoNumber(t, c, "evicted_clients"))
+		})
+	}
+}
+
+func TestLargePopsWaitForMemoryBeforeTheyTakeAnything(t *testing.T) {
+	n := startSmall(t)
+	n.Server.KeepPatience()
+	c, stalled := n.Dial(), n.Dial()
+	for i := range 8 {
+		member := patterned(i, 60_000)
+		c.Do("RPUSH", "l", member)
+		c.Do("SADD", "s", member)
+		c.Do("ZADD", "z", "1", member)
+	}
+	request := nodetest.Encode("SET", "k", patterned(1, 2_000_000))
+	stalled.SendRaw(request[:100])
+	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "mem_clients_normal") > 2_000_000 })
+	poppers := map[*nodetest.Conn]int{}
+	for pop, items := range map[string]int{"LPOP l 8": 8, "SPOP s 8": 8, "ZPOPMIN z 8": 16} {
+		client := n.Dial()
+		client.SendRaw(pop + "\r\n")
+		poppers[client] = items
+	}
+	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "clients_waiting_for_memory") == 3 })
+	c.Expect("EXISTS l s z", ":3")
+	stalled.SendRaw(request[100:])
+	var clients sync.WaitGroup
+	for client, items := range poppers {
+		clients.Go(func() {
+			reply, _ := client.TryReceive()
+			assert.Len(t, reply.Items, items)
+		})
+	}
+	clients.Wait()
+}
+
 func TestLargeRequestsWaitForMemory(t *testing.T) {
 	n := startSmall(t)
 	n.Server.KeepPatience()

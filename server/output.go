@@ -45,7 +45,15 @@ func (c *Conn) admitReply(outputBytes int) bool {
 
 // Reserve queues for the memory, if the command can be repeated.
 func (c *Conn) Reserve(bytes int) bool {
-	return !c.repeatable || c.reserveOrQueue(c.footprint()+loadCopies*bytes)
+	if !c.repeatable {
+		return true
+	}
+	// A command that learns its size as it goes may outgrow what it has waited for. Doubling keeps its waits few.
+	if bytes = c.footprint() + loadCopies*bytes; c.admitted && !c.server.transfers.reserve(c, bytes, true) {
+		c.Needs = 2 * bytes
+		return false
+	}
+	return c.reserveOrQueue(bytes)
 }
 
 // reserveOrQueue reports false if the current request, which must have had no effect, is to run again later.

@@ -55,7 +55,12 @@ func (p pipeline) waiting() bool { return p.gathered > 0 }
 // gather adds a write to the current run.
 func (c *Conn) gather(cmd *command.Command, args [][]byte) {
 	w, err := c.ParseWrite(cmd, args)
-	if err == nil && w.Unbounded && !c.admitUnbounded(args[1]) {
+	if err == nil && w.Unbounded {
+		w.ReplyBytes, _ = stringtype.Len(c.Cache, c.DB, args[1]) // the write itself reports any failure
+	}
+	// A write cannot be repeated, so one with a large reply waits for the memory first.
+	large := err == nil && w.ReplyBytes >= command.FlushBytes
+	if large && !c.reserveOrQueue(c.footprint()+loadCopies*w.ReplyBytes) {
 		return
 	}
 	var work int
@@ -77,17 +82,11 @@ func (c *Conn) gather(cmd *command.Command, args [][]byte) {
 	c.pipeline.gathered++
 	c.pipeline.openEnded = c.pipeline.openEnded || w.Op.OpenEnded()
 	full := len(writes.ops)-c.pipeline.submitted == maxRunOps
-	if w.Unbounded || work > engine.MaxSharedWork || full && c.pipeline.openEnded {
+	if w.Unbounded || large || work > engine.MaxSharedWork || full && c.pipeline.openEnded {
 		c.answerApplied()
 	} else if full {
 		c.submit()
 	}
-}
-
-// admitUnbounded has a write that replies with a key's string wait for the memory first, since it cannot be repeated.
-func (c *Conn) admitUnbounded(key []byte) bool {
-	size, _ := stringtype.Len(c.Cache, c.DB, key) // the write itself reports any failure
-	return size < command.FlushBytes || c.reserveOrQueue(c.footprint()+loadCopies*size)
 }
 
 // refuse answers with an error, in turn, without waiting for earlier writes.

@@ -76,6 +76,8 @@ type Write struct {
 	Reply Replier
 	// Unbounded is set if the reply is the first key's value, so that such replies do not pile up.
 	Unbounded bool
+	// ReplyBytes estimates any other reply that may be large.
+	ReplyBytes int
 	// StoredBytes estimates how much of the stored values it goes through, so that a long write takes its turn.
 	StoredBytes int
 	// Wait is set by a command with the flag Blocks.

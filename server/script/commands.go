@@ -95,8 +95,9 @@ func (r *Runner) evaluator(identify func(*engine.Script, []byte) error) command.
 		if c.Client != nil {
 			c.Client.TrackRead(c.Command, args)
 		}
-		*s.Local() = engine.ScriptOutcome{Client: c.ID, ExpectedWork: r.programs.expectedWork(s.SHA)}
-		return command.Write{Op: engine.Op{Script: s}, Reply: answer}, err
+		work, replyBytes := r.programs.expected(s.SHA)
+		*s.Local() = engine.ScriptOutcome{Client: c.ID, ExpectedWork: work}
+		return command.Write{Op: engine.Op{Script: s}, Reply: answer, ReplyBytes: replyBytes}, err
 	}
 }
 

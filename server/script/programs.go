@@ -19,13 +19,15 @@ const (
 	leastExpectedWork = engine.MaxSharedWork / 32
 	// forgetDivisor has a slow run count for a little less at each later one.
 	forgetDivisor = 64
+	// firstReplyBytes is reserved for a script that has not run here, so that few of a crowd run before its reply is known.
+	firstReplyBytes = 1 << 20
 )
 
 // program is a compiled script, with the flags of its "#!lua" line.
 type program struct {
 	*sandbox.Program
 	noWrites, allowOOM bool
-	work               atomic.Int64 // the most that it has lately taken
+	work, replyBytes   atomic.Int64 // the most that it has lately taken
 }
 
 // programs is this node's compiled scripts. It says nothing of which are stored.
@@ -58,17 +60,22 @@ func (ps *programs) get(sha, source string) (*program, error) {
 	return p, nil
 }
 
-// expectedWork takes a script that has not run here for the slowest, so that it enters the log alone.
-func (ps *programs) expectedWork(sha string) int {
+// expected takes a script that has not run here for the slowest, so that it enters the log alone.
+func (ps *programs) expected(sha string) (work, replyBytes int) {
 	if p := ps.cached(sha); p != nil && p.work.Load() > 0 {
-		return int(p.work.Load())
+		return int(p.work.Load()), int(p.replyBytes.Load())
 	}
-	return engine.MaxWork
+	return engine.MaxWork, firstReplyBytes
 }
 
-func (p *program) noteWork(work int) {
-	before := p.work.Load()
-	p.work.Store(max(leastExpectedWork, int64(work), before-before/forgetDivisor))
+func (p *program) noteRun(work, replyBytes int) {
+	noteMost(&p.replyBytes, replyBytes)
+	noteMost(&p.work, max(leastExpectedWork, work))
+}
+
+func noteMost(most *atomic.Int64, latest int) {
+	before := most.Load()
+	most.Store(max(int64(latest), before-before/forgetDivisor))
 }
 
 func compile(source string) (p *program, err error) {

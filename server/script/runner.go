@@ -84,7 +84,7 @@ func (r *Runner) run(s *engine.Script, source string, tx engine.ScriptTx) {
 		outcome.Err = describe(err, s.SHA)
 	}
 	outcome.Work = (m.Steps - tx.Usage.Steps) / stepsPerWork
-	p.noteWork(outcome.Work)
+	p.noteRun(outcome.Work, len(outcome.Reply))
 	*tx.Usage = engine.ScriptUsage(m.Budget)
 	m.SetGlobal("KEYS", lua.LFalse)
 	m.SetGlobal("ARGV", lua.LFalse)

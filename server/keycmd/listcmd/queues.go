@@ -101,6 +101,7 @@ func popList(c *command.Call, keys [][]byte, end listtype.End, count int64, repl
 	for i := 0; i < len(op.Keys) && w.StoredBytes == 0; i++ {
 		w.StoredBytes = listBytes(c, op.Keys[i], count)
 	}
+	w.ReplyBytes = w.StoredBytes
 	return w, err
 }
 

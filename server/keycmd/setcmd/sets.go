@@ -116,6 +116,7 @@ func popSet(c *command.Call, args [][]byte) (w command.Write, err error) {
 	}
 	w, err = keycall.Write(c, op, reply)
 	w.StoredBytes = StoredBytes(c, args[1], op.Count)
+	w.ReplyBytes = w.StoredBytes
 	return w, err
 }
 

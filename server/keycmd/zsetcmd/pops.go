@@ -91,6 +91,7 @@ func popScored(c *command.Call, op *zsettype.Pop, reply command.Replier) (comman
 	for i := 0; i < len(op.Keys) && op.Count > 1 && w.StoredBytes == 0; i++ {
 		w.StoredBytes = peekScored(c, op.Keys[i]).MoveBytes(op.Count)
 	}
+	w.ReplyBytes = w.StoredBytes
 	return w, err
 }
 
