@@ -103,10 +103,24 @@ func TestRepliesOfUnknownSizeWaitForMemory(t *testing.T) {
 			for i := range 12 {
 				c.Do("RPUSH", "l", patterned(i, 100_000))
 			}
+			awaitWaiting := func(count int64) {
+				nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "clients_waiting_for_memory") == count })
+			}
+			// Behind these two, each client waits before it knows how much it needs.
+			ahead := []*nodetest.Conn{n.Dial(), n.Dial()}
+			for _, client := range ahead {
+				client.SendRaw(nodetest.Encode("SET", "k", patterned(1, 2_000_000))[:100])
+			}
+			awaitWaiting(1)
 			for range clients {
 				n.Dial().Send(request...) // and reads nothing
 			}
-			nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "clients_waiting_for_memory") == clients-1 })
+			awaitWaiting(1 + clients)
+			for _, client := range ahead {
+				client.Close()
+			}
+			nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "connected_clients") <= 1+clients })
+			awaitWaiting(clients - 1)
 			require.LessOrEqual(t, nodetest.InfoNumber(t, c, "mem_clients_normal"), int64(3*smallShare))
 			require.Zero(t, nodetest.InfoNumber(t, c, "evicted_clients"))
 		})
