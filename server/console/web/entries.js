@@ -1,6 +1,6 @@
 // Shows the entries that reads of posts reply with.
 
-import { toText } from "./bytes.js";
+import { toName, toText } from "./bytes.js";
 import { run } from "./client.js";
 import { fill, h } from "./dom.js";
 import { date, relative, size, whole } from "./format.js";
@@ -49,7 +49,7 @@ export function entryView([id, author, time, text, details], reader) {
     tally(d.counts).map(({ kind, n, label }) => h(d.mine?.includes(kind) ? "span.count.mine" : "span.count", h("b", whole(n)), " ", label)),
     d.audience && tag(audiences[d.audience] ?? d.audience, "warn"),
     d.expires && tag(`Expires ${relative(d.expires)}`, "warn"),
-    d.labels?.map((label) => tag(toText(label))),
+    d.labels?.map((label) => tag(toName(label))),
   ].flat().filter(Boolean);
   return h("article.entry",
     d.repostof && h("p.context", accountLink(author), " reposted"),

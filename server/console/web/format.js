@@ -9,8 +9,8 @@ export const whole = (n) => n.toLocaleString("en");
 /** @param {number} n */
 export const short = (n) => compact.format(n);
 
-/** @param {number} n @param {string} one @param {string} [many] */
-export const plural = (n, one, many = `${one}s`) => `${whole(n)} ${n === 1 ? one : many}`;
+/** @param {number} n @param {string} one */
+export const plural = (n, one) => `${whole(n)} ${one}${n === 1 ? "" : "s"}`;
 
 /** @param {number} n @param {number} step @param {string[]} units */
 function scaled(n, step, units) {

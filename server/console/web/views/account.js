@@ -107,7 +107,7 @@ function cachedProfile(name) {
   const box = h("div.cached"), prefix = () => localStorage.getItem("profilePrefix") ?? "user:";
   const load = async () => {
     const value = await run("GET", prefix() + name);
-    return value === null ? h("p.note", "No profile is cached at ", h("code", toText(prefix() + name)), ".") : profileFields(value);
+    return value === null ? h("p.note", "No profile is cached at ", h("code", nameText(prefix() + name)), ".") : profileFields(value);
   };
   const show = () => fill(box, later(load), h("details", h("summary", "Change the key's prefix"), ask("Prefix of profile keys", "Use", prefix(), (typed) => {
     localStorage.setItem("profilePrefix", typed);

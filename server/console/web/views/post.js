@@ -1,4 +1,4 @@
-import { toText } from "../bytes.js";
+import { toName, toText } from "../bytes.js";
 import { run, unlessForbidden } from "../client.js";
 import { h, styled } from "../dom.js";
 import { audiences, entryView, tally } from "../entries.js";
@@ -93,7 +93,7 @@ async function audience(post, reader) {
     ["Author", accountLink(post.author)],
     ["Sent to", post.to.length > 0 && accountLinks(post.to)],
     ["Mentions", post.mentions.length > 0 && accountLinks(post.mentions)],
-    ["Labels", post.labels.length > 0 && post.labels.map((label) => [tag(toText(label)), " "])],
+    ["Labels", post.labels.length > 0 && post.labels.map((label) => [tag(toName(label)), " "])],
     ["May reply", post.replies],
     ["Reply to", link(post.replyto)],
     ["Repost of", link(post.repostof)],
