@@ -13,34 +13,38 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"feedline/bench/features"
+	"feedline/bench/hazards"
+	"feedline/bench/peers"
 	"feedline/bench/rig"
+	"feedline/bench/scale"
 )
 
 // A scenario is a subcommand with a method Run(*rig.Rig) error.
 type commandLine struct {
 	rig.Options `group:"Flags of every scenario"`
 
-	App         appScenario         `cmd:"" help:"An app's traffic against Redis and Valkey: pages with counts, notifications, likes and publishes."`
-	Compare     compareScenario     `cmd:"" help:"Pages, publishes, follows, latency and memory against Redis and Valkey."`
-	Memory      memoryScenario      `cmd:"" help:"Memory against Redis and Valkey when most users are idle."`
-	Features    featuresScenario    `cmd:"" help:"Every feed command against a plain page, large sweeps, and subscribers."`
-	Privacy     privacyScenario     `cmd:"" help:"Audiences, filters, expansions, labels and threads against plain reads, and moderating a large account."`
-	Discovery   discoveryScenario   `cmd:"" help:"Ranking by an expression, views and discovery, against plain pages."`
-	Commands    commandsScenario    `cmd:"" help:"Common feed commands against their Redis equivalents, cold and warm, worst first."`
-	Cache       cacheScenario       `cmd:"" help:"redis-benchmark against Feedline, Redis and Valkey."`
-	Collections collectionsScenario `cmd:"" help:"Old queues, sets of 10 million members, and BullMQ against Redis and Valkey."`
-	Bounded     boundedScenario     `cmd:"" help:"Ten times more data than memory: the bound, restarts and cold readers."`
-	Archive     archiveScenario     `cmd:"" help:"Old bodies in object storage: local disk, keeping up, slow fetches and a new node."`
-	Sizing      sizingScenario      `cmd:"" help:"Bytes of disk and memory per user, follow and post."`
-	Giants      giantsScenario      `cmd:"" help:"An author with millions of followers, and a reader of 100,000 feeds."`
-	Hazards     hazardsScenario     `cmd:"" help:"What one client's heaviest work costs the others, and the memory bound."`
-	Import      importScenario      `cmd:"" help:"The rates of feedline import."`
-	Wide        wideScenario        `cmd:"" help:"Readers of many celebrities, long histories and a million users."`
-	Delivery    deliveryScenario    `cmd:"" help:"Push, pull and several hybrids, from few readers active to all."`
-	Soak        soakScenario        `cmd:"" help:"Memory and goroutines under churning connections and stalled clients."`
-	Cluster     clusterScenario     `cmd:"" help:"Three nodes: posts a second, inboxes per node, and the pause when the leader dies."`
-	Versus      versusScenario      `cmd:"" help:"This build against another, to tell a change from noise."`
-	All         struct{}            `cmd:"" help:"Every scenario at its default size."`
+	App         peers.AppScenario          `cmd:"" help:"An app's traffic against Redis and Valkey: pages with counts, notifications, likes and publishes."`
+	Compare     peers.CompareScenario      `cmd:"" help:"Pages, publishes, follows, latency and memory against Redis and Valkey."`
+	Memory      peers.MemoryScenario       `cmd:"" help:"Memory against Redis and Valkey when most users are idle."`
+	Features    features.Scenario          `cmd:"" help:"Every feed command against a plain page, large sweeps, and subscribers."`
+	Privacy     features.PrivacyScenario   `cmd:"" help:"Audiences, filters, expansions, labels and threads against plain reads, and moderating a large account."`
+	Discovery   features.DiscoveryScenario `cmd:"" help:"Ranking by an expression, views and discovery, against plain pages."`
+	Commands    features.CommandsScenario  `cmd:"" help:"Common feed commands against their Redis equivalents, cold and warm, worst first."`
+	Cache       peers.CacheScenario        `cmd:"" help:"redis-benchmark against Feedline, Redis and Valkey."`
+	Collections peers.CollectionsScenario  `cmd:"" help:"Old queues, sets of 10 million members, and BullMQ against Redis and Valkey."`
+	Bounded     scale.BoundedScenario      `cmd:"" help:"Ten times more data than memory: the bound, restarts and cold readers."`
+	Archive     scale.ArchiveScenario      `cmd:"" help:"Old bodies in object storage: local disk, keeping up, slow fetches and a new node."`
+	Sizing      scale.SizingScenario       `cmd:"" help:"Bytes of disk and memory per user, follow and post."`
+	Giants      scale.GiantsScenario       `cmd:"" help:"An author with millions of followers, and a reader of 100,000 feeds."`
+	Hazards     hazards.Scenario           `cmd:"" help:"What one client's heaviest work costs the others, and the memory bound."`
+	Import      scale.ImportScenario       `cmd:"" help:"The rates of feedline import."`
+	Wide        scale.WideScenario         `cmd:"" help:"Readers of many celebrities, long histories and a million users."`
+	Delivery    scale.DeliveryScenario     `cmd:"" help:"Push, pull and several hybrids, from few readers active to all."`
+	Soak        scale.SoakScenario         `cmd:"" help:"Memory and goroutines under churning connections and stalled clients."`
+	Cluster     scale.ClusterScenario      `cmd:"" help:"Three nodes: posts a second, inboxes per node, and the pause when the leader dies."`
+	Versus      peers.VersusScenario       `cmd:"" help:"This build against another, to tell a change from noise."`
+	All         struct{}                   `cmd:"" help:"Every scenario at its default size."`
 }
 
 func main() {

@@ -5,10 +5,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"feedline/bench/report"
-	"feedline/bench/resp"
-	"feedline/bench/workload"
 )
 
 func TestBadFlagsAreRefusedBeforeAnythingStarts(t *testing.T) {
@@ -28,25 +24,4 @@ func TestBadFlagsAreRefusedBeforeAnythingStarts(t *testing.T) {
 		_, err := newParser(&commandLine{}).Parse(strings.Fields(line))
 		require.ErrorContains(t, err, reason, line)
 	}
-}
-
-func TestAFifthOfSocietysPostsAreRepostsAndAFifthReplies(t *testing.T) {
-	s := society{workload.Spec{Users: 500, Follows: 50, Skew: 0.7, Posts: 8, BodyBytes: 16}.Generate()}
-	var b resp.Buffer
-	for i := s.Users; i < s.History(); i++ { // the first round has nothing to refer to
-		s.post(&b, i)
-	}
-	for _, word := range []string{"FREPOST", "REPLYTO"} {
-		require.InEpsilon(t, b.Commands/5, strings.Count(string(b.Data), word), 0.02, word)
-	}
-}
-
-func TestDriftIgnoresWarmUpAndSeesGrowth(t *testing.T) {
-	var warming, leaking report.Line
-	for second := range 100 {
-		warming.Add(float64(second), float64(min(second, 20)))
-		leaking.Add(float64(second), float64(100+second))
-	}
-	require.Equal(t, "met", drift("", "", warming).Verdict())
-	require.Equal(t, "MISSED", drift("", "", leaking).Verdict())
 }
