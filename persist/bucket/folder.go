@@ -15,6 +15,7 @@ import (
 
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/fileblob"
+	"golang.org/x/sync/semaphore"
 
 	"feedline/engine/object"
 )
@@ -25,11 +26,15 @@ var unfinished = regexp.MustCompile(`\.[0-9a-f]{16}\.tmp$`)
 // abandonedAfter is when an unfinished file must be a crash's: far longer than any write takes.
 const abandonedAfter = time.Hour
 
-// folder adds what fileblob lacks: syncs, private files, a PutIfAbsent that
-// holds between processes, and a listing that reports errors.
+// maxFolderReads bounds the threads that a mount which has stopped answering can hold. Further reads wait their turn.
+const maxFolderReads = 256
+
+// folder adds what fileblob lacks: syncs, private files, reads that end with their context,
+// a PutIfAbsent that holds between processes, and a listing that reports errors.
 type folder struct {
 	blobs
-	root string
+	root  string
+	reads *semaphore.Weighted
 }
 
 func openFolder(address *url.URL) (object.Store, error) {
@@ -48,7 +53,32 @@ func openFolder(address *url.URL) (object.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return folder{blobs{blob.PrefixedBucket(bucket, root[1:]+"/"), "file://" + root}, root}, nil
+	return folder{blobs{blob.PrefixedBucket(bucket, root[1:]+"/"), "file://" + root}, root, semaphore.NewWeighted(maxFolderReads)}, nil
+}
+
+func (f folder) Get(ctx context.Context, key string) ([]byte, error) {
+	return f.GetRange(ctx, key, 0, -1)
+}
+
+// GetRange reads on another goroutine, since nothing interrupts a call to the file system.
+func (f folder) GetRange(ctx context.Context, key string, offset, length int64) ([]byte, error) {
+	if err := f.reads.Acquire(ctx, 1); err != nil {
+		return nil, f.explain("read", key, err)
+	}
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		defer f.reads.Release(1)
+		var err error
+		data, err = f.read(ctx, key, offset, length)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return data, err
+	case <-ctx.Done():
+		return nil, f.explain("read", key, ctx.Err())
+	}
 }
 
 func (f folder) Put(ctx context.Context, key string, data []byte) error {
