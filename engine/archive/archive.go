@@ -93,7 +93,7 @@ type Archive struct {
 	// strays says that a turn has failed since the last search for orphans.
 	strays atomic.Bool
 
-	exports                                         atomic.Int64
+	exports, missing                                atomic.Int64
 	fetches, fetchErrors, cacheHits, errors, pinned atomic.Int64
 	failing                                         atomic.Bool
 
@@ -144,12 +144,13 @@ type Stats struct {
 	Errors                                      int64 // of the archiver
 	Failing                                     bool
 	Pinned                                      int64 // retired objects that pins kept at the last look
+	Missing                                     int64 // segments that the last listing lacked
 }
 
 // Stats takes a reading.
 func (a *Archive) Stats() Stats {
 	return Stats{
 		Fetches: a.fetches.Load(), FetchErrors: a.fetchErrors.Load(), CacheHits: a.cacheHits.Load(), CacheBytes: a.blocks.size(),
-		Errors: a.errors.Load(), Failing: a.failing.Load(), Pinned: a.pinned.Load(),
+		Errors: a.errors.Load(), Failing: a.failing.Load(), Pinned: a.pinned.Load(), Missing: a.missing.Load(),
 	}
 }

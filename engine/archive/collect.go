@@ -9,6 +9,7 @@ import (
 
 	"feedline/engine/feed/schema"
 	"feedline/engine/feed/write"
+	"feedline/engine/object"
 )
 
 const (
@@ -48,7 +49,7 @@ func (a *Archive) collect(ctx context.Context) error {
 		return r.Err
 	}
 	r.Fail(t.announceCollection(ctx, upTo))
-	pins, err := a.readPins(ctx)
+	pins, err := t.readPins(ctx)
 	r.Fail(err)
 	var pinned int64
 	eachRipe(func(step []schema.Retired) {
@@ -60,7 +61,7 @@ func (a *Archive) collect(ctx context.Context) error {
 				op.Objects = append(op.Objects, x.Object)
 			}
 		}
-		if r.Fail(a.delete(ctx, op.Objects)); r.Err == nil && len(op.Objects) > 0 {
+		if r.Fail(t.delete(ctx, op.Objects)); r.Err == nil && len(op.Objects) > 0 {
 			r.Fail(a.apply(op))
 		}
 	})
@@ -68,7 +69,7 @@ func (a *Archive) collect(ctx context.Context) error {
 	return r.Err
 }
 
-// sweepOrphans deletes what failed turns have left, and what is left of lineages that nothing pins.
+// sweepOrphans deletes what failed turns have left, and what is left of lineages that nothing pins. It also counts the missing segments.
 func (a *Archive) sweepOrphans(ctx context.Context) error {
 	t, err := a.begin(ctx)
 	if err != nil {
@@ -76,26 +77,36 @@ func (a *Archive) sweepOrphans(ctx context.Context) error {
 	}
 	r := a.reader()
 	var unknown []schema.Object
+	missing := t.Segments
 	// Pins are read after the keys, as a lineage is pinned before its first upload.
 	flush := func() error {
 		if len(unknown) == 0 || r.Err != nil {
 			return r.Err
 		}
-		pins, err := a.readPins(ctx)
+		pins, err := t.readPins(ctx)
 		if err != nil {
 			return err
 		}
 		orphans := slices.DeleteFunc(unknown, func(o schema.Object) bool {
-			return o.Lineage != t.Lineage && slices.ContainsFunc(pins, func(p pin) bool { return p.Lineage != t.Lineage && p.mayKnow(o) })
+			return o.Lineage != t.Lineage && slices.ContainsFunc(pins, func(p pin) bool { return p.Lineage != t.Lineage && p.mayKnow(o) }) ||
+				t.mayBeLastCopy(ctx, r, o)
 		})
-		unknown = unknown[:0]
-		return a.delete(ctx, orphans)
+		if unknown = unknown[:0]; r.Err != nil {
+			return r.Err
+		}
+		return t.delete(ctx, orphans)
 	}
 	for info, err := range a.bucket.List(ctx, segmentsPrefix) {
 		if err != nil {
 			return err
 		}
-		if o, ours := objectAt(info.Key); ours && (o.Lineage != t.Lineage || o.Turn < t.Turn) && !schema.Segments.Knows(r, o) {
+		o, ours := objectAt(info.Key)
+		if !ours {
+			continue
+		}
+		if live, retired := schema.Segments.Knows(r, o); live {
+			missing--
+		} else if !retired && (o.Lineage != t.Lineage || o.Turn < t.Turn) {
 			unknown = append(unknown, o)
 		}
 		if len(unknown) == deletesPerStep {
@@ -104,16 +115,46 @@ func (a *Archive) sweepOrphans(ctx context.Context) error {
 			}
 		}
 	}
-	return flush()
+	if err := flush(); err != nil || a.header().Turn != t.Turn { // a later turn may have changed the segments
+		return err
+	}
+	if a.missing.Store(missing); missing > 0 {
+		a.config.Logger.Error().Int64("segments", missing).Str("archive", a.bucket.String()).
+			Msg("the archive lacks segments, so their posts cannot be read; put the objects back, or if this folder is an old copy, restore a kept backup")
+	}
+	return nil
 }
 
-func (a *Archive) delete(ctx context.Context, objects []schema.Object) error {
+// mayBeLastCopy reports whether an orphan may be a rewrite of a segment that is missing. A copy of
+// the data that was started too late finds its bodies only there. It leaves any failure in r.
+func (t turn) mayBeLastCopy(ctx context.Context, r *schema.Reader, orphan schema.Object) bool {
+	s := schema.Segments.Get(r, orphan.Segment)
+	if s == nil || s.Object.Shard != orphan.Shard || r.Err != nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, noteTimeout)
+	defer cancel()
+	_, err := t.bucket.GetRange(ctx, keyOf(s.Object), 0, 1)
+	if errors.Is(err, object.ErrNotFound) || errors.Is(err, object.ErrTruncated) {
+		return true
+	}
+	r.Fail(err)
+	return false
+}
+
+func (t turn) delete(ctx context.Context, objects []schema.Object) error {
+	if len(objects) == 0 {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
 	var deletes errgroup.Group
 	deletes.SetLimit(deletesAtOnce)
 	for _, o := range objects {
-		deletes.Go(func() error { return a.bucket.Delete(ctx, keyOf(o)) })
+		deletes.Go(func() error { return t.bucket.Delete(ctx, keyOf(o)) })
 	}
-	return errors.Join(deletes.Wait(), ctx.Err())
+	if err := errors.Join(deletes.Wait(), ctx.Err()); err != nil {
+		return err
+	}
+	return t.checkBucket(ctx)
 }

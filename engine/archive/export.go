@@ -28,11 +28,7 @@ func (a *Archive) Exporting(snapshot func()) (from schema.Fetching, release func
 	if snapshot(); pinned {
 		_ = writeNote(ctx, a.bucket.Put, key, pinOf(h, h.Version, a.header().Version)) // without this it only keeps more
 	}
-	return from, func() {
-		ctx, cancel := context.WithTimeout(a.stopping, a.config.FetchTimeout)
-		defer cancel()
-		_ = a.bucket.Delete(ctx, key) // or else dropStaleExports does
-	}
+	return from, func() { a.unpin(key) }
 }
 
 func (a *Archive) dropStaleExports(ctx context.Context) error {

@@ -60,19 +60,23 @@ func (p pin) mayKnow(o schema.Object) bool {
 	return passes && o.Turn <= to
 }
 
-func (a *Archive) readPins(ctx context.Context) (pins []pin, _ error) {
+// readPins trusts a listing only if it has the turn's own pin, since a folder that is away lists none.
+func (t turn) readPins(ctx context.Context) (pins []pin, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
-	for info, err := range a.bucket.List(ctx, pinsPrefix) {
+	for info, err := range t.bucket.List(ctx, pinsPrefix) {
 		if err != nil {
 			return nil, err
 		}
-		p, err := readNote[pin](ctx, a.bucket, info.Key)
+		p, err := readNote[pin](ctx, t.bucket, info.Key)
 		if err == nil {
 			pins = append(pins, p)
 		} else if !errors.Is(err, object.ErrNotFound) {
 			return nil, err
 		}
+	}
+	if !slices.ContainsFunc(pins, func(p pin) bool { return p.Lineage == t.Lineage && p.From == forever }) {
+		return nil, fmt.Errorf("%s does not list this server's own pin", t.bucket)
 	}
 	return pins, nil
 }
@@ -105,7 +109,23 @@ var errBehind = errors.New("this node is too far behind: segments that it points
 
 // Pin runs checkpoint, and keeps the segments that it points to until Release.
 func (a *Archive) Pin(ctx context.Context, holder string, at time.Time, checkpoint func() error) error {
-	key, before := fmt.Sprintf("%s%s/%d", pinsPrefix, holder, at.UnixMilli()), a.header()
+	key := fmt.Sprintf("%s%s/%d", pinsPrefix, holder, at.UnixMilli())
+	err := a.pinAround(ctx, key, checkpoint)
+	if err != nil { // no backup needs it, and it would keep all that is erased from now on
+		a.unpin(key)
+	}
+	return err
+}
+
+// unpin may fail. A later Release, or dropStaleExports, then removes the pin.
+func (a *Archive) unpin(key string) {
+	ctx, cancel := context.WithTimeout(a.stopping, a.config.FetchTimeout)
+	defer cancel()
+	_ = a.bucket.Delete(ctx, key)
+}
+
+func (a *Archive) pinAround(ctx context.Context, key string, checkpoint func() error) error {
+	before := a.header()
 	refuse := func(err error) error {
 		if err == nil {
 			return nil

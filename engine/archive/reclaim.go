@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,8 +46,8 @@ func (t turn) rewrite(ctx context.Context, number uint64) error {
 		return r.Err
 	}
 	var live []segment.Entry
-	if schema.Segments.Usage(r, number).Live > 0 {
-		live = t.liveBodies(ctx, r, old)
+	if bytes := schema.Segments.Usage(r, number).Live; bytes > 0 {
+		live = t.liveBodies(ctx, r, old, bytes)
 	}
 	data, s := segment.Encode(live, r.Pause)
 	if s.Object = t.object(old.Object.Shard, number); r.Err == nil && len(live) > 0 {
@@ -58,24 +59,29 @@ func (t turn) rewrite(ctx context.Context, number uint64) error {
 	return t.apply(&write.ReplaceSegment{Turn: t.Turn, Segment: s, AsOf: r.State.Seq})
 }
 
-// liveBodies leaves any failure in r.
-func (t turn) liveBodies(ctx context.Context, r *schema.Reader, s *schema.Segment) (live []segment.Entry) {
+// liveBodies leaves any failure in r. Damage is none if all the bytes that were live
+// before are found, so that it does not keep erased text in the rest of the object for good.
+func (t turn) liveBodies(ctx context.Context, r *schema.Reader, s *schema.Segment, liveBytes int64) (live []segment.Entry) {
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
 	data, err := t.bucket.Get(ctx, keyOf(s.Object))
 	r.Fail(err)
+	var damage error
 	for i, offset := 0, int64(0); i < len(s.Blocks) && r.Err == nil; i++ {
 		block, err := segment.Open(data, offset, int64(s.Blocks[i].Bytes))
-		r.Fail(err)
-		offset += int64(s.Blocks[i].Bytes)
+		damage, offset = cmp.Or(damage, err), offset+int64(s.Blocks[i].Bytes)
 		for e := range block.Each {
 			if p := schema.Posts.Get(r, e.Seq, 0); p == nil || p.Pointer.Segment != s.Object.Segment {
 				continue
 			} else if p.Pointer.Digest != schema.DigestOf(e.Body) {
-				r.Fail(segment.ErrDamaged)
+				damage = segment.ErrDamaged
+				continue
 			}
-			live = append(live, e)
+			live, liveBytes = append(live, e), liveBytes-int64(len(e.Body))
 		}
+	}
+	if liveBytes > 0 {
+		r.Fail(damage)
 	}
 	return live
 }

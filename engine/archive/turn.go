@@ -78,11 +78,24 @@ func (a *Archive) commit(op write.Op) error {
 	return a.config.Engine.Feeds.Store.Sync()
 }
 
+// checkBucket fails if a folder has been unmounted or moved since the claim. What is then
+// at its path takes writes and deletes without complaint, and is hidden when the folder is back.
+func (t turn) checkBucket(ctx context.Context) error {
+	marked, err := checkMarker(ctx, t.bucket, t.ArchiveHeader)
+	if err == nil && !marked {
+		return fmt.Errorf("%w: %s has become empty", ErrWrongArchive, t.bucket)
+	}
+	return err
+}
+
 // upload stores an object, and confirms that by reading it back.
 func (t turn) upload(ctx context.Context, o schema.Object, data []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
 	if err := t.bucket.Put(ctx, keyOf(o), data); err != nil {
+		return err
+	}
+	if err := t.checkBucket(ctx); err != nil { // between the two, so that one of them fails whenever the folder comes back
 		return err
 	}
 	stored, err := t.bucket.Get(ctx, keyOf(o))

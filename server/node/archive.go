@@ -42,6 +42,7 @@ func (n *Node) reportArchive(r *stats.Report) {
 	r.Gauge("archive_rewrite_backlog", h.Due)
 	r.Gauge("archive_retired_objects", h.Retired)
 	r.Gauge("archive_pinned_objects", s.Pinned)
+	r.Gauge("archive_missing_segments", s.Missing)
 	r.Flag("archive_failing", s.Failing)
 	r.Counter("archive_errors", s.Errors)
 	r.Counter("archive_fetches", s.Fetches)

@@ -179,11 +179,11 @@ func (segmentTable) Retired(r *Reader, after Object, limit int) (found []Retired
 }
 
 // Knows reports whether an object is live or retired. It looks in the order in which objects move.
-func (t segmentTable) Knows(r *Reader, o Object) bool {
+func (t segmentTable) Knows(r *Reader, o Object) (live, retired bool) {
 	if s := t.Get(r, o.Segment); s != nil && s.Object == o {
-		return true
+		return true, false
 	}
-	return r.Has(retiredKey(o))
+	return false, r.Has(retiredKey(o))
 }
 
 // Forget drops the note of a retired object, which has been deleted.
