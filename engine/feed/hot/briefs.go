@@ -13,12 +13,13 @@ type Brief struct {
 	Author                uint32
 	Handle, SubjectHandle schema.Handle
 	Engagement            uint32 // as in Post
+	Digest                Digest
 	Flags                 schema.Flags
 }
 
 // Brief returns that of an open post.
 func (p *Post) Brief() Brief {
-	return Brief{p.Position, p.Subject(), p.Author, p.Handle, p.SubjectHandle, p.Engagement, p.Flags}
+	return Brief{p.Position, p.Subject(), p.Author, p.Handle, p.SubjectHandle, p.Engagement, p.Digest, p.Flags}
 }
 
 // MaxBriefs bounds one hold of the lock.
@@ -30,6 +31,27 @@ func (t *postTable) touch(handles []schema.Handle) {
 	for _, h := range handles {
 		if r := t.at(h); r != nil {
 			sum += r.Author
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
+// PrefetchRanking touches what a ranking will read of a held reader, and changes nothing.
+func (v View) PrefetchRanking(r *Reader) {
+	const handlesPerLine, viewsPerLine, newestViews = 16, 8, 256
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
+	sum := uint32(r.follows.Touch())
+	for i := 0; i < min(len(r.Home.Kept), MaxBriefs*2); i += handlesPerLine {
+		sum += uint32(r.Home.Kept[i])
+	}
+	if a := r.Affinities; a != nil && len(a.Authors) > 0 {
+		sum += a.Authors[0] + a.Counts[0]
+	}
+	if r.viewed != nil {
+		posts := r.viewed.posts()
+		for i := len(posts) - 1; i >= max(len(posts)-newestViews, 0); i -= viewsPerLine {
+			sum += uint32(posts[i])
 		}
 	}
 	runtime.KeepAlive(sum)
@@ -51,8 +73,8 @@ func (v View) PrefetchContents(handles []schema.Handle) {
 	}
 	for _, h := range handles {
 		r := v.m.posts.at(h)
-		if touch(r); r != nil {
-			touch(v.m.posts.at(r.original))
+		if touch(r); r != nil && r.Is(schema.IsRepost) {
+			touch(v.m.posts.at(r.original()))
 		}
 	}
 	runtime.KeepAlive(sum)
@@ -74,7 +96,7 @@ func (v View) Briefs(handles []schema.Handle, dst []Brief) (all schema.Flags, wh
 			return 0, false
 		}
 		b.Position, b.Subject, b.Author, b.Handle, b.SubjectHandle, b.Engagement, b.Flags = r.Position, r.Seq, r.Author, h, h, r.engagement, r.Flags
-		places[reposts], originals[reposts] = uint8(i), r.original
+		b.Digest, places[reposts], originals[reposts] = r.digest(), uint8(i), r.original()
 		reposts, all = reposts+int(r.Flags&schema.IsRepost/schema.IsRepost), all|r.Flags
 	}
 	t.touch(originals[:reposts])
@@ -84,7 +106,7 @@ func (v View) Briefs(handles []schema.Handle, dst []Brief) (all schema.Flags, wh
 		if original == nil {
 			return 0, false
 		}
-		b.Subject, b.SubjectHandle, b.Engagement = original.Seq, original.Handle, original.engagement
+		b.Subject, b.SubjectHandle, b.Engagement, b.Digest = original.Seq, original.Handle, original.engagement, original.digest()
 		b.Flags |= original.Flags & (SubjectFlags | isDeleted)
 		all |= b.Flags
 	}

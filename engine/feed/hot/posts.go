@@ -16,12 +16,19 @@ const (
 // row is a post in memory. It fills one cache line.
 type row struct {
 	schema.Item
-	content  arenaRef
-	counts   arenaRef
-	original schema.Handle // for a repost, where its original was when last seen
+	content arenaRef
+	counts  arenaRef
+	// spare is a repost's original. Any other post has its digest there, since only it has counts and labels.
+	spare uint32
 	// engagement is as in Post.
 	engagement uint32
 }
+
+// original is where a repost's original was when last seen.
+func (r *row) original() schema.Handle { return schema.Handle(r.spare) }
+
+// digest is that of a post that is no repost.
+func (r *row) digest() Digest { return Digest(r.spare) }
 
 const (
 	rowsPerSlab = 1024
@@ -78,7 +85,7 @@ func (m *memory) intern(it *schema.Item) *row {
 	r := t.at(h)
 	*r = row{Item: *it}
 	if r.Handle = h; it.Is(schema.IsRepost) {
-		r.original = t.bySeq[it.Target]
+		r.spare = uint32(t.bySeq[it.Target])
 	}
 	return r
 }
@@ -112,6 +119,7 @@ type Post struct {
 	// Engagement is 1 plus the sum of the subject's counts, which is all that ranking
 	// needs of a post with no prediction. It is 0 if the tally must be read.
 	Engagement uint32
+	Digest     Digest // of the subject
 	Status     Status
 }
 
@@ -145,7 +153,7 @@ func (m *memory) copyPost(r *row, want Want, p *Post) {
 	}
 	subject := r
 	if r.Is(schema.IsRepost) {
-		subject = m.posts.find(r.Target, r.original)
+		subject = m.posts.find(r.Target, r.original())
 	}
 	*p = Post{Item: r.Item, Status: Partial}
 	switch {
@@ -163,7 +171,7 @@ func (m *memory) copyPost(r *row, want Want, p *Post) {
 		p.Counts = m.tallyOf(subject)
 	}
 	p.Flags |= subject.Flags & SubjectFlags
-	p.SubjectHandle, p.Engagement, p.Status = subject.Handle, subject.engagement, Whole
+	p.SubjectHandle, p.Engagement, p.Digest, p.Status = subject.Handle, subject.engagement, subject.digest(), Whole
 }
 
 // Post copies one post.

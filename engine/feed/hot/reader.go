@@ -105,7 +105,6 @@ const MaxSides = 4
 type Affinities struct {
 	Authors []uint32 // ascending
 	Counts  []uint32
-	Bits    [4]uint64 // one for each author, modulo 256
 }
 
 // Groups is what a reader keeps of their notifications, which apps ask for far more often than they change.

@@ -35,20 +35,6 @@ func (s *Summary) Covers(first SlotCounts) bool {
 	return s.filled.Kinds >= first.Kinds && s.filled.Labels >= first.Labels
 }
 
-// IsBlank reports whether a post is known to have neither counts nor labels, so that its summary need not be read.
-func (b *Brief) IsBlank() bool {
-	return (b.Engagement-1)|uint32(b.Flags&(schema.HasLabels|schema.IsRepost)) == 0
-}
-
-// FillIfBlank makes an empty summary that of a post, if the post is blank.
-func (s *Summary) FillIfBlank(b *Brief) {
-	filled := s.filled
-	if b.IsBlank() {
-		filled = SlotCounts{kindSlots, labelSlots}
-	}
-	s.filled = filled
-}
-
 // Count returns the count in a slot, if it is known.
 func (s *Summary) Count(slot uint8) (_ uint16, known bool) {
 	if slot >= s.filled.Kinds {
@@ -98,6 +84,9 @@ func (t *postTable) wipeSummary(r *row) {
 	if s := t.summaryAt(r.Handle); s != nil {
 		*s = Summary{}
 	}
+	if !r.Is(schema.IsRepost) {
+		r.spare = 0
+	}
 }
 
 // Summaries copies the summary of each handle's post into dst. One that memory lacks is empty.
@@ -120,7 +109,7 @@ func (v View) Summaries(handles []schema.Handle, dst []Summary) {
 	}
 }
 
-// Summarize fills the summaries of some posts, as far as memory holds their tallies and contents.
+// Summarize fills the summaries and digests of some posts, as far as memory holds their tallies and contents.
 func (v View) Summarize(handles []schema.Handle) {
 	m, t := v.m, &v.m.posts
 	var tags schema.Tags
@@ -134,7 +123,10 @@ func (v View) Summarize(handles []schema.Handle) {
 				*slab = make([]Summary, rowsPerSlab)
 				m.charge(usePosts, summarySlabBytes)
 			}
-			m.summarize(r, t.summaryAt(h), &tags)
+			s := t.summaryAt(h)
+			if m.summarize(r, s, &tags); !r.Is(schema.IsRepost) {
+				r.spare = uint32(s.digest())
+			}
 		}
 	})
 }

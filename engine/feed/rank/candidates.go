@@ -55,6 +55,7 @@ func (from *sources) show(s *timeline.Session, it *schema.Item) bool {
 // gather adds the newest posts of each source.
 func (sc *Scorer) gather(s *timeline.Session, from *sources, window int) {
 	if from.home {
+		s.Memory.PrefetchRanking(s.Inbox.Reader)
 		if sc.posts = s.Inbox.AppendNewest(sc.posts, window); len(sc.posts) > 0 {
 			sc.block.newest = sc.posts[0].Time
 		}

@@ -99,6 +99,7 @@ func (sc *Scorer) inputsOf(i int, f *score.Formula) (values []Value) {
 		}
 	}
 	sc.block.start(sc.posts[i : i+1])
+	sc.block.needed = hot.SlotCounts{Kinds: hot.NoSlot, Labels: hot.NoSlot}
 	for v := range values {
 		var column score.Column
 		sc.block.fill(values[v].Input, hot.NoSlot, &column)

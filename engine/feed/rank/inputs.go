@@ -17,12 +17,15 @@ type block struct {
 	// followed says that they are all from the viewer's home timeline.
 	followed bool
 	newest   int64
-	// wanted is the slots that the formula's counts and labels have.
-	wanted     hot.SlotCounts
-	affinities *hot.Affinities
+	// wanted is the slots that the formula's counts and labels have, and needed the same with any that has none.
+	wanted, needed hot.SlotCounts
+	affinities     *hot.Affinities
+	authors        index[uint32] // of the affinities
 
-	handles                  [score.MaxRows]schema.Handle
-	tallies                  [score.MaxRows]hot.Tally
+	tallies [score.MaxRows]hot.Tally
+	// The first few summaries are those of the posts whose digests do not suffice.
+	few                      int
+	places                   [score.MaxRows]uint8
 	summaries                [score.MaxRows]hot.Summary
 	hasTallies, hasSummaries bool
 	tags                     schema.Tags
@@ -30,21 +33,23 @@ type block struct {
 
 func (b *block) start(posts []hot.Brief) {
 	b.posts, b.hasTallies, b.hasSummaries = posts, false, false
-	for i := range posts {
-		b.handles[i] = posts[i].SubjectHandle
-	}
 }
 
 // slotOf returns where summaries have an input, if they do.
 func (b *block) slotOf(input score.Input) uint8 {
-	slot, wanted := uint8(hot.NoSlot), &b.wanted.Kinds
-	if input.Signal == score.Count {
+	slot, wanted, needed := uint8(hot.NoSlot), &b.wanted.Kinds, &b.needed.Kinds
+	switch input.Signal {
+	case score.Count:
 		slot = b.s.Memory.KindSlot(input.Name)
-	} else if input.Signal == score.Has {
-		slot, wanted = b.s.Memory.LabelSlot(input.Name), &b.wanted.Labels
+	case score.Has:
+		slot, wanted, needed = b.s.Memory.LabelSlot(input.Name), &b.wanted.Labels, &b.needed.Labels
+	default:
+		return slot
 	}
-	if slot != hot.NoSlot {
-		*wanted = max(*wanted, slot+1)
+	if slot == hot.NoSlot {
+		*needed = hot.NoSlot
+	} else {
+		*wanted, *needed = max(*wanted, slot+1), max(*needed, slot+1)
 	}
 	return slot
 }
@@ -67,12 +72,13 @@ func (b *block) fill(input score.Input, slot uint8, column *score.Column) {
 	case score.IsRepost:
 		each(func(_ int, p *hot.Brief) float64 { return score.Bit(p.Flags&schema.IsRepost != 0) })
 	case score.Following:
-		each(func(_ int, p *hot.Brief) float64 { // a post that was sent nowhere came by its author
-			return score.Bit(b.followed && p.Flags&(schema.HasTo|schema.Retagged) == 0 || b.s.Follows(p.Author))
-		})
+		b.fillFollowing(column)
 	case score.Affinity:
-		own := b.loadAffinities()
-		each(func(_ int, p *hot.Brief) float64 { return float64(affinity(own, p.Author)) })
+		counts := b.loadAffinities()
+		for i := range posts {
+			place, found := b.authors.find(posts[i].Author)
+			column[i] = float64(counts[place] & uint32(-found))
+		}
 	case score.Engagement:
 		each(func(i int, p *hot.Brief) float64 {
 			if p.Engagement != 0 {
@@ -88,27 +94,53 @@ func (b *block) fill(input score.Input, slot uint8, column *score.Column) {
 			return b.tally(i).Prediction()
 		})
 	case score.Count:
-		b.loadSummaries()
-		each(func(i int, _ *hot.Brief) float64 {
-			if n, known := b.summaries[i].Count(slot); known {
-				return float64(n)
+		for n, i := range b.fillFromDigests(hot.KindField(slot), column) {
+			if count, known := b.summaries[n].Count(slot); known {
+				column[i] = float64(count)
+			} else {
+				column[i] = float64(b.tally(int(i)).Of(input.Name))
 			}
-			return float64(b.tally(i).Of(input.Name))
-		})
+		}
 	case score.Has:
-		b.loadSummaries()
-		each(func(i int, p *hot.Brief) float64 {
-			if has, known := b.summaries[i].Has(slot); known {
-				return float64(has)
+		for n, i := range b.fillFromDigests(hot.LabelField(slot), column) {
+			if has, known := b.summaries[n].Has(slot); known {
+				column[i] = float64(has)
+			} else {
+				column[i] = score.Bit(slices.ContainsFunc(b.labels(&posts[i]), func(label []byte) bool { return string(label) == input.Name }))
 			}
-			return score.Bit(slices.ContainsFunc(b.labels(p), func(label []byte) bool { return string(label) == input.Name }))
-		})
+		}
 	}
+}
+
+// fillFollowing looks up only the doubtful: a post of the timeline that was sent nowhere came by its author.
+func (b *block) fillFollowing(column *score.Column) {
+	var doubtful [score.MaxRows]uint8
+	n, all := 0, bit(!b.followed)
+	for i := range b.posts {
+		column[i], doubtful[n] = 1, uint8(i)
+		n += all | bit(b.posts[i].Flags&(schema.HasTo|schema.Retagged) != 0)
+	}
+	for _, i := range doubtful[:n] {
+		column[i] = score.Bit(b.s.Follows(b.posts[i].Author))
+	}
+}
+
+// fillFromDigests returns the places of the posts for which that is wrong, in the order of their summaries.
+func (b *block) fillFromDigests(field hot.DigestField, column *score.Column) (places []uint8) {
+	for i := range b.posts {
+		column[i] = float64(field.Of(b.posts[i].Digest))
+	}
+	b.loadSummaries()
+	return b.places[:b.few]
 }
 
 func (b *block) tally(i int) hot.Tally {
 	if !b.hasTallies {
-		b.s.Memory.Tallies(b.handles[:len(b.posts)], b.tallies[:])
+		handles := make([]schema.Handle, len(b.posts), score.MaxRows)
+		for i := range b.posts {
+			handles[i] = b.posts[i].SubjectHandle
+		}
+		b.s.Memory.Tallies(handles, b.tallies[:])
 		b.s.LoadTallies(b.posts, b.tallies[:])
 		b.hasTallies = true
 	}
@@ -133,18 +165,25 @@ func (b *block) loadSummaries() {
 	if b.hasSummaries {
 		return
 	}
-	b.hasSummaries = true
-	handles, lacking := make([]schema.Handle, len(b.posts), score.MaxRows), make([]schema.Handle, 0, score.MaxRows)
+	few := 0
 	for i := range b.posts {
-		handles[i] = b.handles[i] * schema.Handle(bit(!b.posts[i].IsBlank()))
+		b.places[few] = uint8(i)
+		few += b.posts[i].NeedsSummary(b.needed)
+	}
+	if b.few, b.hasSummaries = few, true; few == 0 {
+		return
+	}
+	handles, lacking := make([]schema.Handle, few, score.MaxRows), make([]schema.Handle, 0, score.MaxRows)
+	for n, i := range b.places[:few] {
+		handles[n] = b.posts[i].SubjectHandle
 	}
 	b.s.Memory.Summaries(handles, b.summaries[:])
-	for i, h := range handles {
-		if b.summaries[i].Covers(b.wanted) || h == 0 {
+	for n, i := range b.places[:few] {
+		if b.summaries[n].Covers(b.wanted) || handles[n] == 0 {
 			continue
 		}
-		if lacking = append(lacking, h); b.wanted.Kinds > 0 {
-			b.tally(i)
+		if lacking = append(lacking, handles[n]); b.wanted.Kinds > 0 {
+			b.tally(int(i))
 		}
 		if b.wanted.Labels > 0 {
 			b.labels(&b.posts[i])
@@ -155,39 +194,40 @@ func (b *block) loadSummaries() {
 		b.s.Memory.Summaries(handles, b.summaries[:])
 		b.s.Grew()
 	}
-	for i := range b.posts {
-		b.summaries[i].FillIfBlank(&b.posts[i])
-	}
 }
 
-// loadAffinities keeps them with the viewer's reader, if the read holds one.
-func (b *block) loadAffinities() *hot.Affinities {
-	s, kept := b.s, &b.affinities
-	if s.Inbox.Reader != nil {
-		kept = &s.Inbox.Affinities
-	}
-	if *kept == nil {
-		var counts map[uint32]uint32
-		if s.Viewer.ID != 0 {
-			counts = schema.Affinities.Of(&s.Reader, s.Viewer.Incarnation)
+// noAffinities has one of 0, since an index cannot be empty.
+var noAffinities = &hot.Affinities{Authors: []uint32{0}, Counts: []uint32{0}}
+
+// loadAffinities indexes the authors with whom the viewer has engaged, and returns their counts.
+// It keeps them with the viewer's reader, if the read holds one.
+func (b *block) loadAffinities() []uint32 {
+	if s := b.s; b.affinities == nil {
+		if s.Inbox.Reader != nil {
+			if s.Inbox.Affinities == nil {
+				s.Inbox.Affinities = readAffinities(s)
+				s.Grew()
+			}
+			b.affinities = s.Inbox.Affinities
+		} else {
+			b.affinities = readAffinities(s)
 		}
-		own := &hot.Affinities{Authors: slices.Sorted(maps.Keys(counts)), Counts: make([]uint32, len(counts))}
-		for i, author := range own.Authors {
-			own.Counts[i] = counts[author]
-			own.Bits[author/64%4] |= 1 << (author % 64)
-		}
-		*kept = own
-		s.Grew()
+		b.authors.load(b.affinities.Authors)
 	}
-	return *kept
+	return b.affinities.Counts
 }
 
-// affinity counts the reader's engagement with an author.
-func affinity(own *hot.Affinities, author uint32) uint32 {
-	if own.Bits[author/64%4]&(1<<(author%64)) != 0 {
-		if i, found := slices.BinarySearch(own.Authors, author); found {
-			return own.Counts[i]
-		}
+func readAffinities(s *timeline.Session) *hot.Affinities {
+	if s.Viewer.ID == 0 {
+		return noAffinities
 	}
-	return 0
+	counts := schema.Affinities.Of(&s.Reader, s.Viewer.Incarnation)
+	if len(counts) == 0 {
+		return noAffinities
+	}
+	own := &hot.Affinities{Authors: slices.Sorted(maps.Keys(counts)), Counts: make([]uint32, len(counts))}
+	for i, author := range own.Authors {
+		own.Counts[i] = counts[author]
+	}
+	return own
 }

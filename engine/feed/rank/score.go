@@ -24,10 +24,10 @@ type Scorer struct {
 	scores []float64
 	ranked []candidate
 
-	machine  score.Machine
-	block    block
-	searches [postsPerHold]search
-	slots    []uint8 // of the formula's inputs
+	machine score.Machine
+	block   block
+	viewed  index[uint64]
+	slots   []uint8 // of the formula's inputs
 }
 
 var scorers = sync.Pool{New: func() any { return new(Scorer) }}
@@ -40,7 +40,7 @@ func (sc *Scorer) Release() {
 	if sc.posts = sc.posts[:0]; cap(sc.posts) > 2*timeline.MaxWindow {
 		sc.posts, sc.scores, sc.ranked = nil, nil, nil
 	}
-	sc.block = block{}
+	sc.block, sc.viewed.sorted = block{}, nil
 	scorers.Put(sc)
 }
 
@@ -51,8 +51,9 @@ func (sc *Scorer) Add(p *hot.Post) {
 
 // Score returns the score of each post, in the order of adding. score.Key orders them.
 func (sc *Scorer) Score(s *timeline.Session, f *score.Formula) []float64 {
-	// blocksPerPause spares a ranking of the default size any look at the clock.
-	const blocksPerPause = 16
+	// stepsPerPause spares a ranking of the default size, by a formula of a few dozen steps, any look at the clock.
+	const stepsPerPause = 512
+	steps := 0
 	sc.machine.Load(f)
 	b := &sc.block
 	b.s, sc.scores, sc.slots = s, sc.scores[:0], sc.slots[:0]
@@ -64,7 +65,9 @@ func (sc *Scorer) Score(s *timeline.Session, f *score.Formula) []float64 {
 		for i, input := range f.Inputs() {
 			b.fill(input, sc.slots[i], sc.machine.Input(i))
 		}
-		if sc.scores = append(sc.scores, sc.machine.Run(len(posts))...); len(sc.scores)%(blocksPerPause*score.MaxRows) == 0 {
+		sc.scores = append(sc.scores, sc.machine.Run(len(posts))...)
+		if steps += f.Steps(); steps > stepsPerPause {
+			steps = 0
 			s.Pause()
 		}
 	}

@@ -1,9 +1,9 @@
 package rank
 
 import (
+	"math"
 	"slices"
 
-	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
 	"feedline/engine/feed/timeline"
 )
@@ -41,60 +41,33 @@ const postsPerHold = 512
 func (sc *Scorer) dropViewed(s *timeline.Session, v *views) {
 	kept := 0
 	for step := range slices.Chunk(sc.posts, postsPerHold) {
-		var viewed [postsPerHold]bool
-		v.with(s, func(sorted []uint64) { findAll(step, sorted, &sc.searches, &viewed) })
+		lowest, highest := uint64(math.MaxUint64), uint64(0)
+		for i := range step {
+			lowest, highest = min(lowest, step[i].Subject), max(highest, step[i].Subject)
+		}
+		var viewed [postsPerHold]uint8
+		v.with(s, func(sorted []uint64) {
+			if sorted = between(sorted, lowest, highest); len(sorted) > 0 {
+				sc.viewed.load(sorted)
+				for i := range step {
+					_, found := sc.viewed.find(step[i].Subject)
+					viewed[i] = uint8(found)
+				}
+			}
+		})
 		for i := range step {
 			sc.posts[kept] = step[i]
-			kept += bit(!viewed[i])
+			kept += 1 - int(viewed[i])
 		}
 	}
 	sc.posts = sc.posts[:kept]
 }
 
-// search is a binary search in progress, for the post with an index.
-type search struct {
-	post      uint64
-	at, index int32
-}
-
-// findAll looks up each post's subject. A Bloom filter of the newest views rules out most that are absent. The rest
-// take each step of a binary search together and without a branch, so the processor neither waits nor guesses wrong.
-func findAll(posts []hot.Brief, sorted []uint64, searches *[postsPerHold]search, found *[postsPerHold]bool) {
-	const hashBits = 14
-	hash := func(post uint64) uint64 { return post * 0x9e3779b97f4a7c15 >> (64 - hashBits) }
-	if len(sorted) == 0 {
-		return
+func between(sorted []uint64, lowest, highest uint64) []uint64 {
+	if len(sorted) > 0 && sorted[len(sorted)-1] > highest {
+		end, _ := slices.BinarySearch(sorted, highest+1)
+		sorted = sorted[:end]
 	}
-	var filter [1 << hashBits / 64]uint64
-	filtered, oldest := len(sorted), posts[len(posts)-1].Seq
-	for least := max(filtered-2*postsPerHold, 0); filtered > least && sorted[filtered-1] >= oldest; filtered-- {
-		h := hash(sorted[filtered-1])
-		filter[h/64] |= 1 << (h % 64)
-	}
-	unfiltered := uint64(0)
-	if filtered > 0 {
-		unfiltered = sorted[filtered-1]
-	}
-	n := 0
-	for i := range posts {
-		post, h := posts[i].Subject, hash(posts[i].Subject)
-		searches[n] = search{post: post, index: int32(i)}
-		n += int(filter[h/64]>>(h%64)&1) | bit(post <= unfiltered)
-	}
-	for left := len(sorted); left > 1; left -= left / 2 {
-		for i := range searches[:n] {
-			search := &searches[i]
-			search.at += int32(left / 2 & -bit(sorted[int(search.at)+left/2] <= search.post))
-		}
-	}
-	for _, search := range searches[:n] {
-		found[search.index] = sorted[search.at] == search.post
-	}
-}
-
-func bit(holds bool) (n int) {
-	if holds {
-		n = 1
-	}
-	return n
+	start, _ := slices.BinarySearch(sorted, lowest)
+	return sorted[start:]
 }

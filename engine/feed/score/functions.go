@@ -5,12 +5,20 @@ import "math"
 // maxQuotient is where a float64 stops holding every integer.
 const maxQuotient = 1 << 53
 
-// remainder is math.Mod, whose time grows with the quotient's bits: so it is NaN for one that is too large to be exact.
+// remainder is math.Mod, whose time grows with the quotient's bits, in one step. It is NaN for a quotient that is too large to be exact.
 func remainder(x, y float64) float64 {
-	if math.Abs(x/y) > maxQuotient {
+	size, divisor := math.Abs(x), math.Abs(y)
+	quotient := math.Trunc(size / divisor)
+	if quotient == 0 {
+		return x
+	} else if !(quotient <= maxQuotient) {
 		return math.NaN()
 	}
-	return math.Mod(x, y)
+	rest := math.FMA(-quotient, divisor, size)
+	if rest < 0 { // the division rounded up
+		rest += divisor
+	}
+	return math.Copysign(rest, x)
 }
 
 const memoBits = 9

@@ -124,7 +124,7 @@ func (m *Machine) execute(in *instruction, out []float64) {
 	case opRemainder:
 		pairs(out, a, b, remainder)
 	case opPower:
-		pairs(out, a, b, power)
+		powers(out, a, b)
 	case opMin:
 		pairs(out, a, b, func(x, y float64) float64 { return min(x, y) })
 	case opMax:

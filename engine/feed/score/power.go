@@ -2,21 +2,24 @@ package score
 
 import "math"
 
-// power is math.Pow, which takes ten times as long for the fractional exponents of a decay. For those,
-// it is exp(y ln x) from tables, and right to about 15 digits.
-func power(x, y float64) float64 {
+// powers is math.Pow, which takes ten times as long for the fractional exponents of a decay. For those, it is exp(y ln x) from
+// tables, and right to about 15 digits. Each half has a loop of its own, so that the processor works on several rows at once.
+func powers(out, xs, ys []float64) {
 	const smallest, largest, maxLog = 0x1p-1000, 0x1p1000, 700
-	switch {
-	case y == 2:
-		return x * x
-	case y == 1.5 && x >= 0:
-		return x * math.Sqrt(x)
-	case x > smallest && x < largest && x != 1 && y != 0.5 && y != math.Trunc(y):
-		if log := y * tableLog(x); math.Abs(log) < maxLog {
-			return tableExp(log)
+	xs, ys = xs[:len(out)], ys[:len(out)]
+	logarithms(out, xs)
+	for i, x := range xs {
+		switch y, log := ys[i], ys[i]*out[i]; {
+		case y == 2:
+			out[i] = x * x
+		case y == 1.5 && x >= 0:
+			out[i] = x * math.Sqrt(x)
+		case x > smallest && x < largest && x != 1 && y != 0.5 && y != float64(int64(y)) && math.Abs(log) < maxLog:
+			out[i] = tableExp(log)
+		default:
+			out[i] = math.Pow(x, y)
 		}
 	}
-	return math.Pow(x, y)
 }
 
 const (
@@ -35,14 +38,16 @@ var logs, exps = func() (logs [tableSize]struct{ inverse, log float64 }, exps [t
 	return logs, exps
 }()
 
-// tableLog takes a positive, normal number. What the table leaves is so near 1 that six terms of the series suffice.
-func tableLog(x float64) float64 {
-	bits := math.Float64bits(x)
-	slice := &logs[bits>>(fractionBits-tableBits)%tableSize]
-	r := math.Float64frombits(bits&(1<<fractionBits-1)|exponentBias<<fractionBits)*slice.inverse - 1
-	square := r * r
-	series := r + square*(-1./2+r*(1./3)+square*(-1./4+r*(1./5)-square*(1./6)))
-	return float64(int(bits>>fractionBits)-exponentBias)*math.Ln2 + slice.log + series
+// logarithms are right for positive, normal numbers. What the table leaves is so near 1 that six terms of the series suffice.
+func logarithms(out, xs []float64) {
+	for i, x := range xs[:len(out)] {
+		bits := math.Float64bits(x)
+		slice := &logs[bits>>(fractionBits-tableBits)%tableSize]
+		r := math.Float64frombits(bits&(1<<fractionBits-1)|exponentBias<<fractionBits)*slice.inverse - 1
+		square := r * r
+		series := r + square*(-1./2+r*(1./3)+square*(-1./4+r*(1./5)-square*(1./6)))
+		out[i] = float64(int(bits>>fractionBits)-exponentBias)*math.Ln2 + slice.log + series
+	}
 }
 
 // tableExp takes a number whose result is normal.

@@ -134,8 +134,24 @@ func TestPowerAgreesWithTheLibrary(t *testing.T) {
 	}
 	for _, x := range special {
 		for _, y := range special {
-			if want, got := math.Pow(x, y), power(x, y); Key(want) != Key(got) {
+			var out [1]float64
+			powers(out[:], []float64{x}, []float64{y})
+			if want, got := math.Pow(x, y), out[0]; Key(want) != Key(got) {
 				require.InEpsilon(t, want, got, 1e-14*(1+math.Abs(y)+math.Abs(y*math.Log(math.Abs(x)))), "%v^%v", x, y)
+			}
+		}
+	}
+}
+
+func TestRemainderAgreesWithTheLibrary(t *testing.T) {
+	numbers := []float64{0, 1, -1, 0.1, 0.3, -3, 60, 5e-324, 1e308, math.Inf(1), math.Inf(-1), math.NaN()}
+	for x := 1e-7; x < 1e9; x *= 1.7 {
+		numbers = append(numbers, x, -math.Ceil(x))
+	}
+	for _, x := range numbers {
+		for _, y := range numbers {
+			if !(math.Abs(x/y) > maxQuotient) {
+				require.Equal(t, Key(math.Mod(x, y)), Key(remainder(x, y)), "%v %% %v", x, y)
 			}
 		}
 	}
