@@ -130,7 +130,7 @@ func explainRank(c *command.Call, a *feedArgs, user, id []byte) error {
 	if a.err != nil {
 		return a.err
 	}
-	why, err := rank.Explain(session(c), user, id, &q)
+	why, err := c.Engine.Feeds.Orders.Explain(session(c), user, id, &q)
 	if err != nil {
 		return err
 	}

@@ -12,15 +12,23 @@ const maxAlterations = 1 << 12
 // alterations is a ring of the latest writes that may change verdicts which inboxes hold. Nobody is
 // visited when one is made. Each reader goes through the new ones at their next read.
 type alterations struct {
-	ring []schema.Alteration
+	ring []alteration
 	next uint64
+	// forgotten is the latest commit of which the ring may lack one.
+	forgotten uint64
 }
 
-func (l *alterations) add(a schema.Alteration) {
+type alteration struct {
+	schema.Alteration
+	commit uint64
+}
+
+func (l *alterations) add(a schema.Alteration, commit uint64) {
 	if l.ring == nil {
-		l.ring = make([]schema.Alteration, maxAlterations)
+		l.ring = make([]alteration, maxAlterations)
 	}
-	l.ring[l.next%maxAlterations] = a
+	slot := &l.ring[l.next%maxAlterations]
+	l.forgotten, *slot = max(l.forgotten, slot.commit), alteration{a, commit}
 	l.next++
 }
 
@@ -42,6 +50,13 @@ func (f *Involved) Add(account uint32) {
 	f[b/64] |= 1 << (b % 64)
 }
 
+// Join takes in all of another's.
+func (f *Involved) Join(other *Involved) {
+	for i := range f {
+		f[i] |= other[i]
+	}
+}
+
 func (f *Involved) mayHave(account uint32) bool {
 	a, b := bloomBits(account)
 	return f[a/64]>>(a%64)&(f[b/64]>>(b%64))&1 != 0
@@ -56,6 +71,24 @@ func (m *memory) altered(r *Reader) bool {
 	for ; from < r.altered; from++ {
 		a := m.alterations.ring[from%maxAlterations]
 		if (a.Kind != schema.ChangeEdit || words) && (r.Involved.mayHave(a.Account) || a.Kind != schema.ChangeStrangers && r.follows.Has(a.Account)) {
+			return true
+		}
+	}
+	return false
+}
+
+// AlteredSince reports whether an alteration after a sequence number may concern some accounts. Edits count if words do.
+func (v View) AlteredSince(seq uint64, accounts *Involved, words bool) bool {
+	v.stripe.RLock()
+	defer v.stripe.RUnlock()
+	l := &v.m.alterations
+	if seq < l.forgotten || v.m.stamps == nil {
+		return true
+	}
+	for back := range min(l.next, maxAlterations) {
+		if a := l.ring[(l.next-1-back)%maxAlterations]; a.commit <= seq {
+			break
+		} else if (a.Kind != schema.ChangeEdit || words) && accounts.mayHave(a.Account) {
 			return true
 		}
 	}

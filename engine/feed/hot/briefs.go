@@ -25,15 +25,20 @@ func (p *Post) Brief() Brief {
 // MaxBriefs bounds one hold of the lock.
 const MaxBriefs = 256
 
-// touch reads some rows in a loop so short that the processor waits for many of them at once, as in PrefetchReaders.
-func (t *postTable) touch(handles []schema.Handle) {
-	var sum uint32
-	for _, h := range handles {
-		if r := t.at(h); r != nil {
-			sum += r.Author
+// fetch finds the rows of some handles, and reports false if one has gone. It then reads them in a
+// loop so short that the processor waits for many of them at once, as in PrefetchReaders.
+func (t *postTable) fetch(handles []schema.Handle, rows *[MaxBriefs]*row) bool {
+	for i, h := range handles {
+		if rows[i] = t.at(h); rows[i] == nil {
+			return false
 		}
 	}
+	var sum uint32
+	for _, r := range rows[:len(handles)] {
+		sum += r.Author
+	}
 	runtime.KeepAlive(sum)
+	return true
 }
 
 // PrefetchRanking touches what a ranking will read of a held reader, and changes nothing.
@@ -86,25 +91,26 @@ func (v View) Briefs(handles []schema.Handle, dst []Brief) (all schema.Flags, wh
 	v.stripe.RLock()
 	defer v.stripe.RUnlock()
 	t := &v.m.posts
-	t.touch(handles)
-	var originals [MaxBriefs]schema.Handle
+	var rows, originals [MaxBriefs]*row
+	if !t.fetch(handles, &rows) {
+		return 0, false
+	}
+	var hints [MaxBriefs]schema.Handle
 	var places [MaxBriefs]uint8
 	reposts := 0
-	for i, h := range handles {
-		r, b := t.at(h), &dst[i]
-		if r == nil {
-			return 0, false
-		}
-		b.Position, b.Subject, b.Author, b.Handle, b.SubjectHandle, b.Engagement, b.Flags = r.Position, r.Seq, r.Author, h, h, r.engagement, r.Flags
-		b.Digest, places[reposts], originals[reposts] = r.digest(), uint8(i), r.original()
+	for i, r := range rows[:len(handles)] {
+		b := &dst[i]
+		b.Position, b.Subject, b.Author, b.Handle, b.SubjectHandle, b.Engagement, b.Flags = r.Position, r.Seq, r.Author, r.Handle, r.Handle, r.engagement, r.Flags
+		b.Digest, places[reposts], hints[reposts] = r.digest(), uint8(i), r.original()
 		reposts, all = reposts+int(r.Flags&schema.IsRepost/schema.IsRepost), all|r.Flags
 	}
-	t.touch(originals[:reposts])
+	hinted := t.fetch(hints[:reposts], &originals)
 	for n, i := range places[:reposts] {
-		b := &dst[i]
-		original := t.find(t.at(b.Handle).Target, originals[n])
-		if original == nil {
-			return 0, false
+		b, original := &dst[i], originals[n]
+		if !hinted || original.Seq != rows[i].Target {
+			if original = t.find(rows[i].Target, hints[n]); original == nil {
+				return 0, false
+			}
 		}
 		b.Subject, b.SubjectHandle, b.Engagement, b.Digest = original.Seq, original.Handle, original.engagement, original.digest()
 		b.Flags |= original.Flags & (SubjectFlags | isDeleted)

@@ -50,6 +50,7 @@ func (c *Cache) Reset(state *schema.State) {
 	for i := range m.stamps {
 		m.stamps[i] = state.Seq
 	}
+	m.alterations.forgotten = state.Seq
 	m.state.Store(state)
 	c.memory.Store(m)
 }

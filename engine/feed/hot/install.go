@@ -26,7 +26,7 @@ func (c *Cache) Install(state *schema.State, effects *schema.Effects, now int64)
 			m.installViews(&effects.Views[i])
 		}
 		for _, a := range effects.Alterations {
-			if m.alterations.add(a); a.Kind != schema.ChangeEdit {
+			if m.alterations.add(a, state.Seq); a.Kind != schema.ChangeEdit {
 				m.lastAltered = state.Seq
 			}
 		}

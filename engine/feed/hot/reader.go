@@ -41,6 +41,7 @@ type Reader struct {
 	Groups     Groups
 	Reacted    schema.Reacted
 	HasReacted bool
+	Epoch      uint32 // marks what is kept elsewhere for their present follows and filters; 0 if nothing is
 	Changed    uint64 // the latest erasure that took a source away
 	loadedAt   uint64 // erasures up to here are accounted for
 	// The next entries of the celebrity log and the push queue that this reader has not merged.

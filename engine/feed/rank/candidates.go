@@ -53,7 +53,7 @@ func (from *sources) show(s *timeline.Session, it *schema.Item) bool {
 }
 
 // gather adds the newest posts of each source.
-func (sc *Scorer) gather(s *timeline.Session, from *sources, window int) {
+func (sc *Scorer) gather(s *timeline.Session, from *sources, window int, kept *sieves) {
 	if from.home {
 		s.Memory.PrefetchRanking(s.Inbox.Reader)
 		if sc.posts = s.Inbox.AppendNewest(sc.posts, window); len(sc.posts) > 0 {
@@ -62,7 +62,7 @@ func (sc *Scorer) gather(s *timeline.Session, from *sources, window int) {
 	}
 	sc.block.followed = len(from.feeds) == 0
 	for _, feed := range from.feeds {
-		s.WalkFeed(feed, window, sc.Add)
+		kept.walk(s, feed, window, &sc.sieve, sc.Add)
 		s.Pause()
 	}
 }

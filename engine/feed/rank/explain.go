@@ -32,7 +32,7 @@ var (
 )
 
 // Explain tells how a first page of the query would rank one post, and ends the session.
-func Explain(s *timeline.Session, user, id []byte, q *Query) (e Explanation, err error) {
+func (orders *Orders) Explain(s *timeline.Session, user, id []byte, q *Query) (e Explanation, err error) {
 	defer s.End(&err)
 	from := begin(s, user, q)
 	var p hot.Post
@@ -58,7 +58,7 @@ func Explain(s *timeline.Session, user, id []byte, q *Query) (e Explanation, err
 	find := func() int {
 		return slices.IndexFunc(sc.posts, func(other hot.Brief) bool { return other.Seq == p.Seq })
 	}
-	sc.gather(s, &from, q.Window)
+	sc.gather(s, &from, q.Window, orders.sieves)
 	gathered := find() >= 0
 	sc.narrow(s, &from, q, viewed)
 	i, ranked := find(), len(sc.posts)

@@ -20,7 +20,7 @@ type block struct {
 	// wanted is the slots that the formula's counts and labels have, and needed the same with any that has none.
 	wanted, needed hot.SlotCounts
 	affinities     *hot.Affinities
-	authors        index[uint32] // of the affinities
+	authors        *index[uint32] // of the affinities
 
 	tallies [score.MaxRows]hot.Tally
 	// The first few summaries are those of the posts whose digests do not suffice.

@@ -30,7 +30,6 @@ type order struct {
 	candidates []candidate // nil once another order has taken their memory
 	served     int         // how many of them are in their final places
 
-	id      uint64
 	expires int64
 	bytes   int64
 }
@@ -38,19 +37,23 @@ type order struct {
 // Orders holds the frozen orders of one node, and drops the oldest first.
 type Orders struct {
 	memory *hot.Cache
+	sieves *sieves
 
-	mu    sync.Mutex
-	byID  map[uint64]*order
-	byAge []*order
-	bytes int64
+	mu sync.Mutex
+	// Ids count up from a random one, so that no other node or run knows them.
+	oldestID uint64
+	byAge    []*order
+	bytes    int64
 }
 
 // NewOrders borrows from a cache's budget.
-func NewOrders(memory *hot.Cache) *Orders { return &Orders{memory: memory, byID: map[uint64]*order{}} }
+func NewOrders(memory *hot.Cache) *Orders {
+	return &Orders{memory: memory, sieves: newSieves(memory), oldestID: rand.Uint64N(cursor.MaxNumber / 2)}
+}
 
-// add keeps an order, with a copy of its candidates. It returns the id, which is random so that no other node or run knows it.
+// add keeps an order, with a copy of its candidates, and returns its id.
 func (orders *Orders) add(o *order, now int64) uint64 {
-	o.id, o.expires = rand.Uint64N(cursor.MaxNumber), now+frozenMs
+	o.expires = now + frozenMs
 	orders.mu.Lock()
 	defer orders.mu.Unlock()
 	room := roomFor(len(o.candidates))
@@ -60,9 +63,9 @@ func (orders *Orders) add(o *order, now int64) uint64 {
 	}
 	o.candidates = append(buffer, o.candidates...)
 	o.bytes = orderBytes + int64(len(o.newcomer)+4*cap(o.from.feeds)) + candidateBytes*int64(cap(o.candidates))
-	orders.byID[o.id], orders.byAge = o, append(orders.byAge, o)
+	orders.byAge = append(orders.byAge, o)
 	orders.charge(o.bytes)
-	return o.id
+	return orders.oldestID + uint64(len(orders.byAge)-1)
 }
 
 // roomFor rounds a number of candidates up to one of a few sizes, so that an order can mostly take the last one's memory.
@@ -90,8 +93,10 @@ func (o *order) yield(candidates int) (buffer []candidate) {
 
 // hold returns an order with its lock taken, or nil if it has gone.
 func (orders *Orders) hold(id uint64, now int64) *order {
-	orders.mu.Lock()
-	o := orders.byID[id]
+	var o *order
+	if orders.mu.Lock(); id-orders.oldestID < uint64(len(orders.byAge)) {
+		o = orders.byAge[id-orders.oldestID]
+	}
 	orders.mu.Unlock()
 	if o == nil || now > o.expires {
 		return nil
@@ -103,25 +108,26 @@ func (orders *Orders) hold(id uint64, now int64) *order {
 	return o
 }
 
-// Expire drops the orders that are too old.
+// Expire drops the orders and sieves that are too old.
 func (orders *Orders) Expire(now int64) {
+	orders.sieves.expire(now)
 	orders.mu.Lock()
 	defer orders.mu.Unlock()
 	orders.shrink(now, orders.bytes)
 }
 
-// Bytes is the memory that the orders hold.
+// Bytes is the memory that the orders and sieves hold.
 func (orders *Orders) Bytes() int64 {
 	orders.mu.Lock()
 	defer orders.mu.Unlock()
-	return orders.bytes
+	return orders.bytes + orders.sieves.held.Bytes()
 }
 
 // shrink returns the last order that it dropped, if any.
 func (orders *Orders) shrink(now, budget int64) (dropped *order) {
 	for len(orders.byAge) > 0 && (now > orders.byAge[0].expires || orders.bytes > budget) {
 		dropped, orders.byAge[0], orders.byAge = orders.byAge[0], nil, orders.byAge[1:]
-		delete(orders.byID, dropped.id)
+		orders.oldestID++
 		orders.charge(-dropped.bytes)
 	}
 	return dropped

@@ -62,7 +62,7 @@ func (orders *Orders) Read(s *timeline.Session, user []byte, q *Query) (_ *timel
 	} else {
 		sc := NewScorer()
 		defer sc.Release()
-		sc.gather(s, &o.from, q.Window)
+		sc.gather(s, &o.from, q.Window, orders.sieves)
 		sc.narrow(s, &o.from, q, &viewed)
 		if o.candidates = sc.rank(s, q.Formula); o.user.ID == 0 {
 			o.newcomer = string(user)
@@ -123,6 +123,9 @@ func (o *order) fill(s *timeline.Session, page *timeline.Page, offset int, q *Qu
 	//	| served | waiting | i: sorted, not yet offered | sorted: in no order |
 	for i, sorted := next, next; i < len(all) && page.Len() < q.Count; i++ {
 		if i == sorted {
+			if i > next {
+				s.Pause()
+			}
 			sorted = min(2*sorted-next+q.Count, len(all))
 			bestFirst(all[i:], sorted-i)
 			prefetch(s, all[i:sorted])

@@ -27,6 +27,8 @@ type Scorer struct {
 	machine score.Machine
 	block   block
 	viewed  index[uint64]
+	authors index[uint32]
+	sieve   timeline.Sieve
 	slots   []uint8 // of the formula's inputs
 }
 
@@ -40,7 +42,7 @@ func (sc *Scorer) Release() {
 	if sc.posts = sc.posts[:0]; cap(sc.posts) > 2*timeline.MaxWindow {
 		sc.posts, sc.scores, sc.ranked = nil, nil, nil
 	}
-	sc.block, sc.viewed.sorted = block{}, nil
+	sc.block, sc.viewed.sorted, sc.authors.sorted = block{}, nil, nil
 	scorers.Put(sc)
 }
 
@@ -56,7 +58,7 @@ func (sc *Scorer) Score(s *timeline.Session, f *score.Formula) []float64 {
 	steps := 0
 	sc.machine.Load(f)
 	b := &sc.block
-	b.s, sc.scores, sc.slots = s, sc.scores[:0], sc.slots[:0]
+	b.s, b.authors, sc.scores, sc.slots = s, &sc.authors, sc.scores[:0], sc.slots[:0]
 	for _, input := range f.Inputs() {
 		sc.slots = append(sc.slots, b.slotOf(input))
 	}

@@ -4,10 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/parser/lexer"
 
 	"feedline/engine/refusal"
 )
@@ -65,9 +68,28 @@ func compile(text string) (*program, error) {
 	} else if err != nil {
 		return nil, errorAt(text, 0, "%v", err)
 	}
+	if place, found := lineComment(text); found {
+		return nil, errorAt(text, place, `there is no operator "//"; write floor(a/b)`)
+	}
 	c := compiler{text: text, visited: map[ast.Node]column{}, emitted: map[instruction]column{}}
 	c.result = c.node(tree.Node)
 	return new(c.program), c.err
+}
+
+// lineComment finds a // in a text that parses. The parser would drop the rest of the line, and so rank by a part of what was meant.
+func lineComment(text string) (place int, found bool) {
+	if !strings.Contains(text, "//") {
+		return 0, false
+	}
+	runes := []rune(text)
+	tokens, _ := lexer.Lex(file.NewSource(text))
+	for _, token := range tokens {
+		if token.Kind == lexer.String {
+			clear(runes[token.From:token.To])
+		}
+	}
+	before, _, found := strings.Cut(string(runes), "//")
+	return utf8.RuneCountInString(before), found
 }
 
 // errorAt refuses an expression, and points at a character of it, counted from 0.

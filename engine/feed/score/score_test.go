@@ -52,21 +52,22 @@ func TestEachOperatorAndFunction(t *testing.T) {
 
 func TestAnErrorPointsAtThePlace(t *testing.T) {
 	for text, want := range map[string]string{
-		`age + * 2`:           `character 7, near "* 2"`,
-		`has("é") + likes`:    `character 12, near "likes": "likes" is neither`,
-		`1 + sin(age)`:        `character 5, near "sin(age)": there is no function`,
-		`ln(1, 2)`:            `ln takes one number`,
-		`max(1)`:              `max takes two or more`,
-		`count(like)`:         `count takes one name`,
-		`has("")`:             `has takes one name`,
-		`age + "x"`:           `character 7`,
-		`1..1000000000`:       `character 2, near "..1000000000": there is no operator`,
-		`map([1], # + 1)`:     `no function "map"`,
-		`let x = 1; x`:        `character 5`,
-		`age.seconds`:         `expected a number`,
-		`(age`:                `character 4`,
-		``:                    `character 1`,
-		"1 +\n\"unterminated": `ERR SCORE at character`,
+		`age + * 2`:              `character 7, near "* 2"`,
+		`has("é") + likes`:       `character 12, near "likes": "likes" is neither`,
+		`1 + sin(age)`:           `character 5, near "sin(age)": there is no function`,
+		`has("é//") + age // 60`: `character 18, near "// 60": there is no operator`,
+		`ln(1, 2)`:               `ln takes one number`,
+		`max(1)`:                 `max takes two or more`,
+		`count(like)`:            `count takes one name`,
+		`has("")`:                `has takes one name`,
+		`age + "x"`:              `character 7`,
+		`1..1000000000`:          `character 2, near "..1000000000": there is no operator`,
+		`map([1], # + 1)`:        `no function "map"`,
+		`let x = 1; x`:           `character 5`,
+		`age.seconds`:            `expected a number`,
+		`(age`:                   `character 4`,
+		``:                       `character 1`,
+		"1 +\n\"unterminated":    `ERR SCORE at character`,
 	} {
 		_, err := New([]byte(text), nil)
 		require.ErrorAs(t, err, new(refusal.Error), text)
@@ -116,6 +117,7 @@ func TestKeysKeepTheOrderWithNaNLowest(t *testing.T) {
 
 func FuzzExpression(f *testing.F) {
 	f.Add(`has("a") ? ln(1 + count("like")) / (age + 2)^1.8 : min(w, 1 < age < 2)`)
+	f.Add("has('é//') + has(`//`) // 2")
 	f.Add(`if age { 1 } else { [1][0]?.x | abs() }; 2`)
 	f.Fuzz(func(t *testing.T, text string) {
 		if formula, err := New([]byte(text), []Param{{Name: []byte("w")}}); err != nil {

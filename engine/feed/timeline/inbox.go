@@ -102,8 +102,8 @@ func (b *Inbox) refresh() {
 		b.Filters, s.grew = b.Filters.Refreshed(&s.Reader, b.User.ID, u.Refiltered), true
 	}
 	s.Viewer = Viewer{Incarnation: b.User, Follows: u.Follows, Sources: u.Follows, HasFollows: true, Filters: b.Filters, Named: true}
-	if b.Sides != nil && (u.Stale&^(hot.StaleEngagement|hot.StaleReacted|hot.StaleGroups) != 0 || !b.Active) {
-		b.Sides, s.grew = nil, true
+	if u.Stale&^(hot.StaleEngagement|hot.StaleReacted|hot.StaleGroups) != 0 || !b.Active {
+		b.Sides, b.Epoch, s.grew = nil, 0, s.grew || b.Sides != nil
 	}
 	switch {
 	case u.Stale&(hot.StaleInbox|hot.StaleFilters) != 0 || !b.Active || b.revealedBy(u):

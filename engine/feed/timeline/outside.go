@@ -3,8 +3,6 @@ package timeline
 import (
 	"slices"
 
-	"feedline/engine/feed/hot"
-	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
 )
 
@@ -25,22 +23,6 @@ func (s *Session) ScreenFrom(feeds []uint32, it *schema.Item) Verdict {
 		return Unlabelled
 	}
 	return Shown
-}
-
-// WalkFeed visits the newest n posts of one feed that pass ScreenFrom.
-func (s *Session) WalkFeed(feed uint32, n int, visit func(*hot.Post)) {
-	if s.Viewer.Filters.Hidden.Has(feed) {
-		return
-	}
-	feeds := []uint32{feed}
-	s.Merge.expect(n)
-	defer s.Merge.expect(0)
-	s.Merge.Start(schema.Top, schema.Bottom, record.Descending).AddFeeds(feed)
-	s.Merge.Walk(func(it *schema.Item) bool { return s.ScreenFrom(feeds, it) == Shown }, func(p *hot.Post) bool {
-		visit(p)
-		n--
-		return n > 0
-	})
 }
 
 // SamePeriod reports whether two copies of a post lie in one of its periods, so that the later is a duplicate.

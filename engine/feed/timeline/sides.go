@@ -16,11 +16,23 @@ type Selection struct {
 }
 
 func (sel *Selection) key() string {
-	key := record.Bytes{}.Text(sel.List).Uint(uint64(len(sel.Labels.With)))
-	for _, label := range slices.Concat(sel.Labels.With, sel.Labels.Without) {
+	return string(sel.Labels.appendKey(record.Bytes{}.Text(sel.List)))
+}
+
+// Key tells labels apart. That of nil is empty.
+func (l *Labels) Key() string {
+	if l == nil {
+		return ""
+	}
+	return string(l.appendKey(nil))
+}
+
+func (l *Labels) appendKey(key record.Bytes) record.Bytes {
+	key = key.Uint(uint64(len(l.With)))
+	for _, label := range slices.Concat(l.With, l.Without) {
 		key = key.Text(label)
 	}
-	return string(key)
+	return key
 }
 
 // Narrow has the viewer shown only the posts with some labels.

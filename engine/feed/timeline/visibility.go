@@ -159,13 +159,20 @@ func (s *Session) bodyOf(sub *subject) (_ []byte, known bool) {
 
 // inAudience is the last part of the may-see rule, for a post and its subject.
 func (s *Session) inAudience(it *schema.Item, sub *subject) bool {
-	if sub.Is(schema.Inherits) && s.Inbox.Reader != nil {
-		if setter := schema.Posts.Remembered(&s.Reader, sub.tags.Setter); setter != nil {
-			s.Inbox.Involved.Add(setter.Author)
-		}
+	if s.Inbox.Reader != nil {
+		s.involveSetter(sub, &s.Inbox.Involved)
 	}
 	sight := s.sight()
 	return sight.InAudience(&s.Reader, &sub.Item, &sub.tags) && (!it.Is(schema.IsRepost) || sight.InAudience(&s.Reader, it, nil))
+}
+
+// involveSetter notes who wrote the post whose audience a reply inherits, if it does.
+func (s *Session) involveSetter(sub *subject, involved *hot.Involved) {
+	if sub.Is(schema.Inherits) {
+		if setter := schema.Posts.Remembered(&s.Reader, sub.tags.Setter); setter != nil {
+			involved.Add(setter.Author)
+		}
+	}
 }
 
 // Judge is the visibility rule. Pages, badges, change events, live updates and FEXPLAIN all use it.

@@ -95,3 +95,48 @@ func TestExplainGivesTheInputsOfAScore(t *testing.T) {
 	got = s.do("FEXPLAIN bob secret FROM cat")
 	require.Equal(t, "private nil", got.At(0).Text+" "+got.At(2).String())
 }
+
+// A row has room for small counts of the first few kinds, and a summary for the rest.
+func TestAScoreFollowsACountAsItGrows(t *testing.T) {
+	s := start(t, setting{})
+	s.run("FFOLLOW bob ann", "FPUBLISH cat text ID p LABEL media", "FREPOST ann p", "FREACT fan p save")
+	for likes := range 35 {
+		for range 2 {
+			got := s.do("FRANK bob SCORE count('like')+100*count('save')+1000*has('media')")
+			require.Equal(t, fmt.Sprint(1100+likes), got.At(1, 0, 4).Field("score").Text)
+		}
+		s.do("FREACT fan%d p like", likes)
+	}
+	s.do("FRETAG p")
+	require.Equal(t, "35", s.do("FRANK bob SCORE count('like')+1000*has('media')").At(1, 0, 4).Field("score").Text)
+}
+
+func TestAFeedThatWasCostlyToDrawOnStaysExact(t *testing.T) {
+	r := newTrial(t, setting{}, 1)
+	r.each(1, "FMUTE ann spam", "FMUTE ann brief EX 60", "FFILTER ann WORD rude", "FPRIVATE shy yes", "FPUBLISH star text ID hit",
+		"FPUBLISH a text ID root AUDIENCE mentioned MENTION b", "FPUBLISH a text ID elsewhere",
+		"FPUBLISH b text ID inherits REPLYTO root TO tag", "FPUBLISH shy text TO tag", "FPUBLISH banned text TO tag", "FSUSPEND banned",
+		"FPUBLISH a text ID down TO tag", "FTAKEDOWN down", "FPUBLISH a rude ID rude TO tag", "FPUBLISH brief text TO tag",
+		"FPUBLISH c text TO tag AUDIENCE followers", "FPUBLISH d text TO tag AUDIENCE list close",
+		"FREPOST tag hit", "FSUSPEND star")
+	r.each(8, "FPUBLISH a text ID old# TO tag")
+	r.each(300, "FPUBLISH spam x TO tag AUDIENCE followers")
+	read := func() {
+		for _, user := range []string{"ann", "newcomer"} {
+			for _, options := range []string{"WINDOW 3", "WINDOW 100", "WINDOW 1", "WINDOW 100", "WITH rare"} {
+				r.reads(fmt.Sprintf("FRANK %s NOHOME FROM tag IDS COUNT 100 %s", user, options))
+			}
+		}
+	}
+	for _, write := range []string{
+		"FPUBLISH a text TO tag", "FPUBLISH b text TO tag LABEL rare AT 1700000000001", "FDEL old3", "FRETAG root", "FPRIVATE shy no", "FUNSUSPEND banned",
+		"FUNSUSPEND star", "FREINSTATE down", "FEDIT rude polite", "FFOLLOW ann c", "FLISTADD d close ann", "FRETAG elsewhere TO tag",
+		"FRETAG old1 TO tag LABEL rare", "FRETAG old2", "FBLOCK b ann", "FUNBLOCK b ann", "FERASE b",
+	} {
+		read()
+		r.each(1, write)
+	}
+	read()
+	r.pass(2 * time.Minute)
+	read()
+}
