@@ -53,7 +53,10 @@ func ftop(c *command.Call, args [][]byte) error {
 			a.unknown()
 		}
 	}
-	if q.Formula = a.formula(&sc); a.err != nil {
+	if q.Formula = a.formula(c, &sc); q.Formula != nil {
+		a.err = c.Spend(top.Rescored * q.Formula.Steps())
+	}
+	if a.err != nil {
 		return a.err
 	}
 	return reply{c}.listing(c.Engine.Feeds.Boards.Read(session(c), feed, &q))

@@ -37,8 +37,9 @@ func rankingCommands() []command.Command {
 	}})
 }
 
-// candidateSpend is what finding a candidate takes of a script's budget, in which a step of its formula counts as a byte.
-const candidateSpend = 64
+// What a script's budget is charged for finding a candidate, and for a byte of an expression. A step of a formula counts as 1.
+// A text is charged even if it has been compiled before, since every node must stop a script at the same place.
+const candidateSpend, compileSpend = 64, 100
 
 // scoring is the options SCORE and PARAM.
 type scoring struct {
@@ -63,7 +64,10 @@ func (a *feedArgs) scoring(sc *scoring) bool {
 }
 
 // formula compiles SCORE, once all the options have been read. It returns nil if there was none.
-func (a *feedArgs) formula(sc *scoring) (f *score.Formula) {
+func (a *feedArgs) formula(c *command.Call, sc *scoring) (f *score.Formula) {
+	if a.err == nil {
+		a.err = c.Spend(min(len(sc.text), score.MaxBytes) * compileSpend)
+	}
 	if a.err == nil && sc.text != nil {
 		f, a.err = score.New(sc.text, sc.params)
 	}
@@ -104,7 +108,7 @@ func (a *feedArgs) ranking(c *command.Call, q *rank.Query) {
 	if q.Candidates() > rank.MaxCandidates {
 		a.failf("ERR WINDOW times the number of sources must be at most %d, not %d", rank.MaxCandidates, q.Candidates())
 	}
-	if q.Formula = a.formula(&sc); a.err == nil && q.Formula == nil {
+	if q.Formula = a.formula(c, &sc); a.err == nil && q.Formula == nil {
 		q.Formula, a.err = rank.BuiltIn(halfLife, affinity, engagement)
 	}
 	if a.err == nil {
@@ -123,7 +127,7 @@ func frank(c *command.Call, args [][]byte) error {
 
 // explainRank is FEXPLAIN with FRANK's options.
 func explainRank(c *command.Call, a *feedArgs, user, id []byte) error {
-	var q rank.Query
+	q := rank.Query{Once: c.Script != nil}
 	if a.ranking(c, &q); q.Cursor != nil {
 		a.failf("ERR FEXPLAIN ranks afresh, and takes no cursor")
 	}

@@ -24,6 +24,18 @@ func (q *Query) Candidates() int {
 	return q.Window * (len(q.From) + 1)
 }
 
+// admit has large rankings take turns, since each holds about 100 bytes for a candidate, and more of them than there are
+// processors would finish no sooner. It reports whether the caller must leave. Scripts run one at a time, and writers wait for them.
+func (orders *Orders) admit(q *Query) bool {
+	large := q.Candidates() > timeline.MaxWindow && q.Cursor == nil && !q.Once
+	if large {
+		orders.large <- struct{}{}
+	}
+	return large
+}
+
+func (orders *Orders) leave() { <-orders.large }
+
 // sources is where a ranking's posts come from.
 type sources struct {
 	home  bool

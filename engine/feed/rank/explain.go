@@ -34,6 +34,9 @@ var (
 // Explain tells how a first page of the query would rank one post, and ends the session.
 func (orders *Orders) Explain(s *timeline.Session, user, id []byte, q *Query) (e Explanation, err error) {
 	defer s.End(&err)
+	if orders.admit(q) {
+		defer orders.leave()
+	}
 	from := begin(s, user, q)
 	var p hot.Post
 	var live bool

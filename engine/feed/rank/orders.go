@@ -3,6 +3,7 @@ package rank
 import (
 	"math/bits"
 	"math/rand/v2"
+	"runtime"
 	"sync"
 
 	"feedline/engine/feed/cursor"
@@ -38,6 +39,7 @@ type order struct {
 type Orders struct {
 	memory *hot.Cache
 	sieves *sieves
+	large  chan struct{} // a semaphore
 
 	mu sync.Mutex
 	// Ids count up from a random one, so that no other node or run knows them.
@@ -48,7 +50,9 @@ type Orders struct {
 
 // NewOrders borrows from a cache's budget.
 func NewOrders(memory *hot.Cache) *Orders {
-	return &Orders{memory: memory, sieves: newSieves(memory), oldestID: rand.Uint64N(cursor.MaxNumber / 2)}
+	return &Orders{
+		memory: memory, sieves: newSieves(memory), large: make(chan struct{}, runtime.GOMAXPROCS(0)), oldestID: rand.Uint64N(cursor.MaxNumber / 2),
+	}
 }
 
 // add keeps an order, with a copy of its candidates, and returns its id.

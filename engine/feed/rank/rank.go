@@ -49,6 +49,9 @@ func (orders *Orders) Read(s *timeline.Session, user []byte, q *Query) (_ *timel
 	if q.Once && q.Cursor != nil {
 		return nil, refusal.Error("ERR a script can read only the first page of a ranking")
 	}
+	if orders.admit(q) {
+		defer orders.leave()
+	}
 	var viewed views
 	from := begin(s, user, q)
 	o := &order{from: from, user: s.Viewer.Incarnation, unviewed: q.Unviewed, spread: q.Spread}
@@ -97,7 +100,7 @@ func (o *order) fill(s *timeline.Session, page *timeline.Page, offset int, q *Qu
 		if q.Cursor == nil {
 			return !p.Is(schema.Retagged) || o.from.show(s, &p.Item)
 		}
-		return o.from.show(s, &p.Item) && !(o.unviewed && viewed.has(s, p.Subject()))
+		return o.from.show(s, &p.Item) && (!o.unviewed || !viewed.has(s, p.Subject()))
 	}
 	// offer reports false if the candidate must wait for a later page.
 	offer := func(c *candidate) bool {

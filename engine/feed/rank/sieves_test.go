@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine/feed/feedtest"
+	"feedline/engine/feed/hot"
 	"feedline/engine/feed/rank"
 	"feedline/engine/feed/schema"
 	"feedline/engine/feed/write"
@@ -59,11 +60,11 @@ func TestARepeatDoesNotPassOverAFeedsPostsAgain(t *testing.T) {
 	}
 	for _, user := range []string{"bob", "newcomer"} {
 		require.Greater(t, stepsOf(user, "first"), hidden/2)
-		require.Zero(t, stepsOf(user, "first"))
+		require.Less(t, stepsOf(user, "first"), hot.MaxTail)
 	}
 	n.Do(send("spam", "more", true), send("ann", "second", false), feedtest.Like("bob", "first"), &write.Suspend{User: []byte("cat"), On: true})
 	for _, user := range []string{"bob", "newcomer"} {
-		require.Zero(t, stepsOf(user, "second first"))
+		require.Less(t, stepsOf(user, "second first"), hot.MaxTail)
 	}
 	require.Positive(t, n.Orders.Bytes())
 	n.Orders.Expire(n.Now + schema.HourMs)

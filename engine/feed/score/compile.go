@@ -146,6 +146,10 @@ func (c *compiler) newNode(node ast.Node) column {
 		if n.Operator == "+" {
 			return c.node(n.Node)
 		}
+		if product, is := n.Node.(*ast.BinaryNode); is && unaryOps[n.Operator] == opNot && slices.Contains([]string{"*", "/", "%"}, product.Operator) {
+			// The parser takes !a * b for !(a * b), and C and its heirs for (!a) * b.
+			return c.failf(n, "write (%[1]s a) %[2]s b, or a %[2]s b == 0", n.Operator, product.Operator)
+		}
 		return c.apply(unaryOps[n.Operator], c.node(n.Node))
 	case *ast.BinaryNode:
 		if op, known := binaryOps[n.Operator]; known {

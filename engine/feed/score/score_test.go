@@ -56,6 +56,7 @@ func TestAnErrorPointsAtThePlace(t *testing.T) {
 		`has("é") + likes`:       `character 12, near "likes": "likes" is neither`,
 		`1 + sin(age)`:           `character 5, near "sin(age)": there is no function`,
 		`has("é//") + age // 60`: `character 18, near "// 60": there is no operator`,
+		`1 + !isreply * 5`:       `character 5, near "!isreply * 5": write (! a) * b`,
 		`ln(1, 2)`:               `ln takes one number`,
 		`max(1)`:                 `max takes two or more`,
 		`count(like)`:            `count takes one name`,

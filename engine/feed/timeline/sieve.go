@@ -92,8 +92,10 @@ func (s *Session) sifted(feed uint32, sv *Sieve) (posts []schema.Position, lasts
 
 func (w *feedWalk) pull(from, until schema.Position) {
 	m := &w.s.Merge
-	m.expect(w.left)
-	defer m.expect(0)
+	if until == schema.Bottom { // what has come since a sieve is mostly little
+		m.expect(w.left)
+		defer m.expect(0)
+	}
 	m.Start(from, until, record.Descending).AddFeeds(w.feeds...)
 	w.found.floor = until
 	m.Walk(w.passes, func(p *hot.Post) bool {

@@ -140,3 +140,15 @@ func TestAFeedThatWasCostlyToDrawOnStaysExact(t *testing.T) {
 	r.pass(2 * time.Minute)
 	read()
 }
+
+func TestAScriptPaysForCompilingAnExpression(t *testing.T) {
+	s := start(t, setting{})
+	const loop = `for i = 1, tonumber(ARGV[1]) do redis.pcall(ARGV[2], 'ann', 'SCORE', ARGV[3] .. i) end return 1`
+	for _, command := range []string{"FRANK", "FTOP"} {
+		script := func(calls string) model.Command {
+			return line("EVAL").With(loop, "0", calls, command, strings.Repeat("1+", 2000)+"absent")
+		}
+		require.EqualValues(t, 1, s.send(script("10")).Int)
+		s.refuses("ERR", "passed its budget", script("100"))
+	}
+}
