@@ -76,13 +76,13 @@ linters:
           deny:
             - { pkg: feedline/engine/feed, desc: "timeline -> hot" }
         feed-reads:
-          files: ["**/engine/feed/query/**", "**/engine/feed/rank/**", "**/engine/feed/notify/**", "**/engine/feed/live/**", "!$test"]
+          files: ["**/engine/feed/query/**", "**/engine/feed/rank/**", "**/engine/feed/notify/**", "**/engine/feed/live/**", "**/engine/feed/matview/**", "!$test"]
           list-mode: lax
-          allow: [feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/heap, feedline/engine/feed/schema, feedline/engine/feed/cursor, feedline/engine/feed/hot, feedline/engine/feed/timeline, feedline/engine/feed/score]
+          allow: [feedline/engine/feed/matview, feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/heap, feedline/engine/feed/schema, feedline/engine/feed/cursor, feedline/engine/feed/hot, feedline/engine/feed/timeline, feedline/engine/feed/score]
           deny:
-            - { pkg: feedline/engine/feed, desc: "query, rank, notify, live -> timeline" }
+            - { pkg: feedline/engine/feed, desc: "query, rank, notify, live -> matview -> timeline" }
         feed-discovery:
-          files: ["**/engine/feed/matview/**", "**/engine/feed/top/**", "**/engine/feed/trends/**", "**/engine/feed/people/**", "!$test"]
+          files: ["**/engine/feed/top/**", "**/engine/feed/trends/**", "**/engine/feed/people/**", "!$test"]
           list-mode: lax
           allow: [feedline/engine/feed/record, feedline/engine/feed/heap, feedline/engine/feed/schema, feedline/engine/feed/cursor, feedline/engine/feed/hot, feedline/engine/feed/timeline, feedline/engine/feed/score, feedline/engine/feed/query, feedline/engine/feed/rank, feedline/engine/feed/matview]
           deny:
