@@ -147,11 +147,8 @@ func (e *Engine) Replace(swap func() error) error {
 	defer e.writer.Unlock()
 	e.feedVersion.Add(1)
 	e.scripts.Forget()
-	if err := swap(); err != nil {
+	if err := e.Cache.Replace(swap); err != nil {
 		return err
 	}
-	if err := e.Feeds.Reload(); err != nil {
-		return err
-	}
-	return e.Cache.Reload()
+	return e.Feeds.Reload()
 }

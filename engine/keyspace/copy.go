@@ -79,9 +79,11 @@ func (tx *Tx) copyRows(from, to []byte, arePages bool) {
 		return
 	}
 	for ok := it.First(); ok; ok = it.Next() {
-		value, err := it.ValueAndErr()
-		if arePages { // a scan can give an old page
+		var value []byte
+		if arePages { // a scan gives the page as this node last wrote it back, so a meter must not see that either
 			value, _, err = tx.batch.Get(it.Key(), nil)
+		} else {
+			value, err = it.ValueAndErr()
 		}
 		tx.Fail(err)
 		tx.batch.Set(append(to, it.Key()[len(from):]...), value)

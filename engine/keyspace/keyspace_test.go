@@ -142,7 +142,7 @@ func (s *faultyStore) Get(key, dst []byte) ([]byte, bool, error) {
 func TestAFailedCommitChangesNothing(t *testing.T) {
 	n := newNode(t, 1<<30)
 	n.Commit(0, &stringtype.SetMany{Pairs: words("a", "old", "cold", "old")})
-	require.NoError(t, n.Reload())
+	require.NoError(t, n.Replace(func() error { return nil }))
 	require.Equal(t, []string{"old"}, n.texts("a"))
 	before := n.Stats().UsedBytes
 	for _, failing := range []bool{true, false} { // while deciding, and then while writing
@@ -164,7 +164,7 @@ func TestAFrozenReaderStandsStill(t *testing.T) {
 	n.Commit(0, &stringtype.SetMany{Pairs: words("changed", "old", "deleted", "old", "same", "old")})
 	require.NoError(t, n.Reader().Frozen(func(frozen keyspace.Reader) error {
 		n.Commit(0, &stringtype.SetMany{Pairs: words("changed", "new", "added", "new")}, &keyspace.Delete{Keys: words("deleted")})
-		require.NoError(t, n.Reload())
+		require.NoError(t, n.Replace(func() error { return nil }))
 		require.Equal(t, []string{"old", "old", "old", ""}, n.textsOf(frozen, "changed", "deleted", "same", "added"))
 		return nil
 	}))

@@ -43,6 +43,9 @@ type Service struct {
 	pages atomic.Pointer[pagecache.Cache]
 	tx    Tx // commits come one at a time, and share its buffers
 
+	// replacing keeps a snapshot of a new store from being paired with memory of the old one.
+	replacing sync.RWMutex
+
 	// lock guards the next three fields, and is never held over I/O. A method named Locked needs
 	// all of it, and one named RLocked needs a stripe.
 	lock   syncx.StripedLock
@@ -73,11 +76,22 @@ func Open(store kv.Store, config Config, types Types) (*Service, error) {
 	s.tx.service = s
 	s.SetPolicy(config.Policy)
 	s.SetSize(cmp.Or(config.Bytes, math.MaxInt64))
-	return s, s.Reload()
+	return s, s.load()
 }
 
-// Reload drops all memory after the store was replaced.
-func (s *Service) Reload() error {
+// Replace runs swap, which rewrites the store, and then drops all memory. No commit may be in progress.
+func (s *Service) Replace(swap func() error) error {
+	s.replacing.Lock()
+	err := swap()
+	if err == nil {
+		err = s.load()
+	}
+	s.replacing.Unlock()
+	s.announce(Change{Flushed: true})
+	return err
+}
+
+func (s *Service) load() error {
 	stored, err := layout.LoadTotals(s.store)
 	if err == nil {
 		stored.Places, err = places.Load(s.store)
@@ -103,7 +117,6 @@ func (s *Service) Reload() error {
 	}
 	s.setTotalsLocked(stored)
 	s.lock.Unlock()
-	s.announce(Change{Flushed: true})
 	return nil
 }
 

@@ -43,6 +43,8 @@ func (f *frozen) Close() error {
 }
 
 func (s *Service) freeze() (*frozen, error) {
+	s.replacing.RLock()
+	defer s.replacing.RUnlock()
 	f := &frozen{pages: s.pages.Load().NewView()}
 	f.service, f.removals, f.floor = s, s.removals.Load(), s.installedVersion()
 	f.store = s.store.Snapshot()

@@ -82,15 +82,15 @@ func (h *Editor) put(field, value []byte) (isNew bool) {
 	if h.pages != nil {
 		place := h.seek(field)
 		if place.Found {
-			h.uncount(field, place.Value)
+			h.uncount(field, ranktree.Held(place.Value).Len())
 		}
 		h.count(field, value)
-		place.Put(value)
+		place.Put(h.pages.Hold(place.Value, value))
 		return !place.Found
 	}
 	old := h.storedField(field)
 	if old != nil {
-		h.uncount(field, old)
+		h.uncount(field, len(old))
 	}
 	h.count(field, value)
 	h.tx.Batch().Set(h.fieldKey(field), value)
@@ -123,7 +123,7 @@ func (h *Editor) removeStored(fields [][]byte) int64 {
 	found = slices.DeleteFunc(found, func(f storedField) bool {
 		old := h.Field(f.field)
 		if old != nil {
-			h.uncount(f.field, old)
+			h.uncount(f.field, len(old))
 		}
 		return old == nil
 	})
@@ -131,6 +131,7 @@ func (h *Editor) removeStored(fields [][]byte) int64 {
 		h.setExpiry(f.field, 0)
 		if h.pages != nil {
 			place := h.seek(f.field)
+			h.pages.Discard(place.Value)
 			place.Delete()
 		} else {
 			h.tx.Batch().Delete(h.fieldKey(f.field))
@@ -144,9 +145,9 @@ func (h *Editor) count(field, value []byte) {
 	h.large.Bytes += keyspace.RowCost(field, value)
 }
 
-func (h *Editor) uncount(field, value []byte) {
+func (h *Editor) uncount(field []byte, valueBytes int) {
 	h.large.Count--
-	h.large.Bytes -= keyspace.RowCost(field, value)
+	h.large.Bytes -= keyspace.RowCost(field, nil) + uint64(valueBytes)
 }
 
 func (h *Editor) enlarge() {

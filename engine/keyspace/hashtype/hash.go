@@ -2,8 +2,8 @@
 //
 // A small hash is the payload of its value: (length field length value)..., with
 // uvarint lengths, oldest field first. A large one is a ranktree from position:6 field to
-// the value, followed by due:8, and never becomes small again. One that the first release
-// made large has a named row for each field instead. A hash without fields does not exist.
+// a ranktree.Held value, followed by due:8, and never becomes small again. One that the first
+// release made large has a named row for each field instead. A hash without fields does not exist.
 // One whose fields expire is always large: see expiry.go.
 package hashtype
 
@@ -133,7 +133,8 @@ func (h Hash) get(field []byte) ([]byte, error) {
 		return value, nil
 	}
 	if h.forest != nil {
-		value, _ := h.tree.Get(ranktree.AppendName(make([]byte, 0, ranktree.UsualKeyBytes), field))
+		held, _ := h.tree.Get(ranktree.AppendName(make([]byte, 0, ranktree.UsualKeyBytes), field))
+		value := h.forest.Load(held)
 		return value, h.forest.Err()
 	}
 	value, found, err := h.stored.Get(h.fieldKey(field), []byte{})
@@ -178,7 +179,10 @@ func (h Hash) scanLarge(cursor uint64, visit func(field, value []byte) bool) (ne
 	if h.forest == nil {
 		return h.large.ScanNamed(h.stored, h.db, cursor, visit)
 	}
-	next = h.tree.Scan(cursor, visit)
+	next = h.tree.Scan(cursor, func(field, held []byte) bool {
+		value := h.forest.Load(held)
+		return h.forest.Err() == nil && visit(field, value)
+	})
 	return next, h.forest.Err()
 }
 

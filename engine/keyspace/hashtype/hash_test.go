@@ -3,15 +3,18 @@ package hashtype
 import (
 	"maps"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/keyspacetest"
+	"feedline/engine/kv"
 )
 
 var key = keyspace.Name{Key: []byte("key")}
@@ -54,7 +57,7 @@ func TestALargeHashOfEitherLayoutEqualsAMapAndLeavesNoRows(t *testing.T) {
 		}
 		n.Commit(0, start)
 		for range 2000 {
-			field, value := strconv.Itoa(random.IntN(500)), strings.Repeat("v", random.IntN(1<<random.IntN(12)))
+			field, value := strconv.Itoa(random.IntN(500)), strings.Repeat([]string{"v", "\xff"}[random.IntN(2)], random.IntN(1<<random.IntN(12)))
 			if random.IntN(3) == 0 {
 				n.Commit(0, &DeleteFields{Name: key, Fields: [][]byte{[]byte(field)}})
 				delete(want, field)
@@ -78,6 +81,80 @@ func TestALargeHashOfEitherLayoutEqualsAMapAndLeavesNoRows(t *testing.T) {
 		require.Zero(t, n.Stats().UsedBytes)
 		require.Len(t, n.Stored(), 2, "the deletion and the totals")
 	}
+}
+
+// steps commits an operation as a script would, and returns what it was charged.
+func steps(t *testing.T, n keyspacetest.Node, op keyspace.Op) int {
+	batch, meter := n.Store.NewBatch(), new(kv.Meter)
+	defer batch.Close()
+	tx := n.Begin(batch)
+	tx.ApplyMetered(op, 0, meter)
+	require.NoError(t, tx.Finish())
+	require.NoError(t, batch.Commit())
+	tx.Install()
+	return meter.Steps
+}
+
+func numbered(from, to int, value string) *SetFields {
+	op := &SetFields{Name: key}
+	for i := from; i < to; i++ {
+		op.Pairs = append(op.Pairs, []byte(strconv.Itoa(i)), []byte(value))
+	}
+	return op
+}
+
+func TestAWriteReadsNoLongValueOfAnotherField(t *testing.T) {
+	var charged []int
+	for _, size := range []int{20 << 10, 200 << 10} {
+		n, others := keyspacetest.NewCaching(t, keyspacetest.NewStore(t), Type), numbered(100, 200, "v")
+		n.Commit(0, numbered(0, 10, strings.Repeat("v", size)))
+		charged = append(charged, steps(t, n, &DeleteFields{Name: key, Fields: others.Pairs})+steps(t, n, others))
+	}
+	require.Equal(t, charged[0], charged[1])
+}
+
+func TestACopyCostsTheSameWhicheverPagesAreDirty(t *testing.T) {
+	var charged []int
+	for _, budget := range []int64{0, 1 << 20} {
+		n := keyspacetest.New(t, keyspacetest.NewStore(t), Type)
+		n.SetBudget(budget)
+		n.Commit(0, numbered(0, 300, "value"))
+		n.Commit(0, numbered(300, 400, "value"))
+		charged = append(charged, steps(t, n, &keyspace.Copy{From: key, To: keyspace.Name{Key: []byte("copy")}, MaxBytes: 1 << 20}))
+	}
+	require.Equal(t, charged[0], charged[1])
+}
+
+func TestAReadThatMeetsAReplacementOfTheStoreSeesOneSideOfIt(t *testing.T) {
+	n, other := keyspacetest.NewCaching(t, keyspacetest.NewStore(t), Type), keyspacetest.New(t, keyspacetest.NewStore(t), Type)
+	n.Commit(0, numbered(0, 3000, "old"))
+	n.SetBudget(0)
+	n.SetBudget(1 << 20)
+	n.Commit(0, &DeleteFields{Name: key, Fields: [][]byte{[]byte("missing")}}) // memory has one leaf
+	other.Commit(0, numbered(0, 3000, "old"), numbered(0, 3000, "new"))
+	values := make(chan map[string]int, 1)
+	read := func() {
+		found := map[string]int{}
+		assert.NoError(t, Read(n.Reader(), 0, key.Key, 0, func(h Hash) error {
+			_, err := h.Scan(0, func(_, value []byte) bool { found[string(value)]++; return true })
+			return err
+		}))
+		values <- found
+	}
+	require.NoError(t, n.Replace(func() error {
+		batch := n.Store.NewBatch()
+		defer batch.Close()
+		for stored, value := range other.Stored() {
+			batch.Set([]byte(stored), []byte(value))
+		}
+		err := batch.Commit()
+		go read()
+		for turns := 0; turns < 100_000 && len(values) == 0; turns++ {
+			runtime.Gosched()
+		}
+		return err
+	}))
+	require.Equal(t, map[string]int{"new": 3000}, <-values)
 }
 
 func FuzzStoredHash(f *testing.F) {

@@ -20,12 +20,17 @@ type Batch struct {
 	drafts       map[Key]*Draft
 	opened       []*Draft // those beyond its length are spare
 	unwritten    []*Draft
+	dirtied      []*Draft // by this commit, since the latest WriteAll
 	records      []byte
 	log          logState
 	dirtiedBytes int64
 	allWritten   bool // every page that was dirty before the commit has a draft
 	key          []byte
 	fetched      byte // keeps the compiler from dropping fetch
+
+	// large is the latest page that Read found too large for the cache. Each search that ends beside its entry asks for it.
+	large    []byte
+	largeKey Key
 
 	droppedOwners map[uint64]bool
 	droppedUpTo   [1 << dbBits]uint64 // for each database, the highest owner that is gone
@@ -41,7 +46,7 @@ func (c *Cache) Begin(batch kv.Batch) *Batch {
 
 func (b *Batch) reset() {
 	if len(b.opened) > keptDrafts || b.drafts == nil {
-		b.drafts, b.opened, b.unwritten = map[Key]*Draft{}, nil, nil
+		b.drafts, b.opened, b.unwritten, b.dirtied = map[Key]*Draft{}, nil, nil, nil
 	}
 	for _, d := range b.opened {
 		d.data = nil
@@ -51,8 +56,9 @@ func (b *Batch) reset() {
 	}
 	clear(b.drafts)
 	b.arena.Reset()
+	b.large = nil
 	b.opened, b.unwritten, b.records = b.opened[:0], b.unwritten[:0], b.records[:0]
-	b.dirtiedBytes, b.allWritten = 0, false
+	b.dirtied, b.dirtiedBytes, b.allWritten = b.dirtied[:0], 0, false
 	b.droppedOwners, b.droppedUpTo, b.newlyDropped = nil, [1 << dbBits]uint64{}, false
 }
 
@@ -87,12 +93,18 @@ func fetch(data []byte) (sum byte) {
 	return sum
 }
 
-// Read returns what Open would hold, and keeps nothing for the commit.
+// Read returns what Open would hold, and keeps at most one page for the commit.
 func (b *Batch) Read(key Key) ([]byte, error) {
 	if d := b.drafts[key]; d != nil {
 		return d.data, nil
 	}
+	if b.large != nil && b.largeKey == key {
+		return b.large, nil
+	}
 	data, _, err := b.cache.latest(key)
+	if len(data) > maxPageBytes {
+		b.large, b.largeKey = data, key
+	}
 	return data, err
 }
 
@@ -191,13 +203,13 @@ func (b *Batch) writeBack(p *page) {
 	}
 }
 
-func (b *Batch) writeBackIf(wanted func(Key) bool, earlierToo bool) {
-	for _, d := range b.opened {
+func (b *Batch) writeBackIf(wanted func(Key) bool) {
+	for _, d := range b.dirtied {
 		if d.dirty && wanted(d.key) {
 			d.writeWhole()
 		}
 	}
-	for e := b.cache.dirty.Front(); earlierToo && e != nil; e = e.Next() {
+	for e := b.cache.dirty.Front(); !b.allWritten && e != nil; e = e.Next() {
 		if p := e.Value.(*page); wanted(p.key) {
 			b.writeBack(p)
 		}
@@ -206,15 +218,15 @@ func (b *Batch) writeBackIf(wanted func(Key) bool, earlierToo bool) {
 
 // WriteAll makes the next Seal leave no page dirty, so that the store's batch can be read by itself.
 func (b *Batch) WriteAll() {
-	b.writeBackIf(func(Key) bool { return true }, !b.allWritten)
-	b.allWritten = true
+	b.writeBackIf(func(Key) bool { return true })
+	b.dirtied, b.allWritten = b.dirtied[:0], true
 }
 
 // Seal brings the store's batch up to date. More changes, and another Seal, may follow.
 func (b *Batch) Seal() {
 	c := b.cache
 	if b.newlyDropped {
-		b.writeBackIf(b.isDropped, true)
+		b.writeBackIf(b.isDropped)
 		b.newlyDropped = false
 	}
 	needed := c.log.next.row

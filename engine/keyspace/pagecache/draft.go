@@ -68,7 +68,7 @@ func (d *Draft) note(from, to int, insert []byte) {
 		d.writeWhole()
 		return
 	default:
-		d.dirty, b.dirtiedBytes = true, b.dirtiedBytes+cost(d.data)
+		d.dirty, b.dirtied, b.dirtiedBytes = true, append(b.dirtied, d), b.dirtiedBytes+cost(d.data)
 	}
 	b.records = appendEdit(b.records, d.key, from, to, insert)
 }

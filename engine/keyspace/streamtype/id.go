@@ -44,8 +44,10 @@ func (id ID) Append(dst []byte) []byte {
 }
 
 // Less reports whether id comes before other.
-func (id ID) Less(other ID) bool {
-	return cmp.Or(cmp.Compare(id.Time, other.Time), cmp.Compare(id.Sequence, other.Sequence)) < 0
+func (id ID) Less(other ID) bool { return id.compare(other) < 0 }
+
+func (id ID) compare(other ID) int {
+	return cmp.Or(cmp.Compare(id.Time, other.Time), cmp.Compare(id.Sequence, other.Sequence))
 }
 
 // Next wraps around after MaxID.

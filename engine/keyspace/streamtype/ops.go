@@ -2,6 +2,7 @@ package streamtype
 
 import (
 	"math"
+	"slices"
 
 	"feedline/engine/keyspace"
 	"feedline/engine/refusal"
@@ -112,7 +113,8 @@ func (op *Delete) Decide(tx *keyspace.Tx) error {
 	if err != nil {
 		return err
 	}
-	for _, id := range op.IDs {
+	// In order, so that the ids that are missing beside a large entry share one read of it.
+	for _, id := range slices.SortedFunc(slices.Values(op.IDs), ID.compare) {
 		if rank, _, found := x.find(id); found {
 			x.deleteRanks(rank, rank+1)
 			if x.Changes++; x.MaxDeletedID.Less(id) {

@@ -45,6 +45,32 @@ func TestACappedStreamWritesFewRowsAndKeepsNoGarbage(t *testing.T) {
 	require.Less(t, len(n.Stored()), 5000/15)
 }
 
+type countedStore struct {
+	kv.Store
+	gets int
+}
+
+func (s *countedStore) Get(key, dst []byte) ([]byte, bool, error) {
+	s.gets++
+	return s.Store.Get(key, dst)
+}
+
+func TestDeletingMissingIDsReadsEachLargeEntryOnce(t *testing.T) {
+	store := &countedStore{Store: keyspacetest.NewStore(t)}
+	n, op := keyspacetest.NewCaching(t, store, Type), &Delete{Name: key}
+	for now := range int64(3) {
+		n.Commit(1+now, event(100<<10, Trimming{}))
+	}
+	for i := range uint64(100) {
+		op.IDs = append(op.IDs, ID{Time: 1 + i%2, Sequence: 1 + i})
+	}
+	store.gets = 0
+	result, err := n.Do(op)
+	require.NoError(t, err)
+	require.Zero(t, result.Count)
+	require.Equal(t, 2, store.gets)
+}
+
 func records(t *testing.T, n keyspacetest.Node) (all []dump.Record) {
 	require.NoError(t, Read(n.Reader(), 0, key.Key, 0, func(s *Stream) error {
 		all = slices.Collect(s.Records(dump.Record{}))

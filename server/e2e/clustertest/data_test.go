@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"feedline/engine/keyspace/pagecache"
 	"feedline/engine/kv"
 	"feedline/persist"
 	"feedline/server/model"
@@ -41,18 +42,20 @@ func (c *cluster) requireSameData() {
 	}
 }
 
-// localSpaces start the keys that each node keeps for itself: saved inboxes and purges owed.
-const localSpaces = "WG"
+// localSpaces start the keys that each node keeps for itself: saved inboxes, purges owed and the redo log.
+const localSpaces = "WG" + string(rune(kv.SpaceRedo))
 
 func readData(t *testing.T, dir string) map[string]string {
 	store, err := persist.Open(persist.Options{Dir: dir, MemoryBytes: 8 << 20})
 	require.NoError(t, err)
 	defer store.Close()
+	replayed, err := pagecache.Replayed(store)
+	require.NoError(t, err)
 	it, err := store.Scan([]byte{kv.SpaceCache}, nil)
 	require.NoError(t, err)
 	data := map[string]string{}
 	for more := it.First(); more; more = it.Next() {
-		value, err := it.ValueAndErr()
+		value, _, err := replayed.Get(it.Key(), nil)
 		require.NoError(t, err)
 		if !bytes.ContainsAny(it.Key()[:1], localSpaces) {
 			data[string(it.Key())] = string(value)
