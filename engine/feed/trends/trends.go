@@ -76,7 +76,7 @@ func (xs *Indexes) Read(s *timeline.Session, q *Query) (found []Trend, err error
 	defer s.End(&err)
 	k, whole := key{string(q.Prefix), q.SpanMs}, false
 	if s.Source.State != nil {
-		x, c := newIndex(k, minFeeds), &counter{Reader: &s.Reader, mostWork: matview.MaxExactWork}
+		x, c := newIndex(k, minFeeds), &counter{Reader: &s.Reader, mostWork: matview.MaxExactWork * matview.LookUpWork}
 		if q.Alone {
 			c.mostWork = math.MaxInt64
 		}
