@@ -49,7 +49,7 @@ func (b *Budget) Allocate(bytes int) {
 
 // Append adds text to a string that is being built.
 func (b *Budget) Append(out []byte, text string) []byte {
-	b.Allocate(3 * len(text)) // doubling allocates two to four times what the string comes to
+	b.Allocate(3 * len(text))          // doubling allocates two to four times what the string comes to
 	if len(out)+len(text) > cap(out) { // append would grow a long one by only a quarter
 		out = append(make([]byte, 0, max(len(out)+len(text), 2*len(out))), out...)
 	}
