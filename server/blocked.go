@@ -111,7 +111,14 @@ func (c *Conn) look(b *blocked, arriving bool) {
 			c.Closing = true
 			return
 		}
-		if b.cmd.Write == nil && c.readAt(b, key, arriving) || b.cmd.Write != nil && c.take(b, key) {
+		var answered, hasRoom bool
+		if b.cmd.Write == nil {
+			answered = c.readAt(b, key, arriving)
+		} else if answered, hasRoom = c.take(b, key); !hasRoom {
+			prospect = blocking.Soon
+			break
+		}
+		if answered {
 			return
 		}
 		b.waiter.Missed()
@@ -183,10 +190,13 @@ func (c *Conn) readAt(b *blocked, key int, arriving bool) bool {
 }
 
 // take runs the write on one key, and reports whether that has answered the command.
-func (c *Conn) take(b *blocked, key int) bool {
+// It does nothing while there is no memory for a large reply.
+func (c *Conn) take(b *blocked, key int) (answered, hasRoom bool) {
 	c.TurnAt = b.wait.Keys[key : key+1]
 	w, err := c.ParseWrite(b.cmd, b.args)
-	c.TurnAt = nil
+	if c.TurnAt = nil; w.ReplyBytes >= command.FlushBytes && !c.reserve(c.footprint()+loadCopies*w.ReplyBytes) {
+		return false, false
+	}
 	var work int
 	if err == nil {
 		work, err = c.Weigh(w)
@@ -199,12 +209,12 @@ func (c *Conn) take(b *blocked, key int) bool {
 	start := c.clock
 	if c.readClocks(); err == nil {
 		if result, refused := w.Op.Cache.Result(); refused == nil && result.Count == 0 {
-			return false
+			return false, true
 		}
 	}
 	c.endWait()
 	c.record(stats.NewRequest(b.cmd, b.args), c.clock-start, c.writeReply(w, err))
-	return true
+	return true, true
 }
 
 // giveUp answers with err, or as for a timeout if that is nil.

@@ -136,18 +136,25 @@ func TestLargePopsWaitForMemoryBeforeTheyTakeAnything(t *testing.T) {
 		c.Do("RPUSH", "l", member)
 		c.Do("SADD", "s", member)
 		c.Do("ZADD", "z", "1", member)
+		c.Do("RPUSH", "awaited", member)
+		c.Do("XADD", "x", "*", "f", member)
 	}
+	c.Expect("XGROUP CREATE x g 0", "+OK")
 	request := nodetest.Encode("SET", "k", patterned(1, 2_000_000))
 	stalled.SendRaw(request[:100])
 	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "mem_clients_normal") > 2_000_000 })
-	poppers := map[*nodetest.Conn]int{}
-	for pop, items := range map[string]int{"LPOP l 8": 8, "SPOP s 8": 8, "ZPOPMIN z 8": 16} {
+	waiter := n.Dial()
+	waiter.SendRaw("BLMPOP 0 1 awaited LEFT COUNT 8\r\n")
+	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "blocked_clients") == 1 })
+	poppers := map[*nodetest.Conn]int{waiter: 2}
+	for pop, items := range map[string]int{"LPOP l 8": 8, "SPOP s 8": 8, "ZPOPMIN z 8": 16, "XREADGROUP GROUP g me STREAMS x >": 1} {
 		client := n.Dial()
 		client.SendRaw(pop + "\r\n")
 		poppers[client] = items
 	}
-	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "clients_waiting_for_memory") == 3 })
-	c.Expect("EXISTS l s z", ":3")
+	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "clients_waiting_for_memory") == 4 })
+	c.Expect("EXISTS l s z awaited", ":4")
+	require.Zero(t, c.Do("XPENDING", "x", "g").Items[0].Int())
 	stalled.SendRaw(request[100:])
 	var clients sync.WaitGroup
 	for client, items := range poppers {

@@ -204,9 +204,11 @@ func claimEntries(c *command.Call, args [][]byte) (_ command.Write, err error) {
 	if err != nil {
 		return command.Write{}, err
 	}
-	return keycall.Write(c, op, keycall.ResultReplier(func(c *command.Call, result keyspace.Result) {
+	w, err := keycall.Write(c, op, keycall.ResultReplier(func(c *command.Call, result keyspace.Result) {
 		writeBatch(c, streamtype.Batches(result.Text)[0], op.By.JustID)
 	}))
+	w.ReplyBytes = deliveredBytes(c, args[1], int64(len(op.IDs)))
+	return w, err
 }
 
 func autoClaimEntries(c *command.Call, args [][]byte) (_ command.Write, err error) {
@@ -230,11 +232,13 @@ func autoClaimEntries(c *command.Call, args [][]byte) (_ command.Write, err erro
 	if err != nil {
 		return command.Write{}, err
 	}
-	return keycall.Write(c, op, keycall.ResultReplier(func(c *command.Call, result keyspace.Result) {
+	w, err := keycall.Write(c, op, keycall.ResultReplier(func(c *command.Call, result keyspace.Result) {
 		batches := streamtype.Batches(result.Text)
 		c.Array(3)
 		writeEntryID(c, batches[2].Entries[0].ID)
 		writeBatch(c, batches[0], op.By.JustID)
 		writeBatch(c, batches[1], true)
 	}))
+	w.ReplyBytes = deliveredBytes(c, args[1], op.Count)
+	return w, err
 }

@@ -59,6 +59,16 @@ func readEntries(c *command.Call, key []byte, read func(*streamtype.Stream) erro
 	})
 }
 
+// deliveredBytes estimates the reply of a write that gives up to count entries of a key's stream.
+func deliveredBytes(c *command.Call, key []byte, count int64) int {
+	value, _ := keycall.PeekValue(c, key) // the write itself reports any failure
+	s, err := streamtype.Open(c.DB, value, nil)
+	if err != nil {
+		return 0
+	}
+	return int(min(count, int64(s.Len()), streamtype.MaxDelivered)) * s.AverageBytes()
+}
+
 func writeEntryID(c *command.Call, id streamtype.ID) {
 	var text [41]byte
 	c.Bulk(id.Append(text[:0]))
