@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -39,13 +40,21 @@ type Server struct {
 	exited  chan struct{}
 }
 
-// FreePort finds a loopback port that nothing listens on.
-func FreePort() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
+// These ports lie below the range from which Linux chooses, so no connection takes one before its server listens.
+const firstPort, ports = 20_000, 10_000
+
+var portsTried atomic.Int64
+
+// FreePort finds a loopback port that nothing listens on, and gives each once.
+func FreePort() (port string, err error) {
+	for range ports {
+		port = strconv.FormatInt(firstPort+(100*int64(os.Getpid())+portsTried.Add(1))%ports, 10)
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", "127.0.0.1:"+port); err == nil {
+			return port, listener.Close()
+		}
 	}
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), listener.Close()
+	return "", err
 }
 
 func (r *Rig) newServer(name string) (*Server, error) {
