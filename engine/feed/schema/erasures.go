@@ -12,6 +12,8 @@ const (
 	spaceErasures = 'E'
 	spacePurges   = 'G' // removed by each node for itself, and never read by a write
 	spaceOwned    = 'L'
+	// spaceEngagement has the owned lists that each like rewrites. Among the follows, compacting them would rewrite those too.
+	spaceEngagement = 'e'
 
 	jobErase jobKind = 2
 
@@ -20,16 +22,18 @@ const (
 )
 
 // Erasures holds the accounts that are being erased. What an account owns lies under its
-// incarnation, so an erasure is a new incarnation now and a sweep of one key range later.
+// incarnation, so an erasure is a new incarnation now and a sweep of a few key ranges later.
 var Erasures erasureTable
 
 type erasureTable struct{}
 
 var _ = define(table{
-	spaces: []byte{spaceErasures, spacePurges, spaceOwned},
+	spaces: []byte{spaceErasures, spacePurges, spaceOwned, spaceEngagement},
 	jobs: map[jobKind]sweeper{jobErase: {
 		prefixes: func(j *job) []record.Bytes {
-			return []record.Bytes{MentionsOf(j.user).prefix(), j.user.prefix(), FeedTimeline(j.user.ID).prefix(), DirectsTo(j.user).prefix()}
+			return []record.Bytes{
+				MentionsOf(j.user).prefix(), j.user.prefix(), FeedTimeline(j.user.ID).prefix(), DirectsTo(j.user).prefix(), j.user.engagement(),
+			}
 		},
 		drain: drainErased, sweep: sweepErased, finish: finishErasure,
 	}},
@@ -41,6 +45,7 @@ type Incarnation struct{ ID, Generation uint32 }
 
 func (i Incarnation) append(r record.Bytes) record.Bytes { return r.U32(i.ID).U32(i.Generation) }
 func (i Incarnation) prefix() record.Bytes               { return i.append(record.Key(spaceOwned)) }
+func (i Incarnation) engagement() record.Bytes           { return i.append(record.Key(spaceEngagement)) }
 func (i Incarnation) key(section byte) record.Bytes      { return i.prefix().Byte(section) }
 
 func (i Incarnation) packed() uint64   { return uint64(i.ID)<<32 | uint64(i.Generation) }
@@ -142,9 +147,11 @@ func finishErasure(tx *Tx, j *job) (done bool) {
 func (erasureTable) Unpurged(r *Reader) (notes [][]byte, spans []kv.Span) {
 	var first, last uint64
 	r.Under(record.Key(spacePurges), nil, func(rest, d *record.Decoder) bool {
-		erasedAt, owned, firstPost := rest.U64(), decodeIncarnation(d).prefix(), d.Uint()
+		erasedAt, user, firstPost := rest.U64(), decodeIncarnation(d), d.Uint()
 		notes = append(notes, record.Key(spacePurges).U64(erasedAt))
-		spans = append(spans, kv.Span{Lower: owned, Upper: kv.End(owned)})
+		for _, owned := range [...]record.Bytes{user.prefix(), user.engagement()} {
+			spans = append(spans, kv.Span{Lower: owned, Upper: kv.End(owned)})
+		}
 		if firstPost != 0 {
 			if last = max(last, erasedAt); first == 0 || firstPost < first {
 				first = firstPost

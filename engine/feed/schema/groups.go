@@ -165,7 +165,7 @@ func dropGroup(tx *Tx, order *list, id uint64) {
 // chunks as work, and members that migrated at different points cut those differently.
 func drainDroppedGroups(tx *Tx, user Incarnation) (done bool) {
 	done = true
-	tx.Under(user.key(sectionGroups), nil, func(rest, d *record.Decoder) bool {
+	tx.Under(user.engagement().Byte(sectionGroups), nil, func(rest, d *record.Decoder) bool {
 		id, _, _ := rest.U64(), rest.U64(), d.Raw()
 		done = drainGroup(tx, user, id)
 		return done

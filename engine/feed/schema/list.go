@@ -69,7 +69,7 @@ func (l *list) prefix(dst record.Bytes) record.Bytes {
 	if l.section == 0 {
 		return dst.Byte(l.space).U64(l.id)
 	}
-	if dst = l.owner.append(dst.Byte(spaceOwned)).Byte(l.section); l.hasID {
+	if dst = l.owner.append(dst.Byte(spaceEngagement)).Byte(l.section); l.hasID {
 		dst = dst.U64(l.id)
 	}
 	return dst

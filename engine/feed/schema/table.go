@@ -85,7 +85,7 @@ func heads(key []byte) rowcache.Policy {
 // Cached says when the row cache holds a key.
 func Cached(key []byte) rowcache.Policy {
 	t := bySpace[key[0]]
-	if key[0] == spaceOwned && len(key) > ownedPrefixBytes {
+	if (key[0] == spaceOwned || key[0] == spaceEngagement) && len(key) > ownedPrefixBytes {
 		t = bySection[key[ownedPrefixBytes]]
 	}
 	if t == nil || t.cached == nil {
