@@ -132,6 +132,8 @@ func (s *Sender) note(err error) {
 func (s *Sender) mustWait(c *schema.Change) bool {
 	if s.messages < messagesPerPass && s.lanes.count == 0 {
 		return false
+	} else if c.Item.Is(schema.IsRepost) { // those of a viral post each have a small audience, and together a large one
+		return true
 	}
 	audience := 0
 	schema.EachFeed(&c.Item, c.To, func(feed uint32) {
