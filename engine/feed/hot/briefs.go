@@ -3,6 +3,7 @@ package hot
 import (
 	"runtime"
 
+	"feedline/engine/bytemap"
 	"feedline/engine/feed/schema"
 )
 
@@ -64,16 +65,13 @@ func (v View) PrefetchRanking(r *Reader) {
 
 // PrefetchContents touches what the entries of some posts will send, and changes nothing.
 func (v View) PrefetchContents(handles []schema.Handle) {
-	const lineBytes, maxBytes = 64, 512
+	const maxBytes = 512
 	v.stripe.RLock()
 	defer v.stripe.RUnlock()
-	var sum byte
 	touch := func(r *row) {
 		if r != nil {
 			c := v.m.bodies.get(r.content)
-			for i := 0; i < min(len(c), maxBytes); i += lineBytes {
-				sum += c[i]
-			}
+			bytemap.Touch(c[:min(len(c), maxBytes)])
 		}
 	}
 	for _, h := range handles {
@@ -82,7 +80,6 @@ func (v View) PrefetchContents(handles []schema.Handle) {
 			touch(v.m.posts.at(r.original()))
 		}
 	}
-	runtime.KeepAlive(sum)
 }
 
 // Briefs fills dst with the posts of up to MaxBriefs handles, and returns all their flags together.
