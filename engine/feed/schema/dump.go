@@ -33,12 +33,13 @@ type exporter struct {
 	*Reader
 	out   *dump.Writer
 	names map[uint32]dump.Text
+	leads map[uint64]bool // what leadsToReply found of the dead posts that are yet to be written
 	// screen, if set, may change a record, and reports whether to write it.
 	screen func(*dump.Record) bool
 }
 
 func newExporter(snapshot kv.Reader, now int64, w *dump.Writer) *exporter {
-	x := &exporter{Reader: NewReader(snapshot), out: w, names: map[uint32]dump.Text{}}
+	x := &exporter{Reader: NewReader(snapshot), out: w, names: map[uint32]dump.Text{}, leads: map[uint64]bool{}}
 	x.Now = now
 	return x
 }

@@ -5,15 +5,20 @@ import (
 	"slices"
 
 	"feedline/engine/dump"
+	"feedline/engine/feed/record"
 )
 
-// writePost writes a stored post or stub. One that is dead and has replies is written as a stub.
+// writePost writes a stored post or stub. One that is dead is written as a stub, if it leads to a live reply.
 func (x *exporter) writePost(p *Post) bool {
-	if !p.Is(Gone) && !Posts.live(x.Reader, p) {
-		if x.write(dump.Record{Type: dump.TypeDeleted, ID: p.ID}); Counts.Get(x.Reader, p.Seq).Children == 0 {
+	if !Posts.live(x.Reader, p) {
+		if !p.Is(Gone) {
+			x.write(dump.Record{Type: dump.TypeDeleted, ID: p.ID})
+			p = p.stub()
+		}
+		needed := x.leadsToReply(p.Seq)
+		if delete(x.leads, p.Seq); !needed {
 			return true
 		}
-		p = p.stub()
 	}
 	r := dump.Record{Type: dump.TypePost, ID: p.ID, Author: x.name(p.Author), Time: p.Time, Expires: p.Expires, TakenDown: p.Is(TakenDown), Deleted: p.Is(Gone)}
 	if p.Notified.Before != 0 {
@@ -29,6 +34,26 @@ func (x *exporter) writePost(p *Post) bool {
 	}
 	x.addTags(&r, p)
 	return x.write(r)
+}
+
+// leadsToReply reports whether a live post lies below a dead one. Its count of children
+// cannot say, since that includes expired and erased ones until they are swept.
+func (x *exporter) leadsToReply(seq uint64) bool {
+	if leads, known := x.leads[seq]; known || Counts.Get(x.Reader, seq).Children == 0 {
+		return leads
+	}
+	var dead []uint64
+	live := false
+	x.Under(RepliesTo(seq).prefix(), nil, func(rest, d *record.Decoder) bool {
+		reply := decodeItem(decodePosition(rest), d).Seq
+		if live = Posts.live(x.Reader, Posts.Head(x.Reader, reply)); !live {
+			dead = append(dead, reply)
+		}
+		return !live
+	})
+	x.leads[seq] = false // a hand-made dump may have stated a cycle
+	x.leads[seq] = live || slices.ContainsFunc(dead, x.leadsToReply)
+	return x.leads[seq]
 }
 
 func (x *exporter) addThread(r *dump.Record, p *Post) {
