@@ -10,15 +10,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine/kv"
+	"feedline/persist/crashfs"
 )
 
 func TestPowerLossAsTheManifestIsReplacedLeavesAFolderThatOpens(t *testing.T) {
-	disk := vfs.NewCrashableMem()
+	disk := crashfs.New()
 	s := open(t, disk, "data")
 	require.NoError(t, write(s, func(b kv.Batch) { b.Set(key(1), value(1)) }))
 	require.NoError(t, s.Close())
 
-	var outages []*vfs.MemFS
+	var outages []*crashfs.FS
 	cut := errorfs.InjectorFunc(func(op errorfs.Op) error {
 		if op.Kind == errorfs.OpRemove && strings.Contains(op.Path, "marker.manifest") { // the new marker has just been made
 			for seed := range uint64(30) {

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine/kv"
+	"feedline/persist/crashfs"
 )
 
 var erased = kv.Span{Lower: key(4000), Upper: key(4100)}
@@ -119,7 +120,7 @@ func TestCloseEndsAPurge(t *testing.T) {
 }
 
 func TestPurgeBesideWritesAndCheckpoints(t *testing.T) {
-	files := vfs.NewCrashableMem()
+	files := crashfs.New()
 	s := open(t, files, "data")
 	fill(t, s, 0, 5000)
 	var others sync.WaitGroup

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine/kv"
+	"feedline/persist/crashfs"
 )
 
 const testMemoryBytes = 8 << 20
@@ -128,7 +129,7 @@ func TestAFolderOfBackupsOrAMixOfThemIsRefused(t *testing.T) {
 }
 
 func TestCheckpointHoldsUnsyncedCommitsAndNothingLater(t *testing.T) {
-	files := vfs.NewCrashableMem()
+	files := crashfs.New()
 	s := open(t, files, "deep/data")
 	fill(t, s, 0, 5000)
 	b := s.NewBatch()

@@ -9,22 +9,23 @@ import (
 
 	"feedline/engine/archive"
 	"feedline/engine/object/objecttest"
+	"feedline/persist/crashfs"
 	"feedline/server/node"
 )
 
 // save makes a local backup, and returns a disk that has it as its data folder.
-func (s *site) save() *vfs.MemFS {
+func (s *site) save() *crashfs.FS {
 	s.do("SAVE")
 	names, err := s.Disk.List("data/backups")
 	require.NoError(s.t, err)
 	require.Len(s.t, names, 1)
-	disk := vfs.NewCrashableMem()
+	disk := crashfs.New()
 	_, err = vfs.Clone(s.Disk, disk, "data/backups/"+names[0], "data")
 	require.NoError(s.t, err)
 	return disk
 }
 
-func (s *site) restore(disk *vfs.MemFS) *site {
+func (s *site) restore(disk *crashfs.FS) *site {
 	restored := startOn(s.t, s.memory, func(o *node.Options) { o.FS = disk })
 	restored.Clock.Set(s.Clock.Now())
 	return restored

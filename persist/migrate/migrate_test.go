@@ -18,6 +18,7 @@ import (
 
 	"feedline/engine/feed/schema"
 	"feedline/persist"
+	"feedline/persist/crashfs"
 	"feedline/persist/migrate"
 	"feedline/server/model"
 	"feedline/server/node"
@@ -28,8 +29,8 @@ import (
 const dir = "data"
 
 // load copies a folder to a disk in memory, where it is durable.
-func load(t *testing.T, folder string) *vfs.MemFS {
-	disk := vfs.NewCrashableMem()
+func load(t *testing.T, folder string) *crashfs.FS {
+	disk := crashfs.New()
 	_, err := vfs.Clone(vfs.Default, disk, folder, dir, vfs.CloneSync)
 	require.NoError(t, err)
 	return disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 100, RNG: rand.New(rand.NewPCG(0, 0))})
@@ -131,16 +132,16 @@ func (quiet) Infof(string, ...any) {}
 func TestPowerLossAtAnyPointEndsInTheSameBytes(t *testing.T) { nodetest.EachSeed(t, losePower) }
 
 func losePower(t *testing.T, seed uint64) {
-	const points = 24
+	const points, odds = 24, 4 // a copy of the disk at every write would take gigabytes
 	migrate.SetBatchBytes(t, 4<<10)
 	random := rand.New(rand.NewPCG(seed, 0))
 	disk := load(t, killedFolder)
 	var lock sync.Mutex
-	var crashed []*vfs.MemFS
+	var crashed []*crashfs.FS
 	want := digest(t, errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
-		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite {
-			lock.Lock()
-			defer lock.Unlock()
+		lock.Lock()
+		defer lock.Unlock()
+		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite && random.IntN(odds) == 0 {
 			crashed = append(crashed, disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: []int{0, 90, 100}[random.IntN(3)], RNG: random}))
 		}
 		return nil

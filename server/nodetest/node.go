@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine/feed"
+	"feedline/persist/crashfs"
 	"feedline/server/node"
 )
 
@@ -30,7 +31,7 @@ type Node struct {
 	// Clock stands still until the test moves it. An Option can set Now to time.Now instead.
 	Clock *Clock
 	// Disk holds the data folder. PowerLoss replaces it.
-	Disk *vfs.MemFS
+	Disk *crashfs.FS
 
 	options []Option
 }
@@ -38,7 +39,7 @@ type Node struct {
 // Start runs a node on an empty in-memory disk. An Option may wrap Options.FS, to inject faults.
 func Start(t testing.TB, options ...Option) *Node {
 	t.Helper()
-	n := &Node{Endpoint: Endpoint{t: t}, Clock: NewClock(), Disk: vfs.NewCrashableMem()}
+	n := &Node{Endpoint: Endpoint{t: t}, Clock: NewClock(), Disk: crashfs.New()}
 	t.Cleanup(n.Stop)
 	n.Restart(options...)
 	return n

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine"
+	"feedline/persist/crashfs"
 	"feedline/server/model"
 	"feedline/server/node"
 	"feedline/server/nodetest"
@@ -56,7 +57,7 @@ func sweptHistory(seed uint64, length int) []model.Command {
 
 // outage is what a disk held when the power went.
 type outage struct {
-	disk               *vfs.MemFS
+	disk               *crashfs.FS
 	acknowledged, sent int
 }
 
@@ -71,7 +72,7 @@ type recorder struct {
 }
 
 func (r *recorder) attach(o *node.Options) {
-	disk := o.FS.(*vfs.MemFS)
+	disk := o.FS.(*crashfs.FS)
 	o.FS = errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
 		r.lock.Lock()
 		defer r.lock.Unlock()
