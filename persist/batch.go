@@ -1,9 +1,12 @@
 package persist
 
 import (
+	"math/rand/v2"
+
 	"github.com/cockroachdb/pebble/v2"
 
 	"feedline/engine/kv"
+	"feedline/persist/delta"
 )
 
 // batch keeps the first error of its changes for Commit. Most are never read
@@ -12,6 +15,7 @@ type batch struct {
 	store *Store
 	batch *pebble.Batch
 	err   error
+	delta []byte
 }
 
 // NewBatch starts a set of changes.
@@ -44,6 +48,24 @@ func (b *batch) Set(key, value []byte)           { b.note(b.batch.Set(key, value
 func (b *batch) Delete(key []byte)               { b.note(b.batch.Delete(key, nil)) }
 func (b *batch) DeleteRange(lower, upper []byte) { b.note(b.batch.DeleteRange(lower, upper, nil)) }
 func (b *batch) Close()                          { b.note(b.batch.Close()) }
+
+const (
+	// minEditedBytes is where a delta saves more than it costs to apply.
+	minEditedBytes = 48
+	// meanDeltas is how many deltas a key gets between two whole values, which bounds what reading it costs.
+	meanDeltas = 16
+)
+
+// Edit implements kv.Editor.
+func (b *batch) Edit(key, old, value []byte) {
+	if len(old) >= minEditedBytes && rand.N(meanDeltas) != 0 {
+		if b.delta = delta.Append(b.delta[:0], old, value); 2*len(b.delta) <= len(value) {
+			b.note(b.batch.Merge(key, b.delta, nil))
+			return
+		}
+	}
+	b.Set(key, value)
+}
 
 func (b *batch) Commit() error {
 	if b.err != nil {

@@ -92,7 +92,8 @@ func (s *Store) inspect() error {
 	if err != nil || !found.Exists {
 		return err
 	}
-	if err := checkManifest(s.fs, found.ManifestFilename); err != nil || found.FormatMajorVersion == pebbleFormat {
+	if err := checkManifest(s.fs, found.ManifestFilename); err != nil ||
+		found.FormatMajorVersion == firstPebbleFormat || found.FormatMajorVersion == pebbleFormat {
 		return err
 	}
 	// Opening for writing would upgrade another program's files.

@@ -50,16 +50,17 @@ func checkFormat(store kv.Reader) (version string, err error) {
 // upgradeFormat migrates a store of an older format.
 func (s *Store) upgradeFormat() error {
 	version, err := checkFormat(s)
+	if err == nil && version == firstFormat {
+		err = s.checkRoomToMigrate()
+	}
+	if err == nil {
+		err = s.db.RatchetFormatMajorVersion(pebbleFormat)
+	}
 	if err != nil || version == FormatVersion {
 		return err
 	}
-	if version == firstFormat {
-		if err := s.checkRoomToMigrate(); err != nil {
-			return err
-		}
-		if err := s.db.Set(formatKey, []byte(migratingFormat), pebble.Sync); err != nil {
-			return err
-		}
+	if err := s.db.Set(formatKey, []byte(migratingFormat), pebble.Sync); err != nil {
+		return err
 	}
 	if err := migrate.Run(s, s.faults.logger); err != nil {
 		return err

@@ -48,6 +48,8 @@ func (j *journal) Seek(mark kv.Mark) {
 			j.err = err
 		case kind == pebble.InternalKeyKindSet:
 			j.err = j.replica.Set(key, value, nil)
+		case kind == pebble.InternalKeyKindMerge:
+			j.err = j.replica.Merge(key, value, nil)
 		case kind == pebble.InternalKeyKindRangeDelete:
 			j.err = j.replica.DeleteRange(key, value, nil)
 		default:

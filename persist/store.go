@@ -23,11 +23,13 @@ import (
 	"github.com/rs/zerolog"
 
 	"feedline/engine/kv"
+	"feedline/persist/delta"
 )
 
 const (
-	// pebbleFormat is pinned, because upgrades are one-way.
-	pebbleFormat = pebble.FormatTableFormatV6
+	// These are pinned, because upgrades are one-way. Format 2 uses nothing of the later one. But the first
+	// release opens a folder of that only for reading, and so refuses it before it can compact deltas wrongly.
+	firstPebbleFormat, pebbleFormat = pebble.FormatTableFormatV6, pebble.FormatValueSeparation
 	// maxMemtableBytes bounds recovery, which replays two memtables at most.
 	maxMemtableBytes = 16 << 20
 	// maxManifestBytes bounds the list of file changes that opening replays.
@@ -106,7 +108,8 @@ func (s *Store) pebbleOptions() *pebble.Options {
 		Lock:                s.lock,
 		Logger:              s.faults,
 		EventListener:       s.faults.listener(),
-		FormatMajorVersion:  pebbleFormat,
+		FormatMajorVersion:  firstPebbleFormat, // until upgradeFormat
+		Merger:              delta.Merger,
 		Cache:               s.cache.Cache,
 		MemTableSize:        uint64(s.cache.memtableBytes),
 		MaxManifestFileSize: maxManifestBytes,

@@ -102,7 +102,7 @@ func TestUnknownFormatIsRefused(t *testing.T) {
 }
 
 func TestAnotherProgramsDatabaseIsRefusedAndNotUpgraded(t *testing.T) {
-	for _, format := range []pebble.FormatMajorVersion{pebble.FormatMinSupported, pebbleFormat} {
+	for _, format := range []pebble.FormatMajorVersion{pebble.FormatMinSupported, firstPebbleFormat, pebbleFormat} {
 		dir := t.TempDir()
 		db, err := pebble.Open(dir, &pebble.Options{FormatMajorVersion: format})
 		require.NoError(t, err)

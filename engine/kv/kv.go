@@ -55,6 +55,12 @@ type Batch interface {
 	Close()
 }
 
+// Editor is a Batch that can store only the difference between two values.
+type Editor interface {
+	// Edit is Set, for a key that the batch has with exactly the value old.
+	Edit(key, old, value []byte)
+}
+
 // Journal shows the store as a batch had it at points of its making, whatever has been committed since.
 type Journal interface {
 	Reader

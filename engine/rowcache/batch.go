@@ -29,8 +29,10 @@ type overlay struct {
 type change struct {
 	hash     uint64
 	key, row []byte
-	policy   Policy
-	sent     bool
+	// below is the row as the store's batch has it, or nil if that is not known.
+	below  []byte
+	policy Policy
+	sent   bool
 }
 
 const (
@@ -97,12 +99,13 @@ func (b *batch) note(key []byte, stored byte, value []byte) bool {
 	next := change{hash: bytemap.Hash(key), key: o.data[start:][:len(key)], row: o.data[start+len(key) : start+size : start+size], policy: policy}
 	place, c := o.find(next.hash, key)
 	if c == nil {
-		o.byHash[place], o.changes = len(o.changes), append(o.changes, change{sent: true})
+		o.byHash[place], o.changes = len(o.changes), append(o.changes, change{sent: true, below: b.store.cached(policy, next.hash, key)})
 		c = &o.changes[len(o.changes)-1]
 	}
 	if c.sent {
 		o.unsent = append(o.unsent, o.byHash[place])
 	}
+	next.below = c.below
 	*c = next
 	return true
 }
@@ -114,13 +117,18 @@ func (b *batch) send() {
 		return
 	}
 	slices.SortFunc(o.unsent, func(i, j int) int { return bytes.Compare(o.changes[i].key, o.changes[j].key) })
+	editor, edits := b.Batch.(kv.Editor)
 	for _, i := range o.unsent {
-		if c := &o.changes[i]; c.row[0] == 0 {
+		c := &o.changes[i]
+		switch {
+		case c.row[0] == 0:
 			b.Batch.Delete(c.key)
-		} else {
+		case edits && c.below != nil && c.below[0] != 0:
+			editor.Edit(c.key, c.below[1:], c.row[1:])
+		default:
 			b.Batch.Set(c.key, c.row[1:])
 		}
-		o.changes[i].sent = true
+		c.below, c.sent = c.row, true
 	}
 	o.unsent = o.unsent[:0]
 }
@@ -192,6 +200,7 @@ func (s *Store) prefetchLocked(changes []change) {
 func (b *batch) Close() {
 	if o := b.written; o != nil && len(o.changes) <= maxSpareChanges {
 		clear(o.byHash)
+		clear(o.changes)
 		o.changes, o.unsent, o.data, b.written = o.changes[:0], o.unsent[:0], o.data[:0], nil
 		b.store.spare.Store(o)
 	}

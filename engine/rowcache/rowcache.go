@@ -72,14 +72,20 @@ func (s *Store) Get(key, dst []byte) ([]byte, bool, error) {
 
 func (s *Store) rowsLocked(policy Policy) *bytemap.Map { return s.rows[policy-OnRead] }
 
-func (s *Store) get(policy Policy, hash uint64, key, dst []byte) ([]byte, bool, error) {
+// cached returns a row, or nil if the cache does not hold it.
+func (s *Store) cached(policy Policy, hash uint64, key []byte) []byte {
 	s.mu.RLock()
 	row, slot := s.rowsLocked(policy).Get(hash, key)
 	if slot != nil {
 		slot.Touch(1)
 	}
 	s.mu.RUnlock()
-	if slot == nil {
+	return row
+}
+
+func (s *Store) get(policy Policy, hash uint64, key, dst []byte) ([]byte, bool, error) {
+	row := s.cached(policy, hash, key)
+	if row == nil {
 		var err error
 		if row, err = s.load(policy, hash, key); err != nil {
 			return dst, false, err

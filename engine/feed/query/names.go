@@ -1,11 +1,11 @@
 package query
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"feedline/engine/feed/cursor"
+	"feedline/engine/feed/heap"
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
@@ -29,6 +29,9 @@ type Names struct {
 
 // place is where a name lies in its list, which is ordered by major and then by minor.
 type place struct{ major, minor uint64 }
+
+// usualNames is room for a page of the default size.
+const usualNames = 32
 
 // namePager fills a page of names.
 type namePager struct {
@@ -63,7 +66,7 @@ var newest = place{cursor.MaxNumber - 1, cursor.MaxNumber - 1}
 
 func readNames(s *timeline.Session, q Listing, first place, list func(*namePager)) (page Names, err error) {
 	defer s.End(&err)
-	p := namePager{Session: s, from: first, count: q.Count}
+	p := namePager{Session: s, from: first, count: q.Count, ids: make([]uint32, 0, min(q.Count, usualNames))}
 	if err := cursor.Parse(q.Cursor, cursor.Names, &p.from.major, &p.from.minor); err != nil {
 		return page, err
 	}
@@ -76,27 +79,21 @@ func readNames(s *timeline.Session, q Listing, first place, list func(*namePager
 	return page, nil
 }
 
-// offerMembers lists those that each visits, newest first.
-func (p *namePager) offerMembers(each func(visit func(schema.Member))) {
-	newer := func(a, b schema.Member) int { return cmp.Or(cmp.Compare(b.Seq, a.Seq), cmp.Compare(b.ID, a.ID)) }
-	first := schema.Member{ID: p.fromID(), Seq: p.from.major}
-	var rest []schema.Member
-	each(func(m schema.Member) {
-		if newer(first, m) <= 0 {
-			rest = append(rest, m)
-		}
-	})
-	slices.SortFunc(rest, newer)
-	for i := 0; i < len(rest) && p.offer(place{rest[i].Seq, uint64(rest[i].ID)}, rest[i].ID, true); i++ {
-	}
-}
-
 // Following lists the feeds that a user follows, newest first.
 func Following(s *timeline.Session, user []byte, q Listing) (Names, error) {
+	newer := func(a, b *schema.Member) bool { return a.Seq > b.Seq || a.Seq == b.Seq && a.ID > b.ID }
 	return readNames(s, q, newest, func(p *namePager) {
-		p.offerMembers(func(visit func(schema.Member)) {
-			schema.Follows.EachFollowing(&s.Reader, p.account(user).Incarnation, visit)
+		a, first := p.account(user), schema.Member{ID: p.fromID(), Seq: p.from.major}
+		rest := make([]schema.Member, 0, a.Following)
+		schema.Follows.EachFollowing(&s.Reader, a, func(m schema.Member) {
+			if !newer(&m, &first) {
+				rest = append(rest, m)
+			}
 		})
+		heap.Init(rest, newer) // a page is a small part of them
+		for len(rest) > 0 && p.offer(place{rest[0].Seq, uint64(rest[0].ID)}, rest[0].ID, true) {
+			rest = heap.Pop(rest, newer)
+		}
 	})
 }
 

@@ -122,7 +122,9 @@ func (b *Builder) HasFollower(feed Incarnation, f Follower) bool {
 
 // Following writes the chunk of a user's follows that ends at a bound.
 func (b *Builder) Following(user Incarnation, bound uint32, feeds []Member) {
-	b.tx.set(following(user).key(bound), appendMembers(b.tx.value(), feeds))
+	s, only := following(user), bound == lastChunk
+	b.tx.Each(s, s.key(bound), record.Ascending, func(_ []byte, d *record.Decoder) bool { only, _ = false, d.Raw(); return false })
+	b.tx.set(s.key(bound), appendMembers(b.tx.value(), feeds, only))
 }
 
 // Group writes a group, before any of its actors is appended. One that has only actors is a dropped group.

@@ -18,14 +18,17 @@ var recodings = map[string]func(*record.Decoder) record.Bytes{
 		g.decode(d)
 		return g.append(nil)
 	},
-	"id":        func(d *record.Decoder) record.Bytes { return decodeIDUse(d).append(nil) },
-	"item":      func(d *record.Decoder) record.Bytes { return new(decodeItem(Position{}, d)).append(nil) },
-	"job":       func(d *record.Decoder) record.Bytes { return new(decodeJob(d)).append(nil) },
-	"mute":      func(d *record.Decoder) record.Bytes { return decodeMute(d).append(nil) },
-	"post":      func(d *record.Decoder) record.Bytes { return decodePost(1, d).append(nil) },
-	"inbox":     func(d *record.Decoder) record.Bytes { return new(decodeInbox(d)).append(nil) },
-	"set chunk": func(d *record.Decoder) record.Bytes { return appendMembers(nil, decodeMembers(d, nil)) },
-	"state":     func(d *record.Decoder) record.Bytes { return new(decodeState(d)).append(nil) },
+	"id":    func(d *record.Decoder) record.Bytes { return decodeIDUse(d).append(nil) },
+	"item":  func(d *record.Decoder) record.Bytes { return new(decodeItem(Position{}, d)).append(nil) },
+	"job":   func(d *record.Decoder) record.Bytes { return new(decodeJob(d)).append(nil) },
+	"mute":  func(d *record.Decoder) record.Bytes { return decodeMute(d).append(nil) },
+	"post":  func(d *record.Decoder) record.Bytes { return decodePost(1, d).append(nil) },
+	"inbox": func(d *record.Decoder) record.Bytes { return new(decodeInbox(d)).append(nil) },
+	"set chunk": func(d *record.Decoder) record.Bytes {
+		members, only := decodeSetChunk(d, nil)
+		return appendMembers(nil, members, only)
+	},
+	"state": func(d *record.Decoder) record.Bytes { return new(decodeState(d)).append(nil) },
 }
 
 func sampleRecords() map[string]record.Bytes {
@@ -46,7 +49,7 @@ func sampleRecords() map[string]record.Bytes {
 		"mute":      Mute{All: forGood, Reposts: MinTimeMs}.append(nil),
 		"post":      (&Post{Item: reply, ID: text, AuthorName: text, TargetID: text, Tags: tags, Body: text, BodyBytes: 4}).append(nil),
 		"inbox":     (&SavedInbox{}).append(nil),
-		"set chunk": appendMembers(nil, []Member{{1, 7}, {2, 1 << 50}, {1 << 31, 9}}),
+		"set chunk": appendMembers(nil, []Member{{1, 7}, {2, 1 << 50}, {1 << 31, 9}}, true),
 		"state":     (&State{Seq: 1 << 50, Clock: MinTimeMs, accounts: 3}).append(nil),
 	}
 }

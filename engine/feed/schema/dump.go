@@ -83,7 +83,7 @@ func (x *exporter) name(id uint32) dump.Text {
 
 // writeSet writes the members that pass a test, in copies of r.
 func (x *exporter) writeSet(r dump.Record, members set, passes func(Member) bool) {
-	members.each(x.Reader, func(m Member) bool {
+	members.each(x.Reader, 0, func(m Member) bool {
 		if passes(m) {
 			if r.Feeds = append(r.Feeds, x.name(m.ID)); r.Type == dump.TypeFollows {
 				r.Order = append(r.Order, int64(m.Seq))

@@ -66,7 +66,7 @@ func (followTable) Sources(r *Reader, user Incarnation) (_ idset.Set, changed ui
 		return idset.Of(following(user).ids(r)), 0
 	}
 	var live []uint32
-	following(user).each(r, func(m Member) bool {
+	following(user).each(r, 0, func(m Member) bool {
 		if r.State.lasts(m) {
 			live = append(live, m.ID)
 		} else {
@@ -78,8 +78,8 @@ func (followTable) Sources(r *Reader, user Incarnation) (_ idset.Set, changed ui
 }
 
 // EachFollowing visits the feeds that a user follows, by ascending account.
-func (followTable) EachFollowing(r *Reader, user Incarnation, visit func(Member)) {
-	following(user).each(r, func(m Member) bool {
+func (followTable) EachFollowing(r *Reader, user *Account, visit func(Member)) {
+	following(user.Incarnation).each(r, user.Following, func(m Member) bool {
 		if r.State.lasts(m) {
 			visit(m)
 		}

@@ -44,8 +44,10 @@ func listSet(user Incarnation, key []byte) set { return set(user.key(sectionList
 func (r *Reader) keepsPlace(m Member) bool { return m.Seq >= Marks.ErasedAt(r, m.ID) }
 
 // Members returns a list's feeds, ascending, and the latest erasure that took one away.
-func (listTable) Members(r *Reader, user Incarnation, list []byte) (ids []uint32, changed uint64) {
-	listSet(user, ListKey(list)).each(r, func(m Member) bool {
+func (t listTable) Members(r *Reader, user Incarnation, list []byte) (ids []uint32, changed uint64) {
+	key := ListKey(list)
+	_, places := t.describe(r, user, key)
+	listSet(user, key).each(r, places, func(m Member) bool {
 		if r.keepsPlace(m) {
 			ids = append(ids, m.ID)
 		} else {
@@ -92,7 +94,7 @@ func (t listTable) Names(r *Reader, user *Account) []string {
 	if r.State.marked[markErased].Len() > 0 {
 		names = slices.DeleteFunc(names, func(name string) bool {
 			empty := true
-			listSet(user.Incarnation, ListKey([]byte(name))).each(r, func(m Member) bool { empty = !r.keepsPlace(m); return empty })
+			listSet(user.Incarnation, ListKey([]byte(name))).each(r, 0, func(m Member) bool { empty = !r.keepsPlace(m); return empty })
 			return empty
 		})
 	}
