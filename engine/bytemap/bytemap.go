@@ -41,7 +41,9 @@ type Map struct {
 	tables   [tables]table
 	segments []segment // the first is never used, so that a zero slot is empty
 	vacant   []uint32  // numbers of released segments
-	head     uint32    // the segment being filled, or 0
+	// The segments being filled, or 0. Items that have outlived a segment seldom change, so they are kept
+	// apart from new ones, whose segments then empty almost by themselves.
+	young, old uint32
 
 	keys                             uint64
 	liveBytes, heldBytes, indexBytes int64
@@ -145,7 +147,7 @@ func (s *Map) Put(key, value []byte, used uint32) {
 		s.keys++
 	}
 	at.hash, at.used = uint32(hash), used
-	s.write(at, key, value)
+	s.write(&s.young, at, key, value)
 	s.compact()
 }
 
@@ -188,16 +190,16 @@ func (s *Map) resize(t *table, size int) {
 	t.slots = slots
 }
 
-// write appends an item and points the slot at it.
-func (s *Map) write(at *Slot, key, value []byte) {
+// write appends an item to one of the segments being filled, and points the slot at it.
+func (s *Map) write(head *uint32, at *Slot, key, value []byte) {
 	size := itemBytes(key, value)
-	if head := s.segments[s.head].data; size > MaxSharedBytes {
+	if filled := s.segments[*head].data; size > MaxSharedBytes {
 		at.segment = s.allocate(size)
 	} else {
-		if len(head)+size > cap(head) {
-			s.head = s.allocate(segmentBytes)
+		if len(filled)+size > cap(filled) {
+			*head = s.allocate(segmentBytes)
 		}
-		at.segment = s.head
+		at.segment = *head
 	}
 	g := &s.segments[at.segment]
 	at.offset = uint32(len(g.data))
@@ -223,10 +225,12 @@ func (s *Map) allocate(size int) (number uint32) {
 func (s *Map) release(number uint32, size int) {
 	g := &s.segments[number]
 	s.liveBytes -= int64(size)
-	if g.liveBytes -= size; g.liveBytes == 0 && number != s.head {
+	if g.liveBytes -= size; g.liveBytes == 0 && !s.filling(number) {
 		s.free(number)
 	}
 }
+
+func (s *Map) filling(number uint32) bool { return number == s.young || number == s.old }
 
 func (s *Map) free(number uint32) {
 	s.heldBytes -= int64(cap(s.segments[number].data))
@@ -239,7 +243,7 @@ func (s *Map) compact() {
 		var emptiest uint32
 		most := 0
 		for number, g := range s.segments {
-			if dead := cap(g.data) - g.liveBytes; dead > most && uint32(number) != s.head {
+			if dead := cap(g.data) - g.liveBytes; dead > most && !s.filling(uint32(number)) {
 				emptiest, most = uint32(number), dead
 			}
 		}
@@ -247,18 +251,27 @@ func (s *Map) compact() {
 	}
 }
 
-// evacuate moves a segment's live items to the head, and frees it.
+// evacuate moves a segment's live items to the old ones, and frees it.
 func (s *Map) evacuate(number uint32) {
 	data := s.segments[number].data
+	var probes [MaxPrefetch]Probe
 	for offset, left := 0, s.segments[number].liveBytes; left > 0; {
-		key, value := readItem(data[offset:])
-		hash, size := Hash(key), itemBytes(key, value)
-		if at := s.table(hash).pointingAt(uint32(hash), number, uint32(offset)); at != nil {
-			s.write(at, key, value)
-			s.liveBytes -= int64(size)
-			left -= size
+		next := probes[:0]
+		for ahead := data[offset:]; len(ahead) > 0 && len(next) < cap(next); {
+			key, value := readItem(ahead)
+			next, ahead = append(next, Probe{s, Hash(key)}), ahead[itemBytes(key, value):]
 		}
-		offset += size
+		homesOf(next)
+		for _, p := range next {
+			key, value := readItem(data[offset:])
+			size := itemBytes(key, value)
+			if at := s.table(p.Hash).pointingAt(uint32(p.Hash), number, uint32(offset)); at != nil {
+				s.write(&s.old, at, key, value)
+				s.liveBytes -= int64(size)
+				left -= size
+			}
+			offset += size
+		}
 	}
 	s.free(number)
 }

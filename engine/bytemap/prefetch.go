@@ -13,13 +13,7 @@ type Probe struct {
 
 // Prefetch reads the memory that up to MaxPrefetch look-ups will need, in loops whose cache misses overlap.
 func Prefetch(probes []Probe) {
-	var homes [MaxPrefetch]Slot
-	for i, p := range probes {
-		if slots := p.Map.table(p.Hash).slots; len(slots) > 0 {
-			at := &slots[int(uint32(p.Hash))&(len(slots)-1)]
-			homes[i].hash, homes[i].segment, homes[i].offset = at.hash, at.segment, at.offset
-		}
-	}
+	homes := homesOf(probes)
 	var items [MaxPrefetch][]byte
 	for i, p := range probes {
 		if at := p.Map.table(p.Hash).first(uint32(p.Hash), homes[i]); at.segment != 0 {
@@ -35,6 +29,19 @@ func Prefetch(probes []Probe) {
 	for i, item := range items[:len(probes)] {
 		Touch(item[:min(sizes[i], maxTouchedBytes)])
 	}
+}
+
+// homesOf reads the slot at which each look-up starts.
+//
+//go:noinline
+func homesOf(probes []Probe) (homes [MaxPrefetch]Slot) {
+	for i, p := range probes {
+		if slots := p.Map.table(p.Hash).slots; len(slots) > 0 {
+			at := &slots[int(uint32(p.Hash))&(len(slots)-1)]
+			homes[i].hash, homes[i].segment, homes[i].offset = at.hash, at.segment, at.offset
+		}
+	}
+	return homes
 }
 
 // first returns where the first item with a hash lies, given its home slot.

@@ -65,7 +65,8 @@ func fnotifications(c *command.Call, args [][]byte) error {
 	c.Array(3)
 	c.BulkOrNull(page.Older)
 	c.BulkOrNull(page.Newer)
-	c.Out = append(c.Out, page.Groups...)
+	c.Array(len(page.Groups))
+	c.Out = append(c.Out, page.Encoded...)
 	return err
 }
 

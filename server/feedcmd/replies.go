@@ -42,8 +42,8 @@ type reply struct{ *command.Call }
 
 // entry writes one of a page's entries. A page can be a gigabyte, so it is sent as it is written.
 func (c reply) entry(page *timeline.Page, i int) (more bool, err error) {
-	if plain := page.Plain(i); plain != nil { // it is too small to wait for memory
-		c.Out = append(c.Out, plain...)
+	if out, usual := page.AppendUsual(c.Out, i); usual { // it is too small to wait for memory
+		c.Out = out
 	} else if page.IsLarge(i) {
 		c.pin(page)
 		return c.AppendLarge(page.Size(i), func(dst []byte) ([]byte, error) { return page.Append(dst, i, c) })

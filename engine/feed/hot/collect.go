@@ -8,7 +8,7 @@ import (
 )
 
 // Staleness says what writes have outdated since a reader's last read.
-type Staleness uint8
+type Staleness uint16
 
 // What can be stale.
 const (
@@ -19,6 +19,7 @@ const (
 	StaleEngagement
 	StaleReacted
 	StaleGroups
+	StaleJoined // a lesser StaleGroups: they have only gained actors
 	StaleSides
 )
 

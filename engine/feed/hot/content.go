@@ -120,8 +120,12 @@ func (c Content) Whole() []byte   { return c[contentHeaderBytes:c.end32(16)] }
 func (c Content) ID() []byte      { return c[contentHeaderBytes+arrayHeaderBytes : c.end16(0)] }
 func (c Content) Head() []byte    { return c[contentHeaderBytes:c.end16(2)] }
 func (c Content) Body() []byte    { return c[c.end16(2):c.end32(4)] }
+func (c Content) Text() []byte    { return c[contentHeaderBytes:c.end32(4)] } // the head and the body
 func (c Content) Details() []byte { return afterLine(c[c.end32(4):c.end32(8)]) }
 func (c Content) Edited() []byte  { return c[c.end32(8):c.end32(12)] }
+
+// HasDetails reports whether it has any.
+func (c Content) HasDetails() bool { return c.end32(16)-c.end32(4) > len("*0\r\n") }
 
 // LacksBody reports whether the body was left out.
 func (c Content) LacksBody() bool { return c.end16(2) == c.end32(4) }

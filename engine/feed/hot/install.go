@@ -67,8 +67,12 @@ func (m *memory) installUser(e *schema.UserEffect) {
 		if r.stale |= StaleEngagement; e.Post != 0 {
 			r.noteReaction(e.Post)
 		}
-	case schema.GroupsChanged, schema.Notified:
+	case schema.GroupsChanged:
 		r.stale |= StaleGroups
+	case schema.Notified:
+		if r.stale |= StaleJoined; e.Late {
+			r.stale |= StaleGroups
+		}
 	case schema.Erased:
 		m.retire(r)
 	case schema.ListsEdited:

@@ -108,26 +108,9 @@ type Affinities struct {
 	Counts  []uint32
 }
 
-// Groups is what a reader keeps of their notifications, which apps ask for far more often than they change.
-type Groups struct {
-	// KnownBelow is the first sequence number at which an erasure or an alteration, which sets no flag, outdates it. 0 is never right.
-	KnownBelow uint64
-	Until      int64 // when a post that a group is tied to expires
-	First      *GroupPage
-	Unseen     int32
-	Counted    bool
-}
-
-// GroupPage is a page of notifications for a count of them.
-type GroupPage struct {
-	Older, Newer []byte
-	Groups       []byte // a RESP array
-	Count        int
-}
-
 const (
 	readerBytes = 512 + 3*mapEntryBytes
-	// extraBytes is what affinities or a page of groups take beside their contents.
+	// extraBytes is what affinities take beside their contents.
 	extraBytes = 112
 	// yieldAfterMs is how long a reader must be idle for a first-time reader to take their room.
 	yieldAfterMs = 5 * schema.MinuteMs
@@ -266,7 +249,7 @@ func (m *memory) recharge(r *Reader) {
 		bytes += int64(extraBytes + 8*cap(a.Authors))
 	}
 	if page := r.Groups.First; page != nil {
-		bytes += int64(extraBytes + cap(page.Groups))
+		bytes += page.bytes()
 	}
 	if cap(r.Home.Kept) > len(r.firstKept) {
 		bytes += 4 * int64(cap(r.Home.Kept))

@@ -2,7 +2,7 @@
 //
 // Hidden, suspended and erased actors, and groups that are tied to a post that does not
 // show, are left out as groups are read. So a mute, a block or a takedown applies at once and is undone whole. An active reader keeps their badge and
-// their first page, encoded, until a write changes them.
+// their first page, encoded, until a write changes them. When groups have only gained actors, just those are read again.
 package notify
 
 import (
@@ -10,9 +10,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"sync"
-
-	"github.com/tidwall/redcon"
 
 	"feedline/engine/feed/cursor"
 	"feedline/engine/feed/hot"
@@ -33,10 +30,9 @@ const (
 	maxKeptBytes = 8 << 10
 )
 
-var buffers = sync.Pool{New: func() any { return new([maxKeptBytes]byte) }}
-
 // group is a user's notifications with one verb and object, without hidden actors.
 type group struct {
+	id           uint64
 	verb, object []byte
 	count, time  int64
 	latest, read uint64
@@ -71,25 +67,25 @@ func Read(s *timeline.Session, user, from []byte, count int, verbs [][]byte) (pa
 	} else if from != nil {
 		newer = below
 	}
-	k := kept(s, user, verbs)
+	k, known := kept(s, user, verbs), &Page{}
 	if from == nil && k.First != nil && k.First.Count == count {
-		return *k.First, nil
+		if known = k.First; !k.Joined {
+			return *known, nil
+		}
 	}
 	a := s.ViewAs(user)
 	var few [fewGroups]group
-	groups := (&search{s, k, verbs, true}).latest(few[:0], &a, 0, below, count+1)
-	if page.Count = count; len(groups) > count {
-		groups = groups[:count]
-		page.Older = cursor.Append(nil, cursor.Groups, groups[count-1].latest)
+	groups := (&search{s, k, verbs, true, known.AsOf}).latest(few[:0], &a, 0, below, count+1)
+	page, more := compose(s, &a, groups, known, count)
+	if more {
+		page.Older = cursor.Append(nil, cursor.Groups, page.Groups[count-1].Latest)
 	}
-	if len(groups) > 0 {
-		newer = groups[0].latest + 1
+	if len(page.Groups) > 0 {
+		newer = page.Groups[0].Latest + 1
 	}
-	buffer := buffers.Get().(*[maxKeptBytes]byte)
-	defer buffers.Put(buffer)
-	page.Newer, page.Groups = cursor.Append(nil, cursor.Groups, newer), slices.Clone(encode(buffer[:0], s, &a, groups))
-	if from == nil && len(page.Groups) <= maxKeptBytes {
-		k.First = new(page)
+	page.Newer = cursor.Append(nil, cursor.Groups, newer)
+	if from == nil && len(page.Encoded) <= maxKeptBytes {
+		k.First, k.Joined = new(page), false
 		s.Grew()
 	}
 	return page, nil
@@ -101,7 +97,7 @@ func Unseen(s *timeline.Session, user []byte, verbs [][]byte) (_ int64, err erro
 	k := kept(s, user, verbs)
 	if !k.Counted {
 		a := s.ViewAs(user)
-		for _, g := range (&search{s, k, verbs, false}).latest(nil, &a, a.NotificationsSeen, cursor.MaxNumber, schema.MaxGroups) {
+		for _, g := range (&search{s, k, verbs, false, 0}).latest(nil, &a, a.NotificationsSeen, cursor.MaxNumber, schema.MaxGroups) {
 			if g.latest > g.read {
 				k.Unseen++
 			}
@@ -117,6 +113,7 @@ type search struct {
 	kept       *hot.Groups
 	verbs      [][]byte // nil for all
 	withActors bool
+	after      uint64 // groups with no actor after this are left out
 }
 
 // shows reports whether a group has one of the verbs, and is tied to no post that does not show.
@@ -140,8 +137,8 @@ func (s *search) latest(groups []group, a *schema.Account, from, below uint64, c
 	if filtersActors(s.Session) {
 		upper = cursor.MaxNumber
 	}
-	schema.Notifications.Each(&s.Reader, a.Incarnation, upper, func(next *schema.Group) bool {
-		if latest := next.Latest(&s.Reader); latest < from || len(groups) == count && groups[count-1].latest > latest {
+	schema.Notifications.Each(&s.Reader, a.Incarnation, s.after, upper, func(next *schema.Group) bool {
+		if latest := next.Latest(&s.Reader); latest < from || latest <= s.after || len(groups) == count && groups[count-1].latest > latest {
 			return false
 		}
 		if g := view(s.Session, next, s.withActors); g.latest != 0 && from <= g.latest && g.latest < below && s.shows(next) {
@@ -161,7 +158,7 @@ func filtersActors(s *timeline.Session) bool {
 
 // view returns a group as the viewer has it. Its latest is 0 if all its actors are hidden.
 func view(s *timeline.Session, stored *schema.Group, withActors bool) group {
-	g := group{verb: stored.Verb, object: stored.Object, count: stored.Actors, read: stored.Read}
+	g := group{id: stored.ID(), verb: stored.Verb, object: stored.Object, count: stored.Actors, read: stored.Read}
 	countAll, named := filtersActors(s) && stored.Actors <= maxCountedActors, 0
 	stored.EachActivity(&s.Reader, math.MaxUint64, func(act schema.Activity) bool {
 		if s.Shuns(act.Actor.ID) || s.State.Ended(act.Actor) {
@@ -178,31 +175,4 @@ func view(s *timeline.Session, stored *schema.Group, withActors bool) group {
 		return withActors && (countAll || named < namedActors)
 	})
 	return g
-}
-
-// encode appends groups as a RESP array of [verb, object, actor count, latest actors, time, state].
-func encode(out []byte, s *timeline.Session, a *schema.Account, groups []group) []byte {
-	for i := range groups {
-		for _, id := range groups[i].named() {
-			schema.Accounts.Expect(&s.Reader, id)
-		}
-	}
-	s.Prefetch()
-	out = redcon.AppendArray(out, len(groups))
-	for i := range groups {
-		g := &groups[i]
-		out = redcon.AppendInt(redcon.AppendBulk(redcon.AppendBulk(redcon.AppendArray(out, 6), g.verb), g.object), g.count)
-		out = redcon.AppendArray(out, len(g.named()))
-		for _, id := range g.named() {
-			out = redcon.AppendBulk(out, schema.Accounts.Name(&s.Reader, id))
-		}
-		state := "unseen"
-		if g.latest <= g.read {
-			state = "read"
-		} else if g.latest < a.NotificationsSeen {
-			state = "seen"
-		}
-		out = redcon.AppendBulkString(redcon.AppendInt(out, g.time), state)
-	}
-	return out
 }

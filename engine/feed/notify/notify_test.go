@@ -2,6 +2,7 @@ package notify_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +18,7 @@ var ann = []byte("ann")
 
 // words leaves out a page's lengths and times.
 func words(n *feedtest.Node, page notify.Page) string {
-	return strings.Join(slices.DeleteFunc(strings.Fields(string(page.Groups)), func(line string) bool {
+	return strings.Join(slices.DeleteFunc(strings.Fields(string(page.Encoded)), func(line string) bool {
 		return line[0] == '*' || line[0] == '$' || line == fmt.Sprint(":", n.Now)
 	}), " ")
 }
@@ -66,4 +67,21 @@ func TestAGroupIsPagedAtItsLatestVisibleActor(t *testing.T) {
 		from = page.Older
 	}
 	require.Nil(t, from)
+}
+
+func TestAKeptPageThatHasGainedActorsIsWhatAFreshReadGives(t *testing.T) {
+	n, random := feedtest.New(t), rand.New(rand.NewPCG(1, 1))
+	n.Do(feedtest.Mute("ann", "fan0"), feedtest.Mute("ann", "fan1"))
+	n.Timeline("ann")
+	for step := range 300 {
+		for range random.IntN(8) {
+			n.Do(feedtest.Notify("ann", fmt.Sprint("fan", random.IntN(12)), fmt.Sprint(step/10+random.IntN(8))))
+		}
+		kept, err := notify.Read(n.Session(), ann, nil, 5, nil)
+		require.NoError(t, err)
+		fresh, err := notify.Read(n.Session(), ann, nil, 5, [][]byte{[]byte("like")}) // one of some verbs is never kept
+		require.NoError(t, err)
+		kept.AsOf = fresh.AsOf
+		require.Equal(t, fresh, kept, "step %d", step)
+	}
 }

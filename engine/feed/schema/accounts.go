@@ -3,6 +3,7 @@ package schema
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"feedline/engine/dump"
 	"feedline/engine/feed/record"
@@ -86,16 +87,22 @@ func (accountTable) Get(r *Reader, id uint32) (a Account) {
 	return a
 }
 
+// Incarnation is Get, for a caller that has no drafts and needs nothing else.
+func (accountTable) Incarnation(r *Reader, id uint32) (user Incarnation) {
+	if id != 0 {
+		r.Read(accountKey(id), func(d *record.Decoder) { _, user, _ = d.Text(), Incarnation{id, d.ID()}, d.Raw() })
+	}
+	return user
+}
+
+// IncarnationNamed is the same for Named.
+func (t accountTable) IncarnationNamed(r *Reader, name []byte) Incarnation {
+	return t.Incarnation(r, uint32(r.Number(nameKey(name))))
+}
+
 // Named returns the account with a name.
 func (t accountTable) Named(r *Reader, name []byte) Account {
 	return t.Get(r, uint32(r.Number(nameKey(name))))
-}
-
-// Prefetch brings an account into the row cache.
-func (accountTable) Prefetch(r *Reader, name []byte) {
-	if id := uint32(r.Number(nameKey(name))); id != 0 {
-		r.Has(accountKey(id))
-	}
 }
 
 // Expect notes that an account is about to be read.
@@ -107,11 +114,25 @@ func (accountTable) Name(r *Reader, id uint32) (name []byte) {
 	return name
 }
 
+const (
+	// maxExpectedNames is about what the processor's cache keeps until they are read.
+	maxExpectedNames = 128
+	usualNameBytes   = 12
+)
+
 // Names returns the names of some accounts.
 func (t accountTable) Names(r *Reader, ids []uint32) []string {
+	for _, id := range ids[:min(len(ids), maxExpectedNames)] {
+		t.Expect(r, id)
+	}
+	r.Prefetch()
 	names := make([]string, len(ids))
+	var all strings.Builder // which they share, and which never changes what it has been given
+	all.Grow(usualNameBytes * len(ids))
 	for i, id := range ids {
-		names[i] = string(t.Name(r, id))
+		start := all.Len()
+		all.Write(t.Name(r, id))
+		names[i] = all.String()[start:]
 	}
 	return names
 }

@@ -90,6 +90,9 @@ func (g *Group) find(r *Reader, user Incarnation, verb, object []byte) (found bo
 	return found
 }
 
+// ID tells a user's groups apart.
+func (g *Group) ID() uint64 { return g.list.id }
+
 // Latest is the sequence number of the latest actor, by which groups are ordered.
 func (g *Group) Latest(r *Reader) uint64 { return g.list.last(r).key }
 

@@ -78,7 +78,7 @@ func (notificationTable) Add(tx *Tx, user, actor *Draft, n Notification) bool {
 		groups = g.file(tx, &order, g.Latest(r))
 	}
 	g.store(tx)
-	tx.effects.Users = append(tx.effects.Users, UserEffect{Notified, user.ID, user.Name, []uint32{actor.ID}, g.Post})
+	tx.effects.Users = append(tx.effects.Users, UserEffect{Notified, user.ID, user.Name, []uint32{actor.ID}, g.Post, n.Seq < tx.state.Seq})
 	if groups > MaxGroups {
 		dropOldestGroup(tx, &order)
 	}
@@ -151,10 +151,11 @@ func (notificationTable) Find(r *Reader, user Incarnation, verb, object []byte) 
 }
 
 // Each visits a user's groups, latest first. It leaves out only some whose latest activity is at or above below.
-func (notificationTable) Each(r *Reader, user Incarnation, below uint64, visit func(*Group) bool) {
+// The caller will probably stop at the first whose latest activity is at or below after.
+func (notificationTable) Each(r *Reader, user Incarnation, after, below uint64, visit func(*Group) bool) {
 	var g Group
 	order := groupOrder.open(r, user, 0)
-	for i := range order.countUpTo(&order.head, below) {
+	for i := max(order.countUpTo(&order.head, after)-1, 0); i < order.countUpTo(&order.head, below); i++ {
 		activities.expect(r, user, order.refAt(&order.head, i))
 	}
 	r.Prefetch()
@@ -185,7 +186,7 @@ func dumpNotifications(x *exporter, a *Account) {
 			walks = slices.Insert(walks, i, w)
 		}
 	}
-	Notifications.Each(x.Reader, a.Incarnation, headBound, func(g *Group) bool {
+	Notifications.Each(x.Reader, a.Incarnation, 0, headBound, func(g *Group) bool {
 		resume(walk{Group: new(*g)}, 0)
 		return true
 	})

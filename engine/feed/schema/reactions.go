@@ -53,7 +53,7 @@ func (reactionTable) Parties(r *Reader, name, id []byte, p *Post) (user, author 
 	actionLog.expect(r, user, 0) // nearly all accounts are of the first generation
 	groupOrder.expect(r, author, 0)
 	r.Prefetch()
-	return Accounts.Get(r, user.ID).Incarnation, Accounts.Get(r, author.ID).Incarnation, true
+	return Accounts.Incarnation(r, user.ID), Accounts.Incarnation(r, author.ID), true
 }
 
 // Prefetch brings into the row cache what giving or taking back a reaction will read.

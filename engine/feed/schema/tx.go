@@ -160,6 +160,7 @@ type UserEffect struct {
 	Name []byte
 	IDs  []uint32 // the feeds, the actor, or whom the filter is about
 	Post uint64   // what a notification is tied to, or what they have reacted to
+	Late bool     // the notification is not the latest, as one from a dump may not be
 }
 
 // UserEffectKind says what has changed.
@@ -179,5 +180,5 @@ const (
 )
 
 func (tx *Tx) affect(user *Draft, kind UserEffectKind, ids ...uint32) {
-	tx.effects.Users = append(tx.effects.Users, UserEffect{kind, user.ID, user.Name, ids, 0})
+	tx.effects.Users = append(tx.effects.Users, UserEffect{Kind: kind, ID: user.ID, Name: user.Name, IDs: ids})
 }

@@ -31,12 +31,20 @@ type Encoder interface {
 	AppendProfile(dst, prefix, name []byte) ([]byte, error)
 }
 
-// Plain returns an entry in RESP if memory has it as it is sent, as it does most. Otherwise it returns nil.
-func (p *Page) Plain(i int) []byte {
-	if e := &p.Entries[i]; p.plain && e.Own != nil && !e.Is(schema.IsRepost) && !p.Scored && !e.Own.LacksBody() {
-		return e.Own.Whole()
+// AppendUsual appends an entry that is small and needs little work, as most are, and reports whether it was one.
+func (p *Page) AppendUsual(dst []byte, i int) (_ []byte, usual bool) {
+	switch e := &p.Entries[i]; {
+	case e.Own == nil || p.Scored:
+	case p.style.IDs:
+		return append(dst, e.Own.ID()...), true
+	case e.Is(schema.IsRepost) || e.Own.LacksBody():
+	case p.plain:
+		return append(dst, e.Own.Whole()...), true
+	case e.mine != nil && !p.style.Expand && p.style.Profiles == nil && !e.Own.HasDetails():
+		dst = append(append(append(dst, e.Own.Text()...), "*4\r\n$6\r\ncounts\r\n"...), e.Counts.Array()...)
+		return append(append(dst, "$4\r\nmine\r\n"...), e.mine...), true
 	}
-	return nil
+	return dst, false
 }
 
 // Append appends an entry in RESP. It fails only if a body that was left out, or a profile, cannot be read.

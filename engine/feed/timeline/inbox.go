@@ -28,6 +28,8 @@ const (
 	postsPerStep = 21
 	// maxActivations ends a read's attempts to get an inbox, if writes keep retiring it.
 	maxActivations = 3
+	// droppedDivisor has a full inbox drop an eighth at once, since finding its new floor is a cache miss.
+	droppedDivisor = 8
 )
 
 // Home makes the user the session's viewer, and their inbox current. It reports whether the user is known.
@@ -94,6 +96,8 @@ func (b *Inbox) refresh() {
 	}
 	if u.Stale&(hot.StaleGroups|hot.StaleFilters) != 0 {
 		b.Groups = hot.Groups{}
+	} else if u.Stale&hot.StaleJoined != 0 {
+		b.Groups.Joined, b.Groups.Counted, b.Groups.Unseen = true, false, 0
 	}
 	if u.Stale&hot.StaleFilters != 0 {
 		u.Refiltered = nil
@@ -102,7 +106,7 @@ func (b *Inbox) refresh() {
 		b.Filters, s.grew = b.Filters.Refreshed(&s.Reader, b.User.ID, u.Refiltered), true
 	}
 	s.Viewer = Viewer{Incarnation: b.User, Follows: u.Follows, Sources: u.Follows, HasFollows: true, Filters: b.Filters, Named: true}
-	if u.Stale&^(hot.StaleEngagement|hot.StaleReacted|hot.StaleGroups) != 0 || !b.Active {
+	if u.Stale&^(hot.StaleEngagement|hot.StaleReacted|hot.StaleGroups|hot.StaleJoined) != 0 || !b.Active {
 		b.Sides, b.Epoch, s.grew = nil, 0, s.grew || b.Sides != nil
 	}
 	switch {
@@ -150,16 +154,15 @@ func (b *Inbox) insert(it *schema.Item) {
 		return
 	}
 	if len(b.Kept) == cap(b.Kept) && !b.grow(b.sparseRoom()) {
-		last, held := b.s.Memory.Item(b.Kept[len(b.Kept)-1])
-		switch {
-		case !held:
+		stay := len(b.Kept) - max(1, len(b.Kept)/droppedDivisor)
+		dropped, held := b.s.Memory.Item(b.Kept[stay])
+		if !held {
 			b.Forget()
 			return
-		case i == len(b.Kept):
-			b.Floor = last.Position
+		}
+		if b.Kept, b.Floor = b.Kept[:stay], dropped.GapAbove(); i > stay {
 			return
 		}
-		b.Kept, b.Floor = b.Kept[:len(b.Kept)-1], last.GapAbove()
 	}
 	b.Kept = slices.Insert(b.Kept, i, it.Handle)
 }

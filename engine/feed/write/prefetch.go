@@ -5,7 +5,7 @@ import "feedline/engine/feed/schema"
 // Prefetch looks up what deciding an operation will, so that it is in the row cache before the writer
 // lock is taken. It changes nothing, and a failure is left for the operation itself to meet.
 func Prefetch(r *schema.Reader, op Op) {
-	account := func(name []byte) schema.Account { return schema.Accounts.Named(r, name) }
+	account := func(name []byte) schema.Incarnation { return schema.Accounts.IncarnationNamed(r, name) }
 	react := func(name, id, kind []byte, notify bool) {
 		var p schema.Post
 		if user, author, found := schema.Reactions.Parties(r, name, id, &p); found {
@@ -19,31 +19,48 @@ func Prefetch(r *schema.Reader, op Op) {
 			schema.IDs.Get(r, id)
 		}
 		if len(target) == 0 {
-			schema.Accounts.Prefetch(r, name)
+			account(name)
 		} else if p, missing := schema.Posts.Original(r, target); missing == nil {
 			schema.Counts.Get(r, p.Seq)
-			schema.Affinities.Prefetch(r, account(name).Incarnation, p.Author)
+			schema.Affinities.Prefetch(r, account(name), p.Author)
 		}
 	}
 	follow := func(name []byte, feeds [][]byte) {
 		for _, feed := range feeds[:min(len(feeds), maxPrefetchedFeeds)] {
-			schema.Accounts.Prefetch(r, feed)
+			account(feed)
 		}
-		schema.Follows.Prefetch(r, account(name).Incarnation)
+		schema.Follows.Prefetch(r, account(name))
+	}
+	pair := func(name, otherName []byte) (user, other schema.Account) {
+		return schema.Accounts.Named(r, name), schema.Accounts.Named(r, otherName)
 	}
 	switch op := op.(type) {
+	case *Mute:
+		user, other := pair(op.User, op.Other)
+		schema.Mutes.Get(r, &user, other.ID)
+	case *Block:
+		user, other := pair(op.User, op.Other)
+		schema.Blocks.Has(r, &user, &other)
+		schema.Follows.Prefetch(r, user.Incarnation)
+		schema.Follows.Prefetch(r, other.Incarnation)
+	case *MarkRead:
+		schema.Notifications.Find(r, account(op.User), op.Verb, op.Object)
+	case *Score:
+		if p, missing := schema.Posts.Original(r, op.Post); missing == nil {
+			schema.Counts.Get(r, p.Seq)
+		}
 	case *React:
 		react(op.User, op.Post, op.Kind, op.Notify)
 	case *Unreact:
 		react(op.User, op.Post, op.Kind, false)
 	case *Notify:
-		schema.Notifications.Prefetch(r, account(op.User).Incarnation, account(op.Actor).Incarnation, op.Verb, op.Object)
+		schema.Notifications.Prefetch(r, account(op.User), account(op.Actor), op.Verb, op.Object)
 	case *Unnotify:
-		schema.Notifications.Prefetch(r, account(op.User).Incarnation, account(op.Actor).Incarnation, op.Verb, op.Object)
+		schema.Notifications.Prefetch(r, account(op.User), account(op.Actor), op.Verb, op.Object)
 	case *Publish:
 		post(op.Author, op.ID, op.ReplyTo)
 		for _, feed := range op.To {
-			schema.Accounts.Prefetch(r, feed)
+			account(feed)
 		}
 	case *Repost:
 		post(op.User, op.ID, op.Post)
@@ -54,7 +71,7 @@ func Prefetch(r *schema.Reader, op Op) {
 	case *View:
 		op.prefetch(r)
 	case *See:
-		schema.Accounts.Prefetch(r, op.User)
+		account(op.User)
 	}
 }
 
