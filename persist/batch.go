@@ -49,16 +49,12 @@ func (b *batch) Delete(key []byte)               { b.note(b.batch.Delete(key, ni
 func (b *batch) DeleteRange(lower, upper []byte) { b.note(b.batch.DeleteRange(lower, upper, nil)) }
 func (b *batch) Close()                          { b.note(b.batch.Close()) }
 
-const (
-	// minEditedBytes is where a delta saves more than it costs to apply.
-	minEditedBytes = 48
-	// meanDeltas is how many deltas a key gets between two whole values, which bounds what reading it costs.
-	meanDeltas = 16
-)
+// meanDeltas is how many deltas a key gets between two whole values, which bounds what reading it costs.
+const meanDeltas = 16
 
 // Edit implements kv.Editor.
 func (b *batch) Edit(key, old, value []byte) {
-	if len(old) >= minEditedBytes && rand.N(meanDeltas) != 0 {
+	if rand.N(meanDeltas) != 0 {
 		if b.delta = delta.Append(b.delta[:0], old, value); 2*len(b.delta) <= len(value) {
 			b.note(b.batch.Merge(key, b.delta, nil))
 			return

@@ -29,7 +29,7 @@ type overlay struct {
 type change struct {
 	hash     uint64
 	key, row []byte
-	// below is the row as the store's batch has it, or nil if that is not known.
+	// below is the row as it was last sent to the store's batch, if it has been.
 	below  []byte
 	policy Policy
 	sent   bool
@@ -39,6 +39,8 @@ const (
 	// maxSpareChanges keeps one large commit from holding memory for good.
 	maxSpareChanges   = 4096
 	overlayBlockBytes = 64 << 10
+	// minEditedBytes is where storing a difference saves more than it costs.
+	minEditedBytes = 64
 )
 
 // find returns where a key is or would be in byHash.
@@ -99,7 +101,7 @@ func (b *batch) note(key []byte, stored byte, value []byte) bool {
 	next := change{hash: bytemap.Hash(key), key: o.data[start:][:len(key)], row: o.data[start+len(key) : start+size : start+size], policy: policy}
 	place, c := o.find(next.hash, key)
 	if c == nil {
-		o.byHash[place], o.changes = len(o.changes), append(o.changes, change{sent: true, below: b.store.cached(policy, next.hash, key)})
+		o.byHash[place], o.changes = len(o.changes), append(o.changes, change{sent: true})
 		c = &o.changes[len(o.changes)-1]
 	}
 	if c.sent {
@@ -120,10 +122,14 @@ func (b *batch) send() {
 	editor, edits := b.Batch.(kv.Editor)
 	for _, i := range o.unsent {
 		c := &o.changes[i]
+		edit := edits && len(c.row) >= minEditedBytes
+		if edit && c.below == nil {
+			c.below = b.store.cached(c.policy, c.hash, c.key)
+		}
 		switch {
 		case c.row[0] == 0:
 			b.Batch.Delete(c.key)
-		case edits && c.below != nil && c.below[0] != 0:
+		case edit && len(c.below) > 1:
 			editor.Edit(c.key, c.below[1:], c.row[1:])
 		default:
 			b.Batch.Set(c.key, c.row[1:])

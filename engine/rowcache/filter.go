@@ -55,8 +55,11 @@ func (f *filter) bytes() int64 {
 }
 
 // KeepFilter builds a filter of the keys that start with a byte, unless the present one has room.
-// It keeps none that needs over maxBytes. The keys must be cached ones, and one goroutine calls it.
+// It waits until such a key has been looked up in vain, and keeps none that needs over maxBytes. The keys must be cached ones, and one goroutine calls it.
 func (s *Store) KeepFilter(ctx context.Context, space byte, maxBytes int64) error {
+	if !s.missed[space].Swap(false) {
+		return nil
+	}
 	var next *filter
 	s.committing.Lock() // so that each commit is either seen by the scan or added to next
 	s.change(func() {

@@ -30,10 +30,17 @@ func lookUp(t *testing.T, s *rowcache.Store, below *spy, from, to int, stored bo
 	return int(below.gets.Load() - before)
 }
 
+func miss(t *testing.T, s *rowcache.Store, below *spy, key int) {
+	lookUp(t, s, below, key, key+1, false)
+}
+
 func TestAFilterSparesTheStoreAbsentKeysAndMissesNoStoredOne(t *testing.T) {
 	const first, all = 10_000, 40_000 // more than the first filter has room for
 	s, below := newCache(t)
 	require.NoError(t, storeKeys(s, 0, first))
+	require.NoError(t, s.KeepFilter(t.Context(), 'r', 1<<20))
+	require.Zero(t, s.Bytes(), "nothing has been looked up in vain")
+	miss(t, s, below, -1)
 	var writer errgroup.Group
 	writer.Go(func() (err error) {
 		for i := first; i < all && err == nil; i += 100 {
@@ -44,6 +51,7 @@ func TestAFilterSparesTheStoreAbsentKeysAndMissesNoStoredOne(t *testing.T) {
 	require.NoError(t, s.KeepFilter(t.Context(), 'r', 1<<20))
 	require.NoError(t, writer.Wait())
 	lookUp(t, s, below, 0, all/2, true)
+	miss(t, s, below, -2)
 	require.NoError(t, s.KeepFilter(t.Context(), 'r', 1<<20))
 	lookUp(t, s, below, all/2, all, true)
 	require.Less(t, lookUp(t, s, below, all, 2*all, false), all/50)
@@ -56,8 +64,10 @@ func TestAFilterSparesTheStoreAbsentKeysAndMissesNoStoredOne(t *testing.T) {
 func TestKeysThatAreTooManyForTheirFilterHaveNone(t *testing.T) {
 	s, below := newCache(t)
 	require.NoError(t, storeKeys(s, 0, 30_000))
-	for range 2 {
+	for i := range 2 {
+		miss(t, s, below, -1-i)
 		require.NoError(t, s.KeepFilter(t.Context(), 'r', 32<<10))
+		s.Evict(1)
 		require.Zero(t, s.Bytes())
 	}
 	lookUp(t, s, below, 0, 30_000, true)

@@ -13,6 +13,7 @@ import (
 
 	"feedline/engine/bytemap"
 	"feedline/engine/kv"
+	"feedline/engine/syncx"
 )
 
 // Store is a kv.Store with a row cache.
@@ -27,6 +28,8 @@ type Store struct {
 	size atomic.Int64
 	// filter has every stored key that it covers, and nextFilter is being built. Either may be nil.
 	filter, nextFilter *filter
+	// missed says, by their first byte, that absent keys have been looked up.
+	missed [256]syncx.Flag
 
 	// versions change, for stripes of keys, with each commit that writes one. They are odd while
 	// the store may be ahead of rows, for which time the commit holds committing.
@@ -125,6 +128,8 @@ func (s *Store) load(policy Policy, hash uint64, key []byte) ([]byte, error) {
 		return nil, err
 	} else if found {
 		row[0] = 1
+	} else {
+		s.missed[key[0]].Set()
 	}
 	if before%2 == 1 || version.Load() != before {
 		// The row may be from a commit whose other rows are not cached yet. Wait, so that the caller sees those too.

@@ -71,8 +71,9 @@ func (v View) collectUnlessErased(r *Reader, u *Update) bool {
 	if r.altered != m.alterations.next && m.altered(r) {
 		r.stale |= StaleInbox
 	}
-	u.State, u.Follows, u.Stale, u.Followed, u.Refiltered = nil, r.follows, r.stale, r.added, r.refiltered
+	u.State, u.Follows, u.Stale, u.Followed, u.Refiltered = nil, r.follows, r.stale, nil, nil
 	if r.stale != 0 {
+		u.Followed, u.Refiltered = r.added, r.refiltered
 		for _, post := range r.reacted {
 			r.Reacted.Add(post)
 		}

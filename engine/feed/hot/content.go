@@ -111,8 +111,9 @@ func OwnDetails(it *schema.Item) int {
 	return 0
 }
 
-func (c Content) end16(at int) int { return int(binary.LittleEndian.Uint16(c[at:])) }
-func (c Content) end32(at int) int { return int(binary.LittleEndian.Uint32(c[at:])) }
+func (c Content) header() *[contentHeaderBytes]byte { return (*[contentHeaderBytes]byte)(c) }
+func (c Content) end16(at int) int                  { return int(binary.LittleEndian.Uint16(c.header()[at:])) }
+func (c Content) end32(at int) int                  { return int(binary.LittleEndian.Uint32(c.header()[at:])) }
 
 // These return parts of the entry, in RESP.
 

@@ -155,7 +155,9 @@ func (m *memory) copyPost(r *row, want Want, p *Post) {
 	if r.Is(schema.IsRepost) {
 		subject = m.posts.find(r.Target, r.original())
 	}
-	*p = Post{Item: r.Item, Status: Partial}
+	// Field by field, since a literal is built on the stack and copied, which stalls the processor.
+	p.Item, p.Status = r.Item, Partial
+	p.Own, p.Shown, p.Counts, p.SubjectHandle, p.Engagement, p.Digest = nil, nil, nil, 0, 0, 0
 	switch {
 	case r.Is(isDeleted) || subject != nil && subject.Is(isDeleted):
 		p.Status = Deleted
@@ -163,7 +165,11 @@ func (m *memory) copyPost(r *row, want Want, p *Post) {
 	case subject == nil:
 		return
 	case want&WantContents != 0:
-		if p.Own, p.Shown = m.bodies.get(r.content), m.bodies.get(subject.content); p.Own == nil || p.Shown == nil {
+		own := m.bodies.get(r.content)
+		if p.Own, p.Shown = own, own; subject != r {
+			p.Shown = m.bodies.get(subject.content)
+		}
+		if own == nil || p.Shown == nil {
 			return
 		}
 	}

@@ -35,7 +35,7 @@ func (v View) PrefetchReaders(users [][]byte) {
 //
 //go:norace
 func (m *memory) prefetchReaderRLocked(r *Reader) {
-	runtime.KeepAlive(uint32(r.shortName[0]) + r.Home.Skipped + uint32(r.queued) + uint32(r.firstKept[10]) + uint32(r.firstKept[20]) + r.User.ID +
+	runtime.KeepAlive(uint32(r.queued) + r.Home.Skipped + uint32(r.shortName[0]) + uint32(r.firstKept[10]) + uint32(r.firstKept[20]) + r.Epoch +
 		uint32(m.rings.heads[r.slot].next) + uint32(*m.rings.entry(r.slot, 0)))
 }
 

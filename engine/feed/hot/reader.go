@@ -16,44 +16,47 @@ import (
 //
 // A Reader is only ever handed out with its lock taken, until Release. That lock
 // guards the exported fields, so concurrent reads share one rebuild.
+//
+// What every page needs comes first, in as few cache lines as it fits.
 type Reader struct {
 	mu       sync.Mutex
 	lastRead atomic.Int64
 
-	// These are guarded by the memory lock.
-	stale      Staleness
-	loading    bool // it is not yet listed with all its feeds
-	retired    bool // it is not active, and serves only the read in progress
-	slot       uint32
-	follows    idset.Set
-	added      []uint32   // feeds followed since the last read
-	refiltered []uint32   // accounts whose mutes or blocks, either way, have changed since
-	viewed     *viewedSet // nil until a ranking needs it
-	viewedAt   uint64     // the latest commit that changed their views
-	reacted    [2]uint64  // posts that they have reacted to since, then zeros
+	// These are guarded by the memory lock, and so are the last five.
+	stale   Staleness
+	loading bool // it is not yet listed with all its feeds
+	retired bool // it is not active, and serves only the read in progress
+	slot    uint32
+	follows idset.Set
 
-	User       schema.Incarnation
-	Home       Inbox
-	Sides      []*Side // least lately read first
-	Involved   Involved
-	Filters    *schema.Filters
-	Affinities *Affinities // nil until a ranking needs them
-	Groups     Groups
-	Reacted    schema.Reacted
-	HasReacted bool
-	Epoch      uint32 // marks what is kept elsewhere for their present follows and filters; 0 if nothing is
-	Changed    uint64 // the latest erasure that took a source away
-	loadedAt   uint64 // erasures up to here are accounted for
+	Filters  *schema.Filters
+	User     schema.Incarnation
+	loadedAt uint64 // erasures up to here are accounted for
 	// The next entries of the celebrity log and the push queue that this reader has not merged.
 	celebrities, queued uint64
 	altered             uint64 // and the next alteration
-	charged             int64
-	admitted            bool
-
+	Home                Inbox
 	// A short name and a first page lie in the reader itself, which saves two allocations.
 	name      []byte
 	shortName [16]byte
 	firstKept [MinDepth]schema.Handle
+
+	HasReacted bool
+	admitted   bool
+	Epoch      uint32 // marks what is kept elsewhere for their present follows and filters; 0 if nothing is
+	Reacted    schema.Reacted
+	Groups     Groups
+	Sides      []*Side // least lately read first
+	Involved   Involved
+	Affinities *Affinities // nil until a ranking needs them
+	Changed    uint64      // the latest erasure that took a source away
+	charged    int64
+
+	reacted    [2]uint64  // posts that they have reacted to since the last read, then zeros
+	added      []uint32   // feeds followed since
+	refiltered []uint32   // accounts whose mutes or blocks, either way, have changed since
+	viewed     *viewedSet // nil until a ranking needs it
+	viewedAt   uint64     // the latest commit that changed their views
 }
 
 func (r *Reader) noteReaction(post uint64) {
@@ -109,7 +112,7 @@ type Affinities struct {
 }
 
 const (
-	readerBytes = 512 + 3*mapEntryBytes
+	readerBytes = 640 + 3*mapEntryBytes
 	// extraBytes is what affinities take beside their contents.
 	extraBytes = 112
 	// yieldAfterMs is how long a reader must be idle for a first-time reader to take their room.
