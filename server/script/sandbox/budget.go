@@ -9,7 +9,8 @@ const (
 	// MaxSteps bounds how long a script keeps other writers waiting. A step is an instruction, or 20 to 40 ns of other work.
 	MaxSteps = 2_000_000
 	// MaxBytes bounds all that a script allocates. What it has let go of counts too, since nodes collect at different times.
-	MaxBytes = 64 << 20
+	// Fresh memory can take over a millisecond a megabyte, so this bounds time as well.
+	MaxBytes = 32 << 20
 
 	// bytesPerStep charges for allocating and copying, and scannedPerStep for looking at each byte.
 	bytesPerStep   = 64
