@@ -6,6 +6,7 @@ linters:
   enable:
     - depguard
     - errorlint
+    - forbidigo
     - gocritic
     - misspell
     - nolintlint
@@ -13,6 +14,10 @@ linters:
     - unparam
     - wastedassign
   settings:
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - { pattern: '^schema\.Tx\.(Set|Put|Delete)$', msg: "only a table writes its keys" }
     depguard:
       # Imports run one way. Tests and their harnesses may reach across, to use real parts.
       rules:
@@ -48,7 +53,7 @@ linters:
           deny:
             - { pkg: "feedline/server$", desc: "commands run without a connection" }
         feed-leaves:
-          files: ["**/engine/feed/record/**", "**/engine/feed/idset/**", "**/engine/feed/heap/**", "**/engine/feed/words/**", "**/engine/feed/score/**", "!$test"]
+          files: ["**/engine/feed/record/**", "**/engine/feed/idset/**", "**/engine/feed/heap/**", "**/engine/feed/words/**", "**/engine/feed/score/**", "!**/recordtest/**", "!$test"]
           deny:
             - { pkg: "feedline/engine/feed", desc: "these lie below the rest of feed" }
         feed-schema:
@@ -90,6 +95,8 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      - { path: engine/feed/schema/, linters: [forbidigo] }
 formatters:
   enable:
     - gofmt

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"feedline/engine/dump"
-	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/export"
 	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/hashtype"
 	"feedline/engine/keyspace/listtype"
@@ -23,7 +23,7 @@ import (
 // With a user's name, it writes only that person's own data, and no cache keys.
 func (e *Engine) Export(out io.Writer, user []byte) (err error) {
 	var snapshot kv.Snapshot
-	var from schema.Fetching
+	var from export.Fetching
 	if take := func() { snapshot = e.store.Snapshot() }; e.Feeds.Archive == nil {
 		take()
 	} else {
@@ -35,12 +35,12 @@ func (e *Engine) Export(out io.Writer, user []byte) (err error) {
 	defer func() { err = errors.Join(err, snapshot.Close()) }()
 	w := dump.NewWriter(out)
 	if user != nil {
-		if err := schema.ExportUser(snapshot, now, user, from, w); err != nil {
+		if err := export.User(snapshot, now, user, from, w); err != nil {
 			return err
 		}
 		return w.End()
 	}
-	if err := schema.Export(snapshot, now, from, w); err != nil {
+	if err := export.All(snapshot, now, from, w); err != nil {
 		return err
 	}
 	keys, err := keyspace.Whole(snapshot)

@@ -11,7 +11,7 @@ import (
 
 	"feedline/engine"
 	"feedline/engine/archive"
-	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/bodies"
 	"feedline/engine/feed/write"
 	"feedline/engine/object/objecttest"
 	"feedline/server/node"
@@ -109,12 +109,12 @@ func TestASecondLeaderFencesTheFirst(t *testing.T) {
 	})
 	require.NoError(t, second.CatchUp(t.Context()))
 	release()
-	require.ErrorIs(t, <-done, schema.ErrSuperseded)
+	require.ErrorIs(t, <-done, bodies.ErrSuperseded)
 	require.Len(t, s.memory.Keys("segments/"), 2)
 
-	late := &write.ReplaceSegment{Turn: firstTurn, Segment: schema.Segment{Object: schema.Object{Segment: 1}}}
+	late := &write.ReplaceSegment{Turn: firstTurn, Segment: bodies.Segment{Object: bodies.Object{Segment: 1}}}
 	require.NoError(t, s.Engine.Submit(engine.Op{Feed: late}).Applied())
-	require.ErrorIs(t, late.Result().Err, schema.ErrSuperseded)
+	require.ErrorIs(t, late.Result().Err, bodies.ErrSuperseded)
 	s.catchUp()
 	s.requireNoOrphans()
 	s.chill()

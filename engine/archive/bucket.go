@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/bodies"
 	"feedline/engine/object"
 )
 
@@ -21,12 +22,12 @@ const (
 	objectLayout = segmentsPrefix + "%02x/%d-%016x-%d"
 )
 
-func keyOf(o schema.Object) string {
+func keyOf(o bodies.Object) string {
 	return fmt.Sprintf(objectLayout, o.Shard, o.Segment, o.Lineage, o.Turn)
 }
 
 // objectAt reports false for a key that no archiver wrote.
-func objectAt(key string) (o schema.Object, ours bool) {
+func objectAt(key string) (o bodies.Object, ours bool) {
 	_, err := fmt.Sscanf(key, objectLayout, &o.Shard, &o.Segment, &o.Lineage, &o.Turn)
 	return o, err == nil && keyOf(o) == key
 }

@@ -5,11 +5,11 @@ import (
 	"sync"
 
 	"feedline/engine/archive/segment"
-	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/bodies"
 )
 
 type blockKey struct {
-	object schema.Object
+	object bodies.Object
 	offset int64
 }
 

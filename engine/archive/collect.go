@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/bodies"
 	"feedline/engine/feed/write"
 	"feedline/engine/object"
 )
@@ -29,18 +30,18 @@ func (a *Archive) collect(ctx context.Context) error {
 		return err
 	}
 	r, before := a.reader(), a.config.Engine.Now()-a.config.Grace.Milliseconds()
-	eachRipe := func(visit func([]schema.Retired)) {
-		for after := (schema.Object{}); r.Err == nil; {
-			step := schema.Segments.Retired(r, after, deletesPerStep)
+	eachRipe := func(visit func([]bodies.Retired)) {
+		for after := (bodies.Object{}); r.Err == nil; {
+			step := bodies.Segments.Retired(r, after, deletesPerStep)
 			if len(step) == 0 {
 				return
 			}
 			after = step[len(step)-1].Object
-			visit(slices.DeleteFunc(step, func(x schema.Retired) bool { return x.Time > before || x.Seq > t.Turn }))
+			visit(slices.DeleteFunc(step, func(x bodies.Retired) bool { return x.Time > before || x.Seq > t.Turn }))
 		}
 	}
 	var upTo uint64
-	eachRipe(func(step []schema.Retired) {
+	eachRipe(func(step []bodies.Retired) {
 		for _, x := range step {
 			upTo = max(upTo, x.Seq)
 		}
@@ -52,7 +53,7 @@ func (a *Archive) collect(ctx context.Context) error {
 	pins, err := t.readPins(ctx)
 	r.Fail(err)
 	var pinned int64
-	eachRipe(func(step []schema.Retired) {
+	eachRipe(func(step []bodies.Retired) {
 		op := &write.ForgetObjects{Turn: t.Turn}
 		for _, x := range step {
 			if slices.ContainsFunc(pins, func(p pin) bool { return p.keepsRetired(t.ArchiveHeader, x) }) {
@@ -76,7 +77,7 @@ func (a *Archive) sweepOrphans(ctx context.Context) error {
 		return err
 	}
 	r := a.reader()
-	var unknown []schema.Object
+	var unknown []bodies.Object
 	missing := t.Segments
 	// Pins are read after the keys, as a lineage is pinned before its first upload.
 	flush := func() error {
@@ -87,7 +88,7 @@ func (a *Archive) sweepOrphans(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		orphans := slices.DeleteFunc(unknown, func(o schema.Object) bool {
+		orphans := slices.DeleteFunc(unknown, func(o bodies.Object) bool {
 			return o.Lineage != t.Lineage && slices.ContainsFunc(pins, func(p pin) bool { return p.Lineage != t.Lineage && p.mayKnow(o) }) ||
 				t.mayBeLastCopy(ctx, r, o)
 		})
@@ -104,7 +105,7 @@ func (a *Archive) sweepOrphans(ctx context.Context) error {
 		if !ours {
 			continue
 		}
-		if live, retired := schema.Segments.Knows(r, o); live {
+		if live, retired := bodies.Segments.Knows(r, o); live {
 			missing--
 		} else if !retired && (o.Lineage != t.Lineage || o.Turn < t.Turn) {
 			unknown = append(unknown, o)
@@ -127,8 +128,8 @@ func (a *Archive) sweepOrphans(ctx context.Context) error {
 
 // mayBeLastCopy reports whether an orphan may be a rewrite of a segment that is missing. A copy of
 // the data that was started too late finds its bodies only there. It leaves any failure in r.
-func (t turn) mayBeLastCopy(ctx context.Context, r *schema.Reader, orphan schema.Object) bool {
-	s := schema.Segments.Get(r, orphan.Segment)
+func (t turn) mayBeLastCopy(ctx context.Context, r *schema.Reader, orphan bodies.Object) bool {
+	s := bodies.Segments.Get(r, orphan.Segment)
 	if s == nil || s.Object.Shard != orphan.Shard || r.Err != nil {
 		return false
 	}
@@ -142,7 +143,7 @@ func (t turn) mayBeLastCopy(ctx context.Context, r *schema.Reader, orphan schema
 	return false
 }
 
-func (t turn) delete(ctx context.Context, objects []schema.Object) error {
+func (t turn) delete(ctx context.Context, objects []bodies.Object) error {
 	if len(objects) == 0 {
 		return nil
 	}

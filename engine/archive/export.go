@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/export"
 )
 
 // staleExportAge is when an export's pin is taken for one that a crash has left.
@@ -14,8 +14,8 @@ const staleExportAge = 48 * time.Hour
 const exportHolder = "export"
 
 // Exporting pins what a snapshot points to. If the bucket does not answer, the export goes on, as it may need no body from there.
-func (a *Archive) Exporting(snapshot func()) (from schema.Fetching, release func()) {
-	from = schema.Fetching{New: a.NewFetcher, WindowBytes: a.batchBytes()}
+func (a *Archive) Exporting(snapshot func()) (from export.Fetching, release func()) {
+	from = export.Fetching{New: a.NewFetcher, WindowBytes: a.batchBytes()}
 	h := a.header()
 	if h == nil || h.Segments == 0 {
 		snapshot()

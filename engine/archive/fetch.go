@@ -13,6 +13,7 @@ import (
 
 	"feedline/engine/archive/segment"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/bodies"
 	"feedline/engine/refusal"
 )
 
@@ -52,13 +53,13 @@ type heldBody struct {
 }
 
 // NewFetcher starts a read's.
-func (a *Archive) NewFetcher() schema.Fetcher {
+func (a *Archive) NewFetcher() bodies.Fetcher {
 	return &fetcher{archive: a, bodies: map[uint64]heldBody{}}
 }
 
-func (f *fetcher) Fetch(wanted []schema.Location) error {
+func (f *fetcher) Fetch(wanted []bodies.Location) error {
 	a := f.archive
-	slices.SortFunc(wanted, func(a, b schema.Location) int {
+	slices.SortFunc(wanted, func(a, b bodies.Location) int {
 		return cmp.Or(cmp.Compare(a.Object.Segment, b.Object.Segment), cmp.Compare(a.Object.Turn, b.Object.Turn), cmp.Compare(a.Offset, b.Offset))
 	})
 	err := errCrowded
@@ -80,7 +81,7 @@ func (f *fetcher) Fetch(wanted []schema.Location) error {
 }
 
 // runLength is how many of some sorted locations one request covers.
-func runLength(sorted []schema.Location) (n int) {
+func runLength(sorted []bodies.Location) (n int) {
 	first := sorted[0]
 	for n = 1; n < len(sorted); n++ {
 		last, next := sorted[n-1], sorted[n]
@@ -91,7 +92,7 @@ func runLength(sorted []schema.Location) (n int) {
 	return n
 }
 
-func (f *fetcher) fetchRun(run []schema.Location) (err error) {
+func (f *fetcher) fetchRun(run []bodies.Location) (err error) {
 	a := f.archive
 	for len(run) > 0 && err == nil {
 		block := a.blocks.get(blockKey{run[0].Object, run[0].Offset})
@@ -108,7 +109,7 @@ func (f *fetcher) fetchRun(run []schema.Location) (err error) {
 	defer cancel()
 	start, last := run[0].Offset, run[len(run)-1]
 	length := last.Offset + last.Length - start
-	largest := slices.MaxFunc(run, func(a, b schema.Location) int { return a.BodyBytes - b.BodyBytes }).BodyBytes
+	largest := slices.MaxFunc(run, func(a, b bodies.Location) int { return a.BodyBytes - b.BodyBytes }).BodyBytes
 	weight := min(length+segment.BlockBytes+int64(largest), a.inFlightLimit())
 	if err := a.inFlight.Acquire(ctx, weight); err != nil {
 		return errCrowded
@@ -128,7 +129,7 @@ func (f *fetcher) fetchRun(run []schema.Location) (err error) {
 }
 
 // read shares one request among the reads that want the same range at once.
-func (a *Archive) read(ctx context.Context, o schema.Object, offset, length int64) ([]byte, error) {
+func (a *Archive) read(ctx context.Context, o bodies.Object, offset, length int64) ([]byte, error) {
 	key := keyOf(o)
 	data, err, _ := a.flights.Do(fmt.Sprint(key, " ", offset, length), func() (any, error) {
 		a.fetches.Add(1)
@@ -138,7 +139,7 @@ func (a *Archive) read(ctx context.Context, o schema.Object, offset, length int6
 }
 
 // take keeps the bodies that are in the run's first block, and returns the rest of the run.
-func (f *fetcher) take(block segment.Block, run []schema.Location) ([]schema.Location, error) {
+func (f *fetcher) take(block segment.Block, run []bodies.Location) ([]bodies.Location, error) {
 	for offset := run[0].Offset; len(run) > 0 && run[0].Offset == offset; run = run[1:] {
 		body, err := block.Body(run[0].Seq, run[0].Digest)
 		if err == nil {
@@ -151,7 +152,7 @@ func (f *fetcher) take(block segment.Block, run []schema.Location) ([]schema.Loc
 	return run, nil
 }
 
-func (f *fetcher) keep(at *schema.Location, body []byte) (err error) {
+func (f *fetcher) keep(at *bodies.Location, body []byte) (err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	a, size := f.archive, int64(len(body)+heldBodyBytes)

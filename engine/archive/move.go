@@ -11,6 +11,7 @@ import (
 
 	"feedline/engine/archive/segment"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/bodies"
 	"feedline/engine/feed/write"
 	"feedline/engine/pace"
 )
@@ -40,7 +41,7 @@ type batch struct {
 
 // swap is a body that has been uploaded.
 type swap struct {
-	schema.Moved
+	bodies.Moved
 	bytes int
 }
 
@@ -50,7 +51,7 @@ func (a *Archive) move(ctx context.Context) (bytes int, more bool, err error) {
 	r := a.reader()
 	r.OnPause = a.throttle.step
 	a.throttle.resume()
-	to, more := schema.Archive.Search(r, a.config.Engine.Now()-a.config.After.Milliseconds(), func(p *schema.Post) bool {
+	to, more := bodies.Archive.Search(r, a.config.Engine.Now()-a.config.After.Milliseconds(), func(p *schema.Post) bool {
 		if len(p.Body) >= a.config.MinBodyBytes {
 			shard := &b.shards[shardOf(p.Author)]
 			*shard, b.bytes = append(*shard, segment.Entry{Author: p.Author, Seq: p.Seq, Body: p.Body}), b.bytes+entryBytes+len(p.Body)
@@ -89,7 +90,7 @@ func (t turn) store(ctx context.Context, b *batch) error {
 			o, n := t.object(uint8(shard), t.LastSegment+1+uint64(len(added.Segments))), 0
 			for bytes := 0; n < len(rest) && bytes < segment.MaxBytes; n++ {
 				e := rest[n]
-				swaps = append(swaps, swap{schema.Moved{Seq: e.Seq, Pointer: schema.Pointer{Segment: o.Segment, Digest: schema.DigestOf(e.Body)}}, len(e.Body)})
+				swaps = append(swaps, swap{bodies.Moved{Seq: e.Seq, Pointer: schema.Pointer{Segment: o.Segment, Digest: schema.DigestOf(e.Body)}}, len(e.Body)})
 				bytes += len(e.Body)
 				pause()
 			}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/bodies"
 	"feedline/engine/object"
 	"feedline/engine/refusal"
 )
@@ -45,7 +46,7 @@ func (p pin) versionsOf(lineage uint64) (from, to uint64, passes bool) {
 }
 
 // keepsRetired reports whether an object that a store has retired was live where the pin's history parts from the store's.
-func (p pin) keepsRetired(h *schema.ArchiveHeader, x schema.Retired) bool {
+func (p pin) keepsRetired(h *schema.ArchiveHeader, x bodies.Retired) bool {
 	for _, own := range slices.Backward(append(slices.Clip(h.Ancestors), schema.Ancestor{Lineage: h.Lineage, End: forever})) {
 		if from, to, passes := p.versionsOf(own.Lineage); passes {
 			return x.Turn <= min(to, own.End) && x.Seq > min(from, own.End)
@@ -55,7 +56,7 @@ func (p pin) keepsRetired(h *schema.ArchiveHeader, x schema.Retired) bool {
 }
 
 // mayKnow reports whether an object was written in the pin's history.
-func (p pin) mayKnow(o schema.Object) bool {
+func (p pin) mayKnow(o bodies.Object) bool {
 	_, to, passes := p.versionsOf(o.Lineage)
 	return passes && o.Turn <= to
 }
@@ -144,7 +145,7 @@ func (a *Archive) pinAround(ctx context.Context, key string, checkpoint func() e
 		return err
 	}
 	r := a.reader() // the store may be a commit ahead of memory
-	after := schema.Archive.Header(r)
+	after := schema.LoadArchiveHeader(r)
 	if after == nil || after.LastSegment == 0 {
 		return r.Err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"feedline/engine/archive/segment"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/bodies"
 	"feedline/engine/feed/write"
 )
 
@@ -26,7 +27,7 @@ func (a *Archive) reclaim(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 	r := a.reader()
-	due := schema.Segments.Due(r, a.reclaimFrom, rewritesPerTurn)
+	due := bodies.Segments.Due(r, a.reclaimFrom, rewritesPerTurn)
 	if a.reclaimFrom = 0; len(due) == rewritesPerTurn {
 		a.reclaimFrom = due[len(due)-1] + 1
 	}
@@ -41,12 +42,12 @@ func (a *Archive) reclaim(ctx context.Context) (more bool, err error) {
 // rewrite needs no snapshot: within a turn no post can come to point at the segment, so what is dead stays dead.
 func (t turn) rewrite(ctx context.Context, number uint64) error {
 	r := t.reader()
-	old := schema.Segments.Get(r, number)
+	old := bodies.Segments.Get(r, number)
 	if old == nil {
 		return r.Err
 	}
 	var live []segment.Entry
-	if bytes := schema.Segments.Usage(r, number).Live; bytes > 0 {
+	if bytes := bodies.Segments.Usage(r, number).Live; bytes > 0 {
 		live = t.liveBodies(ctx, r, old, bytes)
 	}
 	data, s := segment.Encode(live, r.Pause)
@@ -61,7 +62,7 @@ func (t turn) rewrite(ctx context.Context, number uint64) error {
 
 // liveBodies leaves any failure in r. Damage is none if all the bytes that were live
 // before are found, so that it does not keep erased text in the rest of the object for good.
-func (t turn) liveBodies(ctx context.Context, r *schema.Reader, s *schema.Segment, liveBytes int64) (live []segment.Entry) {
+func (t turn) liveBodies(ctx context.Context, r *schema.Reader, s *bodies.Segment, liveBytes int64) (live []segment.Entry) {
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
 	data, err := t.bucket.Get(ctx, keyOf(s.Object))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/bodies"
 )
 
 const (
@@ -83,7 +84,7 @@ func (a *Archive) runJob(j *job) {
 	a.strays.Store(true)
 	j.failures++
 	j.due = time.Now().Add(a.tick() * time.Duration(min(j.failures, maxRetryTicks)))
-	if a.stopping.Err() == nil && !errors.Is(err, schema.ErrSuperseded) {
+	if a.stopping.Err() == nil && !errors.Is(err, bodies.ErrSuperseded) {
 		if a.errors.Add(1); j.failures%maxRetryTicks == 1 {
 			a.config.Logger.Error().Err(err).Str("archive", a.bucket.String()).Msg(j.name + " failed, and will be tried again")
 		}

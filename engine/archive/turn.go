@@ -12,6 +12,7 @@ import (
 	"feedline/engine"
 	"feedline/engine/archive/segment"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/bodies"
 	"feedline/engine/feed/write"
 	"feedline/engine/object"
 )
@@ -32,7 +33,7 @@ func (a *Archive) begin(ctx context.Context) (turn, error) {
 	if err != nil {
 		return turn{}, err
 	}
-	claim := schema.Claim{ID: rand.Text(), Lineage: mathrand.Uint64(), Owner: a.config.Owner()}
+	claim := bodies.Claim{ID: rand.Text(), Lineage: mathrand.Uint64(), Owner: a.config.Owner()}
 	if before != nil {
 		own, err := readNote[pin](ctx, a.bucket, serverPinKey(before.Lineage))
 		if err != nil && !errors.Is(err, object.ErrNotFound) {
@@ -46,7 +47,7 @@ func (a *Archive) begin(ctx context.Context) (turn, error) {
 	}
 	t := turn{a, a.header()}
 	if t.Turn != uint64(op.Result().N) {
-		return turn{}, schema.ErrSuperseded
+		return turn{}, bodies.ErrSuperseded
 	}
 	if before != nil && before.Lineage != t.Lineage {
 		a.config.Logger.Warn().Str("pin", serverPinKey(before.Lineage)).
@@ -89,7 +90,7 @@ func (t turn) checkBucket(ctx context.Context) error {
 }
 
 // upload stores an object, and confirms that by reading it back.
-func (t turn) upload(ctx context.Context, o schema.Object, data []byte) error {
+func (t turn) upload(ctx context.Context, o bodies.Object, data []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
 	if err := t.bucket.Put(ctx, keyOf(o), data); err != nil {
@@ -105,6 +106,6 @@ func (t turn) upload(ctx context.Context, o schema.Object, data []byte) error {
 	return err
 }
 
-func (t turn) object(shard uint8, number uint64) schema.Object {
-	return schema.Object{Shard: shard, Segment: number, Lineage: t.Lineage, Turn: t.Turn}
+func (t turn) object(shard uint8, number uint64) bodies.Object {
+	return bodies.Object{Shard: shard, Segment: number, Lineage: t.Lineage, Turn: t.Turn}
 }

@@ -124,11 +124,12 @@ func (s *Store) load(policy Policy, hash uint64, key []byte) ([]byte, error) {
 	version := s.version(hash)
 	before := version.Load()
 	row, found, err := s.getStored(hash, key)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if found {
+	case found:
 		row[0] = 1
-	} else {
+	default:
 		s.missed[key[0]].Set()
 	}
 	if before%2 == 1 || version.Load() != before {

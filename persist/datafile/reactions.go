@@ -7,7 +7,7 @@ import (
 	"io"
 	"regexp"
 
-	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
 )
 
 // Reaction says that User gave a reaction of some kind to a post.
@@ -49,7 +49,7 @@ func ReadReactions(file io.Reader, options Options, visit func(Reaction) error) 
 		}
 		user, post := t.name("user", r.value(reactionUser)), t.name("post", r.value(reactionPost))
 		kind, private := t.name("kind", cmp.Or(t.optional(r, reactionKind), t.Kind)), t.flag(r, reactionPrivate) || t.Private
-		if t.fail(schema.Kinds.Check([]byte(kind))); t.fault != nil {
+		if t.fail(engagement.Kinds.Check([]byte(kind))); t.fault != nil {
 			return badRow{t.fault}
 		}
 		if !private && t.optional(r, reactionPrivate) == "" && bookmark.MatchString(kind) {

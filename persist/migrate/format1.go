@@ -5,6 +5,7 @@ import (
 
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
 )
 
 // The first bytes of format 1's keys, as far as a migration needs them.
@@ -63,15 +64,15 @@ func readErasures(r *record.Reader) map[uint32]erasure {
 	return erasing
 }
 
-func decodeAccount(id uint32, d *record.Decoder) (a schema.Account, lists int64, firstPost uint64) {
+func decodeAccount(id uint32, d *record.Decoder) (a schema.Account) {
 	a.ID, a.Name, a.Generation = id, d.Text(), d.ID()
 	a.Posts, a.Followers, a.Following = d.Int(), d.Int(), d.Int()
-	a.Mutes, a.Blocks, lists, a.Blockers = d.Int(), d.Int(), d.Int(), d.Int()
+	a.Mutes, a.Blocks, a.Lists, a.Blockers = d.Int(), d.Int(), d.Int(), d.Int()
 	d.Int() // its groups
-	firstPost, a.Changed = d.Uint(), d.Uint()
+	a.FirstPost, a.Changed = d.Uint(), d.Uint()
 	d.Uint() // its oldest group
 	a.Seen, a.SeenArrival, a.NotificationsSeen = schema.Position{Time: d.Int(), Seq: d.Uint()}, d.Uint(), d.Uint()
-	return a, lists, firstPost
+	return a
 }
 
 func decodePost(seq uint64, d *record.Decoder) (p schema.Post, generation uint32) {
@@ -95,13 +96,13 @@ func decodeCounts(d *record.Decoder) (c schema.PostCounts) {
 	return c
 }
 
-func decodeGroup(d *record.Decoder) (g schema.Group, latest uint64) {
+func decodeGroup(d *record.Decoder) (g engagement.Group, latest uint64) {
 	g.Verb, g.Object, g.Actors, latest, g.Read = d.Text(), d.Text(), d.Int(), d.Uint(), d.Uint()
 	return g, latest
 }
 
-func decodeActivity(seq uint64, d *record.Decoder) schema.Activity {
-	return schema.Activity{Seq: seq, Actor: decodeIncarnation(d), Time: d.Int()}
+func decodeActivity(seq uint64, d *record.Decoder) engagement.Activity {
+	return engagement.Activity{Seq: seq, Actor: decodeIncarnation(d), Time: d.Int()}
 }
 
 func decodeReaction(d *record.Decoder) (seq uint64, author uint32) { return d.Uint(), d.ID() }
@@ -110,13 +111,6 @@ func decodePosition(d *record.Decoder) schema.Position {
 	return schema.Position{Time: int64(d.U64()), Seq: d.U64()}
 }
 
-type job struct {
-	kind           byte
-	user           schema.Incarnation
-	post, erasedAt uint64
-	next           []byte
-}
-
-func decodeJob(d *record.Decoder) job {
-	return job{d.Byte(), decodeIncarnation(d), d.Uint(), d.Uint(), d.Raw()}
+func decodeJob(d *record.Decoder) schema.Job {
+	return schema.Job{Kind: schema.JobKind(d.Byte()), User: decodeIncarnation(d), Post: d.Uint(), ErasedAt: d.Uint(), Next: d.Raw()}
 }

@@ -7,7 +7,7 @@
 // and parts a cluster member from its log.
 //
 // Format 1 is read only by the decoders in format1.go, which never change. The present
-// format is written only through schema.Builder.
+// format is written only by the tables under package schema.
 package migrate
 
 import (
@@ -19,6 +19,7 @@ import (
 
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
 	"feedline/engine/kv"
 )
 
@@ -63,7 +64,8 @@ type migration struct {
 	store   Store
 	old     record.Reader // of the store, without the open batch
 	erasing map[uint32]erasure
-	build   *schema.Builder
+	tx      schema.Tx
+	build   *engagement.Builder
 
 	batch      kv.Batch
 	key, value []byte // being converted
@@ -86,7 +88,8 @@ func spanOf(prefix []byte) kv.Span { return kv.Span{Lower: prefix, Upper: kv.End
 
 // Run starts a migration or goes on with one. Its commits are durable after the store's next sync.
 func Run(store Store, logger zerolog.Logger) error {
-	m := &migration{store: store, build: schema.NewBuilder(stagingPrefix)}
+	m := &migration{store: store}
+	m.build = engagement.NewBuilder(&m.tx, stagingPrefix)
 	m.old.Reset(store)
 	if !m.old.Has([]byte{spaceState}) { // it has no feeds, as a cluster's log has none
 		return m.old.Err
@@ -118,7 +121,7 @@ func (m *migration) convertBatch(at progress) (next progress, _ error) {
 	}
 	m.batch = m.store.NewBatch()
 	defer m.batch.Close()
-	m.build.Begin(m.batch)
+	m.tx.Begin(m.batch, &schema.State{})
 
 	s, size := steps[at.step], 0
 	next.step = at.step + 1
@@ -132,7 +135,8 @@ func (m *migration) convertBatch(at progress) (next progress, _ error) {
 		s.convert(m, rest, value)
 		return m.old.Check(key, rest) && m.old.Check(key, value)
 	})
-	if m.old.Fail(m.build.Finish()); m.old.Err != nil {
+	m.build.Flush()
+	if m.old.Fail(m.tx.Err); m.old.Err != nil {
 		return at, m.old.Err
 	}
 	if next.step > at.step && s.dropsKeys {

@@ -3,6 +3,8 @@ package migrate
 import (
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/graph"
+	"feedline/engine/feed/schema/posting"
 )
 
 // steps run in this order. Keys that none of them changes mean the same in both formats.
@@ -25,7 +27,7 @@ func (m *migration) ended(owner schema.Incarnation) bool {
 }
 
 func (m *migration) account(rest, value *record.Decoder) {
-	m.build.Account(decodeAccount(rest.U32(), value))
+	schema.Accounts.Put(&m.tx, new(decodeAccount(rest.U32(), value)))
 }
 
 func (m *migration) post(rest, value *record.Decoder) {
@@ -34,10 +36,10 @@ func (m *migration) post(rest, value *record.Decoder) {
 		return
 	}
 	p, generation := decodePost(rest.U64(), value)
-	m.build.Post(&p, generation, m.value)
+	posting.Migrate(&m.tx, &p, generation, m.value)
 	// Format 1's affinities include reactions, so these are counted afresh.
 	if author := (schema.Incarnation{ID: p.Author, Generation: generation}); p.Is(replyOrRepost) && !m.ended(author) {
-		m.build.Engagement(author, p.ParentAuthor())
+		m.build.Affinity(author, p.ParentAuthor())
 	}
 }
 
@@ -53,7 +55,7 @@ func (m *migration) counts(rest, value *record.Decoder) {
 func (m *migration) reactor(rest, value *record.Decoder) {
 	post, kind, user := rest.U64(), rest.Text(), decodeIncarnation(rest)
 	if string(kind) == kindOfReposter {
-		m.build.Reposter(post, user, decodePosition(value))
+		posting.Reposters.Migrate(&m.tx, post, user, decodePosition(value))
 		return
 	}
 	seq, author := decodeReaction(value)
@@ -67,7 +69,7 @@ func (m *migration) owned(rest, value *record.Decoder) {
 		m.following(owner, rest.U32(), value.IDs(nil))
 		return
 	case sectionFollowers:
-		m.build.Follower(owner, schema.Follower{Seq: m.followSeq(owner), User: decodeIncarnation(rest)})
+		graph.MigrateFollower(&m.tx, owner, schema.Follower{Seq: m.followSeq(owner), User: decodeIncarnation(rest)})
 	case sectionGroups, sectionActors:
 		m.notification(owner, section, rest, value)
 	case sectionAffinity, sectionActing, sectionReactions, sectionGroupNames, sectionGroupOrder, sectionReacted: // they repeat other keys
@@ -98,13 +100,13 @@ func (m *migration) following(user schema.Incarnation, bound uint32, ids []uint3
 		}
 	}
 	if changed {
-		m.build.Following(user, bound, members)
+		graph.MigrateFollowing(&m.tx, user, bound, members)
 	}
 }
 
 // follows looks for the feed's side of a follow, which an earlier batch may have converted.
 func (m *migration) follows(user, feed schema.Incarnation) bool {
-	return m.old.Has(followerKey(feed, user)) || m.build.HasFollower(feed, schema.Follower{Seq: m.followSeq(feed), User: user})
+	return m.old.Has(followerKey(feed, user)) || graph.HasMigratedFollower(&m.tx, feed, schema.Follower{Seq: m.followSeq(feed), User: user})
 }
 
 // notification leaves out those of an erased incarnation. No read shows them, and its sweep may have taken a part of a group.
@@ -123,8 +125,8 @@ func (m *migration) notification(user schema.Incarnation, section byte, rest, va
 // job restarts a sweep that stood among keys that have moved. It deleted those that it had passed.
 func (m *migration) job(rest, value *record.Decoder) {
 	j := decodeJob(value)
-	if len(j.next) > 0 && (j.next[0] == spaceOwned || j.next[0] == spaceReactors) {
-		j.next = nil
+	if len(j.Next) > 0 && (j.Next[0] == spaceOwned || j.Next[0] == spaceReactors) {
+		j.Next = nil
 	}
-	m.build.Job(rest.U64(), j.kind, j.user, j.post, j.erasedAt, j.next)
+	schema.Jobs.Put(&m.tx, rest.U64(), &j)
 }

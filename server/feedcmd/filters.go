@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"feedline/engine/feed/query"
-	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/graph"
 	"feedline/engine/feed/write"
 	"feedline/server/command"
 )
@@ -103,7 +103,7 @@ func fmuted(c *command.Call, args [][]byte) error {
 }
 
 // timed writes two strings and an expiry.
-func (c reply) timed(first, second string, until schema.Until) {
+func (c reply) timed(first, second string, until graph.Until) {
 	c.Array(3)
 	c.BulkString(first)
 	c.BulkString(second)
@@ -113,8 +113,8 @@ func (c reply) timed(first, second string, until schema.Until) {
 func filter(on bool) command.WriteHandler {
 	return func(c *command.Call, args [][]byte) (command.Write, error) {
 		a := argsOf(c, args)
-		op := &write.Filter{User: a.name("user"), Kind: int64(a.oneOf("the kind of filter", schema.KeywordKinds[:]...)), Value: a.name("value"), On: on}
-		if on && schema.KeywordKind(op.Kind) == schema.ByWord && len(bytes.TrimSpace(op.Value)) == 0 {
+		op := &write.Filter{User: a.name("user"), Kind: int64(a.oneOf("the kind of filter", graph.KeywordKinds[:]...)), Value: a.name("value"), On: on}
+		if on && graph.KeywordKind(op.Kind) == graph.ByWord && len(bytes.TrimSpace(op.Value)) == 0 {
 			a.failf("ERR a WORD filter needs more than white space")
 		}
 		for a.nextOption() {
@@ -137,7 +137,7 @@ func ffilters(c *command.Call, args [][]byte) error {
 	keywords, err := query.Keywords(session(c), user)
 	c.Array(len(keywords))
 	for _, k := range keywords {
-		reply{c}.timed(schema.KeywordKinds[k.Kind], string(k.Value), k.Until)
+		reply{c}.timed(graph.KeywordKinds[k.Kind], string(k.Value), k.Until)
 	}
 	return err
 }

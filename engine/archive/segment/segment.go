@@ -17,6 +17,7 @@ import (
 
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/bodies"
 )
 
 const (
@@ -51,7 +52,7 @@ var (
 )
 
 // Encode returns an object of sorted entries, and its index. It calls pause after each block.
-func Encode(entries []Entry, pause func()) (data []byte, s schema.Segment) {
+func Encode(entries []Entry, pause func()) (data []byte, s bodies.Segment) {
 	var block record.Bytes
 	first := 0
 	for i, e := range entries {
@@ -59,7 +60,7 @@ func Encode(entries []Entry, pause func()) (data []byte, s schema.Segment) {
 		if len(block) >= BlockBytes || i == len(entries)-1 {
 			start := len(data)
 			data = encoder().EncodeAll(block, data)
-			s.Blocks = append(s.Blocks, schema.Block{Author: entries[first].Author, Seq: entries[first].Seq, Bytes: uint32(len(data) - start)})
+			s.Blocks = append(s.Blocks, bodies.Block{Author: entries[first].Author, Seq: entries[first].Seq, Bytes: uint32(len(data) - start)})
 			block, first = block[:0], i+1
 			pause()
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/bodies"
 )
 
 func TestEachBlockHoldsTheEntriesFromItsFirstOn(t *testing.T) {
@@ -24,7 +25,7 @@ func TestEachBlockHoldsTheEntriesFromItsFirstOn(t *testing.T) {
 		block, err := Open(data, offset, int64(b.Bytes))
 		require.NoError(t, err)
 		held := slices.Collect(block.Each)
-		require.Equal(t, schema.Block{Author: held[0].Author, Seq: held[0].Seq, Bytes: b.Bytes}, b)
+		require.Equal(t, bodies.Block{Author: held[0].Author, Seq: held[0].Seq, Bytes: b.Bytes}, b)
 		found, offset = append(found, held...), offset+int64(b.Bytes)
 	}
 	require.Equal(t, entries, found)

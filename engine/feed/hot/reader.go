@@ -8,6 +8,8 @@ import (
 
 	"feedline/engine/feed/idset"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
+	"feedline/engine/feed/schema/graph"
 	"feedline/engine/pace"
 )
 
@@ -29,7 +31,7 @@ type Reader struct {
 	slot    uint32
 	follows idset.Set
 
-	Filters  *schema.Filters
+	Filters  *graph.Filters
 	User     schema.Incarnation
 	loadedAt uint64 // erasures up to here are accounted for
 	// The next entries of the celebrity log and the push queue that this reader has not merged.
@@ -44,7 +46,7 @@ type Reader struct {
 	HasReacted bool
 	admitted   bool
 	Epoch      uint32 // marks what is kept elsewhere for their present follows and filters; 0 if nothing is
-	Reacted    schema.Reacted
+	Reacted    engagement.Reacted
 	Groups     Groups
 	Sides      []*Side // least lately read first
 	Involved   Involved
@@ -159,7 +161,7 @@ func (v View) Hold(name []byte) *Reader {
 // The reader is registered first and loaded afterwards, outside the lock. A
 // write to their follows in between retires them, and this read is still right.
 func (v View) Activate(name []byte, user schema.Incarnation, mayStay bool, now int64) (r *Reader, asOf *schema.State) {
-	r = &Reader{User: user, retired: true, loading: true, stale: StaleFilters, Filters: schema.NoFilters}
+	r = &Reader{User: user, retired: true, loading: true, stale: StaleFilters, Filters: graph.NoFilters}
 	r.name, r.Home.Kept = append(r.shortName[:0], name...), r.firstKept[:0:min(MinDepth, v.m.InboxSize)]
 	r.Home.Forget()
 	r.lastRead.Store(now)

@@ -7,6 +7,7 @@ import (
 
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/posting"
 )
 
 // Events is what subscribers are told once a commit is durable.
@@ -14,7 +15,7 @@ type Events []event
 
 // event is one of a change to a post, or an effect on a user.
 type event struct {
-	post *schema.Change
+	post *posting.Change
 	user schema.UserEffect
 	seq  uint64 // the end of its commit
 	at   int64
@@ -47,13 +48,13 @@ func (h *Hub) EventsOf(e *schema.Effects, seq uint64, now int64) (events Events)
 	}
 	for _, p := range e.Posts {
 		if p.Kind != schema.ChangeReload {
-			c := schema.ChangeOf(p.Kind, p.Post)
+			c := posting.ChangeOf(p.Kind, p.Post)
 			c.ID, c.Bound = slices.Clone(c.ID), p.Bound
 			events = append(events, event{post: &c, seq: seq, at: now})
 		}
 	}
 	for _, r := range e.Reloads { // as a post that is in that feed alone
-		c := &schema.Change{Kind: r.Kind, Item: schema.Item{Author: r.Author, Flags: schema.IsOnly}, Tags: schema.Tags{To: []uint32{r.Feed}}}
+		c := &posting.Change{Kind: r.Kind, Item: schema.Item{Author: r.Author, Flags: schema.IsOnly}, Tags: schema.Tags{To: []uint32{r.Feed}}}
 		events = append(events, event{post: c, seq: seq, at: now})
 	}
 	return events

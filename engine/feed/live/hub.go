@@ -14,6 +14,7 @@ import (
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/idset"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/graph"
 	"feedline/engine/feed/timeline"
 	"feedline/engine/pace"
 )
@@ -94,7 +95,7 @@ func (h *Hub) Watch(channel Channel, user string, now int64, deliver func(messag
 	h.count.Add(1) // before loading, so that a write is either loaded or announced
 	h.join(func(x *index) {
 		if w = x.byName[user]; w == nil {
-			w = &watcher{name: user, viewer: timeline.Viewer{Filters: schema.NoFilters}}
+			w = &watcher{name: user, viewer: timeline.Viewer{Filters: graph.NoFilters}}
 			w.slot, x.byName[user] = x.slots.Take(w), w
 			err = x.load(w, now)
 		}
@@ -113,7 +114,7 @@ func (x *index) remove(w *watcher, channel Channel, sub *subscriber) {
 	w.subscribers[channel] = slices.DeleteFunc(w.subscribers[channel], func(other *subscriber) bool { return other == sub })
 	if len(w.subscribers[Timeline])+len(w.subscribers[Notifications]) == 0 {
 		x.setSources(w, idset.Set{})
-		x.setFilters(w, schema.NoFilters)
+		x.setFilters(w, graph.NoFilters)
 		delete(x.byName, w.name)
 		x.slots.Release(w.slot)
 	}
@@ -131,8 +132,8 @@ func (x *index) load(w *watcher, now int64) (err error) {
 	defer s.End(&err)
 	a := schema.Accounts.Named(&s.Reader, []byte(w.name))
 	w.viewer.Incarnation, w.loadedAt = a.Incarnation, s.State.Seq
-	x.setFilters(w, schema.LoadFilters(&s.Reader, &a))
-	sources, _ := schema.Follows.Sources(&s.Reader, a.Incarnation)
+	x.setFilters(w, graph.LoadFilters(&s.Reader, &a))
+	sources, _ := graph.Follows.Sources(&s.Reader, a.Incarnation)
 	x.setSources(w, sources)
 	return nil
 }
@@ -145,7 +146,7 @@ func (x *index) refilter(w *watcher, others []uint32, now int64) (err error) {
 	return nil
 }
 
-func (x *index) setFilters(w *watcher, f *schema.Filters) {
+func (x *index) setFilters(w *watcher, f *graph.Filters) {
 	x.charge(f.Bytes() - w.viewer.Filters.Bytes())
 	w.viewer.Filters, x.nextExpiry = f, min(x.nextExpiry, f.Expires)
 }

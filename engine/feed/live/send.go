@@ -7,6 +7,7 @@ import (
 
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/posting"
 	"feedline/engine/feed/timeline"
 )
 
@@ -129,7 +130,7 @@ func (s *Sender) note(err error) {
 }
 
 // mustWait reports whether an event goes to its author's lane.
-func (s *Sender) mustWait(c *schema.Change) bool {
+func (s *Sender) mustWait(c *posting.Change) bool {
 	if s.messages < messagesPerPass && s.lanes.count == 0 {
 		return false
 	} else if c.Item.Is(schema.IsRepost) { // those of a viral post each have a small audience, and together a large one
@@ -214,7 +215,7 @@ func (s *Sender) reshape(e *event) {
 }
 
 // sendPost tells the subscribers in whose timelines a post is, or was.
-func (s *Sender) sendPost(c *schema.Change) (err error) {
+func (s *Sender) sendPost(c *posting.Change) (err error) {
 	session := s.session.Begin(s.source, s.now)
 	defer s.end(&err)
 	s.round++
@@ -245,7 +246,7 @@ func (s *Sender) sendPost(c *schema.Change) (err error) {
 }
 
 // tellOfPost reports false, having sent nothing, if it lacks an archived body.
-func (s *Sender) tellOfPost(session *timeline.Session, w *watcher, c *schema.Change, p *hot.Post) (judged bool) {
+func (s *Sender) tellOfPost(session *timeline.Session, w *watcher, c *posting.Change, p *hot.Post) (judged bool) {
 	guesses := session.Guesses()
 	switch kind, told := session.EventOf(c, p); {
 	case session.Guesses() > guesses:

@@ -14,6 +14,7 @@ import (
 	"feedline/engine/feed/cursor"
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
 	"feedline/engine/feed/timeline"
 )
 
@@ -117,7 +118,7 @@ type search struct {
 }
 
 // shows reports whether a group has one of the verbs, and is tied to no post that does not show.
-func (s *search) shows(g *schema.Group) bool {
+func (s *search) shows(g *engagement.Group) bool {
 	if len(s.verbs) > 0 && !slices.ContainsFunc(s.verbs, func(verb []byte) bool { return bytes.Equal(verb, g.Verb) }) {
 		return false
 	}
@@ -137,7 +138,7 @@ func (s *search) latest(groups []group, a *schema.Account, from, below uint64, c
 	if filtersActors(s.Session) {
 		upper = cursor.MaxNumber
 	}
-	schema.Notifications.Each(&s.Reader, a.Incarnation, s.after, upper, func(next *schema.Group) bool {
+	engagement.Notifications.Each(&s.Reader, a.Incarnation, s.after, upper, func(next *engagement.Group) bool {
 		if latest := next.Latest(&s.Reader); latest < from || latest <= s.after || len(groups) == count && groups[count-1].latest > latest {
 			return false
 		}
@@ -157,10 +158,10 @@ func filtersActors(s *timeline.Session) bool {
 }
 
 // view returns a group as the viewer has it. Its latest is 0 if all its actors are hidden.
-func view(s *timeline.Session, stored *schema.Group, withActors bool) group {
+func view(s *timeline.Session, stored *engagement.Group, withActors bool) group {
 	g := group{id: stored.ID(), verb: stored.Verb, object: stored.Object, count: stored.Actors, read: stored.Read}
 	countAll, named := filtersActors(s) && stored.Actors <= maxCountedActors, 0
-	stored.EachActivity(&s.Reader, math.MaxUint64, func(act schema.Activity) bool {
+	stored.EachActivity(&s.Reader, math.MaxUint64, func(act engagement.Activity) bool {
 		if s.Shuns(act.Actor.ID) || s.State.Ended(act.Actor) {
 			g.count--
 			return true

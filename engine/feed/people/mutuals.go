@@ -6,6 +6,7 @@ import (
 
 	"feedline/engine/feed/matview"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/graph"
 	"feedline/engine/feed/timeline"
 )
 
@@ -37,7 +38,7 @@ func (f *Followers) among(s *timeline.Session, accounts []schema.Member, feed *s
 	}
 	if work < feed.Followers {
 		return slices.DeleteFunc(accounts, func(m schema.Member) bool {
-			return !schema.Follows.Has(&s.Reader, new(schema.Accounts.Get(&s.Reader, m.ID)), feed.ID)
+			return !graph.Follows.Has(&s.Reader, new(schema.Accounts.Get(&s.Reader, m.ID)), feed.ID)
 		})
 	}
 	found := map[uint32]bool{}
@@ -50,7 +51,7 @@ func (f *Followers) among(s *timeline.Session, accounts []schema.Member, feed *s
 }
 
 func eachFollower(r *schema.Reader, feed schema.Incarnation, visit func(id uint32)) {
-	schema.Follows.EachFollower(r, feed, math.MaxUint64, math.MaxUint32, func(f schema.Follower) bool {
+	graph.Follows.EachFollower(r, feed, math.MaxUint64, math.MaxUint32, func(f schema.Follower) bool {
 		if !r.State.Ended(f.User) {
 			visit(f.User.ID)
 		}

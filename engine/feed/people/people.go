@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/graph"
 	"feedline/engine/feed/timeline"
 )
 
@@ -16,7 +17,7 @@ import (
 func followsOf(s *timeline.Session, name []byte) (user schema.Account, follows []schema.Member) {
 	if user = s.ViewAs(name); user.Following > 0 {
 		follows = make([]schema.Member, 0, user.Following)
-		schema.Follows.EachFollowing(&s.Reader, &user, func(m schema.Member) { follows = append(follows, m) })
+		graph.Follows.EachFollowing(&s.Reader, &user, func(m schema.Member) { follows = append(follows, m) })
 	}
 	return user, follows
 }

@@ -8,6 +8,7 @@ import (
 
 	"feedline/engine/feed/heap"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/graph"
 	"feedline/engine/feed/timeline"
 )
 
@@ -58,7 +59,7 @@ func Suggest(s *timeline.Session, name []byte, count int) (_ []Suggestion, err e
 	user, follows := followsOf(s, name)
 	c := censuses.Get().(*census)
 	c.load(s, asked(s, slices.Clone(follows), maxEdges))
-	requested, best := schema.Requests.Of(&s.Reader, &user), heap.NewBest(count, better)
+	requested, best := graph.Requests.Of(&s.Reader, &user), heap.NewBest(count, better)
 	c.count(s, best, func(id uint32) bool {
 		_, waiting := slices.BinarySearch(requested, id)
 		return id != user.ID && !waiting && !has(follows, id) && !s.Shuns(id)
@@ -98,7 +99,7 @@ func (c *census) load(s *timeline.Session, accounts []schema.Account) {
 	c.edges, c.lists = c.edges[:0], c.lists[:0]
 	for i := range accounts {
 		start := len(c.edges)
-		c.edges = schema.Follows.AppendFollowing(&s.Reader, c.edges, &accounts[i])
+		c.edges = graph.Follows.AppendFollowing(&s.Reader, c.edges, &accounts[i])
 		c.lists = append(c.lists, span{start, len(c.edges)})
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/graph"
 	"feedline/engine/feed/timeline"
 )
 
@@ -20,13 +21,13 @@ func Relation(s *timeline.Session, user []byte, others [][]byte) (words [][]stri
 			word  string
 			holds bool
 		}{
-			{"following", schema.Follows.Has(r, &a, b.ID)},
-			{"follower", schema.Follows.Has(r, &b, a.ID)},
-			{"muted", schema.Mutes.Get(r, &a, b.ID).Ends().Holds(s.Now)},
-			{"blocking", schema.Blocks.Has(r, &a, &b)},
-			{"blocked", schema.Blocks.Has(r, &b, &a)},
-			{"requested", schema.Requests.Has(r, &a, &b)},
-			{"requester", schema.Requests.Has(r, &b, &a)},
+			{"following", graph.Follows.Has(r, &a, b.ID)},
+			{"follower", graph.Follows.Has(r, &b, a.ID)},
+			{"muted", graph.Mutes.Get(r, &a, b.ID).Ends().Holds(s.Now)},
+			{"blocking", graph.Blocks.Has(r, &a, &b)},
+			{"blocked", graph.Blocks.Has(r, &b, &a)},
+			{"requested", graph.Requests.Has(r, &a, &b)},
+			{"requester", graph.Requests.Has(r, &b, &a)},
 		} {
 			if relation.holds {
 				words[i] = append(words[i], relation.word)
@@ -53,10 +54,10 @@ func Account(s *timeline.Session, user []byte) (_ AccountStats, err error) {
 }
 
 // Keywords returns a user's filters, sorted.
-func Keywords(s *timeline.Session, user []byte) (_ []schema.Keyword, err error) {
+func Keywords(s *timeline.Session, user []byte) (_ []graph.Keyword, err error) {
 	defer s.End(&err)
-	all := schema.Keywords.Of(&s.Reader, new(schema.Accounts.Named(&s.Reader, user)))
-	return slices.DeleteFunc(all, func(k schema.Keyword) bool { return !k.Until.Holds(s.Now) }), nil
+	all := graph.Keywords.Of(&s.Reader, new(schema.Accounts.Named(&s.Reader, user)))
+	return slices.DeleteFunc(all, func(k graph.Keyword) bool { return !k.Until.Holds(s.Now) }), nil
 }
 
 // Scan looks at up to count accounts from one on, and returns the next, or 0 at the end, and the names of those in use.

@@ -5,6 +5,7 @@ import (
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/posting"
 	"feedline/engine/feed/timeline"
 	"feedline/engine/refusal"
 )
@@ -100,7 +101,7 @@ func (c *changeReader) readLogged(upTo uint64) bool {
 		c.log.SkipTo(min(upTo+1, sparse.Quiet.Before))
 	}
 	var p hot.Post
-	room := c.log.Each(upTo, func(change *schema.Change) bool {
+	room := c.log.Each(upTo, func(change *posting.Change) bool {
 		kind, told := c.EventOf(change, &p)
 		if c.altered = told && kind == schema.ChangeReload; c.altered {
 			return false

@@ -9,6 +9,8 @@ import (
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
+	"feedline/engine/feed/schema/graph"
 	"feedline/engine/feed/timeline"
 )
 
@@ -24,7 +26,7 @@ type Listing struct {
 type Names struct {
 	Next  []byte // nil at the end
 	Names []string
-	Mutes []schema.Mute // for Muted, of each name
+	Mutes []graph.Mute // for Muted, of each name
 }
 
 // place is where a name lies in its list, which is ordered by major and then by minor.
@@ -85,7 +87,7 @@ func Following(s *timeline.Session, user []byte, q Listing) (Names, error) {
 	return readNames(s, q, newest, func(p *namePager) {
 		a, first := p.account(user), schema.Member{ID: p.fromID(), Seq: p.from.major}
 		rest := make([]schema.Member, 0, a.Following)
-		schema.Follows.EachFollowing(&s.Reader, a, func(m schema.Member) {
+		graph.Follows.EachFollowing(&s.Reader, a, func(m schema.Member) {
 			if !newer(&m, &first) {
 				rest = append(rest, m)
 			}
@@ -100,14 +102,14 @@ func Following(s *timeline.Session, user []byte, q Listing) (Names, error) {
 // Followers lists a feed's followers, newest first.
 func Followers(s *timeline.Session, feed []byte, q Listing) (Names, error) {
 	return readNames(s, q, newest, func(p *namePager) {
-		schema.Follows.EachFollower(&s.Reader, p.account(feed).Incarnation, p.from.major, p.fromID(), p.offerFollower)
+		graph.Follows.EachFollower(&s.Reader, p.account(feed).Incarnation, p.from.major, p.fromID(), p.offerFollower)
 	})
 }
 
 // Requests lists those who have asked to follow a feed, newest first.
 func Requests(s *timeline.Session, feed []byte, q Listing) (Names, error) {
 	return readNames(s, q, newest, func(p *namePager) {
-		schema.Requests.Each(&s.Reader, p.account(feed).Incarnation, p.from.major, p.fromID(), p.offerFollower)
+		graph.Requests.Each(&s.Reader, p.account(feed).Incarnation, p.from.major, p.fromID(), p.offerFollower)
 	})
 }
 
@@ -117,9 +119,9 @@ func (p *namePager) offerFollower(f schema.Follower) bool {
 
 // Muted lists those whom a user mutes, wholly or for reposts, in the order in which their names were first used.
 func Muted(s *timeline.Session, user []byte, q Listing) (Names, error) {
-	var mutes []schema.Mute
+	var mutes []graph.Mute
 	page, err := readNames(s, q, place{}, func(p *namePager) {
-		schema.Mutes.Each(&s.Reader, p.account(user), p.fromID(), func(other uint32, m schema.Mute) bool {
+		graph.Mutes.Each(&s.Reader, p.account(user), p.fromID(), func(other uint32, m graph.Mute) bool {
 			more := p.offer(place{minor: uint64(other)}, other, m.Ends().Holds(s.Now))
 			if len(mutes) < len(p.ids) {
 				mutes = append(mutes, m)
@@ -135,11 +137,11 @@ func Muted(s *timeline.Session, user []byte, q Listing) (Names, error) {
 func Actors(s *timeline.Session, user, verb, object []byte, q Listing) (Names, error) {
 	q.As = user
 	return readNames(s, q, newest, func(p *namePager) {
-		g := schema.Notifications.Find(&s.Reader, s.Viewer.Incarnation, verb, object)
+		g := engagement.Notifications.Find(&s.Reader, s.Viewer.Incarnation, verb, object)
 		if g == nil {
 			return
 		} else if shows, _ := s.Notifies(g.Post); shows {
-			g.EachActivity(&s.Reader, p.from.major, func(part schema.Activity) bool {
+			g.EachActivity(&s.Reader, p.from.major, func(part engagement.Activity) bool {
 				return p.offer(place{major: part.Seq}, part.Actor.ID, !s.State.Ended(part.Actor))
 			})
 		}
@@ -149,7 +151,7 @@ func Actors(s *timeline.Session, user, verb, object []byte, q Listing) (Names, e
 // Blocked lists those whom a user blocks, in the same order.
 func Blocked(s *timeline.Session, user []byte, q Listing) (Names, error) {
 	return readNames(s, q, place{}, func(p *namePager) {
-		schema.Blocks.Each(&s.Reader, p.account(user), p.fromID(), func(other uint32) bool {
+		graph.Blocks.Each(&s.Reader, p.account(user), p.fromID(), func(other uint32) bool {
 			return p.offer(place{minor: uint64(other)}, other, true)
 		})
 	})
@@ -161,16 +163,16 @@ func Reactors(s *timeline.Session, id, kind []byte, q Listing) (Names, error) {
 		var post hot.Post
 		switch live, _ := s.OpenID(id, &post); {
 		case !live || !s.MaySee(&post.Item):
-		case string(kind) == string(schema.KindReposts):
+		case string(kind) == string(engagement.KindReposts):
 			scan := s.Scan()
 			defer scan.Close()
 			above := schema.Position{Time: int64(p.from.major), Seq: p.from.minor + 1}
 			schema.RepostsOf(post.Subject()).Each(&scan, schema.Bottom, above, record.Descending, func(it schema.Item) bool {
 				return p.offer(place{uint64(it.Time), it.Seq}, it.Author, !s.State.Killed(&it) && s.MaySee(&it))
 			})
-		case new(schema.Counts.Get(&s.Reader, post.Subject())).Of(kind) > 0:
-			wanted := schema.Kinds.Number(&s.Reader, kind)
-			schema.Reactions.EachReactor(&s.Reader, post.Subject(), p.from.major+1, func(seq uint64, user schema.Incarnation, kind uint32) bool {
+		case new(engagement.Counts.Get(&s.Reader, post.Subject())).Of(kind) > 0:
+			wanted := engagement.Kinds.Number(&s.Reader, kind)
+			engagement.Reactions.EachReactor(&s.Reader, post.Subject(), p.from.major+1, func(seq uint64, user schema.Incarnation, kind uint32) bool {
 				return p.offer(place{major: seq}, user.ID, kind == wanted && !s.State.Ended(user))
 			})
 		}
@@ -182,9 +184,9 @@ func Lists(s *timeline.Session, user, list []byte) (names []string, err error) {
 	defer s.End(&err)
 	a := schema.Accounts.Named(&s.Reader, user)
 	if list == nil {
-		return schema.Lists.Names(&s.Reader, &a), nil
+		return graph.Lists.Names(&s.Reader, &a), nil
 	}
-	members, _ := schema.Lists.Members(&s.Reader, a.Incarnation, list)
+	members, _ := graph.Lists.Members(&s.Reader, a.Incarnation, list)
 	names = schema.Accounts.Names(&s.Reader, slices.DeleteFunc(members, s.Shuns))
 	slices.Sort(names)
 	return names, nil
@@ -193,5 +195,5 @@ func Lists(s *timeline.Session, user, list []byte) (names []string, err error) {
 // ListSize counts the members of a user's list.
 func ListSize(s *timeline.Session, user, list []byte) (_ int64, err error) {
 	defer s.End(&err)
-	return schema.Lists.Size(&s.Reader, schema.Accounts.Named(&s.Reader, user).Incarnation, list), nil
+	return graph.Lists.Size(&s.Reader, schema.Accounts.Named(&s.Reader, user).Incarnation, list), nil
 }

@@ -6,6 +6,9 @@ import (
 	"feedline/engine/feed/cursor"
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
+	"feedline/engine/feed/schema/graph"
+	"feedline/engine/feed/schema/posting"
 	"feedline/engine/feed/timeline"
 )
 
@@ -33,7 +36,7 @@ func Pinned(s *timeline.Session, name []byte, q *Page) (_ *timeline.Page, err er
 	page, feed := s.NewPage(q.Style), schema.Accounts.Named(&s.Reader, name)
 	var p hot.Post
 	var tags schema.Tags
-	for _, seq := range slices.Backward(schema.Pins.Of(&s.Reader, feed.Incarnation)) {
+	for _, seq := range slices.Backward(posting.Pins.Of(&s.Reader, feed.Incarnation)) {
 		if s.Open(seq, 0, &p) && !p.Is(q.dropped()) && s.Lists(&p.Item) {
 			if p.Own.Tags(&tags); schema.InFeed(&p.Item, tags.To, feed.ID) {
 				page.Add(&p)
@@ -52,7 +55,7 @@ func Reacted(s *timeline.Session, user, kind []byte, q Listing) (_ *timeline.Pag
 	if err := cursor.Parse(q.Cursor, cursor.Reacted, &below); err != nil {
 		return nil, err
 	}
-	if err := schema.Kinds.Check(kind); err != nil {
+	if err := engagement.Kinds.Check(kind); err != nil {
 		return nil, err
 	}
 	own := q.As == nil || string(q.As) == string(user)
@@ -66,12 +69,12 @@ func Reacted(s *timeline.Session, user, kind []byte, q Listing) (_ *timeline.Pag
 	}
 	giverSees := func(seq uint64) bool {
 		p := schema.Posts.Head(&s.Reader, seq)
-		return p != nil && (&schema.Sight{ID: giver.ID}).MaySee(&s.Reader, &p.Item, &p.Tags)
+		return p != nil && (&graph.Sight{ID: giver.ID}).MaySee(&s.Reader, &p.Item, &p.Tags)
 	}
 	var p hot.Post
-	wanted := schema.Kinds.Number(&s.Reader, kind)
+	wanted := engagement.Kinds.Number(&s.Reader, kind)
 	s.MaxSkipped = MaxSkipped
-	schema.Reactions.EachGiven(&s.Reader, giver.Incarnation, below, func(given schema.Given) bool {
+	engagement.Reactions.EachGiven(&s.Reader, giver.Incarnation, below, func(given engagement.Given) bool {
 		listed := given.Kind == wanted && s.Open(given.Post, 0, &p) && s.MaySee(&p.Item) && (own || !given.Private && giverSees(given.Post))
 		if listed && page.Len() == q.Count || !listed && !s.Skip(schema.Bottom) {
 			page.Next = cursor.Append(page.Cursors[0][:0], cursor.Reacted, given.Seq+1)

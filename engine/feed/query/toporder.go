@@ -8,6 +8,7 @@ import (
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
 )
 
 const (
@@ -33,7 +34,7 @@ func (w *threadWalk) readTop(l *level) {
 		}
 		l.ended = start+count >= len(o.Sorted)
 	}
-	replies := schema.Counts.Get(&w.Reader, l.parent).Children
+	replies := engagement.Counts.Get(&w.Reader, l.parent).Children
 	if replies >= manyReplies && w.Memory.WithReplyOrder(l.parent, replies, func(o *hot.ReplyOrder, recounted []uint64) bool {
 		w.refresh(o, l.parent, replies, recounted)
 		take(o, w.query.Count+1)
@@ -69,7 +70,7 @@ func (w *threadWalk) refresh(o *hot.ReplyOrder, parent uint64, replies int64, re
 	slices.Sort(recounted)
 	for _, seq := range slices.Compact(recounted) {
 		if r, isReply := o.BySeq[seq]; isReply {
-			changed = append(changed, hot.Ranked{Position: r.Position, Sum: new(schema.Counts.Get(&w.Reader, seq)).Sum()})
+			changed = append(changed, hot.Ranked{Position: r.Position, Sum: new(engagement.Counts.Get(&w.Reader, seq)).Sum()})
 		}
 	}
 	if grew {

@@ -4,6 +4,7 @@ import (
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
 	"feedline/engine/feed/timeline"
 )
 
@@ -16,7 +17,7 @@ func Unread(s *timeline.Session, user []byte, sel *timeline.Selection) (n int64,
 	if !s.Select(user, sel) {
 		return 0, nil
 	}
-	a := schema.SeenMarks.Get(&s.Reader, new(schema.Accounts.Get(&s.Reader, s.Viewer.ID)), sel.List)
+	a := engagement.SeenMarks.Get(&s.Reader, new(schema.Accounts.Get(&s.Reader, s.Viewer.ID)), sel.List)
 	lowest := a.Seen
 	if s.State.LastBackdated > a.SeenArrival { // only a backdated post can have arrived below the mark
 		lowest = schema.Position{Time: max(0, a.Seen.Time-lateWindowMs)}

@@ -6,6 +6,7 @@ import (
 
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
 	"feedline/engine/feed/score"
 	"feedline/engine/feed/timeline"
 )
@@ -221,7 +222,7 @@ func readAffinities(s *timeline.Session) *hot.Affinities {
 	if s.Viewer.ID == 0 {
 		return noAffinities
 	}
-	counts := schema.Affinities.Of(&s.Reader, s.Viewer.Incarnation)
+	counts := engagement.Affinities.Of(&s.Reader, s.Viewer.Incarnation)
 	if len(counts) == 0 {
 		return noAffinities
 	}

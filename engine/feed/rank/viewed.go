@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
 	"feedline/engine/feed/timeline"
 )
 
@@ -20,7 +20,7 @@ func (v *views) with(s *timeline.Session, use func(sorted []uint64)) {
 		if s.Viewer.ID == 0 || s.Inbox.Active && s.Memory.Viewed(s.Inbox.Reader, use) {
 			return
 		}
-		v.stored, v.loaded = schema.Views.Of(&s.Reader, s.Viewer.Incarnation), true
+		v.stored, v.loaded = engagement.Views.Of(&s.Reader, s.Viewer.Incarnation), true
 		if slices.Sort(v.stored); s.Inbox.Active && s.Err == nil {
 			s.Memory.KeepViewed(s.Inbox.Reader, s.State, v.stored)
 			s.Grew()

@@ -11,14 +11,14 @@ import (
 
 	"feedline/engine/feed/feedtest"
 	"feedline/engine/feed/rank"
-	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
 	"feedline/engine/feed/score"
 	"feedline/engine/feed/write"
 )
 
 // Views come in every pattern that the table treats differently, while a warm reader's copy must follow it.
 func TestOnlyTheLatestViewsCount(t *testing.T) {
-	const posts = schema.MaxViews + 1500
+	const posts = engagement.MaxViews + 1500
 	n, random := feedtest.New(t), rand.New(rand.NewPCG(1, 2))
 	ops, feeds := []write.Op{feedtest.Follow("bob", "a0")}, [][]byte{[]byte("a0"), []byte("a1"), []byte("a2")}
 	for i := range posts {
@@ -38,7 +38,7 @@ func TestOnlyTheLatestViewsCount(t *testing.T) {
 			}
 			latest, isViewed[id] = append(latest, id), true
 		}
-		for ; len(latest) > schema.MaxViews; latest = latest[1:] {
+		for ; len(latest) > engagement.MaxViews; latest = latest[1:] {
 			isViewed[latest[0]] = false
 		}
 		n.Do(op)
@@ -56,9 +56,9 @@ func TestOnlyTheLatestViewsCount(t *testing.T) {
 		require.Equal(t, strings.Join(want, " "), n.IDs(n.Orders.Read(n.Session(), []byte("bob"), &q)))
 	}
 
-	view(schema.MaxViews-1, func(i int) int { return i })
+	view(engagement.MaxViews-1, func(i int) int { return i })
 	check()
-	for _, id := range []int{schema.MaxViews - 1, 0, schema.MaxViews, 1} { // at the limit, and then past it
+	for _, id := range []int{engagement.MaxViews - 1, 0, engagement.MaxViews, 1} { // at the limit, and then past it
 		view(1, func(int) int { return id })
 		check()
 	}

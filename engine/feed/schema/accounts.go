@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"feedline/engine/dump"
 	"feedline/engine/feed/record"
 )
 
@@ -19,18 +18,7 @@ var Accounts accountTable
 
 type accountTable struct{}
 
-var _ = define(table{
-	spaces: []byte{spaceAccounts, spaceNames}, cached: dense,
-	restore: map[string]restorer{dump.TypeAccount: {userName, func(tx *Tx, r *dump.Record) error {
-		user := Accounts.Ensure(tx, r.User)
-		for mark, on := range [...]bool{MarkPrivate: r.Private, MarkSuspended: r.Suspended} {
-			if on {
-				Marks.Set(tx, user, Mark(mark), true)
-			}
-		}
-		return nil
-	}}},
-})
+var _ = Define(Table{Spaces: []byte{spaceAccounts, spaceNames}, Cached: dense})
 
 // Account is a user or feed. The zero value, which an unknown name gives, owns nothing.
 type Account struct {
@@ -38,16 +26,16 @@ type Account struct {
 	Name []byte
 
 	Posts, Followers, Following int64
-	Mutes, Blocks, lists        int64
+	Mutes, Blocks, Lists        int64
 	Blockers                    int64 // others' blocks on this account, which outlive its erasure
 	Received                    int64 // posts sent TO it, which do too
-	Requests, requested         int64 // to follow it, and of its own
+	Requests, Requested         int64 // to follow it, and of its own
 	Keywords                    int64
 
 	ListsChanged uint64
-	postsToLists bool // it has had a list as an audience, so a place in one may change what a member sees
+	PostsToLists bool // it has had a list as an audience, so a place in one may change what a member sees
 
-	firstPost uint64 // where the purge after an erasure starts
+	FirstPost uint64 // where the purge after an erasure starts
 	Changed   uint64 // when its sources or filters last changed
 
 	SeenMark
@@ -57,25 +45,28 @@ type Account struct {
 func (a *Account) append(r record.Bytes) record.Bytes {
 	return r.Text(a.Name).ID(a.Generation).
 		Int(a.Posts).Int(a.Followers).Int(a.Following).
-		Int(a.Mutes).Int(a.Blocks).Int(a.lists).Int(a.Blockers).
-		Uint(a.firstPost).Uint(a.Changed).
+		Int(a.Mutes).Int(a.Blocks).Int(a.Lists).Int(a.Blockers).
+		Uint(a.FirstPost).Uint(a.Changed).
 		Int(a.Seen.Time).Uint(a.Seen.Seq).Uint(a.SeenArrival).Uint(a.NotificationsSeen).
-		Int(a.Received).Int(a.Requests).Int(a.requested).Int(a.Keywords).Uint(a.ListsChanged).Bool(a.postsToLists)
+		Int(a.Received).Int(a.Requests).Int(a.Requested).Int(a.Keywords).Uint(a.ListsChanged).Bool(a.PostsToLists)
 }
 
 func decodeAccount(id uint32, d *record.Decoder) Account {
 	return Account{
 		Name: d.Text(), Incarnation: Incarnation{id, d.ID()},
 		Posts: d.Int(), Followers: d.Int(), Following: d.Int(),
-		Mutes: d.Int(), Blocks: d.Int(), lists: d.Int(), Blockers: d.Int(),
-		firstPost: d.Uint(), Changed: d.Uint(),
+		Mutes: d.Int(), Blocks: d.Int(), Lists: d.Int(), Blockers: d.Int(),
+		FirstPost: d.Uint(), Changed: d.Uint(),
 		SeenMark: SeenMark{Position{d.Int(), d.Uint()}, d.Uint()}, NotificationsSeen: d.Uint(),
-		Received: d.Int(), Requests: d.Int(), requested: d.Int(), Keywords: d.Int(), ListsChanged: d.Uint(), postsToLists: d.Bool(),
+		Received: d.Int(), Requests: d.Int(), Requested: d.Int(), Keywords: d.Int(), ListsChanged: d.Uint(), PostsToLists: d.Bool(),
 	}
 }
 
 func accountKey(id uint32) record.Bytes { return record.Key(spaceAccounts).U32(id) }
 func nameKey(name []byte) record.Bytes  { return record.Key(spaceNames).Raw(name) }
+
+// ID returns 0 for a name that no account has.
+func (accountTable) ID(r *Reader, name []byte) uint32 { return uint32(r.Number(nameKey(name))) }
 
 // Get returns the account with an id.
 func (accountTable) Get(r *Reader, id uint32) (a Account) {
@@ -97,16 +88,19 @@ func (accountTable) Incarnation(r *Reader, id uint32) (user Incarnation) {
 
 // IncarnationNamed is the same for Named.
 func (t accountTable) IncarnationNamed(r *Reader, name []byte) Incarnation {
-	return t.Incarnation(r, uint32(r.Number(nameKey(name))))
+	return t.Incarnation(r, t.ID(r, name))
 }
 
 // Named returns the account with a name.
 func (t accountTable) Named(r *Reader, name []byte) Account {
-	return t.Get(r, uint32(r.Number(nameKey(name))))
+	return t.Get(r, t.ID(r, name))
 }
 
 // Expect notes that an account is about to be read.
 func (accountTable) Expect(r *Reader, id uint32) { r.Expect(accountKey(id)) }
+
+// ExpectNamed notes that a name is about to be looked up.
+func (accountTable) ExpectNamed(r *Reader, name []byte) { r.Expect(nameKey(name)) }
 
 // Name returns the name of an account.
 func (accountTable) Name(r *Reader, id uint32) (name []byte) {
@@ -181,8 +175,8 @@ func (ds *accountDrafts) add(a Account) *Draft {
 	return d
 }
 
-// edit returns an account for changing.
-func (tx *Tx) edit(d *Draft) *Account {
+// Edit returns an account for changing.
+func (tx *Tx) Edit(d *Draft) *Account {
 	if !d.dirty {
 		d.dirty, tx.accounts.dirty = true, append(tx.accounts.dirty, d)
 	}
@@ -199,7 +193,7 @@ func (t accountTable) Draft(tx *Tx, id uint32) *Draft {
 
 // Find returns the account with a name, or nil.
 func (t accountTable) Find(tx *Tx, name []byte) *Draft {
-	if id := uint32(tx.Number(nameKey(name))); id != 0 {
+	if id := t.ID(&tx.Reader, name); id != 0 {
 		return t.Draft(tx, id)
 	}
 	return nil
@@ -212,7 +206,7 @@ func (t accountTable) Ensure(tx *Tx, name []byte) *Draft {
 	}
 	tx.state.accounts++
 	d := tx.accounts.add(Account{Incarnation: Incarnation{ID: tx.state.accounts}, Name: name})
-	tx.set(nameKey(name), tx.value().ID(tx.edit(d).ID))
+	tx.Set(nameKey(name), tx.Value().ID(tx.Edit(d).ID))
 	return d
 }
 
@@ -222,7 +216,7 @@ func (t accountTable) EnsureAll(tx *Tx, names [][]byte) []uint32 {
 	for i, name := range names {
 		ids[i] = t.Ensure(tx, name).ID
 	}
-	return sortedSet(ids)
+	return SortedSet(ids)
 }
 
 // FindAll is EnsureAll that leaves out unknown names, and reports whether there were any.
@@ -234,16 +228,16 @@ func (t accountTable) FindAll(tx *Tx, names [][]byte) (ids []uint32, unknown boo
 			unknown = true
 		}
 	}
-	return sortedSet(ids), unknown
+	return SortedSet(ids), unknown
 }
 
-func sortedSet(ids []uint32) []uint32 {
+func SortedSet(ids []uint32) []uint32 {
 	slices.Sort(ids)
 	return slices.Compact(ids)
 }
 
-// living returns the account if this is its present incarnation, or nil.
-func (t accountTable) living(tx *Tx, user Incarnation) *Draft {
+// Living returns the account if this is its present incarnation, or nil.
+func (t accountTable) Living(tx *Tx, user Incarnation) *Draft {
 	if d := t.Draft(tx, user.ID); d.Incarnation == user {
 		return d
 	}
@@ -253,7 +247,24 @@ func (t accountTable) living(tx *Tx, user Incarnation) *Draft {
 func (accountTable) flush(tx *Tx) {
 	for _, d := range tx.accounts.dirty {
 		d.dirty = false
-		tx.set(accountKey(d.ID), d.append(tx.value()))
+		Accounts.Put(tx, &d.Account)
 	}
 	tx.accounts.dirty = record.Recycle(tx.accounts.dirty)
 }
+
+// EachNamed visits the accounts whose names have a prefix, in the order of their names.
+func (accountTable) EachNamed(r *Reader, prefix []byte, visit func(id uint32) bool) {
+	r.Under(nameKey(prefix), nil, func(rest, d *record.Decoder) bool {
+		rest.Raw()
+		return visit(d.ID())
+	})
+}
+
+// SeenMark is how far a user has read a timeline.
+type SeenMark struct {
+	Seen        Position // entries at or above this gap are unread
+	SeenArrival uint64   // and so are those a little below it that arrived after this
+}
+
+// Put writes a record at once. An operation changes a Draft instead.
+func (accountTable) Put(tx *Tx, a *Account) { tx.Set(accountKey(a.ID), a.append(tx.Value())) }

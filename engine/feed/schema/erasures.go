@@ -11,14 +11,14 @@ import (
 const (
 	spaceErasures = 'E'
 	spacePurges   = 'G' // removed by each node for itself, and never read by a write
-	spaceOwned    = 'L'
-	// spaceEngagement has the owned lists that each like rewrites. Among the follows, compacting them would rewrite those too.
-	spaceEngagement = 'e'
+	SpaceOwned    = 'L'
+	// SpaceEngagement has the owned lists that each like rewrites. Among the follows, compacting them would rewrite those too.
+	SpaceEngagement = 'e'
 
-	jobErase jobKind = 2
+	jobErase JobKind = 2
 
-	// ownedPrefixBytes is the length of an incarnation's prefix: the space, the id and the generation.
-	ownedPrefixBytes = 1 + 4 + 4
+	// OwnedPrefixBytes is the length of an incarnation's prefix: the space, the id and the generation.
+	OwnedPrefixBytes = 1 + 4 + 4
 )
 
 // Erasures holds the accounts that are being erased. What an account owns lies under its
@@ -27,15 +27,15 @@ var Erasures erasureTable
 
 type erasureTable struct{}
 
-var _ = define(table{
-	spaces: []byte{spaceErasures, spacePurges, spaceOwned, spaceEngagement},
-	jobs: map[jobKind]sweeper{jobErase: {
-		prefixes: func(j *job) []record.Bytes {
+var _ = Define(Table{
+	Spaces: []byte{spaceErasures, spacePurges, SpaceOwned, SpaceEngagement},
+	Jobs: map[JobKind]Sweeper{jobErase: {
+		Prefixes: func(j *Job) []record.Bytes {
 			return []record.Bytes{
-				MentionsOf(j.user).prefix(), j.user.prefix(), FeedTimeline(j.user.ID).prefix(), DirectsTo(j.user).prefix(), j.user.engagement(),
+				MentionsOf(j.User).Prefix(), j.User.prefix(), FeedTimeline(j.User.ID).Prefix(), DirectsTo(j.User).Prefix(), j.User.Engagement(),
 			}
 		},
-		drain: drainErased, sweep: sweepErased, finish: finishErasure,
+		Drain: drainErased, Sweep: sweepErased, Finish: finishErasure,
 	}},
 })
 
@@ -43,15 +43,15 @@ var _ = define(table{
 // one is dead, whether or not the sweep has reached it.
 type Incarnation struct{ ID, Generation uint32 }
 
-func (i Incarnation) append(r record.Bytes) record.Bytes { return r.U32(i.ID).U32(i.Generation) }
-func (i Incarnation) prefix() record.Bytes               { return i.append(record.Key(spaceOwned)) }
-func (i Incarnation) engagement() record.Bytes           { return i.append(record.Key(spaceEngagement)) }
-func (i Incarnation) key(section byte) record.Bytes      { return i.prefix().Byte(section) }
+func (i Incarnation) Append(r record.Bytes) record.Bytes { return r.U32(i.ID).U32(i.Generation) }
+func (i Incarnation) prefix() record.Bytes               { return i.Append(record.Key(SpaceOwned)) }
+func (i Incarnation) Engagement() record.Bytes           { return i.Append(record.Key(SpaceEngagement)) }
+func (i Incarnation) Key(section byte) record.Bytes      { return i.prefix().Byte(section) }
 
-func (i Incarnation) packed() uint64   { return uint64(i.ID)<<32 | uint64(i.Generation) }
-func unpack(packed uint64) Incarnation { return Incarnation{uint32(packed >> 32), uint32(packed)} }
+func (i Incarnation) Packed() uint64   { return uint64(i.ID)<<32 | uint64(i.Generation) }
+func Unpack(packed uint64) Incarnation { return Incarnation{uint32(packed >> 32), uint32(packed)} }
 
-func decodeIncarnation(d *record.Decoder) Incarnation { return Incarnation{d.U32(), d.U32()} }
+func DecodeIncarnation(d *record.Decoder) Incarnation { return Incarnation{d.U32(), d.U32()} }
 
 // Erasure is an account whose earlier incarnations are still being swept.
 type Erasure struct {
@@ -84,61 +84,50 @@ func putErasure(tx *Tx, id uint32, e Erasure) {
 	}
 	if e.jobs == 0 {
 		delete(tx.state.Erasing, id)
-		tx.delete(record.Key(spaceErasures).U32(id))
+		tx.Delete(record.Key(spaceErasures).U32(id))
 		return
 	}
 	tx.state.Erasing[id] = e
-	tx.set(record.Key(spaceErasures).U32(id), tx.value().ID(e.generation).Uint(e.Seq).Int(e.jobs))
+	tx.Set(record.Key(spaceErasures).U32(id), tx.Value().ID(e.generation).Uint(e.Seq).Int(e.jobs))
 }
 
 // Start erases all that a user owns.
 func (erasureTable) Start(tx *Tx, user *Draft) {
-	Follows.flush(tx)
+	tx.flushTables()
 	old, seq := user.Account, tx.state.Seq
-	*tx.edit(user) = Account{Incarnation: Incarnation{old.ID, old.Generation + 1}, Name: old.Name, Blockers: old.Blockers, Received: old.Received, Changed: seq}
+	*tx.Edit(user) = Account{Incarnation: Incarnation{old.ID, old.Generation + 1}, Name: old.Name, Blockers: old.Blockers, Received: old.Received, Changed: seq}
 	if !tx.Released {
-		putMark(tx, MarkPrivate, old.ID, false)
-		putMark(tx, markErased, old.ID, true)
-		tx.alter(ChangeReload, old.ID)
+		PutMark(tx, MarkPrivate, old.ID, false)
+		PutMark(tx, MarkErased, old.ID, true)
+		tx.Alter(ChangeReload, old.ID)
 	}
 	putErasure(tx, old.ID, Erasure{generation: user.Generation, Seq: seq, jobs: tx.state.Erasing[old.ID].jobs + 1})
-	tx.affect(user, Erased)
-	tx.startJob(job{kind: jobErase, user: old.Incarnation, post: old.firstPost, erasedAt: seq})
+	tx.Affect(user, Erased)
+	tx.StartJob(Job{Kind: jobErase, User: old.Incarnation, Post: old.FirstPost, ErasedAt: seq})
 }
 
-// SweptInline is about how many keys, and how many follows, erasing the account would sweep before its reply.
-func (a *Account) SweptInline() (keys, feeds int) {
-	return int(min(a.Posts+a.Followers+a.Blocks, InlineWork)), int(min(a.Following, InlineWork+maxChunkIDs))
+func drainErased(tx *Tx, j *Job) (done bool) {
+	return !slices.ContainsFunc(tables, func(t *Table) bool { return t.Drain != nil && !t.Drain(tx, j) })
 }
 
-func drainErased(tx *Tx, j *job) (done bool) {
-	return !slices.ContainsFunc(tables, func(t *table) bool { return t.drain != nil && !t.drain(tx, j) })
-}
-
-func sweepErased(tx *Tx, j *job, key []byte, value *record.Decoder) {
-	switch key[0] {
-	case spaceMentions, spaceDirects:
-		tx.delete(key)
-		return
-	case spaceTimelines:
-		if it := decodeItemAt(key, value); it.Author == j.user.ID && it.Seq < j.erasedAt {
-			removeStored(tx, it.Seq)
-		}
+func sweepErased(tx *Tx, j *Job, key []byte, value *record.Decoder) {
+	if key[0] != SpaceOwned && key[0] != SpaceEngagement {
+		bySpace[key[0]].EraseItem(tx, j, key, value)
 		return
 	}
-	rest := record.Decode(key[ownedPrefixBytes:])
-	if t := bySection[rest.Byte()]; t != nil && t.erase != nil {
-		t.erase(tx, j, rest, value)
+	rest := record.Decode(key[OwnedPrefixBytes:])
+	if t := bySection[rest.Byte()]; t != nil && t.Erase != nil {
+		t.Erase(tx, j, rest, value)
 	}
-	tx.delete(key)
+	tx.Delete(key)
 }
 
 // finishErasure leaves a note for each node to purge its own files of the erased text.
-func finishErasure(tx *Tx, j *job) (done bool) {
-	e := tx.state.Erasing[j.user.ID]
+func finishErasure(tx *Tx, j *Job) (done bool) {
+	e := tx.state.Erasing[j.User.ID]
 	e.jobs--
-	putErasure(tx, j.user.ID, e)
-	tx.set(record.Key(spacePurges).U64(j.erasedAt), j.user.append(tx.value()).Uint(j.post))
+	putErasure(tx, j.User.ID, e)
+	tx.Set(record.Key(spacePurges).U64(j.ErasedAt), j.User.Append(tx.Value()).Uint(j.Post))
 	tx.effects.Purges++
 	return true
 }
@@ -147,9 +136,9 @@ func finishErasure(tx *Tx, j *job) (done bool) {
 func (erasureTable) Unpurged(r *Reader) (notes [][]byte, spans []kv.Span) {
 	var first, last uint64
 	r.Under(record.Key(spacePurges), nil, func(rest, d *record.Decoder) bool {
-		erasedAt, user, firstPost := rest.U64(), decodeIncarnation(d), d.Uint()
+		erasedAt, user, firstPost := rest.U64(), DecodeIncarnation(d), d.Uint()
 		notes = append(notes, record.Key(spacePurges).U64(erasedAt))
-		for _, owned := range [...]record.Bytes{user.prefix(), user.engagement()} {
+		for _, owned := range [...]record.Bytes{user.prefix(), user.Engagement()} {
 			spans = append(spans, kv.Span{Lower: owned, Upper: kv.End(owned)})
 		}
 		if firstPost != 0 {
@@ -160,7 +149,7 @@ func (erasureTable) Unpurged(r *Reader) (notes [][]byte, spans []kv.Span) {
 		return true
 	})
 	if first != 0 {
-		spans = append(spans, kv.Span{Lower: postKey(first), Upper: postKey(last)})
+		spans = append(spans, kv.Span{Lower: PostKey(first), Upper: PostKey(last)})
 	}
 	return notes, spans
 }

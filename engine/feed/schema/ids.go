@@ -12,7 +12,7 @@ var IDs idTable
 
 type idTable struct{}
 
-var _ = define(table{spaces: []byte{spaceIDs}, cached: onRead})
+var _ = Define(Table{Spaces: []byte{spaceIDs}, Cached: OnRead})
 
 // IDUse is what is known of an id.
 type IDUse struct {
@@ -49,8 +49,8 @@ func decodeIDUse(d *record.Decoder) IDUse {
 	return use
 }
 
-// useOf is what is stored under a live post's id.
-func useOf(p *Post) IDUse {
+// UseOf is what is stored under a live post's id.
+func UseOf(p *Post) IDUse {
 	if p.Is(IsRepost | Restricted | Expiring | TakenDown) {
 		return IDUse{Seq: p.Seq, Status: IDTaken}
 	}
@@ -58,6 +58,9 @@ func useOf(p *Post) IDUse {
 }
 
 func idKey(id []byte) record.Bytes { return record.Key(spaceIDs).Raw(id) }
+
+// Expect notes that an id is about to be looked up.
+func (idTable) Expect(r *Reader, id []byte) { r.Expect(idKey(id)) }
 
 // Get spares ids that count up, as the server's and most apps' do, a look-up in the store.
 func (idTable) Get(r *Reader, id []byte) (use IDUse) {
@@ -67,8 +70,8 @@ func (idTable) Get(r *Reader, id []byte) (use IDUse) {
 	return use
 }
 
-func putID(tx *Tx, id []byte, use IDUse) {
-	tx.set(idKey(id), use.append(tx.value()))
+func PutID(tx *Tx, id []byte, use IDUse) {
+	tx.Set(idKey(id), use.append(tx.Value()))
 	tx.state.highestID = max(tx.state.highestID, trackedNumber(id))
 }
 
@@ -86,18 +89,6 @@ func trackedNumber(id []byte) (n uint64) {
 	return n
 }
 
-// Delete removes the post that has an id, and reports whether it was live.
-// A delete that overtakes its post still wins.
-func (idTable) Delete(tx *Tx, id []byte) bool {
-	p, use := Posts.Find(&tx.Reader, id)
-	if p != nil {
-		Posts.Remove(tx, p)
-	} else if use.Status != IDDeleted {
-		putID(tx, id, IDUse{Seq: use.Seq, Status: IDDeleted})
-	}
-	return p != nil
-}
-
 // Reserve returns the number that the replies to and quotes of a deleted or absent post are listed under.
 func (t idTable) Reserve(tx *Tx, id []byte) uint64 {
 	use := t.Get(&tx.Reader, id)
@@ -106,7 +97,15 @@ func (t idTable) Reserve(tx *Tx, id []byte) uint64 {
 			use.Status = IDAbsent
 		}
 		tx.NextSeq()
-		putID(tx, id, use)
+		PutID(tx, id, use)
 	}
 	return use.Seq
+}
+
+// EachDeleted visits the ids that cannot be used again.
+func (idTable) EachDeleted(r *Reader, visit func(id []byte) bool) {
+	r.Under(record.Key(spaceIDs), nil, func(rest, d *record.Decoder) bool {
+		id := rest.Raw()
+		return decodeIDUse(d).Status != IDDeleted || visit(id)
+	})
 }

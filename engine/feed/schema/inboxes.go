@@ -15,7 +15,7 @@ var SavedInboxes inboxTable
 
 type inboxTable struct{}
 
-var _ = define(table{spaces: []byte{spaceInboxes}})
+var _ = Define(Table{Spaces: []byte{spaceInboxes}})
 
 // ruleVersion changes with the visibility rule, since inboxes that another rule judged are of no use.
 const ruleVersion = "\x03"

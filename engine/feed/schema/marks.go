@@ -13,7 +13,7 @@ var Marks markTable
 
 type markTable struct{}
 
-var _ = define(table{spaces: []byte{spaceMarks}, cached: onRead})
+var _ = Define(Table{Spaces: []byte{spaceMarks}, Cached: OnRead})
 
 // Mark is stored.
 type Mark byte
@@ -22,12 +22,13 @@ type Mark byte
 const (
 	MarkPrivate Mark = iota
 	MarkSuspended
-	markErased
+	MarkErased
 	marks
 )
 
-func (s *State) Private() *idset.Set   { return &s.marked[MarkPrivate] }
-func (s *State) Suspended() *idset.Set { return &s.marked[MarkSuspended] }
+func (s *State) Marked(mark Mark) *idset.Set { return &s.marked[mark] }
+func (s *State) Private() *idset.Set         { return &s.marked[MarkPrivate] }
+func (s *State) Suspended() *idset.Set       { return &s.marked[MarkSuspended] }
 
 func markKey(mark Mark, id uint32) record.Bytes {
 	return record.Key(spaceMarks).Byte(byte(mark)).U32(id)
@@ -47,13 +48,13 @@ func loadMarks(r *Reader) (marked [marks]idset.Set) {
 
 // ErasedAt is the sequence number of an account's latest erasure, or 0.
 func (markTable) ErasedAt(r *Reader, id uint32) uint64 {
-	if !r.State.marked[markErased].Has(id) {
+	if !r.State.marked[MarkErased].Has(id) {
 		return 0
 	}
-	return r.Number(markKey(markErased, id))
+	return r.Number(markKey(MarkErased, id))
 }
 
-func putMark(tx *Tx, mark Mark, id uint32, on bool) {
+func PutMark(tx *Tx, mark Mark, id uint32, on bool) {
 	if set := &tx.state.marked[mark]; set.Has(id) != on {
 		if !tx.ownsMarks[mark] {
 			*set, tx.ownsMarks[mark] = set.Clone(), true
@@ -61,24 +62,11 @@ func putMark(tx *Tx, mark Mark, id uint32, on bool) {
 		set.Put(id, on)
 	}
 	if on {
-		tx.set(markKey(mark, id), tx.value().Uint(tx.state.Seq))
+		tx.Set(markKey(mark, id), tx.Value().Uint(tx.state.Seq))
 	} else {
-		tx.delete(markKey(mark, id))
+		tx.Delete(markKey(mark, id))
 	}
 }
 
-// Set makes an account private or suspended, or ends that, and reports whether it changed. Reads
-// follow at once, and a job tells those who have been shown its posts by way of other feeds.
-func (markTable) Set(tx *Tx, user *Draft, mark Mark, on bool) bool {
-	if tx.state.marked[mark].Has(user.ID) == on {
-		return false
-	}
-	putMark(tx, mark, user.ID, on)
-	if mark == MarkSuspended {
-		tx.affect(user, Suspension)
-		reloadAccount(tx, user, ChangeReload)
-	} else {
-		reloadAccount(tx, user, ChangeStrangers)
-	}
-	return true
-}
+// Removed reports whether moderation has taken an item from everyone.
+func (s *State) Removed(it *Item) bool { return it.Is(TakenDown) || s.Suspended().Has(it.Author) }

@@ -1,7 +1,8 @@
 package schema
 
 import (
-	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
 	"slices"
 
 	"feedline/engine/feed/record"
@@ -10,7 +11,7 @@ import (
 // Post repeats the names that an entry shows, so that a cold read takes one look-up.
 type Post struct {
 	Item
-	generation uint32 // of the author
+	Generation uint32 // of the author
 	ID         []byte
 	AuthorName []byte
 	TargetID   []byte
@@ -24,20 +25,20 @@ type Post struct {
 	Pointer   Pointer
 }
 
-func (p *Post) owner() Incarnation { return Incarnation{p.Author, p.generation} }
+func (p *Post) Owner() Incarnation { return Incarnation{p.Author, p.Generation} }
 
-// maxInlineBodyBytes is the largest body that lies in its post's record, which likes and replies read and the row cache holds.
-const maxInlineBodyBytes = 256
+// MaxInlineBodyBytes is the largest body that lies in its post's record, which likes and replies read and the row cache holds.
+const MaxInlineBodyBytes = 256
 
-func (p *Post) append(r record.Bytes) record.Bytes {
+func (p *Post) Encode(r record.Bytes) record.Bytes {
 	it := p.Item
-	if p.BodyBytes > maxInlineBodyBytes || p.IsArchived() {
+	if p.BodyBytes > MaxInlineBodyBytes || p.IsArchived() {
 		it.Flags |= BodyApart
 	}
-	if p.parts() != 0 {
+	if p.Parts() != 0 {
 		it.Flags |= hasTags
 	}
-	r = it.append(r.Int(p.Time)).ID(p.generation).Text(p.ID).Text(p.AuthorName)
+	r = it.Encode(r.Int(p.Time)).ID(p.Generation).Text(p.ID).Text(p.AuthorName)
 	if p.Is(IsReply | IsRepost) {
 		r = r.Text(p.TargetID).Text(p.Detail)
 	}
@@ -52,8 +53,8 @@ func (p *Post) append(r record.Bytes) record.Bytes {
 	return r.Raw(p.Body)
 }
 
-func decodePost(seq uint64, d *record.Decoder) *Post {
-	p := &Post{Item: decodeItem(Position{d.Int(), seq}, d), generation: d.ID(), ID: d.Text(), AuthorName: d.Text()}
+func DecodePost(seq uint64, d *record.Decoder) *Post {
+	p := &Post{Item: DecodeItem(Position{d.Int(), seq}, d), Generation: d.ID(), ID: d.Text(), AuthorName: d.Text()}
 	if p.Is(IsReply | IsRepost) {
 		p.TargetID, p.Detail = d.Text(), d.Text()
 	}
@@ -64,7 +65,7 @@ func decodePost(seq uint64, d *record.Decoder) *Post {
 	if p.Is(BodyApart) {
 		if p.Flags, p.BodyBytes = p.Flags&^BodyApart, int(d.ID()); !d.OK() {
 			p.Pointer = Pointer{d.Uint(), d.U64()}
-		} else if p.BodyBytes <= maxInlineBodyBytes {
+		} else if p.BodyBytes <= MaxInlineBodyBytes {
 			d.Fail()
 		}
 	} else {
@@ -74,80 +75,48 @@ func decodePost(seq uint64, d *record.Decoder) *Post {
 	return p
 }
 
-const postKeyBytes = 1 + 8
+// Pointer stands in a post's record for a body that is in the archive. It is zero for any other.
+type Pointer struct {
+	Segment uint64 `cbor:"1,keyasint,omitzero"`
+	Digest  uint64 `cbor:"2,keyasint,omitzero"`
+}
 
-func postKey(seq uint64) record.Bytes { return record.Key(spacePosts).U64(seq) }
-func bodyKey(seq uint64) record.Bytes { return postKey(seq).Byte('b') }
+// IsArchived reports whether the post's body is in the archive.
+func (p *Post) IsArchived() bool { return p.Pointer.Segment != 0 }
 
-// putPost stores a post's record, and its body if that is at hand.
-func putPost(tx *Tx, p *Post) {
-	if tx.set(postKey(p.Seq), p.append(tx.value())); len(p.Body) > maxInlineBodyBytes {
-		tx.batch.Set(tx.Lend(bodyKey(p.Seq)), p.Body)
+// DigestOf is the start of a body's SHA-256. It is only ever compared with those of the same post's other bodies.
+func DigestOf(body []byte) uint64 {
+	sum := sha256.Sum256(body)
+	return binary.BigEndian.Uint64(sum[:])
+}
+
+// AuthorLasts reports whether the author has not been erased since the post.
+func (p *Post) AuthorLasts(r *Reader) bool {
+	return Marks.ErasedAt(r, p.Author) < p.Seq && (!p.Is(Gone) || p.Grants(r, p.Seq, p.Author))
+}
+
+func (p *Post) Stub() *Post {
+	stub := &Post{Item: p.Item, Generation: p.Generation, ID: p.ID, TargetID: p.TargetID, Tags: p.Textless()}
+	stub.Flags |= Gone
+	return stub
+}
+
+// ReplyTo makes a post by an author, who is 0 if they are new, a reply to a parent.
+func (p *Post) ReplyTo(parent *Post, author uint32) {
+	p.Flags = p.Flags&^SelfReply | IsReply
+	p.Target, p.TargetID, p.Other, p.Root = parent.Seq, parent.ID, parent.Author, parent.Thread(parent.ID)
+	if parent.Author == author && author != 0 && parent.Is(IsReply) && parent.Other != author {
+		p.Flags, p.Other = p.Flags|SelfReply, parent.Other
 	}
 }
 
-// Head returns the record at seq, without a body that is stored apart, or nil. The post may be dead but not yet swept.
-func (postTable) Head(r *Reader, seq uint64) (p *Post) {
-	if seq == 0 || !r.Read(postKey(seq), func(d *record.Decoder) { p = decodePost(seq, d) }) {
-		return nil
+// Inherit keeps a reply to its parent's audience, unless that is the public.
+func (p *Post) Inherit(r *Reader, parent *Post) {
+	if !parent.Is(Restricted) {
+		return
 	}
-	return p
-}
-
-// Get is Head with the body, if that is local and at most maxBody bytes. It leaves the row cache as it is.
-func (postTable) Get(r *Reader, seq uint64, maxBody int) *Post {
-	s := r.Scan()
-	defer s.Close()
-	return getPost(&s, seq, maxBody)
-}
-
-func getPost(s *record.Scan, seq uint64, maxBody int) (found *Post) {
-	scanPosts(s, postKey(seq), stubKey(seq), maxBody, func(p *Post) bool {
-		found = p
-		return false
-	})
-	return found
-}
-
-// each visits the stored posts and stubs from a sequence number on, in order of acceptance.
-func (postTable) each(r *Reader, from uint64, withBodies bool, visit func(*Post) bool) {
-	maxBody := 0
-	if withBodies {
-		maxBody = MaxBodyBytes
+	if p.Flags, p.Setter = p.Flags|Inherits, parent.Seq; parent.Is(Inherits) {
+		between := slices.DeleteFunc(append(slices.Clone(parent.Between), parent.Author), func(id uint32) bool { return Marks.ErasedAt(r, id) > parent.Seq })
+		p.Setter, p.Between = parent.Setter, SortedSet(between)
 	}
-	s := r.Scan()
-	defer s.Close()
-	scanPosts(&s, postKey(from), record.Key(spacePosts+1), maxBody, visit)
-}
-
-// scanPosts reads each record and the body after it as of one moment. visit may keep the post.
-func scanPosts(s *record.Scan, lower, upper []byte, maxBody int, visit func(*Post) bool) {
-	var p *Post
-	s.Each(lower, upper, record.Ascending, func(key []byte, value *record.Decoder) bool {
-		if len(key) > postKeyBytes && key[postKeyBytes] != stubSuffix {
-			if body := value.Raw(); p == nil || p.Body != nil || p.BodyBytes > maxBody {
-				return true
-			} else if p.Body = slices.Clone(body); len(body) != p.BodyBytes {
-				value.Fail()
-			}
-		} else {
-			d := record.Decode(slices.Clone(value.Raw()))
-			if p = decodePost(record.Decode(key[1:]).U64(), d); !d.OK() {
-				value.Fail()
-			} else if len(p.Body) < p.BodyBytes && p.BodyBytes <= maxBody && !p.IsArchived() {
-				return true
-			}
-		}
-		return value.OK() && visit(p)
-	})
-}
-
-// HasBody reports whether a post's body is the one given.
-func (t postTable) HasBody(r *Reader, p *Post, body []byte) bool {
-	if p.IsArchived() {
-		return p.BodyBytes == len(body) && p.Pointer.Digest == DigestOf(body)
-	} else if p.BodyBytes == len(body) && len(p.Body) < p.BodyBytes {
-		p = t.Get(r, p.Seq, MaxBodyBytes)
-	}
-	return p != nil && p.BodyBytes == len(body) && bytes.Equal(p.Body, body)
 }

@@ -12,7 +12,7 @@ const (
 	spaceUndone = 'U'
 )
 
-var _ = define(table{spaces: []byte{spaceState, spaceUndone}})
+var _ = Define(Table{Spaces: []byte{spaceState, spaceUndone}})
 
 // State is the stored counters, and what every read must know of unfinished work.
 // Once a commit has handed one out, it is never changed.
@@ -27,7 +27,7 @@ type State struct {
 	lastJob       uint64 // the job that was swept last, so that jobs take turns
 	LastBackdated uint64
 	Pruned        uint64 // change logs may lack changes up to here
-	nextExpiry    int64  // no post expires before this; 0 if none does
+	NextExpiry    int64  // no post expires before this; 0 if none does
 
 	marked  [marks]idset.Set
 	Erasing map[uint32]Erasure
@@ -48,7 +48,7 @@ func (s *State) WasUndone(seq uint64) bool {
 }
 
 func (s *State) append(r record.Bytes) record.Bytes {
-	return r.Uint(s.Seq).Int(s.Clock).ID(s.accounts).Uint(s.highestID).Int(s.Jobs).Uint(s.lastJob).Uint(s.LastBackdated).Uint(s.Pruned).Int(s.nextExpiry)
+	return r.Uint(s.Seq).Int(s.Clock).ID(s.accounts).Uint(s.highestID).Int(s.Jobs).Uint(s.lastJob).Uint(s.LastBackdated).Uint(s.Pruned).Int(s.NextExpiry)
 }
 
 func decodeState(d *record.Decoder) State {
@@ -57,17 +57,17 @@ func decodeState(d *record.Decoder) State {
 		Jobs: d.Int(), lastJob: d.Uint(), LastBackdated: d.Uint(), Pruned: d.Uint(),
 	}
 	if !d.OK() { // a migration leaves the record as it was
-		s.nextExpiry = d.Int()
+		s.NextExpiry = d.Int()
 	}
 	return s
 }
 
-func (tx *Tx) putState() { tx.set(record.Key(spaceState), tx.state.append(tx.value())) }
+func (tx *Tx) putState() { tx.Set(record.Key(spaceState), tx.state.append(tx.Value())) }
 
 func loadState(r *Reader) *State {
 	var s State
 	r.Read(record.Key(spaceState), func(d *record.Decoder) { s = decodeState(d) })
-	s.Erasing, s.marked, s.Archive = loadErasures(r), loadMarks(r), Archive.Header(r)
+	s.Erasing, s.marked, s.Archive = loadErasures(r), loadMarks(r), LoadArchiveHeader(r)
 	r.Under(record.Key(spaceUndone), nil, func(rest, d *record.Decoder) bool {
 		s.undone = append(s.undone, SeqRange{Before: rest.U64(), After: d.Uint()})
 		return true
@@ -92,8 +92,16 @@ func (tx *Tx) SkipUndone() {
 	skipped := SeqRange{After: s.Seq - 1, Before: max(s.Seq+bootGap, uint64(tx.Now)*seqPerMs)}
 	s.Seq, s.undone = skipped.Before, append(slices.Clip(s.undone), skipped)
 	if len(s.undone) > maxUndone {
-		tx.delete(record.Key(spaceUndone).U64(s.undone[0].Before))
+		tx.Delete(record.Key(spaceUndone).U64(s.undone[0].Before))
 		s.Pruned, s.undone = max(s.Pruned, s.undone[0].Before), s.undone[1:]
 	}
-	tx.set(record.Key(spaceUndone).U64(skipped.Before), tx.value().Uint(skipped.After))
+	tx.Set(record.Key(spaceUndone).U64(skipped.Before), tx.Value().Uint(skipped.After))
+}
+
+// Backlog is how many jobs are unfinished. Posts that may have expired count as one.
+func (s *State) Backlog(now int64) int64 {
+	if s.NextExpiry != 0 && s.NextExpiry <= now {
+		return s.Jobs + 1
+	}
+	return s.Jobs
 }

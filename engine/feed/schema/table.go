@@ -1,8 +1,11 @@
-// Package schema is the stored tables of feeds, a file for each.
+// Package schema is what the stored tables of feeds share, and the tables that all others need:
+// accounts, the records of posts, ids and timelines. The rest lie in the packages below it:
 //
-// A table owns its keys and values, the counters and indexes that go with them,
-// its records in a dump, and what an erasure does to it. Nothing else builds a
-// key. docs/storage.md gives the layouts.
+//	posting, export -> graph, engagement, bodies -> schema
+//
+// A table is one file. It owns its keys and values, the counters and indexes that go with them,
+// its records in a dump, and what an erasure does to it. Nothing else builds a key, and a linter
+// rule keeps Tx's Set, Put and Delete to the tables. docs/storage.md gives the layouts.
 //
 // Tables are read through a Reader and changed through a Tx. A change depends
 // only on what is stored and on the Tx's time, so every node stores the same
@@ -18,39 +21,44 @@ import (
 	"feedline/engine/rowcache"
 )
 
-// table is how a file joins its keys to caching, erasure, sweeps and dumps. Every field may be left out.
-type table struct {
-	// spaces are first bytes of keys. sections follow an incarnation's prefix, and an erasure deletes their keys.
-	spaces, sections []byte
-	// cached says which of these keys the row cache holds. A key that is looked up and often deleted
+// Table is how a file joins its keys to caching, erasure, sweeps and dumps. Every field may be left out.
+type Table struct {
+	// Spaces are first bytes of keys. Sections follow an incarnation's prefix, and an erasure deletes their keys.
+	Spaces, Sections []byte
+	// Cached says which of these keys the row cache holds. A key that is looked up and often deleted
 	// needs it, since the store steps through every version of one that it finds deleted.
-	cached func(key []byte) rowcache.Policy
-	// drain empties an erased incarnation's lists, before its other keys are swept, and reports false if the work ran out.
-	drain func(tx *Tx, j *job) (done bool)
-	// erase removes what stands elsewhere for one key of an erased incarnation.
-	erase func(tx *Tx, j *job, rest, value *record.Decoder)
-	jobs  map[jobKind]sweeper
-	// dump writes what an account owns.
-	dump    func(x *exporter, a *Account)
-	restore map[string]restorer
+	Cached func(key []byte) rowcache.Policy
+	// Drain empties an erased incarnation's lists, before its other keys are swept, and reports false if the work ran out.
+	Drain func(tx *Tx, j *Job) (done bool)
+	// Erase removes what stands elsewhere for one key of an erased incarnation.
+	Erase func(tx *Tx, j *Job, rest, value *record.Decoder)
+	// EraseItem is for an item of one of an erased incarnation's timelines.
+	EraseItem func(tx *Tx, j *Job, key []byte, value *record.Decoder)
+	Jobs      map[JobKind]Sweeper
+	// Flush writes what the table has gathered in the Tx.
+	Flush func(tx *Tx)
+	// Dump writes what an account owns.
+	Dump    func(x *Exporter, a *Account)
+	Restore map[string]Restorer
 }
 
-// restorer adds one type of dump record.
-type restorer struct {
-	names func(r *dump.Record) []dump.Text // those that it must have
-	apply func(tx *Tx, r *dump.Record) error
+// Restorer adds one type of dump record.
+type Restorer struct {
+	Names func(r *dump.Record) []dump.Text // those that it must have
+	Apply func(tx *Tx, r *dump.Record) error
 }
 
 var (
-	tables             []*table
-	bySpace, bySection [256]*table
-	sweepers           = map[jobKind]sweeper{}
-	restorers          = map[string]restorer{}
+	tables             []*Table
+	flushers           []func(*Tx)
+	bySpace, bySection [256]*Table
+	sweepers           = map[JobKind]Sweeper{}
+	restorers          = map[string]Restorer{}
 )
 
-// define adds a table to the schema.
-func define(t table) *table { //nolint:unparam // the result lets a var declaration call it
-	claim := func(owners *[256]*table, firsts []byte) {
+// Define adds a table to the schema. Its result lets a var declaration call it.
+func Define(t Table) *Table {
+	claim := func(owners *[256]*Table, firsts []byte) {
 		for _, first := range firsts {
 			if owners[first] != nil || first < kv.SpaceFeeds {
 				panic(fmt.Sprintf("schema: the byte %q is taken", first))
@@ -58,40 +66,37 @@ func define(t table) *table { //nolint:unparam // the result lets a var declarat
 			owners[first] = &t
 		}
 	}
-	claim(&bySpace, t.spaces)
-	claim(&bySection, t.sections)
-	for kind, s := range t.jobs {
+	claim(&bySpace, t.Spaces)
+	claim(&bySection, t.Sections)
+	for kind, s := range t.Jobs {
 		sweepers[kind] = s
 	}
-	for name, r := range t.restore {
+	for name, r := range t.Restore {
 		restorers[name] = r
+	}
+	if t.Flush != nil {
+		flushers = append(flushers, t.Flush)
 	}
 	tables = append(tables, &t)
 	return &t
 }
 
-func onRead([]byte) rowcache.Policy { return rowcache.OnRead }
-func dense([]byte) rowcache.Policy  { return rowcache.Dense }
-func always([]byte) rowcache.Policy { return rowcache.OnWrite }
+// These are for a table whose keys are all cached alike.
 
-// heads caches the head of each list, and leaves its older chunks to the store.
-func heads(key []byte) rowcache.Policy {
-	if isHead(key) {
-		return rowcache.OnWrite
-	}
-	return rowcache.Never
-}
+func OnRead([]byte) rowcache.Policy { return rowcache.OnRead }
+func dense([]byte) rowcache.Policy  { return rowcache.Dense }
+func Always([]byte) rowcache.Policy { return rowcache.OnWrite }
 
 // Cached says when the row cache holds a key.
 func Cached(key []byte) rowcache.Policy {
 	t := bySpace[key[0]]
-	if (key[0] == spaceOwned || key[0] == spaceEngagement) && len(key) > ownedPrefixBytes {
-		t = bySection[key[ownedPrefixBytes]]
+	if (key[0] == SpaceOwned || key[0] == SpaceEngagement) && len(key) > OwnedPrefixBytes {
+		t = bySection[key[OwnedPrefixBytes]]
 	}
-	if t == nil || t.cached == nil {
+	if t == nil || t.Cached == nil {
 		return rowcache.Never
 	}
-	return t.cached(key)
+	return t.Cached(key)
 }
 
 // Reader reads tables as of a state.
@@ -102,7 +107,7 @@ type Reader struct {
 	Now int64
 
 	drafts  *accountDrafts // in a Tx, the accounts that are ahead of the batch
-	members []Member       // of the chunk of a set that was last read
+	Members []Member       // of the chunk of a set that was last read
 }
 
 // NewReader reads a store as of the state that it holds.

@@ -70,7 +70,8 @@ const (
 	partRare
 )
 
-func (t *Tags) parts() (parts byte) {
+// Parts is the mask of those that there are.
+func (t *Tags) Parts() (parts byte) {
 	for i, present := range [...]bool{
 		len(t.Root) > 0, t.Notified.Before != 0, len(t.Mentions) > 0, len(t.Labels) > 0, t.Quote != 0, t.Setter != 0, t.Expires != 0,
 		len(t.ListKey)+len(t.Lapsed) > 0 || t.Replies != 0 || t.Granted != 0,
@@ -84,7 +85,7 @@ func (t *Tags) parts() (parts byte) {
 
 // Append writes all but To.
 func (t *Tags) Append(r record.Bytes) record.Bytes {
-	parts := t.parts()
+	parts := t.Parts()
 	if r = r.Byte(parts); parts&partRoot != 0 {
 		r = r.Text(t.Root)
 	}
@@ -151,8 +152,8 @@ func (t *Tags) Decode(d *record.Decoder) {
 	}
 }
 
-// flags are those that say which tags there are.
-func (t *Tags) flags() (flags Flags) {
+// Announced returns the flags that say which tags there are.
+func (t *Tags) Announced() (flags Flags) {
 	for _, f := range [...]struct {
 		flag    Flags
 		present bool

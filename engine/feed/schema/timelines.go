@@ -13,13 +13,16 @@ const (
 	spaceQuotes    = 'Q'
 	spaceReposts   = 'O'
 	spaceReplies   = 'R'
-	spaceTimelines = 'T'
+	SpaceTimelines = 'T'
 
-	// timelinePrefixBytes is the length of a timeline's or a change log's prefix.
-	timelinePrefixBytes = 1 + 8
+	// TimelinePrefixBytes is the length of a timeline's or a change log's prefix.
+	TimelinePrefixBytes = 1 + 8
 )
 
-var _ = define(table{spaces: []byte{spaceMentions, spaceDirects, spaceQuotes, spaceReposts, spaceReplies, spaceTimelines}})
+var (
+	_ = Define(Table{Spaces: []byte{spaceQuotes, spaceReposts, spaceReplies}})
+	_ = Define(Table{Spaces: []byte{spaceMentions, spaceDirects}, EraseItem: func(tx *Tx, _ *Job, key []byte, _ *record.Decoder) { tx.Delete(key) }})
+)
 
 // Position orders posts: by time, then by a sequence number that is never reused.
 // As a gap, it has the posts at or above it on its newer side.
@@ -40,8 +43,8 @@ func (p Position) Below(q Position) bool { return p.Time < q.Time || p.Time == q
 // GapAbove is the gap just above the post at p.
 func (p Position) GapAbove() Position { return Position{p.Time, p.Seq + 1} }
 
-func (p Position) append(r record.Bytes) record.Bytes { return r.U64(uint64(p.Time)).U64(p.Seq) }
-func decodePosition(d *record.Decoder) Position       { return Position{int64(d.U64()), d.U64()} }
+func (p Position) Encode(r record.Bytes) record.Bytes { return r.U64(uint64(p.Time)).U64(p.Seq) }
+func DecodePosition(d *record.Decoder) Position       { return Position{int64(d.U64()), d.U64()} }
 
 // Flags say what kind of post an item is.
 type Flags uint32
@@ -81,7 +84,7 @@ const (
 type Handle uint32
 
 // Item is what a timeline holds of a post: enough to place it and, but for its
-// tags, to tell who sees it. It changes only in an alteration (reloads.go).
+// tags, to tell who sees it. It changes only in an alteration (posting/reloads.go).
 type Item struct {
 	Position
 	Target uint64 // the parent of a reply or the original of a repost
@@ -110,8 +113,8 @@ func (it *Item) ParentAuthor() uint32 {
 	return it.Other
 }
 
-// append writes all but the position.
-func (it *Item) append(r record.Bytes) record.Bytes {
+// Encode writes all but the position.
+func (it *Item) Encode(r record.Bytes) record.Bytes {
 	r = r.ID(uint32(it.Flags)).ID(it.Author)
 	if it.Is(IsReply | IsRepost) {
 		r = r.Uint(it.Target).ID(it.Other)
@@ -119,7 +122,7 @@ func (it *Item) append(r record.Bytes) record.Bytes {
 	return r
 }
 
-func decodeItem(at Position, d *record.Decoder) Item {
+func DecodeItem(at Position, d *record.Decoder) Item {
 	it := Item{Position: at, Flags: Flags(d.ID()), Author: d.ID()}
 	if it.Is(IsReply | IsRepost) {
 		it.Target, it.Other = d.Uint(), d.ID()
@@ -130,10 +133,10 @@ func decodeItem(at Position, d *record.Decoder) Item {
 	return it
 }
 
-// decodeItemAt reads a timeline's key and value. A bad key marks the value bad.
-func decodeItemAt(key []byte, value *record.Decoder) Item {
-	rest := record.Decode(key[min(timelinePrefixBytes, len(key)):])
-	it := decodeItem(decodePosition(rest), value)
+// DecodeItemAt reads a timeline's key and value. A bad key marks the value bad.
+func DecodeItemAt(key []byte, value *record.Decoder) Item {
+	rest := record.Decode(key[min(TimelinePrefixBytes, len(key)):])
+	it := DecodeItem(DecodePosition(rest), value)
 	if !rest.OK() {
 		value.Fail()
 	}
@@ -146,31 +149,38 @@ type Timeline struct {
 	owner uint64
 }
 
-func FeedTimeline(feed uint32) Timeline { return Timeline{spaceTimelines, uint64(feed)} }
+func FeedTimeline(feed uint32) Timeline { return Timeline{SpaceTimelines, uint64(feed)} }
 func RepliesTo(post uint64) Timeline    { return Timeline{spaceReplies, post} }
 func RepostsOf(post uint64) Timeline    { return Timeline{spaceReposts, post} }
 
 func QuotesOf(post uint64) Timeline        { return Timeline{spaceQuotes, post} }
-func MentionsOf(user Incarnation) Timeline { return Timeline{spaceMentions, user.packed()} }
-func DirectsTo(user Incarnation) Timeline  { return Timeline{spaceDirects, user.packed()} }
+func MentionsOf(user Incarnation) Timeline { return Timeline{spaceMentions, user.Packed()} }
+func DirectsTo(user Incarnation) Timeline  { return Timeline{spaceDirects, user.Packed()} }
 
 // Feed returns whose timeline it is, or 0 if it is of another kind.
 func (t Timeline) Feed() uint32 {
-	if t.space != spaceTimelines {
+	if t.space != SpaceTimelines {
 		return 0
 	}
 	return uint32(t.owner)
 }
 
-func (t Timeline) prefix() record.Bytes        { return record.Key(t.space).U64(t.owner) }
-func (t Timeline) key(p Position) record.Bytes { return p.append(t.prefix()) }
+func (t Timeline) Prefix() record.Bytes        { return record.Key(t.space).U64(t.owner) }
+func (t Timeline) Key(p Position) record.Bytes { return p.Encode(t.Prefix()) }
 
 // Each visits the items in [lower, upper).
 func (t Timeline) Each(s *record.Scan, lower, upper Position, way record.Direction, visit func(Item) bool) {
-	s.Each(t.key(lower), t.key(upper), way, func(key []byte, value *record.Decoder) bool {
-		it := decodeItemAt(key, value)
+	s.Each(t.Key(lower), t.Key(upper), way, func(key []byte, value *record.Decoder) bool {
+		it := DecodeItemAt(key, value)
 		return value.OK() && visit(it)
 	})
+}
+
+// All visits every item, oldest first.
+func (t Timeline) All(r *Reader, visit func(Item) bool) {
+	s := r.Scan()
+	defer s.Close()
+	t.Each(&s, Bottom, Top, record.Ascending, visit)
 }
 
 // EachFeed visits the feeds whose timelines hold a post, once each.

@@ -6,6 +6,8 @@ import (
 
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/bodies"
+	"feedline/engine/feed/schema/export"
 	"feedline/engine/refusal"
 )
 
@@ -28,15 +30,15 @@ const (
 
 // Archive is where old bodies are.
 type Archive interface {
-	NewFetcher() schema.Fetcher
+	NewFetcher() bodies.Fetcher
 	// Exporting runs snapshot, and keeps all that it points to until release is called.
-	Exporting(snapshot func()) (from schema.Fetching, release func())
+	Exporting(snapshot func()) (from export.Fetching, release func())
 }
 
 // Bodies is the archived bodies that one command's reads have asked for.
 type Bodies struct {
-	wanted  map[uint64]schema.Location
-	fetcher schema.Fetcher
+	wanted  map[uint64]bodies.Location
+	fetcher bodies.Fetcher
 	rounds  int
 }
 
@@ -44,7 +46,7 @@ type Bodies struct {
 func (b *Bodies) Fetch(from Archive) error {
 	switch b.rounds++; {
 	case from == nil:
-		return schema.ErrNoArchive
+		return bodies.ErrNoArchive
 	case b.rounds > maxRounds:
 		return errTooManyRounds
 	case b.fetcher == nil:
@@ -119,9 +121,9 @@ func (s *Session) fetched(p *schema.Post) bool {
 	b := &s.Bodies
 	if !b.has(p) {
 		if b.wanted == nil {
-			b.wanted = map[uint64]schema.Location{}
+			b.wanted = map[uint64]bodies.Location{}
 		}
-		b.wanted[p.Seq], s.unfetched = schema.Segments.Locate(s.Frozen(), p), true
+		b.wanted[p.Seq], s.unfetched = bodies.Segments.Locate(s.Frozen(), p), true
 		return false
 	}
 	if p.BodyBytes <= hot.MaxBodyBytes {

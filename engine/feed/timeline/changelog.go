@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"slices"
 
-	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/posting"
 )
 
 // ChangeLog reads the change logs of the viewer's sources as one, in order of arrival.
 type ChangeLog struct {
 	s        *Session
-	loaded   []schema.Change // the next entries
-	loadedTo uint64          // and how far those are complete
+	loaded   []posting.Change // the next entries
+	loadedTo uint64           // and how far those are complete
 }
 
 // changesPerRound bounds the log entries that one read holds at a time.
@@ -21,7 +21,7 @@ const changesPerRound = 1024
 func (s *Session) ChangesAfter(seq uint64) ChangeLog { return ChangeLog{s: s, loadedTo: seq} }
 
 // Each visits the next changes up to a sequence number, and reports whether it got that far.
-func (l *ChangeLog) Each(upTo uint64, visit func(*schema.Change) bool) bool {
+func (l *ChangeLog) Each(upTo uint64, visit func(*posting.Change) bool) bool {
 	for l.s.Err == nil {
 		if len(l.loaded) == 0 {
 			if l.loadedTo >= upTo {
@@ -59,7 +59,7 @@ func (l *ChangeLog) loadRound() {
 		if !s.Memory.MayHaveChanges(feed, after) || s.Viewer.Filters.Hidden.Has(feed) {
 			continue
 		}
-		schema.Changes.Each(&scan, feed, after, func(c schema.Change) bool {
+		posting.Changes.Each(&scan, feed, after, func(c posting.Change) bool {
 			if c.Arrival.Seq > l.loadedTo {
 				return false
 			}
@@ -74,8 +74,8 @@ func (l *ChangeLog) loadRound() {
 
 // trimRound orders the round, drops the copies that came by several feeds, and cuts it to size.
 func (l *ChangeLog) trimRound() {
-	slices.SortFunc(l.loaded, func(a, b schema.Change) int { return cmp.Compare(a.Arrival.Seq, b.Arrival.Seq) })
-	l.loaded = slices.CompactFunc(l.loaded, func(a, b schema.Change) bool { return a.Arrival.Seq == b.Arrival.Seq })
+	slices.SortFunc(l.loaded, func(a, b posting.Change) int { return cmp.Compare(a.Arrival.Seq, b.Arrival.Seq) })
+	l.loaded = slices.CompactFunc(l.loaded, func(a, b posting.Change) bool { return a.Arrival.Seq == b.Arrival.Seq })
 	if len(l.loaded) > changesPerRound {
 		l.loaded = l.loaded[:changesPerRound]
 		l.loadedTo = l.loaded[changesPerRound-1].Arrival.Seq

@@ -4,6 +4,7 @@ import (
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/posting"
 )
 
 // A post's copies are itself and its reposts. Time since the post is cut into
@@ -114,7 +115,7 @@ func (s *Session) loadReposters(post uint64) {
 	s.Memory.LoadReposters(post, 1+repostersPerSource*s.Viewer.Sources.Len()/repostersPerStep, func(from uint32) (step []schema.Item, next uint32, ok bool) {
 		scan, next := s.Scan(), uint32(hot.AllLoaded)
 		defer scan.Close()
-		schema.Reposters.Each(&scan, post, from, func(author uint32, at schema.Position) bool {
+		posting.Reposters.Each(&scan, post, from, func(author uint32, at schema.Position) bool {
 			if len(step) >= repostersPerStep && author != from {
 				next = author
 				return false
@@ -136,7 +137,7 @@ func (s *Session) eachRepostBySource(post uint64, visit func(author uint32, at s
 			return
 		} else if source >= next {
 			next = hot.AllLoaded
-			schema.Reposters.Each(&scan, post, source, func(author uint32, at schema.Position) bool {
+			posting.Reposters.Each(&scan, post, source, func(author uint32, at schema.Position) bool {
 				if author > source {
 					next = author
 				}

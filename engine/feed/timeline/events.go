@@ -5,11 +5,12 @@ import (
 
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/posting"
 )
 
 // EventOf returns what the viewer is told of a change in one of their sources, if anything. It opens
 // the post in p for a post or an edit, unless p has it already. It goes by the post as it is now, since that is what is sent.
-func (s *Session) EventOf(c *schema.Change, p *hot.Post) (_ schema.ChangeKind, told bool) {
+func (s *Session) EventOf(c *posting.Change, p *hot.Post) (_ schema.ChangeKind, told bool) {
 	v := &s.Viewer
 	switch c.Kind {
 	case schema.ChangeReload, schema.ChangeStrangers:
@@ -34,14 +35,14 @@ func (s *Session) EventOf(c *schema.Change, p *hot.Post) (_ schema.ChangeKind, t
 }
 
 // reaches is the part of the rule that goes by the viewer's sources and mutes alone.
-func (v *Viewer) reaches(c *schema.Change) bool {
+func (v *Viewer) reaches(c *posting.Change) bool {
 	it := &c.Item
 	return !v.hides(it) && (!it.Is(schema.IsRepost) || !v.Filters.RepostsMuted.Has(it.Author)) && v.route(it, c.To, true) == Shown
 }
 
 // deleteEvent names a deleted post only to its audience. An erasure takes the lists and followers that an
 // audience goes by, and frees the name for someone else, so whoever might then have had the post reloads.
-func (s *Session) deleteEvent(c *schema.Change) (_ schema.ChangeKind, told bool) {
+func (s *Session) deleteEvent(c *posting.Change) (_ schema.ChangeKind, told bool) {
 	v, it := &s.Viewer, &c.Item
 	if !v.reaches(c) {
 		return c.Kind, false

@@ -6,6 +6,7 @@ import (
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/graph"
 )
 
 // Inbox is a read's hold on its reader.
@@ -67,7 +68,7 @@ func (b *Inbox) activate(a *schema.Account, mayStay bool) bool {
 	b.Reader, s.State, s.grew, s.cold = r, asOf, true, true
 	s.Source.coldReads <- struct{}{} // from here the read waits for no other reader's lock
 	r.User.Generation = schema.Accounts.Get(&s.Reader, a.ID).Generation
-	follows, changed := schema.Follows.Sources(&s.Reader, r.User)
+	follows, changed := graph.Follows.Sources(&s.Reader, r.User)
 	r.Changed = changed
 	s.Memory.SetFollows(r, follows)
 	s.Memory.Collect(r, &b.update)

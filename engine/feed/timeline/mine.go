@@ -6,14 +6,14 @@ import (
 
 	"github.com/tidwall/redcon"
 
-	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
 )
 
 var noKinds = redcon.AppendArray(nil, 0)
 
 // ownReactions finds the viewer's reactions for the entries of one page.
 type ownReactions struct {
-	actions schema.Actions
+	actions engagement.Actions
 	opened  bool
 	kinds   [][]byte
 	encoded []byte
@@ -22,7 +22,7 @@ type ownReactions struct {
 func (s *Session) openReactions() *ownReactions {
 	own := &s.page.own
 	if !own.opened {
-		own.actions, own.opened, own.encoded = schema.OpenActions(&s.Reader, s.Viewer.Incarnation), true, own.encoded[:0]
+		own.actions, own.opened, own.encoded = engagement.OpenActions(&s.Reader, s.Viewer.Incarnation), true, own.encoded[:0]
 	}
 	return own
 }
@@ -39,7 +39,7 @@ func (s *Session) mine(post uint64) []byte {
 	}
 	own := s.openReactions()
 	own.kinds = own.kinds[:0]
-	own.actions.EachKind(&s.Reader, post, func(kind uint32) { own.kinds = append(own.kinds, schema.Kinds.Name(&s.Reader, kind)) })
+	own.actions.EachKind(&s.Reader, post, func(kind uint32) { own.kinds = append(own.kinds, engagement.Kinds.Name(&s.Reader, kind)) })
 	if len(own.kinds) == 0 {
 		return noKinds
 	}

@@ -3,6 +3,7 @@ package timeline
 import (
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
 )
 
 // Open fills p and reports whether the post is live. A repost dies with its original.
@@ -104,7 +105,7 @@ func (s *Session) Tally(p *hot.Post) hot.Tally {
 		t = s.Memory.Tally(p.Subject(), p.SubjectHandle)
 	}
 	if t == nil {
-		t = s.keepTally(p.Subject(), p.SubjectHandle, schema.Counts.Get(&s.Reader, p.Subject()))
+		t = s.keepTally(p.Subject(), p.SubjectHandle, engagement.Counts.Get(&s.Reader, p.Subject()))
 	}
 	return t
 }

@@ -15,6 +15,7 @@ import (
 
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/graph"
 	"feedline/engine/feed/words"
 	"feedline/engine/kv"
 )
@@ -103,7 +104,7 @@ func (s *Session) Begin(source Source, now int64) *Session {
 		s.Memory = source.Memory.EmptyView(source.State)
 	}
 	s.Reset(source.Stored)
-	s.Source, s.Now, s.State, s.Viewer = source, now, s.Memory.State(), Viewer{Filters: schema.NoFilters}
+	s.Source, s.Now, s.State, s.Viewer = source, now, s.Memory.State(), Viewer{Filters: graph.NoFilters}
 	s.page.session, s.want, s.grew, s.Inbox.Active = nil, 0, false, false
 	s.skipped, s.MaxSkipped, s.few.below, s.explaining = 0, 0, 0, false
 	s.unfetched, s.guesses = false, 0

@@ -7,6 +7,7 @@ import (
 	"feedline/engine/feed/idset"
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/graph"
 )
 
 // Selection is which of a user's timelines a read is of. The zero value is their home.
@@ -60,7 +61,7 @@ func (s *Session) Select(user []byte, sel *Selection) bool {
 	if side.Key == "" || sel.List != nil && side.LoadedAt < s.Memory.LastErasure() {
 		*side = hot.Side{Key: key, LoadedAt: s.State.Seq, Inbox: hot.Inbox{Kept: make([]schema.Handle, 0, hot.MinDepth), Floor: schema.Top}}
 		if s.grew = true; sel.List != nil {
-			members, changed := schema.Lists.Members(&s.Reader, b.User, sel.List)
+			members, changed := graph.Lists.Members(&s.Reader, b.User, sel.List)
 			side.Members, side.Changed = idset.Of(members), changed
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/posting"
 )
 
 // Sieve is what a walk of one feed found for a viewer: the posts that it did not pass over. It only says where
@@ -79,7 +80,7 @@ func (s *Session) sifted(feed uint32, sv *Sieve) (posts []schema.Position, lasts
 	var late []schema.Position
 	scan := s.Scan()
 	defer scan.Close()
-	schema.Changes.Each(&scan, feed, sv.head.Seq, func(c schema.Change) bool {
+	posting.Changes.Each(&scan, feed, sv.head.Seq, func(c posting.Change) bool {
 		if c.Kind == schema.ChangePost && c.Item.Below(sv.head.GapAbove()) && !c.Item.Below(sv.floor) {
 			late = append(late, c.Item.Position)
 		}

@@ -3,6 +3,8 @@ package timeline
 import (
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
+	"feedline/engine/feed/schema/graph"
 )
 
 // Follows reports whether the viewer follows a feed.
@@ -10,7 +12,7 @@ func (s *Session) Follows(feed uint32) bool {
 	if s.Viewer.HasFollows {
 		return s.Viewer.Follows.Has(feed)
 	}
-	return (&schema.Sight{ID: s.Viewer.ID}).Follows(&s.Reader, feed)
+	return (&graph.Sight{ID: s.Viewer.ID}).Follows(&s.Reader, feed)
 }
 
 // Content returns a stored post's, or nil.
@@ -22,7 +24,7 @@ func (s *Session) Content(seq uint64, hint schema.Handle) hot.Content {
 func (s *Session) LoadTallies(posts []hot.Brief, tallies []hot.Tally) {
 	for i := range posts {
 		if p := &posts[i]; tallies[i] == nil {
-			tallies[i] = s.keepTally(p.Subject, p.SubjectHandle, schema.Counts.Get(&s.Reader, p.Subject))
+			tallies[i] = s.keepTally(p.Subject, p.SubjectHandle, engagement.Counts.Get(&s.Reader, p.Subject))
 		}
 	}
 }

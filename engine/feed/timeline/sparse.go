@@ -6,6 +6,7 @@ import (
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/posting"
 )
 
 // An inbox that took many filtered posts to fill is sparse. Pulling one again would repeat that
@@ -51,7 +52,7 @@ func (b *Inbox) pullSince(since schema.Position) {
 		return
 	}
 	log := s.ChangesAfter(since.Seq)
-	log.Each(s.State.Seq, func(c *schema.Change) bool {
+	log.Each(s.State.Seq, func(c *posting.Change) bool {
 		switch it := &c.Item; {
 		case c.Kind >= schema.ChangeReload:
 			b.Forget()

@@ -3,6 +3,7 @@ package timeline
 import (
 	"feedline/engine/feed/idset"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/graph"
 )
 
 // Viewer is whose eyes a read uses.
@@ -11,7 +12,7 @@ type Viewer struct {
 	// Follows is known only to those who read a timeline. Sources is the same, or a list's members.
 	Follows, Sources idset.Set
 	HasFollows       bool
-	Filters          *schema.Filters
+	Filters          *graph.Filters
 	Labels           *Labels
 	// Named is whether there is a reader at all, even an unknown one.
 	Named bool
@@ -32,15 +33,15 @@ func (s *Session) ViewAs(user []byte) schema.Account {
 	}
 	a := schema.Accounts.Named(&s.Reader, user)
 	filters := a.Mutes + a.Blocks + a.Blockers + a.Keywords
-	if s.Inbox.Reader != nil || (filters > schema.FewFilters || filters > 0 && s.Memory.IsActive(user)) && s.Home(user) {
+	if s.Inbox.Reader != nil || (filters > graph.FewFilters || filters > 0 && s.Memory.IsActive(user)) && s.Home(user) {
 		return schema.Accounts.Get(&s.Reader, a.ID)
 	}
-	s.Viewer = Viewer{Incarnation: a.Incarnation, Filters: schema.LoadFilters(&s.Reader, &a), Named: true}
+	s.Viewer = Viewer{Incarnation: a.Incarnation, Filters: graph.LoadFilters(&s.Reader, &a), Named: true}
 	return a
 }
 
-func (s *Session) sight() schema.Sight {
-	sight := schema.Sight{ID: s.Viewer.ID, Blocked: &s.Viewer.Filters.Blocked}
+func (s *Session) sight() graph.Sight {
+	sight := graph.Sight{ID: s.Viewer.ID, Blocked: &s.Viewer.Filters.Blocked}
 	if s.Viewer.HasFollows {
 		sight.Following = &s.Viewer.Follows
 	}

@@ -6,6 +6,7 @@ import (
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/idset"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/graph"
 	"feedline/engine/feed/words"
 )
 
@@ -242,5 +243,5 @@ func (s *Session) Notifies(post uint64) (shows bool, until int64) {
 
 // Estranged reports whether there is a block between a reply's author and its parent's.
 func (s *Session) Estranged(reply *schema.Item) bool {
-	return reply.Is(schema.IsReply) && (&schema.Sight{ID: reply.Author}).Blocks(&s.Reader, reply.ParentAuthor())
+	return reply.Is(schema.IsReply) && (&graph.Sight{ID: reply.Author}).Blocks(&s.Reader, reply.ParentAuthor())
 }

@@ -10,6 +10,7 @@ import (
 	"feedline/engine/feed/heap"
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
 	"feedline/engine/kv"
 )
 
@@ -128,7 +129,7 @@ func newSeeker(parent *schema.Reader, store kv.Reader) *seeker {
 }
 
 func (s *seeker) sum(post uint64) uint64 {
-	counts := schema.Counts.Get(&s.Reader, post)
+	counts := engagement.Counts.Get(&s.Reader, post)
 	return counts.Sum()
 }
 

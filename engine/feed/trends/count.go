@@ -9,6 +9,7 @@ import (
 	"feedline/engine/feed/matview"
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/graph"
 )
 
 // The two spans.
@@ -168,7 +169,7 @@ func (c *counter) counts(it schema.Item, t *tally) (public bool, expires int64) 
 		}
 		it, tags, expires = p.Item, &p.Tags, p.Expires
 	}
-	var everyone schema.Sight
+	var everyone graph.Sight
 	public = !c.State.Killed(&it) && !c.State.Removed(&it) && everyone.InAudience(c.Reader, &it, tags)
 	if it.Is(schema.Inherits) && public {
 		t.traits |= countsInherited

@@ -8,6 +8,7 @@ import (
 	"feedline/engine/feed/matview"
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/posting"
 )
 
 const (
@@ -220,7 +221,7 @@ func (c *counter) eachSent(author note, from int64, visit func(time int64, to []
 	if author.erasedAt != 0 { // what the sweep has just taken may not have been noted yet
 		log := c.Scan()
 		defer log.Close()
-		schema.Changes.Each(&log, author.account, author.erasedAt, func(change schema.Change) bool {
+		posting.Changes.Each(&log, author.account, author.erasedAt, func(change posting.Change) bool {
 			visit(change.Item.Time, change.To)
 			return true
 		})

@@ -3,12 +3,13 @@ package write
 import (
 	"feedline/engine/feed/idset"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/graph"
 	"feedline/engine/refusal"
 )
 
 // actor is the user whom a write is by. One who has no account yet sees what the public does.
 type actor struct {
-	schema.Sight
+	graph.Sight
 	account *schema.Draft
 }
 
@@ -22,7 +23,7 @@ func adding(tx *schema.Tx, name []byte) (actor, error) {
 }
 
 func actorOf(tx *schema.Tx, name []byte) actor {
-	a := actor{schema.Sight{Blocked: &noBlocks}, schema.Accounts.Find(tx, name)}
+	a := actor{graph.Sight{Blocked: &noBlocks}, schema.Accounts.Find(tx, name)}
 	if a.account != nil {
 		a.ID = a.account.ID
 	}
@@ -39,7 +40,7 @@ func checkActive(tx *schema.Tx, id uint32, name []byte) error {
 // check refuses a post across a block, and one that the actor may not see as if it were not there.
 func (a *actor) check(tx *schema.Tx, p *schema.Post, id []byte) error {
 	if a.account != nil {
-		if err := schema.Blocks.Check(tx, a.account, p.Author); err != nil {
+		if err := graph.Blocks.Check(tx, a.account, p.Author); err != nil {
 			return err
 		}
 	}
@@ -64,7 +65,7 @@ func (a *actor) checkShare(tx *schema.Tx, p *schema.Post, id []byte) error {
 		return err
 	} else if p.Is(schema.IsOnly) {
 		return refusal.Errorf("ERR post %q was published with ONLY, so it cannot be reposted or quoted", p.ID)
-	} else if !new(schema.Sight).MaySee(&tx.Reader, &p.Item, &p.Tags) {
+	} else if !new(graph.Sight).MaySee(&tx.Reader, &p.Item, &p.Tags) {
 		return refusal.Errorf("ERR post %q is not public, so it cannot be reposted or quoted", p.ID)
 	}
 	return nil

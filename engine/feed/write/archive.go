@@ -1,17 +1,20 @@
 package write
 
-import "feedline/engine/feed/schema"
+import (
+	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/bodies"
+)
 
 // These are the archiver's. Each but the first names its turn, and is refused once another has begun.
 
 // ClaimArchive starts a turn. Its result is the turn's number.
 type ClaimArchive struct {
 	outcome `op:"140"`
-	Claim   schema.Claim `cbor:"1,keyasint,omitzero"`
+	Claim   bodies.Claim `cbor:"1,keyasint,omitzero"`
 }
 
 func (op *ClaimArchive) decide(tx *schema.Tx) error {
-	op.result.N = int64(schema.Archive.Claim(tx, op.Claim))
+	op.result.N = int64(bodies.Archive.Claim(tx, op.Claim))
 	return nil
 }
 
@@ -19,13 +22,13 @@ func (op *ClaimArchive) decide(tx *schema.Tx) error {
 type AddSegments struct {
 	outcome  `op:"141"`
 	Turn     uint64           `cbor:"1,keyasint,omitzero"`
-	Segments []schema.Segment `cbor:"2,keyasint,omitzero"`
+	Segments []bodies.Segment `cbor:"2,keyasint,omitzero"`
 }
 
 func (op *AddSegments) decide(tx *schema.Tx) error {
-	err := schema.Archive.CheckTurn(tx, op.Turn)
+	err := bodies.Archive.CheckTurn(tx, op.Turn)
 	for i := 0; i < len(op.Segments) && err == nil; i++ {
-		err = schema.Segments.Add(tx, &op.Segments[i])
+		err = bodies.Segments.Add(tx, &op.Segments[i])
 	}
 	return err
 }
@@ -34,13 +37,13 @@ func (op *AddSegments) decide(tx *schema.Tx) error {
 type SwapBodies struct {
 	outcome `op:"142"`
 	Turn    uint64         `cbor:"1,keyasint,omitzero"`
-	Moved   []schema.Moved `cbor:"2,keyasint,omitzero"`
+	Moved   []bodies.Moved `cbor:"2,keyasint,omitzero"`
 }
 
 func (op *SwapBodies) decide(tx *schema.Tx) error {
-	err := schema.Archive.CheckTurn(tx, op.Turn)
+	err := bodies.Archive.CheckTurn(tx, op.Turn)
 	if err == nil {
-		op.result.N = schema.Archive.Swap(tx, op.Moved)
+		op.result.N = bodies.Archive.Swap(tx, op.Moved)
 	}
 	return err
 }
@@ -49,13 +52,13 @@ func (op *SwapBodies) decide(tx *schema.Tx) error {
 type AdvanceArchive struct {
 	outcome `op:"143"`
 	Turn    uint64          `cbor:"1,keyasint,omitzero"`
-	To      schema.Progress `cbor:"2,keyasint,omitzero"`
+	To      bodies.Progress `cbor:"2,keyasint,omitzero"`
 }
 
 func (op *AdvanceArchive) decide(tx *schema.Tx) error {
-	err := schema.Archive.CheckTurn(tx, op.Turn)
+	err := bodies.Archive.CheckTurn(tx, op.Turn)
 	if err == nil {
-		schema.Archive.Advance(tx, op.To)
+		bodies.Archive.Advance(tx, op.To)
 	}
 	return err
 }
@@ -64,28 +67,28 @@ func (op *AdvanceArchive) decide(tx *schema.Tx) error {
 type ReplaceSegment struct {
 	outcome `op:"144"`
 	Turn    uint64         `cbor:"1,keyasint,omitzero"`
-	Segment schema.Segment `cbor:"2,keyasint,omitzero"`
+	Segment bodies.Segment `cbor:"2,keyasint,omitzero"`
 	AsOf    uint64         `cbor:"3,keyasint,omitzero"`
 }
 
 func (op *ReplaceSegment) decide(tx *schema.Tx) error {
-	if err := schema.Archive.CheckTurn(tx, op.Turn); err != nil {
+	if err := bodies.Archive.CheckTurn(tx, op.Turn); err != nil {
 		return err
 	}
-	return schema.Segments.Replace(tx, &op.Segment, op.AsOf)
+	return bodies.Segments.Replace(tx, &op.Segment, op.AsOf)
 }
 
 // ForgetObjects drops the notes of retired objects that have been deleted.
 type ForgetObjects struct {
 	outcome `op:"145"`
 	Turn    uint64          `cbor:"1,keyasint,omitzero"`
-	Objects []schema.Object `cbor:"2,keyasint,omitzero"`
+	Objects []bodies.Object `cbor:"2,keyasint,omitzero"`
 }
 
 func (op *ForgetObjects) decide(tx *schema.Tx) error {
-	err := schema.Archive.CheckTurn(tx, op.Turn)
+	err := bodies.Archive.CheckTurn(tx, op.Turn)
 	for i := 0; i < len(op.Objects) && err == nil; i++ {
-		schema.Segments.Forget(tx, op.Objects[i])
+		bodies.Segments.Forget(tx, op.Objects[i])
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/graph"
 )
 
 // Follow adds feeds to a user's sources, and asks those that are private. Its result is how many follows are new.
@@ -20,18 +21,18 @@ func (op *Follow) decide(tx *schema.Tx) (err error) {
 	}
 	var asked []uint32
 	feeds := slices.DeleteFunc(schema.Accounts.EnsureAll(tx, op.Feeds), func(feed uint32) bool {
-		mustAsk := tx.State.Private().Has(feed) && feed != user.ID && !schema.Follows.Has(&tx.Reader, &user.Account, feed)
+		mustAsk := tx.State.Private().Has(feed) && feed != user.ID && !graph.Follows.Has(&tx.Reader, &user.Account, feed)
 		if mustAsk {
 			asked = append(asked, feed)
 		}
 		return mustAsk
 	})
-	if err := schema.Requests.Check(tx, user, asked); err != nil {
+	if err := graph.Requests.Check(tx, user, asked); err != nil {
 		return err
 	}
-	op.result.N, err = schema.Follows.Add(tx, user, feeds, func(uint32) uint64 { return tx.FollowSeq() })
+	op.result.N, err = graph.Follows.Add(tx, user, feeds, func(uint32) uint64 { return graph.FollowSeq(tx) })
 	for i := 0; i < len(asked) && err == nil; i++ {
-		schema.Requests.Add(tx, user, schema.Accounts.Draft(tx, asked[i]), tx.State.Seq)
+		graph.Requests.Add(tx, user, schema.Accounts.Draft(tx, asked[i]), tx.State.Seq)
 	}
 	return err
 }
@@ -46,7 +47,7 @@ type Unfollow struct {
 func (op *Unfollow) decide(tx *schema.Tx) error {
 	if user := schema.Accounts.Find(tx, op.User); user != nil {
 		feeds, _ := schema.Accounts.FindAll(tx, op.Feeds)
-		op.result.N = schema.Follows.Remove(tx, user, feeds) + schema.Requests.Remove(tx, user, feeds)
+		op.result.N = graph.Follows.Remove(tx, user, feeds) + graph.Requests.Remove(tx, user, feeds)
 	}
 	return nil
 }
@@ -65,10 +66,10 @@ func (op *EditList) decide(tx *schema.Tx) (err error) {
 		if _, err := adding(tx, op.User); err != nil {
 			return err
 		}
-		op.result.N, err = schema.Lists.Edit(tx, schema.Accounts.Ensure(tx, op.User), op.List, schema.Accounts.EnsureAll(tx, op.Feeds), true)
+		op.result.N, err = graph.Lists.Edit(tx, schema.Accounts.Ensure(tx, op.User), op.List, schema.Accounts.EnsureAll(tx, op.Feeds), true)
 	} else if user := schema.Accounts.Find(tx, op.User); user != nil {
 		feeds, _ := schema.Accounts.FindAll(tx, op.Feeds)
-		op.result.N, err = schema.Lists.Edit(tx, user, op.List, feeds, false)
+		op.result.N, err = graph.Lists.Edit(tx, user, op.List, feeds, false)
 	}
 	return err
 }
@@ -83,7 +84,7 @@ type Mute struct {
 }
 
 func (op *Mute) decide(tx *schema.Tx) error {
-	return op.changed(schema.Mutes.Put(tx, op.User, op.Other, op.RepostsOnly, until(tx, op.ForMs)))
+	return op.changed(graph.Mutes.Put(tx, op.User, op.Other, op.RepostsOnly, until(tx, op.ForMs)))
 }
 
 // Unmute ends a mute. Its result is 1 or 0.
@@ -95,7 +96,7 @@ type Unmute struct {
 
 func (op *Unmute) decide(tx *schema.Tx) error {
 	user, other := schema.Accounts.Find(tx, op.User), schema.Accounts.Find(tx, op.Other)
-	return op.changed(user != nil && other != nil && schema.Mutes.Remove(tx, user, other), nil)
+	return op.changed(user != nil && other != nil && graph.Mutes.Remove(tx, user, other), nil)
 }
 
 // Block hides two accounts from each other and removes their follows, requests and places in lists. Its result is 1 or 0.
@@ -106,9 +107,9 @@ type Block struct {
 }
 
 func (op *Block) decide(tx *schema.Tx) error {
-	added, err := schema.Blocks.Add(tx, op.User, op.Other)
+	added, err := graph.Blocks.Add(tx, op.User, op.Other)
 	if added && !tx.Released {
-		schema.Lists.Part(tx, schema.Accounts.Find(tx, op.User), schema.Accounts.Find(tx, op.Other))
+		graph.Lists.Part(tx, schema.Accounts.Find(tx, op.User), schema.Accounts.Find(tx, op.Other))
 	}
 	return op.changed(added, err)
 }
@@ -122,5 +123,5 @@ type Unblock struct {
 
 func (op *Unblock) decide(tx *schema.Tx) error {
 	user, other := schema.Accounts.Find(tx, op.User), schema.Accounts.Find(tx, op.Other)
-	return op.changed(user != nil && other != nil && schema.Blocks.Remove(tx, user, other), nil)
+	return op.changed(user != nil && other != nil && graph.Blocks.Remove(tx, user, other), nil)
 }

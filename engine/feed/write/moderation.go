@@ -2,6 +2,8 @@ package write
 
 import (
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/graph"
+	"feedline/engine/feed/schema/posting"
 	"feedline/engine/refusal"
 )
 
@@ -28,7 +30,7 @@ func (op *Suspend) decide(tx *schema.Tx) error {
 }
 
 func setMark(tx *schema.Tx, name []byte, mark schema.Mark, on bool) bool {
-	return (on || schema.Accounts.Find(tx, name) != nil) && schema.Marks.Set(tx, schema.Accounts.Ensure(tx, name), mark, on)
+	return (on || schema.Accounts.Find(tx, name) != nil) && posting.SetMark(tx, schema.Accounts.Ensure(tx, name), mark, on)
 }
 
 // TakeDown hides a post from everyone, or brings it back. Its result is 1 or 0.
@@ -40,7 +42,7 @@ type TakeDown struct {
 
 func (op *TakeDown) decide(tx *schema.Tx) error {
 	p, _ := schema.Posts.Find(&tx.Reader, op.ID)
-	return op.changed(p != nil && schema.Posts.TakeDown(tx, p, op.On), nil)
+	return op.changed(p != nil && posting.TakeDown(tx, p, op.On), nil)
 }
 
 // Accept turns users' requests to follow a feed into follows. Its result is how many.
@@ -58,14 +60,14 @@ func (op *Accept) decide(tx *schema.Tx) error {
 	var accepted []*schema.Draft
 	ids, _ := schema.Accounts.FindAll(tx, op.Users)
 	for _, id := range ids {
-		if user := schema.Accounts.Draft(tx, id); schema.Requests.Has(&tx.Reader, &user.Account, &feed.account.Account) {
+		if user := schema.Accounts.Draft(tx, id); graph.Requests.Has(&tx.Reader, &user.Account, &feed.account.Account) {
 			if accepted = append(accepted, user); user.Following >= schema.MaxSetSize {
 				return refusal.Errorf("ERR %q follows %d feeds, which is the limit", user.Name, schema.MaxSetSize)
 			}
 		}
 	}
 	for _, user := range accepted {
-		added, _ := schema.Follows.Add(tx, user, []uint32{feed.ID}, func(uint32) uint64 { return tx.State.Seq }) // a block would have ended the request
+		added, _ := graph.Follows.Add(tx, user, []uint32{feed.ID}, func(uint32) uint64 { return tx.State.Seq }) // a block would have ended the request
 		op.result.N += added
 	}
 	return nil
@@ -75,15 +77,15 @@ func (op *Accept) decide(tx *schema.Tx) error {
 type Filter struct {
 	outcome `op:"130"`
 	User    []byte `cbor:"1,keyasint,omitzero"`
-	Kind    int64  `cbor:"2,keyasint,omitzero"` // a schema.KeywordKind
+	Kind    int64  `cbor:"2,keyasint,omitzero"` // a graph.KeywordKind
 	Value   []byte `cbor:"3,keyasint,omitzero"`
 	ForMs   int64  `cbor:"4,keyasint,omitzero"` // 0 is for good
 	On      bool   `cbor:"5,keyasint,omitzero"`
 }
 
 func (op *Filter) decide(tx *schema.Tx) error {
-	user, k := actorOf(tx, op.User), schema.Keyword{Kind: schema.KeywordKind(op.Kind), Value: op.Value, Until: until(tx, op.ForMs)}
-	if k.Kind == schema.ByThread {
+	user, k := actorOf(tx, op.User), graph.Keyword{Kind: graph.KeywordKind(op.Kind), Value: op.Value, Until: until(tx, op.ForMs)}
+	if k.Kind == graph.ByThread {
 		p, err := user.original(tx, op.Value)
 		if err != nil && op.On {
 			return schema.ErrNoPost(op.Value)
@@ -92,14 +94,14 @@ func (op *Filter) decide(tx *schema.Tx) error {
 		}
 	}
 	if !op.On {
-		return op.changed(user.account != nil && schema.Keywords.Remove(tx, user.account, k), nil)
+		return op.changed(user.account != nil && graph.Keywords.Remove(tx, user.account, k), nil)
 	}
-	return op.changed(schema.Keywords.Put(tx, schema.Accounts.Ensure(tx, op.User), k))
+	return op.changed(graph.Keywords.Put(tx, schema.Accounts.Ensure(tx, op.User), k))
 }
 
-func until(tx *schema.Tx, forMs int64) schema.Until {
+func until(tx *schema.Tx, forMs int64) graph.Until {
 	if forMs == 0 {
-		return schema.UntilOf(0)
+		return graph.UntilOf(0)
 	}
-	return schema.UntilOf(tx.Now + forMs)
+	return graph.UntilOf(tx.Now + forMs)
 }

@@ -3,6 +3,7 @@ package write
 import (
 	"feedline/engine/feed/cursor"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
 )
 
 // Notify adds an actor to a user's group. Its result is 1 or 0.
@@ -16,7 +17,7 @@ type Notify struct {
 }
 
 func (op *Notify) decide(tx *schema.Tx) error {
-	n := schema.Notification{Verb: op.Verb, Object: op.Object, Seq: tx.State.Seq, Time: tx.Now}
+	n := engagement.Notification{Verb: op.Verb, Object: op.Object, Seq: tx.State.Seq, Time: tx.Now}
 	_, err := adding(tx, op.Actor)
 	if err == nil && len(op.Post) > 0 {
 		n.Post, err = schema.Posts.Original(&tx.Reader, op.Post)
@@ -25,7 +26,7 @@ func (op *Notify) decide(tx *schema.Tx) error {
 		return err
 	}
 	user, actor := schema.Accounts.Ensure(tx, op.User), schema.Accounts.Ensure(tx, op.Actor)
-	return op.changed(schema.Notifications.Add(tx, user, actor, n), nil)
+	return op.changed(engagement.Notifications.Add(tx, user, actor, n), nil)
 }
 
 // Unnotify takes an actor out of a user's group. Its result is 1 or 0.
@@ -39,7 +40,7 @@ type Unnotify struct {
 
 func (op *Unnotify) decide(tx *schema.Tx) error {
 	user, actor := schema.Accounts.Find(tx, op.User), schema.Accounts.Find(tx, op.Actor)
-	return op.changed(user != nil && actor != nil && schema.Notifications.Remove(tx, user, actor, op.Verb, op.Object), nil)
+	return op.changed(user != nil && actor != nil && engagement.Notifications.Remove(tx, user, actor, op.Verb, op.Object), nil)
 }
 
 // MarkRead marks a group as read until it has a new actor. Its result is 1 or 0.
@@ -52,7 +53,7 @@ type MarkRead struct {
 
 func (op *MarkRead) decide(tx *schema.Tx) error {
 	user := schema.Accounts.Find(tx, op.User)
-	return op.changed(user != nil && schema.Notifications.MarkRead(tx, user, op.Verb, op.Object), nil)
+	return op.changed(user != nil && engagement.Notifications.MarkRead(tx, user, op.Verb, op.Object), nil)
 }
 
 // See moves a user's seen mark up to a cursor or, without one, to now.
@@ -74,7 +75,7 @@ func (op *See) decide(tx *schema.Tx) error {
 	} else if err := c.Parse(op.Cursor); err != nil {
 		return err
 	}
-	schema.SeenMarks.RaiseTimeline(tx, schema.Accounts.Ensure(tx, op.User), op.List, c.Gap, c.Arrival.Seq)
+	engagement.SeenMarks.RaiseTimeline(tx, schema.Accounts.Ensure(tx, op.User), op.List, c.Gap, c.Arrival.Seq)
 	return nil
 }
 
@@ -85,6 +86,6 @@ func (op *See) seeNotifications(tx *schema.Tx) error {
 			return err
 		}
 	}
-	schema.SeenMarks.RaiseNotifications(tx, schema.Accounts.Ensure(tx, op.User), below)
+	engagement.SeenMarks.RaiseNotifications(tx, schema.Accounts.Ensure(tx, op.User), below)
 	return nil
 }

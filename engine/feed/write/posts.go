@@ -5,6 +5,7 @@ import (
 	"cmp"
 
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/posting"
 	"feedline/engine/refusal"
 )
 
@@ -41,7 +42,7 @@ func (op *Publish) decide(tx *schema.Tx) error {
 		return err
 	}
 	op.fill(tx, &p)
-	op.result.ID = schema.Posts.Add(tx, &p, use, schema.Adding{At: op.At, ForMs: op.ForMs, Notify: op.Notify}).ID
+	op.result.ID = posting.Add(tx, &p, use, posting.Adding{At: op.At, ForMs: op.ForMs, Notify: op.Notify}).ID
 	return nil
 }
 
@@ -130,7 +131,7 @@ func (op *Repost) add(tx *schema.Tx, p *schema.Post, stated bool) error {
 	}
 	p.Flags, p.Target, p.Other, p.Expires = p.Flags|schema.IsRepost, original.Seq, original.Author, original.Expires
 	p.ID, p.AuthorName, p.TargetID, p.Detail = op.ID, op.User, original.ID, original.AuthorName
-	op.result.ID = schema.Posts.Add(tx, p, use, schema.Adding{At: op.At, Notify: op.Notify}).ID
+	op.result.ID = posting.Add(tx, p, use, posting.Adding{At: op.At, Notify: op.Notify}).ID
 	return nil
 }
 
@@ -144,7 +145,7 @@ type Unrepost struct {
 func (op *Unrepost) decide(tx *schema.Tx) error {
 	if original, missing := schema.Posts.Original(&tx.Reader, op.Post); missing == nil {
 		if p := repostBy(tx, op.User, original); p != nil {
-			schema.Posts.Remove(tx, p)
+			posting.Remove(tx, p)
 			op.result.N = 1
 		}
 	}
@@ -178,7 +179,7 @@ func (op *Edit) decide(tx *schema.Tx) error {
 	default:
 		p.Edited = op.At
 	}
-	schema.Posts.Edit(tx, p, op.Body)
+	posting.Edit(tx, p, op.Body)
 	op.result.N = 1
 	return nil
 }
@@ -191,7 +192,7 @@ type Delete struct {
 
 func (op *Delete) decide(tx *schema.Tx) error {
 	for _, id := range op.IDs {
-		if schema.IDs.Delete(tx, id) {
+		if posting.Delete(tx, id) {
 			op.result.N++
 		}
 	}
@@ -212,7 +213,7 @@ func checkTime(tx *schema.Tx, at int64) error {
 // repostBy returns a user's live repost of a post, or nil.
 func repostBy(tx *schema.Tx, name []byte, original *schema.Post) *schema.Post {
 	if user := schema.Accounts.Find(tx, name); user != nil {
-		return schema.Reposters.Get(&tx.Reader, user.Incarnation, original.Seq)
+		return posting.Reposters.Get(&tx.Reader, user.Incarnation, original.Seq)
 	}
 	return nil
 }

@@ -1,6 +1,10 @@
 package write
 
-import "feedline/engine/feed/schema"
+import (
+	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
+	"feedline/engine/feed/schema/graph"
+)
 
 // Prefetch looks up what deciding an operation will, so that it is in the row cache before the writer
 // lock is taken. It changes nothing, and a failure is left for the operation itself to meet.
@@ -8,9 +12,9 @@ func Prefetch(r *schema.Reader, op Op) {
 	account := func(name []byte) schema.Incarnation { return schema.Accounts.IncarnationNamed(r, name) }
 	react := func(name, id, kind []byte, notify bool) {
 		var p schema.Post
-		if user, author, found := schema.Reactions.Parties(r, name, id, &p); found {
-			if schema.Reactions.Prefetch(r, user, p.Seq); notify {
-				schema.Notifications.Prefetch(r, author, user, kind, p.ID)
+		if user, author, found := engagement.Reactions.Parties(r, name, id, &p); found {
+			if engagement.Reactions.Prefetch(r, user, p.Seq); notify {
+				engagement.Notifications.Prefetch(r, author, user, kind, p.ID)
 			}
 		}
 	}
@@ -21,15 +25,15 @@ func Prefetch(r *schema.Reader, op Op) {
 		if len(target) == 0 {
 			account(name)
 		} else if p, missing := schema.Posts.Original(r, target); missing == nil {
-			schema.Counts.Get(r, p.Seq)
-			schema.Affinities.Prefetch(r, account(name), p.Author)
+			engagement.Counts.Get(r, p.Seq)
+			engagement.Affinities.Prefetch(r, account(name), p.Author)
 		}
 	}
 	follow := func(name []byte, feeds [][]byte) {
 		for _, feed := range feeds[:min(len(feeds), maxPrefetchedFeeds)] {
 			account(feed)
 		}
-		schema.Follows.Prefetch(r, account(name))
+		graph.Follows.Prefetch(r, account(name))
 	}
 	pair := func(name, otherName []byte) (user, other schema.Account) {
 		return schema.Accounts.Named(r, name), schema.Accounts.Named(r, otherName)
@@ -37,26 +41,26 @@ func Prefetch(r *schema.Reader, op Op) {
 	switch op := op.(type) {
 	case *Mute:
 		user, other := pair(op.User, op.Other)
-		schema.Mutes.Get(r, &user, other.ID)
+		graph.Mutes.Get(r, &user, other.ID)
 	case *Block:
 		user, other := pair(op.User, op.Other)
-		schema.Blocks.Has(r, &user, &other)
-		schema.Follows.Prefetch(r, user.Incarnation)
-		schema.Follows.Prefetch(r, other.Incarnation)
+		graph.Blocks.Has(r, &user, &other)
+		graph.Follows.Prefetch(r, user.Incarnation)
+		graph.Follows.Prefetch(r, other.Incarnation)
 	case *MarkRead:
-		schema.Notifications.Find(r, account(op.User), op.Verb, op.Object)
+		engagement.Notifications.Find(r, account(op.User), op.Verb, op.Object)
 	case *Score:
 		if p, missing := schema.Posts.Original(r, op.Post); missing == nil {
-			schema.Counts.Get(r, p.Seq)
+			engagement.Counts.Get(r, p.Seq)
 		}
 	case *React:
 		react(op.User, op.Post, op.Kind, op.Notify)
 	case *Unreact:
 		react(op.User, op.Post, op.Kind, false)
 	case *Notify:
-		schema.Notifications.Prefetch(r, account(op.User), account(op.Actor), op.Verb, op.Object)
+		engagement.Notifications.Prefetch(r, account(op.User), account(op.Actor), op.Verb, op.Object)
 	case *Unnotify:
-		schema.Notifications.Prefetch(r, account(op.User), account(op.Actor), op.Verb, op.Object)
+		engagement.Notifications.Prefetch(r, account(op.User), account(op.Actor), op.Verb, op.Object)
 	case *Publish:
 		post(op.Author, op.ID, op.ReplyTo)
 		for _, feed := range op.To {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
 )
 
 // React gives a post a user's reaction of a kind. Its result is 1 or 0.
@@ -19,10 +20,10 @@ type React struct {
 
 func (op *React) decide(tx *schema.Tx) error {
 	giver, err := adding(tx, op.User)
-	if err = cmp.Or(err, schema.Kinds.Check(op.Kind)); err != nil {
+	if err = cmp.Or(err, engagement.Kinds.Check(op.Kind)); err != nil {
 		return err
-	} else if bytes.Equal(op.Kind, schema.KindQuotes) && !tx.Released {
-		return schema.ErrReserved(op.Kind)
+	} else if bytes.Equal(op.Kind, engagement.KindQuotes) && !tx.Released {
+		return engagement.ErrReserved(op.Kind)
 	}
 	p := &tx.Subject
 	if err := schema.Posts.Subject(&tx.Reader, op.Post, p); err != nil {
@@ -32,14 +33,14 @@ func (op *React) decide(tx *schema.Tx) error {
 	}
 	user := giver.account
 	if user == nil {
-		if user, err = schema.Reactions.Giver(tx, op.User, p, op.Kind); err != nil {
+		if user, err = engagement.Reactions.Giver(tx, op.User, p, op.Kind); err != nil {
 			return err
 		}
 	}
-	added, err := schema.Reactions.Add(tx, user, schema.Reaction{Post: p, Kind: op.Kind, Private: op.Private, Seq: tx.State.Seq})
+	added, err := engagement.Reactions.Add(tx, user, engagement.Reaction{Post: p, Kind: op.Kind, Private: op.Private, Seq: tx.State.Seq})
 	if added && op.Notify && !op.Private && user.ID != p.Author {
-		n := schema.Notification{Verb: op.Kind, Object: p.ID, Post: p, Seq: tx.State.Seq, Time: tx.Now}
-		schema.Notifications.Add(tx, schema.Accounts.Draft(tx, p.Author), user, n)
+		n := engagement.Notification{Verb: op.Kind, Object: p.ID, Post: p, Seq: tx.State.Seq, Time: tx.Now}
+		engagement.Notifications.Add(tx, schema.Accounts.Draft(tx, p.Author), user, n)
 	}
 	return op.changed(added, err)
 }
@@ -53,12 +54,12 @@ type Unreact struct {
 }
 
 func (op *Unreact) decide(tx *schema.Tx) error {
-	if err := schema.Kinds.Check(op.Kind); err != nil {
+	if err := engagement.Kinds.Check(op.Kind); err != nil {
 		return err
 	}
 	p, missing := schema.Posts.Original(&tx.Reader, op.Post)
 	user := schema.Accounts.Find(tx, op.User)
-	return op.changed(missing == nil && user != nil && schema.Reactions.Remove(tx, user.Incarnation, p.Seq, op.Kind), nil)
+	return op.changed(missing == nil && user != nil && engagement.Reactions.Remove(tx, user.Incarnation, p.Seq, op.Kind), nil)
 }
 
 // Score sets the app's engagement prediction for a post, which is above 0.
@@ -71,7 +72,7 @@ type Score struct {
 func (op *Score) decide(tx *schema.Tx) error {
 	p, err := schema.Posts.Original(&tx.Reader, op.Post)
 	if err == nil {
-		schema.Counts.Change(tx, p.Seq, func(c *schema.PostCounts) { c.Prediction = op.Prediction })
+		engagement.Counts.Change(tx, p.Seq, func(c *schema.PostCounts) { c.Prediction = op.Prediction })
 	}
 	return err
 }

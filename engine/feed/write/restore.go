@@ -6,6 +6,7 @@ import (
 
 	"feedline/engine/dump"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/posting"
 	"feedline/engine/refusal"
 )
 
@@ -23,7 +24,7 @@ type Restore struct {
 
 func (op *Restore) decide(tx *schema.Tx) error {
 	r := &op.Record
-	names, apply := schema.Restorer(r)
+	names, apply := schema.RestorerOf(r)
 	switch r.Type {
 	case dump.TypeStart:
 		apply = restoreStart
@@ -78,6 +79,6 @@ func restoreDeleted(tx *schema.Tx, r *dump.Record) error {
 	if p, _ := schema.Posts.Find(&tx.Reader, r.ID); p != nil && !bytes.Equal(p.AuthorName, r.Author) {
 		return refusal.Errorf("EXISTS ID %q is deleted in the file, but is a live post here", r.ID)
 	}
-	schema.IDs.Delete(tx, r.ID)
+	posting.Delete(tx, r.ID)
 	return nil
 }

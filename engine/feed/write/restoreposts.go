@@ -7,6 +7,8 @@ import (
 
 	"feedline/engine/dump"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
+	"feedline/engine/feed/schema/posting"
 	"feedline/engine/refusal"
 )
 
@@ -85,9 +87,9 @@ func restorePost(tx *schema.Tx, r *dump.Record) error {
 	}
 	if r.Deleted {
 		p.Time = r.Time
-		schema.Posts.AddStub(tx, p)
-	} else if added := schema.Posts.Add(tx, p, use, schema.Adding{At: r.Time}); r.Score > 0 {
-		schema.Counts.Change(tx, added.Seq, func(c *schema.PostCounts) { c.Prediction = r.Score })
+		posting.AddStub(tx, p)
+	} else if added := posting.Add(tx, p, use, posting.Adding{At: r.Time}); r.Score > 0 {
+		engagement.Counts.Change(tx, added.Seq, func(c *schema.PostCounts) { c.Prediction = r.Score })
 	}
 	return nil
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/graph"
+	"feedline/engine/feed/schema/posting"
 	"feedline/engine/refusal"
 )
 
@@ -38,7 +40,7 @@ func (t *Tagging) tag(tx *schema.Tx, p *schema.Post, to [][]byte, only bool) {
 	}
 	p.Flags, p.Setter, p.Between, p.List, p.ListKey = p.Flags&^(schema.Restricted|schema.MayInherit)|t.audience(only), 0, nil, nil, nil
 	if p.Is(schema.ForList) {
-		p.List, p.ListKey = t.List, schema.ListKey(t.List)
+		p.List, p.ListKey = t.List, graph.ListKey(t.List)
 	}
 }
 
@@ -86,7 +88,7 @@ func (op *Retag) decide(tx *schema.Tx) error {
 	}
 	p := new(*old)
 	op.Tagging.tag(tx, p, op.To, op.Only)
-	schema.Posts.Retag(tx, old, p)
+	posting.Retag(tx, old, p)
 	return op.changed(true, nil)
 }
 
@@ -103,11 +105,11 @@ func (op *Pin) decide(tx *schema.Tx) error {
 	p, _ := schema.Posts.Find(&tx.Reader, op.ID)
 	switch {
 	case !op.On:
-		return op.changed(p != nil && feed.account != nil && schema.Pins.Remove(tx, feed.account, p.Seq), nil)
+		return op.changed(p != nil && feed.account != nil && posting.Pins.Remove(tx, feed.account, p.Seq), nil)
 	case err != nil:
 		return err
 	case p == nil || !schema.InFeed(&p.Item, p.To, feed.ID):
 		return refusal.Errorf("NOPOST the feed %q has no post %q", op.Feed, op.ID)
 	}
-	return op.changed(schema.Pins.Add(tx, feed.account, p))
+	return op.changed(posting.Pins.Add(tx, feed.account, p))
 }

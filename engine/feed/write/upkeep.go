@@ -1,6 +1,9 @@
 package write
 
-import "feedline/engine/feed/schema"
+import (
+	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/posting"
+)
 
 // Boot moves the sequence past every number that a crash may have undone.
 type Boot struct {
@@ -32,6 +35,7 @@ type Sweep struct {
 }
 
 func (*Sweep) decide(tx *schema.Tx) error {
+	posting.SweepExpired(tx)
 	schema.Jobs.Step(tx)
 	return nil
 }
@@ -46,6 +50,6 @@ type Prune struct {
 }
 
 func (op *Prune) decide(tx *schema.Tx) error {
-	op.result.ID = schema.Jobs.Prune(tx, op.From, op.Before)
+	op.result.ID = posting.Prune(tx, op.From, op.Before)
 	return nil
 }

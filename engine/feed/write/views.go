@@ -1,6 +1,10 @@
 package write
 
-import "feedline/engine/feed/schema"
+import (
+	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
+	"feedline/engine/feed/schema/graph"
+)
 
 // View notes that a user has viewed some posts or, for reposts, their originals. Its result is how many are new.
 // A post that is gone, or that the user may not see, is passed over: one such must not cost a screen its other views.
@@ -15,17 +19,17 @@ func (op *View) decide(tx *schema.Tx) error {
 	if err != nil {
 		return err
 	}
-	sight := schema.Sight{ID: viewer.ID}
+	sight := graph.Sight{ID: viewer.ID}
 	if a := viewer.account; a == nil || a.Blocks+a.Blockers == 0 {
 		sight.Blocked = &noBlocks
 	}
 	if posts := op.subjects(&tx.Reader, &sight); len(posts) > 0 {
-		op.result.N = schema.Views.Add(tx, schema.Accounts.Ensure(tx, op.User), posts)
+		op.result.N = engagement.Views.Add(tx, schema.Accounts.Ensure(tx, op.User), posts)
 	}
 	return nil
 }
 
-func (op *View) subjects(r *schema.Reader, sight *schema.Sight) []uint64 {
+func (op *View) subjects(r *schema.Reader, sight *graph.Sight) []uint64 {
 	posts, p := make([]uint64, 0, len(op.IDs)), new(schema.Post)
 	for _, id := range op.IDs {
 		if schema.Posts.Subject(r, id, p) != nil || !sight.MaySee(r, &p.Item, &p.Tags) {
@@ -43,7 +47,7 @@ func (op *View) subjects(r *schema.Reader, sight *schema.Sight) []uint64 {
 
 func (op *View) prefetch(r *schema.Reader) {
 	user := schema.Accounts.Named(r, op.User)
-	if posts := op.subjects(r, &schema.Sight{ID: user.ID, Blocked: &noBlocks}); len(posts) > 0 {
-		schema.Views.Prefetch(r, user.Incarnation, posts)
+	if posts := op.subjects(r, &graph.Sight{ID: user.ID, Blocked: &noBlocks}); len(posts) > 0 {
+		engagement.Views.Prefetch(r, user.Incarnation, posts)
 	}
 }

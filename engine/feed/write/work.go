@@ -1,6 +1,10 @@
 package write
 
-import "feedline/engine/feed/schema"
+import (
+	"feedline/engine/feed/schema"
+	"feedline/engine/feed/schema/engagement"
+	"feedline/engine/feed/schema/graph"
+)
 
 // Work is what an operation costs the writer, in the units of engine.MaxWork.
 const (
@@ -59,7 +63,7 @@ func StoredWork(open func() *schema.Reader, op Op, limit int) (work int) {
 	var ids [][]byte
 	switch op := op.(type) {
 	case *Erase:
-		keys, feeds := new(schema.Accounts.Named(open(), op.User)).SweptInline()
+		keys, feeds := graph.SweptInline(new(schema.Accounts.Named(open(), op.User)))
 		return sweptKeyWork*keys + FeedWork*feeds
 	case *Delete:
 		ids = op.IDs
@@ -74,7 +78,7 @@ func StoredWork(open func() *schema.Reader, op Op, limit int) (work int) {
 	for i := 0; i < len(ids) && work <= limit; i++ {
 		if p, _ := schema.Posts.Find(r, ids[i]); p != nil {
 			work += OpWork + FeedWork*len(p.To) + OpWork*len(p.Mentions)
-			for _, k := range schema.Counts.Get(r, p.Seq).Kinds {
+			for _, k := range engagement.Counts.Get(r, p.Seq).Kinds {
 				engaged += k.N
 			}
 		}
