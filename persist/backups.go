@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"feedline/persist/folders"
+
 	"github.com/cockroachdb/pebble/v2"
 )
 
@@ -63,7 +65,7 @@ func (b *Backups) Save(ctx context.Context, now time.Time) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := errors.Join(makeFolder(files, b.dir), files.RemoveAll(b.partial())); err != nil {
+	if err := errors.Join(folders.Make(files, b.dir), files.RemoveAll(b.partial())); err != nil {
 		return "", err
 	}
 	// Even after the clock steps back, the newest backup must sort last.
@@ -90,12 +92,12 @@ func (b *Backups) publish(at time.Time) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if err := errors.Join(writeText(files, b.markIn(b.partial()), contents), syncFolder(files, b.partial())); err != nil {
+		if err := errors.Join(writeText(files, b.markIn(b.partial()), contents), folders.Sync(files, b.partial())); err != nil {
 			return "", err
 		}
 		// Another store may have taken the name meanwhile.
 		if err := files.Rename(b.partial(), b.path(name)); !errors.Is(err, fs.ErrExist) {
-			return b.path(name), errors.Join(err, syncFolder(files, b.dir))
+			return b.path(name), errors.Join(err, folders.Sync(files, b.dir))
 		}
 	}
 }
@@ -160,7 +162,7 @@ func (b *Backups) remove(name string) error {
 		return err
 	}
 	// Renaming comes first, so that a half-deleted backup never looks whole.
-	if err := errors.Join(files.Rename(b.path(name), b.partial()), lock.Close(), syncFolder(files, b.dir)); err != nil {
+	if err := errors.Join(files.Rename(b.path(name), b.partial()), lock.Close(), folders.Sync(files, b.dir)); err != nil {
 		return err
 	}
 	return files.RemoveAll(b.partial())

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 
+	"feedline/persist/folders"
+
 	"github.com/cockroachdb/pebble/v2"
 )
 
@@ -19,7 +21,7 @@ func (s *Store) Checkpoint(dir string) error {
 		return errors.Join(fmt.Errorf("cannot write a checkpoint to %s, which must not exist", dir), err)
 	}
 	partial := dir + partialSuffix
-	if err := makeFolder(s.fs, s.fs.PathDir(dir)); err != nil {
+	if err := folders.Make(s.fs, s.fs.PathDir(dir)); err != nil {
 		return err
 	}
 	if err := s.copyTo(partial); err != nil {
@@ -28,7 +30,7 @@ func (s *Store) Checkpoint(dir string) error {
 	if err := s.fs.Rename(partial, dir); err != nil {
 		return errors.Join(err, s.fs.RemoveAll(partial))
 	}
-	return syncFolder(s.fs, s.fs.PathDir(dir))
+	return folders.Sync(s.fs, s.fs.PathDir(dir))
 }
 
 // copyTo fails if dir exists, and removes what it wrote after any other failure.

@@ -60,29 +60,6 @@ func lockFolder(files vfs.FS, dir string) (*pebble.Lock, error) {
 	return lock, err
 }
 
-// makeFolder creates dir for its owner alone, so that it outlasts a power loss.
-func makeFolder(files vfs.FS, dir string) error {
-	parent := files.PathDir(dir)
-	if _, err := files.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
-		return err
-	}
-	if err := makeFolder(files, parent); err != nil {
-		return err
-	}
-	if err := files.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	return syncFolder(files, parent)
-}
-
-func syncFolder(files vfs.FS, dir string) error {
-	folder, err := files.OpenDir(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
-}
-
 // inspect refuses, without changing it, a folder that opening would harm.
 func (s *Store) inspect() error {
 	if err := checkNames(s.fs, s.dir); err != nil {

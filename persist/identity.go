@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"syscall"
 
+	"feedline/persist/folders"
+
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
@@ -25,7 +27,7 @@ func (s *Store) identify(fresh bool) (string, error) {
 	random, err := readText(s.fs, path)
 	if fresh || errors.Is(err, fs.ErrNotExist) || err == nil && random == "" {
 		random = rand.Text()
-		err = errors.Join(writeText(s.fs, path, random), syncFolder(s.fs, s.dir))
+		err = errors.Join(writeText(s.fs, path, random), folders.Sync(s.fs, s.dir))
 	}
 	file, fileErr := s.fs.Stat(path)
 	folder, folderErr := s.fs.Stat(s.dir)

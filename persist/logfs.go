@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"feedline/persist/folders"
+
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
@@ -64,7 +66,7 @@ func (f *logFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, e
 	// Pebble syncs the folder once for a new manifest and the marker that names it.
 	// A power cut before that could keep the marker alone, and the store would not open.
 	if err == nil && strings.HasPrefix(f.PathBase(name), "MANIFEST-") {
-		if err := syncFolder(f.FS, f.PathDir(name)); err != nil {
+		if err := folders.Sync(f.FS, f.PathDir(name)); err != nil {
 			return nil, errors.Join(err, file.Close())
 		}
 	}

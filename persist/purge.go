@@ -11,6 +11,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 
 	"feedline/engine/kv"
+	"feedline/persist/folders"
 )
 
 // purgePollInterval is how often a purge looks whether older readers are done.
@@ -179,7 +180,7 @@ func (s *Store) awaitReplacedTables() error {
 	if err != nil {
 		return err
 	}
-	return syncFolder(s.fs, s.dir)
+	return folders.Sync(s.fs, s.dir)
 }
 
 // list returns the names of Pebble's files of one kind, and not, say, of a server.log beside them.

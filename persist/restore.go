@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"feedline/persist/folders"
 )
 
 // restoreFolder, in a data folder, holds a restore until it is whole. Open refuses a folder that has one.
@@ -35,7 +37,7 @@ func Restore(dir string, fill func(folder string) error) error {
 		return err
 	}
 	_, absent := os.Lstat(dir)
-	if err := makeFolder(Disk, dir); err != nil {
+	if err := folders.Make(Disk, dir); err != nil {
 		return err
 	}
 	lock, err := lockFolder(Disk, dir)
@@ -47,7 +49,7 @@ func Restore(dir string, fill func(folder string) error) error {
 		return err
 	}
 	partial := filepath.Join(dir, restoreFolder)
-	if err = errors.Join(os.RemoveAll(partial), makeFolder(Disk, partial)); err == nil {
+	if err = errors.Join(os.RemoveAll(partial), folders.Make(Disk, partial)); err == nil {
 		err = fill(partial)
 	}
 	if err == nil {
@@ -71,8 +73,8 @@ func moveUp(inner, dir string) error {
 			return err
 		}
 	}
-	if err := syncFolder(Disk, dir); err != nil {
+	if err := folders.Sync(Disk, dir); err != nil {
 		return err
 	}
-	return errors.Join(os.Remove(inner), syncFolder(Disk, dir))
+	return errors.Join(os.Remove(inner), folders.Sync(Disk, dir))
 }

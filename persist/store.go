@@ -24,6 +24,7 @@ import (
 
 	"feedline/engine/kv"
 	"feedline/persist/delta"
+	"feedline/persist/folders"
 )
 
 const (
@@ -80,7 +81,7 @@ func Open(options Options) (*Store, error) {
 		options.FS = Disk
 	}
 	// The disk can be measured only at a folder that exists.
-	if err := makeFolder(options.FS, options.Dir); err != nil {
+	if err := folders.Make(options.FS, options.Dir); err != nil {
 		return nil, fmt.Errorf("data folder %s: %w", options.Dir, err)
 	}
 	s := &Store{dir: options.Dir, faults: newFaults(options), space: &space{fs: options.FS, dir: options.Dir, logger: options.Logger}}

@@ -10,14 +10,16 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/fileblob"
 	"golang.org/x/sync/semaphore"
 
 	"feedline/engine/object"
+	"feedline/persist/folders"
 )
 
 // unfinished matches the name that fileblob gives a file while it writes it.
@@ -91,7 +93,7 @@ func (f folder) PutIfAbsent(ctx context.Context, key string, data []byte) error 
 
 func (f folder) write(ctx context.Context, key string, data []byte, ifAbsent bool) error {
 	path := filepath.Join(f.root, key)
-	if err := makeFolder(filepath.Dir(path)); err != nil {
+	if err := folders.Make(vfs.Default, filepath.Dir(path)); err != nil {
 		return err
 	}
 	ctx, abandon := context.WithCancel(ctx)
@@ -124,14 +126,14 @@ func (f folder) write(ctx context.Context, key string, data []byte, ifAbsent boo
 	if err != nil {
 		return err
 	}
-	return syncFolder(filepath.Dir(path))
+	return folders.Sync(vfs.Default, filepath.Dir(path))
 }
 
 func (f folder) Delete(ctx context.Context, key string) error {
 	if err := f.blobs.Delete(ctx, key); err != nil {
 		return err
 	}
-	if err := syncFolder(filepath.Dir(filepath.Join(f.root, key))); !errors.Is(err, fs.ErrNotExist) {
+	if err := folders.Sync(vfs.Default, filepath.Dir(filepath.Join(f.root, key))); !errors.Is(err, fs.ErrNotExist) {
 		return f.explain("delete", key, err)
 	}
 	return nil
@@ -166,31 +168,4 @@ func (f folder) List(ctx context.Context, prefix string) iter.Seq2[object.Info, 
 			yield(object.Info{}, f.explain("list", prefix, err))
 		}
 	}
-}
-
-// makeFolder creates dir for its owner alone, so that it outlasts a power loss.
-func makeFolder(dir string) error {
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := makeFolder(filepath.Dir(dir)); err != nil {
-		return err
-	}
-	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return syncFolder(filepath.Dir(dir))
-}
-
-func syncFolder(dir string) error {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	// Some network file systems cannot sync a folder, and need not.
-	if err := folder.Sync(); !errors.Is(err, syscall.EINVAL) {
-		return err
-	}
-	return nil
 }

@@ -8,6 +8,10 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"feedline/persist/folders"
+
 	"golang.org/x/sync/errgroup"
 )
 
@@ -86,7 +90,7 @@ func readFiles(archive *tar.Reader, dir string) error {
 	for {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			return syncDir(dir)
+			return folders.Sync(vfs.Default, dir)
 		}
 		if err != nil {
 			return err
@@ -103,12 +107,4 @@ func readFiles(archive *tar.Reader, dir string) error {
 			return err
 		}
 	}
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

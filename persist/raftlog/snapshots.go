@@ -12,11 +12,14 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
+
 	"github.com/hashicorp/raft"
 
 	"feedline/engine/cluster/storage"
 	"feedline/engine/kv"
 	"feedline/persist"
+	"feedline/persist/folders"
 )
 
 // restoreMemoryBytes is enough to read a received checkpoint once, in order.
@@ -137,7 +140,7 @@ func (s *snapshotStore) accept(meta raft.SnapshotMeta, dir string) error {
 	if err := os.Rename(dir, s.folder.received()); err != nil {
 		return err
 	}
-	if err := syncDir(s.folder.root()); err != nil {
+	if err := folders.Sync(vfs.Default, s.folder.root()); err != nil {
 		return err
 	}
 	s.lock.Lock()
