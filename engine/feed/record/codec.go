@@ -98,6 +98,23 @@ func (d *Decoder) Uint() uint64 {
 	return v
 }
 
+// Uints fills dst, several times faster than Uint would if the numbers are small.
+func (d *Decoder) Uints(dst []uint64) {
+	rest, at := d.rest, 0
+	for i := range dst {
+		if at < len(rest) && rest[at] < 0x80 {
+			dst[i], at = uint64(rest[at]), at+1
+		} else if v, n := binary.Uvarint(rest[at:]); n > 0 {
+			dst[i], at = v, at+n
+		} else {
+			clear(dst[i:])
+			d.Fail()
+			return
+		}
+	}
+	d.rest = rest[at:]
+}
+
 // Length reads a count of things that take at least a byte each.
 func (d *Decoder) Length() int {
 	n := d.Uint()

@@ -48,14 +48,23 @@ func decodeMembers(d *record.Decoder, dst []schema.Member) []schema.Member {
 }
 
 func decodeSetChunk(d *record.Decoder, dst []schema.Member) (_ []schema.Member, only bool) {
-	id, start := uint32(0), len(dst)
-	for range d.Length() {
-		id += d.ID()
+	var buffer [maxChunkIDs]uint64
+	count := d.Length()
+	if count > len(buffer) {
+		d.Fail()
+		return dst, false
+	}
+	id, start, numbers := uint32(0), len(dst), buffer[:count]
+	d.Uints(numbers)
+	for _, step := range numbers {
+		id += uint32(step)
 		dst = append(dst, schema.Member{ID: id})
 	}
 	if !d.OK() {
-		for i, lowest := start, d.Uint(); i < len(dst); i++ {
-			dst[i].Seq = lowest + d.Uint()
+		lowest := d.Uint()
+		d.Uints(numbers)
+		for i, above := range numbers {
+			dst[start+i].Seq = lowest + above
 		}
 	}
 	return dst, !d.OK() && d.Bool()
