@@ -37,10 +37,10 @@ export function toText(bytes) {
   });
 }
 
-const unseen = /^[\s\p{Default_Ignorable_Code_Point}]|\s$|(?<=\s)\s|[\t\r\n\u200b\ufeff]/gu;
+const unseen = /^[\s\p{Default_Ignorable_Code_Point}]|\s$|(?<=\s)\s|[\t\r\n\u200b\ufeff]|(?<=[!-~])\p{Default_Ignorable_Code_Point}+(?=[!-~]|$)/gu;
 
 /**
- * As toText, and also escapes the spaces and line breaks that would make a name look blank, or like another.
+ * As toText, and also escapes the spaces, line breaks and invisible characters that would make a name look blank, or like another.
  * @param {Bytes} bytes
  */
 export const toName = (bytes) => toText(bytes).replace(unseen, (character) => escaped(fromText(character)));

@@ -94,3 +94,17 @@ export function ask(label, action, value, submit) {
   const input = nameInput(label, value);
   return form("form.ask", () => submit(input.bytes()), input, h("button.primary", action));
 }
+
+/**
+ * Shows what depends on a prefix that only the app knows. The browser remembers what was typed.
+ * @param {string} names what the prefix is of @param {Bytes} usual @param {(prefix: Bytes) => Promise<Child>} load
+ */
+export function prefixed(names, usual, load) {
+  const box = h("div"), label = `Prefix of ${names}`;
+  const show = (/** @type {Bytes} */ prefix) => fill(box, later(() => load(prefix)),
+    h("details.prefix", h("summary", "Change the prefix"), ask(label, "Use", prefix, (typed) => {
+      localStorage.setItem(label, typed);
+      show(typed);
+    })));
+  return show(localStorage.getItem(label) ?? usual);
+}

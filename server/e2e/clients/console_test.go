@@ -51,7 +51,7 @@ func TestConsoleWithUsersAndOddData(t *testing.T) {
 		{"FPUBLISH", markup, markup, "ID", markup, "LABEL", markup, "MENTION", "bob", "NOTIFY"},
 		{"FPUBLISH", binary, "\x89PNG\r\x00 日本語 \xe2\x80\xae\xed\xa0\x80", "ID", binary},
 		{"FPUBLISH", binary, strings.Repeat("long", 1<<18), "ID", "long"},
-		{"FFOLLOW", "odd", " ", "a b", "a  b", "a\nb", "\u200b"},
+		{"FFOLLOW", "odd", " ", "a b", "a  b", "a\nb\u200dc", "\u200b"},
 		{"FPUBLISH", "odd", strings.Repeat("語", 400)},
 		{"FPUBLISH", "odd", strings.Repeat("line\r\n", 100)},
 		{"SET", "user:odd", `{"id": 1234567890123456789}`},

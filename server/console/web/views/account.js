@@ -3,9 +3,9 @@ import { run, unlessForbidden } from "../client.js";
 import { fill, h } from "../dom.js";
 import { body, entryPages, entryView, when } from "../entries.js";
 import { plural, whole } from "../format.js";
-import { accountLinks, avatar, nameText, postLink } from "../names.js";
+import { accountLink, accountLinks, avatar, nameText, postLink } from "../names.js";
 import { href } from "../routes.js";
-import { ask, empty, facts, later, paged, tag } from "../widgets.js";
+import { empty, facts, later, paged, prefixed, tag } from "../widgets.js";
 import { relations } from "./relations.js";
 import { searchView } from "./search.js";
 
@@ -99,22 +99,11 @@ function profile(name) {
   return [cachedProfile(name), later(pins), entryPages(["FPOSTS", name, "AS", name], "BEFORE", name, empty("No posts yet"))];
 }
 
-/**
- * The string that PROFILES would send. Only the app knows its key's prefix, so the browser remembers what was typed.
- * @param {Bytes} name
- */
-function cachedProfile(name) {
-  const box = h("div.cached"), prefix = () => localStorage.getItem("profilePrefix") ?? "user:";
-  const load = async () => {
-    const value = await run("GET", prefix() + name);
-    return value === null ? h("p.note", "No profile is cached at ", h("code", nameText(prefix() + name)), ".") : profileFields(value);
-  };
-  const show = () => fill(box, later(load), h("details", h("summary", "Change the key's prefix"), ask("Prefix of profile keys", "Use", prefix(), (typed) => {
-    localStorage.setItem("profilePrefix", typed);
-    show();
-  })));
-  return show();
-}
+/** @param {Bytes} name whose string PROFILES would send */
+const cachedProfile = (name) => h("div.cached", prefixed("profile keys", "user:", async (prefix) => {
+  const value = await run("GET", prefix + name);
+  return value === null ? h("p.note", "No profile is cached at ", h("code", nameText(prefix + name)), ".") : profileFields(value);
+}));
 
 /** @param {Bytes} value which is shown by field if it is a JSON object */
 function profileFields(value) {
@@ -136,7 +125,7 @@ function notifications(name) {
     avatar(actors[0] ?? verb),
     h("div.content",
       h("p", accountLinks(actors), count > actors.length && ` and ${plural(count - actors.length, "other")}`),
-      h("footer", tag(toText(verb)), postLink(object, name), when(time), state === "unseen" ? tag(state, "good") : h("span", state))));
+      h("footer", tag(toText(verb)), object === name ? accountLink(name) : postLink(object, name), when(time), state === "unseen" ? tag(state, "good") : h("span", state))));
   return paged(async (cursor) => {
     const [older, , groups] = await run("FNOTIFICATIONS", name, ...(cursor ? ["BEFORE", cursor] : []));
     return [older, groups.map(group)];

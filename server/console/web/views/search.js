@@ -4,7 +4,7 @@ import { fill, h } from "../dom.js";
 import { plural, whole } from "../format.js";
 import { accountRow } from "../names.js";
 import { go } from "../routes.js";
-import { card, empty, form, heading, later, nameInput, paged } from "../widgets.js";
+import { card, empty, form, heading, nameInput, paged, prefixed } from "../widgets.js";
 
 /** @typedef {import("../bytes.js").Bytes} Bytes */
 
@@ -25,7 +25,7 @@ export function searchView() {
   return [
     heading("Account", "See what a reader sees. Looking changes nothing of theirs."),
     form("form.ask", () => go("account", input.bytes()), input, h("button.primary", "Open")),
-    h("div.columns", card("Names", results), h("aside", card("Trending hashtags", later(trends)))),
+    h("div.columns", card("Names", results), h("aside", card("Trending hashtags", prefixed("hashtags", "#", trends)))),
   ];
 }
 
@@ -46,8 +46,9 @@ function matches(part) {
   }, none);
 }
 
-async function trends() {
-  const rows = (await run("FTRENDS", "#", "COUNT", 8)).map(([feed, authors, before]) =>
+/** @param {Bytes} prefix */
+async function trends(prefix) {
+  const rows = (await run("FTRENDS", prefix, "COUNT", 8)).map(([feed, authors, before]) =>
     accountRow(feed, `${plural(authors, "author")}, ${authors < before ? "−" : "+"}${whole(Math.abs(authors - before))}`));
-  return rows.length > 0 ? rows : h("p.note", "No feed whose name starts with # is on the rise.");
+  return rows.length > 0 ? rows : h("p.note", `No feed whose name starts with ${toText(prefix)} is on the rise.`);
 }

@@ -16,6 +16,10 @@ await inBrowser(async ({ page, see, texts, open, settled }) => {
   await page.getByRole("link", { name: "Overview" }).click(); // though the address now stays the same
   await see("FTIMELINE");
   await open("account");
+  await page.getByText("Change the prefix").click();
+  await page.getByLabel("Prefix of hashtags").fill("tag:");
+  await page.getByRole("button", { name: "Use" }).click();
+  await see("No feed whose name starts with tag: is on the rise.");
   await page.getByLabel("Name of a user or feed").fill("o-read");
   await page.getByRole("link", { name: "demo-host" }).waitFor({ state: "hidden" });
   await page.getByRole("link", { name: "demo-reader" }).click();

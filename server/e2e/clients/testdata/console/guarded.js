@@ -38,7 +38,7 @@ await inBrowser(async ({ page, see, texts, open, settled }) => {
 
   await open("account/odd/profile");
   assert.deepEqual(await texts(".body"), ["1234567890123456789", `${"line\r\n".repeat(19)}line… Show all 600 B`, `${"語".repeat(333)}… Show all 1.17 KiB`]);
-  assert.deepEqual((await texts("aside a.name")).sort(), ["\\x20", "\\xe2\\x80\\x8b", "a \\x20b", "a b", "a\\x0ab"]);
+  assert.deepEqual((await texts("aside a.name")).sort(), ["\\x20", "\\xe2\\x80\\x8b", "a \\x20b", "a b", "a\\x0ab\\xe2\\x80\\x8dc"]);
   await open("account/a%20b");
   await see(/^1 follower$/);
   await open(`account/${"x".repeat(256)}`);
