@@ -84,3 +84,17 @@ func TestRecycleKeepsOnlySmallBuffersAndNoReferences(t *testing.T) {
 	require.Nil(t, buffer[0])
 	require.Zero(t, cap(record.Recycle(make([]int, 1, limit+1))))
 }
+
+func TestNumbersComeBackInBulk(t *testing.T) {
+	want, stored := []uint64{0, 127, 128, math.MaxUint64, 1}, record.Bytes{}
+	for _, n := range want {
+		stored = stored.Uint(n)
+	}
+	got := make([]uint64, len(want))
+	for size := range len(stored) + 1 {
+		d := record.Decode(stored[:size])
+		d.Uints(got)
+		require.Equal(t, size == len(stored), d.OK())
+	}
+	require.Equal(t, want, got)
+}

@@ -76,6 +76,9 @@ func (r *Reader) Read(key []byte, decode func(*Decoder)) bool {
 		r.Fail(err)
 		return false
 	}
+	if value == nil { // stores differ in how they give an empty value
+		value = []byte{}
+	}
 	r.value = Decoder{rest: value}
 	decode(&r.value)
 	return r.Check(key, &r.value)

@@ -34,6 +34,7 @@ func TestLookUps(t *testing.T) {
 	require.Zero(t, r.Number(key(6)))
 	require.False(t, r.Has(key(6)))
 	require.True(t, r.Has(record.Key('L')), "an empty value is stored")
+	r.Read(record.Key('L'), func(d *record.Decoder) { require.NotNil(t, d.Raw()) })
 	require.NoError(t, r.Err)
 }
 
