@@ -36,7 +36,7 @@ const (
 )
 
 // ErrInvalid refuses a cursor.
-const ErrInvalid = refusal.Error("ERR invalid cursor; pass one that this command returned, unchanged")
+const ErrInvalid = refusal.Error("ERR invalid cursor; pass one from a page of the same kind, unchanged")
 
 // Append adds a cursor to dst.
 func Append(dst []byte, kind Kind, numbers ...uint64) []byte {
