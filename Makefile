@@ -16,15 +16,17 @@ demo: build
 # cgo slows every link, and Pebble uses it only to allocate. test-race covers that.
 test test-slow test-clients test-s3 test-differential bench-smoke lint: export CGO_ENABLED = 0
 
-# To stay under three minutes on a fresh machine, this leaves the three-node tests and the benchmark's own to
+# To be quick on a fresh machine, this leaves the three-node tests, the longest fault tests and the benchmark's own to
 # test-slow, most client libraries to test-clients, and vet to lint. The longest suites start first.
+LONG_FAULTS = TestArchivingThroughFaultsAndCrashes|TestPowerLossLeavesTheModelsStateAtOrAfter
 test:
-	go test -vet=off ./server/e2e/contract ./cmd/feedline \
+	go test -vet=off -skip '$(LONG_FAULTS)' ./server/e2e/contract ./cmd/feedline \
 		$$(go list ./... | grep -v -e /e2e/ -e /cmd/ -e ^feedline/bench)
 
 .PHONY: test-slow
 test-slow:
 	go test -vet=off ./server/e2e/clustertest ./bench/...
+	go test -vet=off -run '$(LONG_FAULTS)' ./server/e2e/contract
 
 # Every scenario takes two hours or more. Pick one with ARGS=compare; docs/benchmarks.md lists them.
 bench: build
