@@ -77,7 +77,8 @@ func TestCheckWantsNamesNewestFirstAndAllowsTies(t *testing.T) {
 }
 
 func TestEveryReadHasAnAnswerAndAWriteCanBeSentTwice(t *testing.T) {
-	once, twice := New(), New()
+	once := New()
+	twice := once.Clone() // with the same clock
 	g := NewGenerator(2, once)
 	for _, write := range History(2, 1000) {
 		once.Apply(write)
