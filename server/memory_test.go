@@ -94,7 +94,7 @@ func TestRepliesOfUnknownSizeWaitForMemory(t *testing.T) {
 	const clients = 8
 	for name, request := range map[string][]string{
 		"sort":   strings.Fields("SORT_RO l ALPHA" + strings.Repeat(" GET #", 40)),
-		"script": {"EVAL", "return string.rep('x', 12e6)", "0"},
+		"script": {"EVAL", "return string.rep('x', 8e6)", "0"}, // over a socket's buffers, and within a script's budget
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := startSmall(t)
@@ -121,6 +121,7 @@ func TestRepliesOfUnknownSizeWaitForMemory(t *testing.T) {
 			}
 			nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "connected_clients") <= 1+clients })
 			awaitWaiting(clients - 1)
+			require.NotRegexp(t, `failed_calls=[1-9]`, c.Do("INFO", "commandstats").Text)
 			require.LessOrEqual(t, nodetest.InfoNumber(t, c, "mem_clients_normal"), int64(3*smallShare))
 			require.Zero(t, nodetest.InfoNumber(t, c, "evicted_clients"))
 		})
