@@ -13,8 +13,11 @@ run: build
 demo: build
 	bin/feedline demo
 
-# cgo slows every link, and Pebble uses it only to allocate. test-race covers that.
-test test-slow test-clients test-s3 test-differential bench-smoke lint: export CGO_ENABLED = 0
+# cgo slows every link, and Pebble uses it only to allocate. Inlining more than doubles the time to compile. test-race has both.
+# The flag is in the environment, so that the server which the tests build shares their compiled packages.
+QUICK_BUILDS = test test-slow test-clients test-s3 test-differential bench-smoke lint
+$(QUICK_BUILDS): export CGO_ENABLED = 0
+$(QUICK_BUILDS): export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-l
 
 # To be quick on a fresh machine, this leaves the three-node tests, the longest fault tests and the benchmark's own to
 # test-slow, most client libraries to test-clients, and vet to lint. The longest suites start first.
