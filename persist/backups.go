@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"feedline/persist/folders"
-
 	"github.com/cockroachdb/pebble/v2"
+
+	"feedline/persist/folders"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 
-	"feedline/persist/folders"
-
 	"github.com/cockroachdb/pebble/v2"
+
+	"feedline/persist/folders"
 )
 
 // partialSuffix marks a checkpoint that is being written. Open refuses such a folder.

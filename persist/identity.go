@@ -9,9 +9,9 @@ import (
 	"io/fs"
 	"syscall"
 
-	"feedline/persist/folders"
-
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"feedline/persist/folders"
 )
 
 // identityFile holds a random text. Checkpoints leave it out.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"sync"
 
-	"feedline/persist/folders"
-
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"feedline/persist/folders"
 )
 
 // logCategory is what Pebble calls the writes to its log.

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"feedline/engine/feed/schema"
-
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+
+	"feedline/engine/feed/schema"
 )
 
 func gzipped(text string) string {

@@ -6,9 +6,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"feedline/engine/feed/schema"
-
 	"github.com/stretchr/testify/require"
+
+	"feedline/engine/feed/schema"
 )
 
 const noon = 1711368000_000 // 2024-03-25T12:00:00Z

@@ -9,10 +9,9 @@ import (
 	"path/filepath"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"golang.org/x/sync/errgroup"
 
 	"feedline/persist/folders"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // tarBlock is the size of a tar header, and what a file is padded to.

@@ -13,7 +13,6 @@ import (
 	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/hashicorp/raft"
 
 	"feedline/engine/cluster/storage"

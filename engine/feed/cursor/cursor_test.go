@@ -4,9 +4,9 @@ import (
 	"math"
 	"testing"
 
-	"feedline/engine/feed/schema"
-
 	"github.com/stretchr/testify/require"
+
+	"feedline/engine/feed/schema"
 )
 
 func TestTheLongestCursorFits(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"feedline/server/nodetest"
-
 	"github.com/stretchr/testify/require"
+
+	"feedline/server/nodetest"
 )
 
 // The small node founds the cluster, so it leads, and would choose what is evicted and pruned.

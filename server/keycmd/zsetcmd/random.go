@@ -2,9 +2,8 @@ package zsetcmd
 
 import (
 	"iter"
-	"math/rand/v2"
-
 	"math"
+	"math/rand/v2"
 
 	"feedline/engine/keyspace/zsettype"
 	"feedline/engine/refusal"
