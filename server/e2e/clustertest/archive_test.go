@@ -3,14 +3,14 @@ package clustertest
 import (
 	"crypto/rand"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"feedline/engine/object/objecttest"
+	"feedline/persist/bucket"
 )
 
 func (m *member) archiveInfo(field string) int {
@@ -18,16 +18,6 @@ func (m *member) archiveInfo(field string) int {
 	n, err := strconv.Atoi(m.client.InfoMap(t.Context(), "archive").Item("Archive", "archive_"+field))
 	require.NoError(t, err)
 	return n
-}
-
-func filesUnder(dir string) (count int) {
-	_ = filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error { // files may go meanwhile
-		if err == nil && !info.IsDir() {
-			count++
-		}
-		return nil
-	})
-	return count
 }
 
 func TestAClusterKeepsOneArchiveThroughAFailoverAndAJoin(t *testing.T) {
@@ -50,13 +40,13 @@ func TestAClusterKeepsOneArchiveThroughAFailoverAndAJoin(t *testing.T) {
 	eventually(t, "every body has moved, and nothing is left to rewrite", func() bool {
 		return follower.archiveInfo("posts") == len(bodies) && follower.archiveInfo("rewrite_backlog") == 0
 	})
+	store, err := bucket.Open(t.Context(), "file://"+folder) // which hides the unfinished files that a kill may leave
+	require.NoError(t, err)
 	eventually(t, "the bucket has one copy and no orphan", func() bool {
-		objects := filesUnder(filepath.Join(folder, "segments"))
+		objects := len(objecttest.Sizes(t, store, "segments/"))
 		return objects == follower.archiveInfo("segments")+follower.archiveInfo("retired_objects")
 	})
-	servers, err := os.ReadDir(filepath.Join(folder, "pins", "server"))
-	require.NoError(t, err)
-	require.Len(t, servers, 1, "the members are one lineage")
+	require.Len(t, objecttest.Sizes(t, store, "pins/server/"), 1, "the members are one lineage")
 
 	added := c.join("d")
 	added.catchUp()
