@@ -83,7 +83,7 @@ func (c *Conn) RunRead(cmd *command.Command, args [][]byte) {
 	if cmd.Has(command.Selects) {
 		c.SetProfile(c.Profile())
 	}
-	if err == nil && len(c.Out) >= command.FlushBytes {
+	if err == nil && c.Full() {
 		c.admitReply(replyCopies * len(c.Out))
 	}
 	if c.Needs > 0 {

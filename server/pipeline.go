@@ -130,7 +130,7 @@ func (c *Conn) answer(wait func(engine.Future) error) {
 				}
 				unanswered = unanswered[1:]
 			}
-			if c.answerGathered(&writes.commands[i], failure); len(c.Out) >= command.FlushBytes {
+			if c.answerGathered(&writes.commands[i], failure); c.Full() {
 				c.sendDurable() // a write can have a large reply too
 			}
 		}

@@ -160,6 +160,9 @@ func (t *transfers) dropLocked(c *Conn) {
 	c.Drop("dropped a stalled client, as others need its memory")
 }
 
+// roomy reports whether memory may be spent on speed.
+func (t *transfers) roomy() bool { return t.used.Load() <= t.limit.Load()/8 }
+
 func (t *transfers) overrun() bool { return t.used.Load() > t.limit.Load()*5/4 }
 
 func (t *transfers) shedLocked() {

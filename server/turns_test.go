@@ -36,3 +36,20 @@ func TestALongQueueGoesOnAfterEachPause(t *testing.T) {
 		require.Equal(t, i, <-served)
 	}
 }
+
+func TestOutputHasSlackOnlyWhileMemoryIsPlentiful(t *testing.T) {
+	const limit = 8 << 20
+	for _, load := range []struct {
+		turns, transfers int64
+		slack            int
+	}{{2, limit / 8, slackBytes}, {3, 0, 0}, {1, limit/8 + 1, 0}} {
+		c := Conn{server: &Server{}}
+		c.server.turns.setLimit(minTurns)
+		c.server.turns.taken.Store(load.turns)
+		c.server.transfers.limit.Store(limit)
+		c.server.transfers.used.Store(load.transfers)
+		c.Slack = 1
+		c.setSlack()
+		require.Equal(t, load.slack, c.Slack, "%+v", load)
+	}
+}

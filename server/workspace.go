@@ -40,6 +40,7 @@ func (c *Conn) acquire() {
 	c.takeTurn()
 	work := c.server.workspaces.Get().(*workspace)
 	c.work, c.Out, c.Session = work, work.out, &work.session
+	c.setSlack()
 	if !c.ownsInput {
 		if len(c.in)+leastInputBytes > cap(work.in) {
 			work.in = make([]byte, 0, len(c.in)+firstInputBytes)

@@ -14,7 +14,7 @@ import (
 	"feedline/server/resp"
 )
 
-// FlushBytes is how much of a reply gathers before it is sent.
+// FlushBytes is how much of a reply gathers before it is sent, when memory has no slack.
 const FlushBytes = 64 << 10
 
 const (
@@ -51,6 +51,8 @@ type Call struct {
 	Output Output // nil lets a reply gather whole
 	User   User   // nil may do everything
 	Client Client // nil without a connection
+	// Slack is how much more than FlushBytes may gather in Out.
+	Slack int
 	// Pinned is how many bytes the current reply is written from. A handler sets it before it calls Spill.
 	Pinned int
 	// Needs is the memory that the request waits for. If it is set, the request has had no effect and will run again.
@@ -71,7 +73,7 @@ type Call struct {
 
 // Output bounds the memory of large replies. After false, the handler returns at once.
 type Output interface {
-	// Overflow is told that Out has reached FlushBytes, and may send it.
+	// Overflow is told that Out is full, and may send it.
 	Overflow() bool
 	// Reserve is told that a handler will load this many bytes, at least FlushBytes, in one piece.
 	Reserve(bytes int) bool
@@ -218,7 +220,10 @@ func (c *Call) recoverPanic(err *error) {
 // command will run again when there is memory for its reply.
 func (c *Call) Spill() bool { return c.Needs == 0 && (len(c.Out) < FlushBytes || c.overflow()) }
 
-func (c *Call) overflow() bool { return c.Output == nil || c.Output.Overflow() }
+// Full reports whether so much output has gathered that it is to be sent.
+func (c *Call) Full() bool { return len(c.Out) >= FlushBytes+c.Slack }
+
+func (c *Call) overflow() bool { return !c.Full() || c.Output == nil || c.Output.Overflow() }
 
 // Expect is for a handler that is about to load this many bytes in one piece. It must treat false as Spill's.
 func (c *Call) Expect(bytes int) bool {
@@ -239,7 +244,7 @@ func (c *Call) AppendLarge(size int, render func(dst []byte) ([]byte, error)) (m
 
 // EmptyOut keeps the output's memory, unless a large reply has grown it.
 func (c *Call) EmptyOut() {
-	if c.Out = c.Out[:0]; cap(c.Out) > 2*FlushBytes {
+	if c.Out = c.Out[:0]; cap(c.Out) > 2*(FlushBytes+c.Slack) {
 		c.Out = nil
 	}
 }

@@ -52,7 +52,7 @@ func (c reply) entry(page *timeline.Page, i int) (more bool, err error) {
 	} else if c.Out, err = page.Append(c.Out, i, c); err != nil {
 		return false, err
 	}
-	if len(c.Out) >= command.FlushBytes && c.Pinned == 0 {
+	if c.Full() && c.Pinned == 0 {
 		if err := page.CheckProfiles(i+1, c); err != nil { // once a part is sent, an error could only close the connection
 			return false, err
 		}
