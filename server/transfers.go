@@ -10,6 +10,7 @@ import (
 // When the queue of transfers has not moved for the longest timeout, clients that have
 // been stalled for as long are dropped. Each such round halves the timeout until the
 // queue is empty, so that thousands of stalled clients take little longer to clear than one.
+// A slow client's progress shows only when its TCP window opens, so it may stall for as long as it has been making progress.
 const longestStallTimeout, shortestStallTimeout = 2 * time.Second, 50 * time.Millisecond
 
 // transfers budgets the memory whose lifetime a client's speed decides: requests
@@ -35,7 +36,8 @@ type transfers struct {
 type transfer struct {
 	reserved, wanted int64
 	queued, stalled  *list.Element
-	since            time.Time // when a stalled client last made progress
+	since            time.Time     // when a stalled client last made progress
+	earned           time.Duration // the sum of its stalls that ended in progress
 }
 
 // charge caps what one transfer counts for, so that the largest fits any budget.
@@ -143,7 +145,7 @@ func (t *transfers) finish(c *Conn) {
 func (t *transfers) unlistLocked(c *Conn) {
 	if c.transfer.stalled != nil {
 		t.stalled.Remove(c.transfer.stalled)
-		c.transfer.stalled = nil
+		c.transfer.stalled, c.transfer.earned = nil, c.transfer.earned+time.Since(c.transfer.since)
 	}
 }
 
@@ -197,13 +199,14 @@ func (t *transfers) clearStalled(now time.Time) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
 	timeout := t.timeout
-	for stuck := now.Sub(t.moved) >= timeout; stuck && t.queue.Len() > 0 && t.stalled.Len() > 0; t.advanceLocked() {
-		c := t.stalled.Front().Value.(*Conn)
-		if now.Sub(c.transfer.since) < timeout {
-			break
+	stuck := now.Sub(t.moved) >= timeout
+	for next := t.stalled.Front(); stuck && next != nil && t.queue.Len() > 0; {
+		c := next.Value.(*Conn)
+		if next = next.Next(); now.Sub(c.transfer.since) >= max(timeout, min(c.transfer.earned, t.fullTimeout)) {
+			t.dropLocked(c)
+			t.timeout = max(timeout/2, shortestStallTimeout)
+			t.advanceLocked()
 		}
-		t.dropLocked(c)
-		t.timeout = max(timeout/2, shortestStallTimeout)
 	}
 	t.timer = nil
 	t.advanceLocked()
