@@ -3,14 +3,13 @@ package clustertest
 import (
 	"crypto/rand"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"feedline/engine/object/objecttest"
-	"feedline/persist/bucket"
 )
 
 func (m *member) archiveInfo(field string) int {
@@ -18,6 +17,13 @@ func (m *member) archiveInfo(field string) int {
 	n, err := strconv.Atoi(m.client.InfoMap(t.Context(), "archive").Item("Archive", "archive_"+field))
 	require.NoError(t, err)
 	return n
+}
+
+// objectsAt leaves out the unfinished files of a killed upload, which the store hides and removes after an hour.
+func objectsAt(t *testing.T, folder, pattern string) []string {
+	files, err := filepath.Glob(filepath.Join(folder, pattern))
+	require.NoError(t, err)
+	return slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, ".tmp") })
 }
 
 func TestAClusterKeepsOneArchiveThroughAFailoverAndAJoin(t *testing.T) {
@@ -40,13 +46,11 @@ func TestAClusterKeepsOneArchiveThroughAFailoverAndAJoin(t *testing.T) {
 	eventually(t, "every body has moved, and nothing is left to rewrite", func() bool {
 		return follower.archiveInfo("posts") == len(bodies) && follower.archiveInfo("rewrite_backlog") == 0
 	})
-	store, err := bucket.Open(t.Context(), "file://"+folder) // which hides the unfinished files that a kill may leave
-	require.NoError(t, err)
 	eventually(t, "the bucket has one copy and no orphan", func() bool {
-		objects := len(objecttest.Sizes(t, store, "segments/"))
+		objects := len(objectsAt(t, folder, "segments/*/*"))
 		return objects == follower.archiveInfo("segments")+follower.archiveInfo("retired_objects")
 	})
-	require.Len(t, objecttest.Sizes(t, store, "pins/server/"), 1, "the members are one lineage")
+	require.Len(t, objectsAt(t, folder, "pins/server/*"), 1, "the members are one lineage")
 
 	added := c.join("d")
 	added.catchUp()
