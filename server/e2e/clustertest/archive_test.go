@@ -3,8 +3,8 @@ package clustertest
 import (
 	"crypto/rand"
 	"fmt"
+	"io/fs"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,11 +19,15 @@ func (m *member) archiveInfo(field string) int {
 	return n
 }
 
-// objectsAt leaves out the unfinished files of a killed upload, which the store hides and removes after an hour.
-func objectsAt(t *testing.T, folder, pattern string) []string {
-	files, err := filepath.Glob(filepath.Join(folder, pattern))
-	require.NoError(t, err)
-	return slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, ".tmp") })
+// objectsUnder leaves out the unfinished files of a killed upload, which the store hides and removes after an hour.
+func objectsUnder(dir string) (count int) {
+	_ = filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error { // files may go meanwhile
+		if err == nil && !info.IsDir() && !strings.HasSuffix(path, ".tmp") {
+			count++
+		}
+		return nil
+	})
+	return count
 }
 
 func TestAClusterKeepsOneArchiveThroughAFailoverAndAJoin(t *testing.T) {
@@ -47,10 +51,10 @@ func TestAClusterKeepsOneArchiveThroughAFailoverAndAJoin(t *testing.T) {
 		return follower.archiveInfo("posts") == len(bodies) && follower.archiveInfo("rewrite_backlog") == 0
 	})
 	eventually(t, "the bucket has one copy and no orphan", func() bool {
-		objects := len(objectsAt(t, folder, "segments/*/*"))
+		objects := objectsUnder(filepath.Join(folder, "segments"))
 		return objects == follower.archiveInfo("segments")+follower.archiveInfo("retired_objects")
 	})
-	require.Len(t, objectsAt(t, folder, "pins/server/*"), 1, "the members are one lineage")
+	require.Equal(t, 1, objectsUnder(filepath.Join(folder, "pins", "server")), "the members are one lineage")
 
 	added := c.join("d")
 	added.catchUp()
