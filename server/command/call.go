@@ -223,6 +223,7 @@ func (c *Call) Spill() bool { return c.Needs == 0 && (len(c.Out) < FlushBytes ||
 // Full reports whether so much output has gathered that it is to be sent.
 func (c *Call) Full() bool { return len(c.Out) >= FlushBytes+c.Slack }
 
+// overflow applies the slack, so that Spill stays small enough to be inlined.
 func (c *Call) overflow() bool { return !c.Full() || c.Output == nil || c.Output.Overflow() }
 
 // Expect is for a handler that is about to load this many bytes in one piece. It must treat false as Spill's.
