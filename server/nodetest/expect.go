@@ -32,6 +32,12 @@ func InfoNumber(t *testing.T, c *Conn, field string) int64 {
 	return n
 }
 
+// AwaitWaiters returns once so many clients are blocked.
+func AwaitWaiters(t *testing.T, c *Conn, count int) {
+	t.Helper()
+	Eventually(t, func() bool { return InfoNumber(t, c, "blocked_clients") == int64(count) })
+}
+
 // Script runs lines of the form "command -> reply".
 func Script(t *testing.T, c *Conn, text string) {
 	t.Helper()
@@ -80,7 +86,6 @@ func SmallCache(policy keyspace.Policy) Option {
 	}
 }
 
-// Repeated returns count patterns, with # replaced by the number of each.
 // Repeated repeats a pattern, with 0, 1 and so on in place of its #.
 func Repeated(count int, pattern string) []string {
 	list := make([]string, count)

@@ -1,25 +1,18 @@
-package keycmd_test
+package zsetcmd_test
 
 import (
 	"strconv"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"feedline/server/nodetest"
 )
 
+const wrongType = "-WRONGTYPE Operation against a key holding the wrong kind of value"
+
 func addScored(c *nodetest.Conn, key string, count int) nodetest.Reply {
 	return c.Do(append([]string{"ZADD", key}, nodetest.Numbered(count, "%d", "m%d")...)...)
-}
-
-// awaitWaiters returns once so many clients are blocked.
-func awaitWaiters(t *testing.T, c *nodetest.Conn, count int) {
-	require.Eventually(t, func() bool {
-		return strings.Contains(c.Do("INFO", "clients").Text, "blocked_clients:"+strconv.Itoa(count)+"\r")
-	}, nodetest.Patience, time.Millisecond)
 }
 
 func TestSortedSetCommands(t *testing.T) {
@@ -77,9 +70,9 @@ func TestWaitersGetScoredMembersInOrder(t *testing.T) {
 	n := nodetest.Start(t)
 	c, first, second := n.Dial(), n.Dial(), n.Dial()
 	first.Send("BZPOPMIN", "other", "z", "0")
-	awaitWaiters(t, c, 1)
+	nodetest.AwaitWaiters(t, c, 1)
 	second.Send("BZMPOP", "0", "1", "z", "MIN")
-	awaitWaiters(t, c, 2)
+	nodetest.AwaitWaiters(t, c, 2)
 	c.Expect("ZADD z 1 a 2 b 3 c", ":3")
 	require.Equal(t, "[z a 1]", first.Receive().String())
 	require.Equal(t, "[z [[b 2]]]", second.Receive().String())

@@ -1,4 +1,4 @@
-package keycmd_test
+package streamcmd_test
 
 import (
 	"strconv"
@@ -93,7 +93,7 @@ func TestEveryReaderAndOneConsumerOfEachGroupGetsANewEntry(t *testing.T) {
 	} {
 		waiters = append(waiters, n.Dial())
 		waiters[i].Send(strings.Fields(command)...)
-		awaitWaiters(t, c, i+1)
+		nodetest.AwaitWaiters(t, c, i+1)
 	}
 	c.Expect("XADD s 2 a b", "2-0")
 	for _, waiter := range waiters[:4] {
