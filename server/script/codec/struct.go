@@ -155,8 +155,11 @@ func (c codec) unpackStruct() int {
 func (c codec) structSize() int {
 	size := 0
 	for f := c.layout(); f.next(); size += f.padding(size) + f.size {
-		if f.option == 's' || f.option == 'c' && f.size == 0 {
-			return sandbox.BadArgument(c.l, 1, "options 'c0' - 's' have undefined sizes")
+		switch {
+		case f.option == 's':
+			return sandbox.BadArgument(c.l, 1, "option 's' has no fixed size")
+		case f.option == 'c' && f.size == 0:
+			return sandbox.BadArgument(c.l, 1, "option 'c0' has no fixed size")
 		}
 	}
 	return sandbox.Return(c.l, lua.LNumber(size))
