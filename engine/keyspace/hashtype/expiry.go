@@ -26,7 +26,7 @@ const (
 
 var errCorrupt = errors.New("a stored expiry of a hash field is malformed")
 
-// The editor refers to Type, so this cannot be part of its declaration.
+// reapFields refers to Type through the editor, so naming it in the declaration of Type would be an initialization cycle.
 func init() { Type.ReapParts = reapFields }
 
 func dueOf(v keyspace.Value) int64 {

@@ -3,7 +3,6 @@
 package differential
 
 import (
-	"maps"
 	"slices"
 	"testing"
 )
@@ -44,38 +43,36 @@ var (
 	}
 )
 
-func init() {
-	maps.Copy(choices, map[string][]string{
-		"<list>":    {"l1", "l1", "l1", "l2", "l2", "l2", "l3", "l3", "<key>"},
-		"<set>":     {"s1", "s1", "s1", "s2", "s2", "s2", "s3", "s3", "<key>"},
-		"<element>": {"x", "y", "f1", "f77", "7", "42", `""`, "<value>"},
-		"<index>":   {"0", "0", "1", "2", "-1", "-2", "70", "-70", "300", "-1000"},
-		"<amount>":  {"0", "1", "2", "70", "<integer>"},
-		"<side>":    {"BEFORE", "after", "AFTER", "beside"},
-		"<end>":     {"LEFT", "left", "RIGHT", "RIGHT", "LEFT", "RIGHT", "UP"},
-		"<timeout>": {"0.001", "0.001", "1e-3", ".002", "-1", "x", "1e100", `""`},
-		"<client>":  {"987654", "-1", "x"},
-		"<reason>":  {"TIMEOUT", "error", "because", "ERROR now"},
+var collectionChoices = map[string][]string{
+	"<list>":    {"l1", "l1", "l1", "l2", "l2", "l2", "l3", "l3", "<key>"},
+	"<set>":     {"s1", "s1", "s1", "s2", "s2", "s2", "s3", "s3", "<key>"},
+	"<element>": {"x", "y", "f1", "f77", "7", "42", `""`, "<value>"},
+	"<index>":   {"0", "0", "1", "2", "-1", "-2", "70", "-70", "300", "-1000"},
+	"<amount>":  {"0", "1", "2", "70", "<integer>"},
+	"<side>":    {"BEFORE", "after", "AFTER", "beside"},
+	"<end>":     {"LEFT", "left", "RIGHT", "RIGHT", "LEFT", "RIGHT", "UP"},
+	"<timeout>": {"0.001", "0.001", "1e-3", ".002", "-1", "x", "1e100", `""`},
+	"<client>":  {"987654", "-1", "x"},
+	"<reason>":  {"TIMEOUT", "error", "because", "ERROR now"},
 
-		"<searchOption>": {"RANK <index>", "RANK <integer>", "COUNT <amount>", "count <amount>", "MAXLEN <amount>", "RANK"},
-		"<popOption>":    {"COUNT <amount>", "COUNT 3", "COUNT"},
-		"<limitOption>":  {"LIMIT <amount>", "limit 3", "LIMIT"},
-		"<someLists>":    {"1 <list>", "2 <list> <list>", "2 <list> <list>", "<integer> <list>"},
-		"<someSets>":     {"1 <set>", "2 <set> <set>", "2 <set> <set>", "<integer> <set>"},
-		"<allOrNone>":    {"0", "100000", "x", "1 2", "-9223372036854775808"},
+	"<searchOption>": {"RANK <index>", "RANK <integer>", "COUNT <amount>", "count <amount>", "MAXLEN <amount>", "RANK"},
+	"<popOption>":    {"COUNT <amount>", "COUNT 3", "COUNT"},
+	"<limitOption>":  {"LIMIT <amount>", "limit 3", "LIMIT"},
+	"<someLists>":    {"1 <list>", "2 <list> <list>", "2 <list> <list>", "<integer> <list>"},
+	"<someSets>":     {"1 <set>", "2 <set> <set>", "2 <set> <set>", "<integer> <set>"},
+	"<allOrNone>":    {"0", "100000", "x", "1 2", "-9223372036854775808"},
 
-		"<digit>":    {"0", "1", "2", "3", "4", "5"},
-		"<number>":   {"<digit>", "<digit>", "<digit>", "-1.5", "1e3", "0x10", "inf", "_7", `""`, "<rareText>"},
-		"<weight>":   {"weight:0", "weight:1", "weight:2", "weight:3"},
-		"<object>":   {"object:2", "object:3", "object:4"},
-		"<rareText>": {"10", "2.5", "x", "7_"},
-		"<sortable>": {"numbers", "numbers", "integers", "scored", "missing"},
-		"<ordered>":  {"numbers", "scored", "l1"},
-		"<weights>":  {"weight:*", "object:*->f", "object:*->g", "object:*->", "missing:*"},
-		"<sortOption>": {
-			"DESC", "desc", "ASC", "LIMIT <index> <index>", "LIMIT 1 2", "LIMIT 1 x", "GET #", "GET <weights>", "GET <weights>", "GET fixed", "sideways",
-		},
-	})
+	"<digit>":    {"0", "1", "2", "3", "4", "5"},
+	"<number>":   {"<digit>", "<digit>", "<digit>", "-1.5", "1e3", "0x10", "inf", "_7", `""`, "<rareText>"},
+	"<weight>":   {"weight:0", "weight:1", "weight:2", "weight:3"},
+	"<object>":   {"object:2", "object:3", "object:4"},
+	"<rareText>": {"10", "2.5", "x", "7_"},
+	"<sortable>": {"numbers", "numbers", "integers", "scored", "missing"},
+	"<ordered>":  {"numbers", "scored", "l1"},
+	"<weights>":  {"weight:*", "object:*->f", "object:*->g", "object:*->", "missing:*"},
+	"<sortOption>": {
+		"DESC", "desc", "ASC", "LIMIT <index> <index>", "LIMIT 1 2", "LIMIT 1 x", "GET #", "GET <weights>", "GET <weights>", "GET fixed", "sideways",
+	},
 }
 
 func TestListsSetsAndSortMatchRedis(t *testing.T) {

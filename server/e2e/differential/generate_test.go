@@ -3,6 +3,7 @@
 package differential
 
 import (
+	"maps"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -44,7 +45,17 @@ var (
 )
 
 // choices may hold further names. An underscore stands for a space, and "" for the empty string.
-var choices = map[string][]string{
+var choices = merged(dataChoices, collectionChoices, keyChoices, streamChoices, sortedSetChoices())
+
+func merged(tables ...map[string][]string) map[string][]string {
+	all := map[string][]string{}
+	for _, table := range tables {
+		maps.Copy(all, table)
+	}
+	return all
+}
+
+var dataChoices = map[string][]string{
 	"<key>":   {"a", "b", "c", "ab", "user:1", "user:2", "h[1]", "\x00\xff\r\n", `""`},
 	"<field>": {"f", "g", "f1", "f77", "n", `""`},
 	"<value>": {"x", "hello", `""`, "\x00\r\n\xfe", "<integer>", "<integer>", "<float>", "<long>"},

@@ -3,7 +3,6 @@
 package differential
 
 import (
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -41,37 +40,35 @@ var (
 	}
 )
 
-func init() {
-	maps.Copy(choices, map[string][]string{
-		"<bit>":         {"0", "1", "0", "1", "1", "2", "x"},
-		"<bitOffset>":   {"0", "1", "7", "8", "13", "100", "131069", "400000", "-1", "4294967296", "x"},
-		"<bitRange>":    {"<position>", "<position> <position>", "<position> <position> BIT", "<position> <position> byte", "0 1 word"},
-		"<bitOperator>": {"AND", "or", "XOR", "NOT", "NAND"},
-		"<bitType>":     {"u1", "i1", "u8", "i8", "i5", "u13", "u63", "i63", "i64", "i64", "u64", "x"},
-		"<overflow>":    {"WRAP", "SAT", "sat", "FAIL", "fail", "x"},
-		"<bitNumber>":   {"0", "1", "-1", "100", "-100", "255", "4611686018427387904", "-4611686018427387904", "x"},
-		"<bitStep>": {
-			"GET <bitType> <bitOffset>", "SET <bitType> <bitOffset> <bitNumber>", "INCRBY <bitType> <bitOffset> <bitNumber>",
-			"INCRBY <bitType> #1 <bitNumber>", "SET <bitType> #1 <bitNumber>", "OVERFLOW <overflow>",
-		},
-		"<lcsKey>":       {"lcs1", "lcs2", "lcs3"},
-		"<lcsText>":      {"ohmytext", "mynewtext", "<decimal>", "<decimal>", `""`},
-		"<lcsOption>":    {"LEN", "IDX", "idx", "WITHMATCHLEN", "MINMATCHLEN 2", "MINMATCHLEN"},
-		"<sketch>":       {"hll1", "hll2", "hll3"},
-		"<manyDecimals>": {strings.Repeat("<decimal> ", 200)},
-		"<someDB>":       {"0", "0", "1"},
-		"<db>":           {"0", "1", "0", "1", "16", "x"},
-		"<copyOption>":   {"REPLACE", "replace", "DB <db>", "DB"},
-		"<fieldCount>":   {"0", "1", "3", "1000", "-1", "-5", "x", "-9223372036854775808"},
-		"<withValues>":   {"WITHVALUES", "withvalues", "x"},
-		"<samples>":      {"SAMPLES 0", "SAMPLES -1", "SAMPLES x", "x"},
-		"<fields>": {
-			"FIELDS 1 <field>", "FIELDS 1 <field>", "fields 2 <field> <field>", "FIELDS 3 f g n", "FIELDS 2 f", "FIELDS 0 f", "FIELD 1 f",
-		},
-		"<fieldCondition>": {"NX", "XX", "GT", "lt"},
-		"<fieldSeconds>":   {"<far>", "<far>", "<far>", "0", "-1", "x", "70368744178"},
-		"<fieldTime>":      {"9<far>001", "9<far>000", "1", "70368744177663", "70368744177664"},
-	})
+var keyChoices = map[string][]string{
+	"<bit>":         {"0", "1", "0", "1", "1", "2", "x"},
+	"<bitOffset>":   {"0", "1", "7", "8", "13", "100", "131069", "400000", "-1", "4294967296", "x"},
+	"<bitRange>":    {"<position>", "<position> <position>", "<position> <position> BIT", "<position> <position> byte", "0 1 word"},
+	"<bitOperator>": {"AND", "or", "XOR", "NOT", "NAND"},
+	"<bitType>":     {"u1", "i1", "u8", "i8", "i5", "u13", "u63", "i63", "i64", "i64", "u64", "x"},
+	"<overflow>":    {"WRAP", "SAT", "sat", "FAIL", "fail", "x"},
+	"<bitNumber>":   {"0", "1", "-1", "100", "-100", "255", "4611686018427387904", "-4611686018427387904", "x"},
+	"<bitStep>": {
+		"GET <bitType> <bitOffset>", "SET <bitType> <bitOffset> <bitNumber>", "INCRBY <bitType> <bitOffset> <bitNumber>",
+		"INCRBY <bitType> #1 <bitNumber>", "SET <bitType> #1 <bitNumber>", "OVERFLOW <overflow>",
+	},
+	"<lcsKey>":       {"lcs1", "lcs2", "lcs3"},
+	"<lcsText>":      {"ohmytext", "mynewtext", "<decimal>", "<decimal>", `""`},
+	"<lcsOption>":    {"LEN", "IDX", "idx", "WITHMATCHLEN", "MINMATCHLEN 2", "MINMATCHLEN"},
+	"<sketch>":       {"hll1", "hll2", "hll3"},
+	"<manyDecimals>": {strings.Repeat("<decimal> ", 200)},
+	"<someDB>":       {"0", "0", "1"},
+	"<db>":           {"0", "1", "0", "1", "16", "x"},
+	"<copyOption>":   {"REPLACE", "replace", "DB <db>", "DB"},
+	"<fieldCount>":   {"0", "1", "3", "1000", "-1", "-5", "x", "-9223372036854775808"},
+	"<withValues>":   {"WITHVALUES", "withvalues", "x"},
+	"<samples>":      {"SAMPLES 0", "SAMPLES -1", "SAMPLES x", "x"},
+	"<fields>": {
+		"FIELDS 1 <field>", "FIELDS 1 <field>", "fields 2 <field> <field>", "FIELDS 3 f g n", "FIELDS 2 f", "FIELDS 0 f", "FIELD 1 f",
+	},
+	"<fieldCondition>": {"NX", "XX", "GT", "lt"},
+	"<fieldSeconds>":   {"<far>", "<far>", "<far>", "0", "-1", "x", "70368744178"},
+	"<fieldTime>":      {"9<far>001", "9<far>000", "1", "70368744177663", "70368744177664"},
 }
 
 // normalizeKeyReply keeps only the shape of a random pick, and allows for the clocks in fields' times.

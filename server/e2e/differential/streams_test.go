@@ -3,7 +3,6 @@
 package differential
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -42,35 +41,33 @@ var badStreamTemplates = []string{
 	"XAUTOCLAIM fixed g c x 0", "XAUTOCLAIM fixed g c 0 0 COUNT 0", "XPENDING fixed g - +", "XPENDING fixed g IDLE 1 - +",
 }
 
-func init() {
-	maps.Copy(choices, map[string][]string{
-		"<stream>":       {"x1", "x1", "x1", "x1", "x1", "x1", "x2", "x2", "x2", "text"},
-		"<xgroup>":       {"g", "g", "g", "h"},
-		"<xconsumer>":    {"ann", "bo", "bo", `""`},
-		"<xnewID>":       {"5-*", "5-*", "5-*", "5-*", "5-*", "5-*", "0-*", "<xid>", "0-0"},
-		"<xid>":          {"5-0", "5-1", "5-2", "5-3", "5-4", "5-6", "5-9", "5-14", "5", "0-1", "3-7"},
-		"<xbadID>":       {"x", "-", "+", "1-", "-1", "1-2-3", "1-2-*", "18446744073709551616", `""`},
-		"<xbound>":       {"-", "-", "+", "+", "<xid>", "<xid>", "(5-1", "(5", "(0-0", "(-", "(18446744073709551615-18446744073709551615", "x"},
-		"<xafter>":       {"0", "0", "<xid>", "<xid>", "$", "+", ">", "-"},
-		"<xnext>":        {">", ">", "0", "<xid>"},
-		"<xstart>":       {"0", "0", "$", "<xid>"},
-		"<xread>":        {"ENTRIESREAD 0", "ENTRIESREAD -1"},
-		"<xnumber>":      {"0", "1", "2", "100", "100", "-1", "x"},
-		"<xcount>":       {"COUNT <xnumber>"},
-		"<xtrimming>":    {"MAXLEN 12", "MAXLEN = 5", "maxlen 30", "MAXLEN 0", "MINID <xid>", "MINID = <xid>", "MAXLEN ~ 100000", "MAXLEN -1", "MINID x"},
-		"<xaddOption>":   {"NOMKSTREAM", "<xtrimming>", "<xtrimming>", "LIMIT 0", "LIMIT 5", "LIMIT -1"},
-		"<xsetOption>":   {"ENTRIESADDED <xnumber>", "MAXDELETEDID <xid>", "ENTRIESADDED"},
-		"<xreadOption>":  {"<xcount>", "COUNT 2", "BLOCK 1"},
-		"<xgroupOption>": {"<xcount>", "COUNT 1", "NOACK", "BLOCK 1"},
-		"<xminIdle>":     {"0", "0", "-1", "100000000"},
-		"<xidle>":        {"IDLE <xminIdle>"},
-		"<xclaimOption>": {"FORCE", "FORCE", "JUSTID", "IDLE 200000000", "TIME 5", "TIME -5", "RETRYCOUNT 7", "LASTID <xid>"},
-		"<xautoOption>":  {"COUNT 1", "COUNT 2", "JUSTID", "FORCE"},
-		"<xrare>": {
-			"DEL x1", "DEL x2", "RENAME x2 x1", "SET text x", "XGROUP DESTROY <stream> <xgroup>",
-			"XGROUP DELCONSUMER <stream> <xgroup> <xconsumer>", "XGROUP DELCONSUMER <stream> <xgroup> <xconsumer>",
-		},
-	})
+var streamChoices = map[string][]string{
+	"<stream>":       {"x1", "x1", "x1", "x1", "x1", "x1", "x2", "x2", "x2", "text"},
+	"<xgroup>":       {"g", "g", "g", "h"},
+	"<xconsumer>":    {"ann", "bo", "bo", `""`},
+	"<xnewID>":       {"5-*", "5-*", "5-*", "5-*", "5-*", "5-*", "0-*", "<xid>", "0-0"},
+	"<xid>":          {"5-0", "5-1", "5-2", "5-3", "5-4", "5-6", "5-9", "5-14", "5", "0-1", "3-7"},
+	"<xbadID>":       {"x", "-", "+", "1-", "-1", "1-2-3", "1-2-*", "18446744073709551616", `""`},
+	"<xbound>":       {"-", "-", "+", "+", "<xid>", "<xid>", "(5-1", "(5", "(0-0", "(-", "(18446744073709551615-18446744073709551615", "x"},
+	"<xafter>":       {"0", "0", "<xid>", "<xid>", "$", "+", ">", "-"},
+	"<xnext>":        {">", ">", "0", "<xid>"},
+	"<xstart>":       {"0", "0", "$", "<xid>"},
+	"<xread>":        {"ENTRIESREAD 0", "ENTRIESREAD -1"},
+	"<xnumber>":      {"0", "1", "2", "100", "100", "-1", "x"},
+	"<xcount>":       {"COUNT <xnumber>"},
+	"<xtrimming>":    {"MAXLEN 12", "MAXLEN = 5", "maxlen 30", "MAXLEN 0", "MINID <xid>", "MINID = <xid>", "MAXLEN ~ 100000", "MAXLEN -1", "MINID x"},
+	"<xaddOption>":   {"NOMKSTREAM", "<xtrimming>", "<xtrimming>", "LIMIT 0", "LIMIT 5", "LIMIT -1"},
+	"<xsetOption>":   {"ENTRIESADDED <xnumber>", "MAXDELETEDID <xid>", "ENTRIESADDED"},
+	"<xreadOption>":  {"<xcount>", "COUNT 2", "BLOCK 1"},
+	"<xgroupOption>": {"<xcount>", "COUNT 1", "NOACK", "BLOCK 1"},
+	"<xminIdle>":     {"0", "0", "-1", "100000000"},
+	"<xidle>":        {"IDLE <xminIdle>"},
+	"<xclaimOption>": {"FORCE", "FORCE", "JUSTID", "IDLE 200000000", "TIME 5", "TIME -5", "RETRYCOUNT 7", "LASTID <xid>"},
+	"<xautoOption>":  {"COUNT 1", "COUNT 2", "JUSTID", "FORCE"},
+	"<xrare>": {
+		"DEL x1", "DEL x2", "RENAME x2 x1", "SET text x", "XGROUP DESTROY <stream> <xgroup>",
+		"XGROUP DELCONSUMER <stream> <xgroup> <xconsumer>", "XGROUP DELCONSUMER <stream> <xgroup> <xconsumer>",
+	},
 }
 
 // normalizeStreamInfo blanks the times, but not the lack of one, and the figures of Redis's own layout.

@@ -4,7 +4,6 @@ package differential
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,7 +35,7 @@ var sortedSetTemplates = []string{
 	"SADD plain <zmember> <zmember>", "TYPE <zset>", "RENAME <zset> <zset>", "DEL <key>", "SET <key> <value>", "EXPIRE <zset> <far>", "TTL <zset>",
 }
 
-func init() {
+func sortedSetChoices() map[string][]string {
 	var pairs, names []string
 	for step := range 4 {
 		var scored, named strings.Builder
@@ -46,7 +45,7 @@ func init() {
 		}
 		pairs, names = append(pairs, scored.String()), append(names, named.String())
 	}
-	maps.Copy(choices, map[string][]string{
+	return map[string][]string{
 		"<zset>":    {"z1", "z1", "z1", "z1", "z2", "z2", "z2", "z2", "z3", "z3", "plain", "<key>"},
 		"<zsets>":   {"1 <zset>", "2 <zset> <zset>", "3 <zset> <zset> <zset>", "0 z1", "9 z1", "x z1"},
 		"<zmember>": {"a", "b", "f1", "f77", "f200", "7", `""`, "\x00\xff", "<long>"},
@@ -70,7 +69,7 @@ func init() {
 		"<zcombiner>":    {"ZUNION", "ZINTER", "ZDIFF", "ZINTERCARD", "ZUNIONSTORE z3", "ZDIFFSTORE z3"},
 		"<zbadOption>":   {"WEIGHTS x", "WEIGHTS", "AGGREGATE MEAN", "WITHSCORES", "LIMIT 1"},
 		"<zall>":         {"0", "100000", "100000 WITHSCORES", "1 WITHSCORE", "x", "-9223372036854775808", "-9223372036854775807 WITHSCORES"},
-	})
+	}
 }
 
 // normalizeScored sorts by member. Redis's ZSCAN prints a large set's scores with more digits than its other commands.

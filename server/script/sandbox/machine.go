@@ -36,6 +36,7 @@ const (
 	maxIndexChain = 16
 )
 
+// gopher-lua has these settings only as package variables, which must be set before any script is compiled or run.
 func init() {
 	lua.MaxArrayIndex, lua.MaxTableGetLoop, lua.CompatVarArg = maxArrayIndex, maxIndexChain, false
 }
