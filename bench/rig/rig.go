@@ -137,7 +137,7 @@ func (r *Rig) Add(row report.Row) {
 	fmt.Fprintln(r.progress, row)
 }
 
-// Note records a fact about the run, such as the workload's size.
+// Note records a detail of the run, such as the workload's size.
 func (r *Rig) Note(format string, args ...any) {
 	note := fmt.Sprintf(format, args...)
 	r.Report.Notes = append(r.Report.Notes, note)

@@ -65,7 +65,7 @@ func (a archiveRun) flags() []string {
 	return []string{probe.Maxmemory(a.MaxmemoryMB), "--archive=file://" + a.bucket, "--archive-after=" + archiveAge.String()}
 }
 
-// awaitArchived returns once the archive holds this many posts, and the disk has settled.
+// awaitArchived returns once the archive holds this many posts, and compactions have ended.
 func (a archiveRun) awaitArchived(posts int) error {
 	err := a.s.Await("the archiver", 50*time.Millisecond, func() (bool, error) {
 		archived, err := a.s.Info("archive_posts")

@@ -42,13 +42,13 @@ func TestDumpRoundTripsRandomHistories(t *testing.T) {
 				require.NoError(t, model.Compare(t.Context(), goredis.Client(target), m.Clone()))
 				target.PowerLoss()
 			}
-			require.Equal(t, facts(t, source), facts(t, target))
+			require.Equal(t, sortedRecords(t, source), sortedRecords(t, target))
 		})
 	}
 }
 
-// facts returns a server's records in an order that does not depend on how far its sweeps have come.
-func facts(t *testing.T, n *nodetest.Node) []string {
+// sortedRecords returns a server's records in an order that does not depend on how far its sweeps have come.
+func sortedRecords(t *testing.T, n *nodetest.Node) []string {
 	t.Helper()
 	got := runAgainst(t, n, "", "export", "-")
 	got.requireOK(t, `{"type":"end"`)

@@ -31,11 +31,11 @@ func TestExportOfOneUser(t *testing.T) {
 	got := runAgainst(t, n, "", "export", "-", "--user", "ann")
 	require.Zero(t, got.code, got.stderr)
 	require.NotContains(t, got.stdout, "secret")
-	var facts []string
+	var summaries []string
 	for line := range strings.Lines(got.stdout) {
 		r, err := dump.Parse([]byte(line))
 		require.NoError(t, err)
-		facts = append(facts, strings.Join(strings.Fields(strings.Join([]string{
+		summaries = append(summaries, strings.Join(strings.Fields(strings.Join([]string{
 			r.Type, string(r.User), string(r.Other), string(r.Actor), string(r.ID), string(r.Body), string(r.List), string(r.Value),
 		}, " ")), " "))
 	}
@@ -43,7 +43,7 @@ func TestExportOfOneUser(t *testing.T) {
 		"feedline", "account ann", "post plain hello", "post direct psst", "post group hi", "post repost", "follows ann", "list ann work",
 		"mute ann dan", "block ann eve", "filter ann golf", "pin ann plain", "request ann fay", "request gus ann", "reaction ann theirs",
 		"notification ann cat plain", "seen ann", "end",
-	}, facts)
+	}, summaries)
 
 	// It loads into another server, but for what refers to the posts of others.
 	other := nodetest.Start(t)

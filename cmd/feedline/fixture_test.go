@@ -21,7 +21,7 @@ import (
 // Once a format is released its folder never changes: every later version must open it.
 var writeFixture = flag.Bool("write-fixture", false, "replace the current format's folder in testdata; `make fixture` does this")
 
-// fixtureFeeds makes every kind of feed fact. One command is sent each second.
+// fixtureFeeds makes every kind of feed record. One command is sent each second.
 var fixtureFeeds = []string{
 	"FFOLLOW bob ann cat #go", "FFOLLOW cat ann bob friends:ann", "FFOLLOW dan ann", "FFOLLOW eve ann",
 	"FPUBLISH ann héllo ID plain", "FPUBLISH ann \x00\xff ID binary TO #go", "FPUBLISH ann secret ID only TO friends:ann ONLY",

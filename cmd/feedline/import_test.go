@@ -29,7 +29,7 @@ const twitterFollowing = `window.YTD.following.part0 = [
   }
 ]`
 
-// Each file could mean two things. It stores nothing, and the flag that its message names settles it.
+// Each file could mean two things. It stores nothing, and the flag that its message names resolves it.
 func TestImportDoesNotGuess(t *testing.T) {
 	const header, entry = "id,author,time,body", "[[%s ann :1711368000000 %s []]]"
 	cases := []struct{ kind, file, flag, value, read, want string }{
@@ -113,7 +113,7 @@ func TestADryRunShowsRowsAndNeedsNoServer(t *testing.T) {
 	require.Contains(t, string(output), `line 2: "2" follows "1"`)
 }
 
-func TestAnyRowSettlesTheOrderOfDates(t *testing.T) {
+func TestAnyRowDecidesTheOrderOfDates(t *testing.T) {
 	n := nodetest.Start(t)
 	runAgainst(t, n, "id,author,time,body\n1,ann,01/02/2024,\n2,ann,25/03/2024,\n3,ann,02/04/2024,\n", "import", "posts", "-").requireOK(t, "imported 3 posts")
 	n.Dial().Expect("FGET 1 3", "[[1 ann :1706745600000  []] [3 ann :1712016000000  []]]")

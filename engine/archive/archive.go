@@ -81,7 +81,7 @@ type Archive struct {
 	bucket object.Store
 
 	blocks   *blockCache
-	flights  singleflight.Group
+	requests singleflight.Group
 	inFlight *semaphore.Weighted
 	// waiting counts the reads that are fetching, and heldBytes the fetched bodies in their memory.
 	waiting, heldBytes atomic.Int64

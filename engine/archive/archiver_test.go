@@ -41,7 +41,7 @@ func TestAFaultAtAnyRequestLosesNothingAndLeavesNoOrphan(t *testing.T) {
 			for at, reached := int64(1), true; reached; at++ {
 				// Each round has a batch to move, a segment to rewrite and an object to delete.
 				ids := s.publish(fmt.Sprint("u", at, "-"), 3)
-				s.settle()
+				s.ageAndCatchUp()
 				s.do("FDEL", ids[0], ids[1])
 				s.catchUp()
 				kept = append(append(kept, s.publish(fmt.Sprint("v", at, "-"), 3)[2]), ids[2])
@@ -65,7 +65,7 @@ func TestAFaultAtAnyRequestLosesNothingAndLeavesNoOrphan(t *testing.T) {
 				reached = calls.Load() >= at
 				s.bucket.Inject(nil)
 				s.chill()
-				s.settle()
+				s.ageAndCatchUp()
 				s.requireBodies(kept...)
 				s.requireNoOrphans()
 				require.EqualValues(t, len(kept), s.header().Posts)
@@ -88,7 +88,7 @@ func TestWritesDuringAnUploadWin(t *testing.T) {
 	s.do("FERASE", "bob")
 	release()
 	require.NoError(t, <-done)
-	s.settle()
+	s.ageAndCatchUp()
 	s.chill()
 	require.Equal(t, bodyOf("annX"), s.do("FGET", "ann0").Items[0].Items[3].Text)
 	require.False(t, s.holds("ann0") || s.holds("ann1") || s.holds("bob0"))
@@ -124,14 +124,14 @@ func TestASecondLeaderFencesTheFirst(t *testing.T) {
 func TestASegmentIsRewrittenOnceHalfOfItIsDead(t *testing.T) {
 	s := start(t)
 	ids := s.publish("ann", 10)
-	s.settle()
+	s.ageAndCatchUp()
 	s.do(append([]string{"FDEL"}, ids[:4]...)...)
-	s.settle()
+	s.ageAndCatchUp()
 	require.True(t, s.holds(ids[0]))
 	s.do("FDEL", ids[4])
 	s.catchUp()
 	require.Len(t, s.memory.Keys("segments/"), 2, "reads may still be using the old one")
-	s.settle()
+	s.ageAndCatchUp()
 	require.False(t, s.holds(ids[0]))
 	s.chill()
 	s.requireBodies(ids[5:]...)
@@ -140,10 +140,10 @@ func TestASegmentIsRewrittenOnceHalfOfItIsDead(t *testing.T) {
 func TestRetentionEmptiesTheArchive(t *testing.T) {
 	s := start(t)
 	s.publish("ann", 50)
-	s.settle()
+	s.ageAndCatchUp()
 	s.Engine.Feeds.SetRetention(age)
 	require.Eventually(t, func() bool { s.Clock.Advance(age); return s.header().Posts == 0 }, nodetest.Patience, time.Millisecond)
-	s.settle()
+	s.ageAndCatchUp()
 	require.Empty(t, s.memory.Keys("segments/"))
 	require.Zero(t, s.header().Segments+s.header().Due+s.header().Retired+s.header().Bytes)
 }
@@ -156,15 +156,15 @@ func TestAnErasureReachesWhatWasDeletedOrEditedBefore(t *testing.T) {
 		for i := range 64 {
 			others = append(others, s.publish(fmt.Sprint("other", round, "-", i, "-"), 1)...)
 		}
-		s.settle()
+		s.ageAndCatchUp()
 	}
 	s.do("FDEL", "deleted")
 	s.do("FEDIT", "edited", bodyOf("new"))
-	s.settle()
+	s.ageAndCatchUp()
 	require.True(t, s.holds("deleted") && s.holds("edited") && s.holds("new"))
 	before := s.memory.Keys("segments/")
 	s.do("FERASE", "ann")
-	s.settle()
+	s.ageAndCatchUp()
 	require.False(t, s.holds("deleted") || s.holds("edited") || s.holds("new") || s.holds("live"))
 	shards := map[string]bool{}
 	for _, key := range before {

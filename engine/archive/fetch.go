@@ -131,7 +131,7 @@ func (f *fetcher) fetchRun(run []bodies.Location) (err error) {
 // read shares one request among the reads that want the same range at once.
 func (a *Archive) read(ctx context.Context, o bodies.Object, offset, length int64) ([]byte, error) {
 	key := keyOf(o)
-	data, err, _ := a.flights.Do(fmt.Sprint(key, " ", offset, length), func() (any, error) {
+	data, err, _ := a.requests.Do(fmt.Sprint(key, " ", offset, length), func() (any, error) {
 		a.fetches.Add(1)
 		return a.bucket.GetRange(ctx, key, offset, length)
 	})

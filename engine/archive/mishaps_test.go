@@ -44,7 +44,7 @@ func TestAFolderThatIsUnmountedAmidAnUploadLosesNoBody(t *testing.T) {
 	mount := s.unmountAt(objecttest.Put, "segments/")
 	require.ErrorIs(t, s.Archive.CatchUp(t.Context()), archive.ErrWrongArchive)
 	mount()
-	s.settle()
+	s.ageAndCatchUp()
 	s.chill()
 	s.requireBodies(ids...)
 }
@@ -54,7 +54,7 @@ func TestAFolderThatIsUnmountedAmidCollectionKeepsTheBacklog(t *testing.T) {
 		t.Run(string(op), func(t *testing.T) {
 			s := start(t)
 			s.publish("ann", 3)
-			s.settle()
+			s.ageAndCatchUp()
 			s.do("FERASE", "ann")
 			s.catchUp()
 			s.Clock.Advance(age)
@@ -62,7 +62,7 @@ func TestAFolderThatIsUnmountedAmidCollectionKeepsTheBacklog(t *testing.T) {
 			require.Error(t, s.Archive.CatchUp(t.Context()))
 			mount()
 			require.EqualValues(t, 1, s.header().Retired)
-			s.settle()
+			s.ageAndCatchUp()
 			require.False(t, s.holds("ann0"))
 		})
 	}
@@ -71,18 +71,18 @@ func TestAFolderThatIsUnmountedAmidCollectionKeepsTheBacklog(t *testing.T) {
 func TestAFailedBackupKeepsNoErasedText(t *testing.T) {
 	s := start(t)
 	s.publish("ann", 3)
-	s.settle()
+	s.ageAndCatchUp()
 	full := errors.New("the disk is full")
 	require.ErrorIs(t, s.Archive.Pin(t.Context(), "local", s.Clock.Now(), func() error { return full }), full)
 	s.do("FERASE", "ann")
-	s.settle()
+	s.ageAndCatchUp()
 	require.False(t, s.holds("ann0"))
 }
 
 func TestDamageStopsARewriteOnlyWhileItHidesLiveBodies(t *testing.T) {
 	s := start(t)
 	ids := s.publish("ann", 100) // three blocks
-	s.settle()
+	s.ageAndCatchUp()
 	key := s.memory.Keys("segments/")[0]
 	data, err := s.memory.Get(t.Context(), key)
 	require.NoError(t, err)
@@ -90,7 +90,7 @@ func TestDamageStopsARewriteOnlyWhileItHidesLiveBodies(t *testing.T) {
 	s.do(append([]string{"FDEL"}, ids[10:99]...)...)
 	require.ErrorContains(t, s.Archive.CatchUp(t.Context()), "damaged")
 	s.do("FDEL", ids[99])
-	s.settle()
+	s.ageAndCatchUp()
 	require.False(t, s.holds(ids[10]))
 	s.chill()
 	s.requireBodies(ids[:10]...)
@@ -99,12 +99,12 @@ func TestDamageStopsARewriteOnlyWhileItHidesLiveBodies(t *testing.T) {
 func TestACopyThatStartsTooLateSaysSoAndSparesTheLastCopyOfItsBodies(t *testing.T) {
 	original := start(t)
 	ids := original.publish("ann", 4)
-	original.settle()
+	original.ageAndCatchUp()
 	pruned := original.save()
 	original.do("FDEL", ids[0], ids[1])
-	original.settle()
+	original.ageAndCatchUp()
 	original.do("SAVE")
-	original.settle()
+	original.ageAndCatchUp()
 	require.Zero(t, original.Archive.Stats().Missing)
 	original.Stop()
 	for _, key := range original.memory.Keys("pins/") { // the original is gone for good
@@ -112,7 +112,7 @@ func TestACopyThatStartsTooLateSaysSoAndSparesTheLastCopyOfItsBodies(t *testing.
 	}
 
 	late := original.restore(pruned)
-	late.settle()
+	late.ageAndCatchUp()
 	require.Contains(t, late.do("INFO", "archive").Text, "archive_missing_segments:1\r")
 	require.True(t, late.holds(ids[3]))
 }

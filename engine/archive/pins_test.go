@@ -34,26 +34,26 @@ func (s *site) restore(disk *crashfs.FS) *site {
 func TestAKeptBackupHoldsItsSegmentsAndNoOthers(t *testing.T) {
 	s := start(t)
 	ids := s.publish("ann", 5)
-	s.settle()
+	s.ageAndCatchUp()
 	backup := s.save()
 	s.publish("bob", 5)
-	s.settle()
+	s.ageAndCatchUp()
 	s.do("FERASE", "ann")
 	s.do("FERASE", "bob")
-	s.settle()
+	s.ageAndCatchUp()
 	require.False(t, s.holds("bob0"))
 	require.EqualValues(t, 1, s.Archive.Stats().Pinned)
 	s.restore(backup).requireBodies(ids...)
 
 	s.do("SAVE") // which prunes the first
-	s.settle()
+	s.ageAndCatchUp()
 	require.Empty(t, s.memory.Keys("segments/"))
 }
 
 func TestABackupFailsIfItCannotPin(t *testing.T) {
 	s := start(t)
 	s.publish("ann", 1)
-	s.settle()
+	s.ageAndCatchUp()
 	s.inject(objecttest.Fault{Fail: true})
 	require.Contains(t, s.conn.Do("SAVE").Text, "cannot pin")
 }
@@ -61,23 +61,23 @@ func TestABackupFailsIfItCannotPin(t *testing.T) {
 func TestTheOriginalAndARestoredServerKeepWhatTheOtherNeeds(t *testing.T) {
 	original := start(t)
 	ann := original.publish("ann", 5)
-	original.settle()
+	original.ageAndCatchUp()
 	bob := original.publish("bob", 5)
-	original.settle()
+	original.ageAndCatchUp()
 	backup := original.save()
 	later := original.publish("later", 5)
-	original.settle()
+	original.ageAndCatchUp()
 
 	restored := original.restore(backup)
 	own := restored.publish("own", 5)
 	restored.do("FERASE", "ann")
-	restored.settle()
+	restored.ageAndCatchUp()
 	original.do("FERASE", "bob")
 	original.do("SAVE")
-	original.settle()
+	original.ageAndCatchUp()
 	original.do("SAVE")
-	original.settle()
-	restored.settle()
+	original.ageAndCatchUp()
+	restored.ageAndCatchUp()
 	original.chill()
 	original.requireBodies(append(ann, later...)...)
 	restored.requireBodies(append(bob, own...)...)
@@ -90,7 +90,7 @@ func TestTheOriginalAndARestoredServerKeepWhatTheOtherNeeds(t *testing.T) {
 			require.NoError(t, restored.memory.Delete(t.Context(), key))
 		}
 	}
-	restored.settle()
+	restored.ageAndCatchUp()
 	require.False(t, restored.holds("ann0") || restored.holds("later0"))
 	require.True(t, restored.holds("bob0") && restored.holds("own0"))
 	restored.requireNoOrphans()
@@ -99,30 +99,30 @@ func TestTheOriginalAndARestoredServerKeepWhatTheOtherNeeds(t *testing.T) {
 func TestAFolderThatIsRolledBackInPlaceDeletesNothingOfItsFuture(t *testing.T) {
 	s := start(t)
 	s.publish("ann", 1)
-	s.settle()
+	s.ageAndCatchUp()
 	past := s.Disk.CrashClone(vfs.CrashCloneCfg{})
 	s.publish("bob", 1)
-	s.settle()
+	s.ageAndCatchUp()
 	s.Stop()
-	s.restore(past).settle()
+	s.restore(past).ageAndCatchUp()
 	require.True(t, s.holds("bob0"))
 }
 
 func TestANodeThatIsFarBehindMakesNoBackup(t *testing.T) {
 	s := start(t)
 	s.publish("ann", 1)
-	s.settle()
+	s.ageAndCatchUp()
 	behind := s.Disk.CrashClone(vfs.CrashCloneCfg{})
 	s.do("FERASE", "ann")
-	s.settle()
+	s.ageAndCatchUp()
 	require.Contains(t, s.restore(behind).conn.Do("SAVE").Text, "too far behind")
 }
 
 func TestAServerStartsOnlyWithItsOwnArchive(t *testing.T) {
 	s, other := start(t), startOn(t, new(objecttest.Memory))
 	s.publish("ann", 1)
-	s.settle()
-	other.settle()
+	s.ageAndCatchUp()
+	other.ageAndCatchUp()
 	var options node.Options
 	s.Restart(func(o *node.Options) { options = *o })
 	s.Stop()

@@ -42,7 +42,7 @@ func TestAnswersStayTheSame(t *testing.T) {
 		return append(all, s.do("FUNREAD", "cy").String(), s.export(nil), s.export([]byte("bob")))
 	}
 	before := answers()
-	s.settle()
+	s.ageAndCatchUp()
 	require.EqualValues(t, 102, s.header().Posts)
 	s.chill()
 	require.True(t, fmt.Sprint(before) == fmt.Sprint(answers()))
@@ -55,7 +55,7 @@ func TestAnswersStayTheSame(t *testing.T) {
 	s.do("FEDIT", "ann6", "what it says now, at some length")
 	s.do("FDEL", "ann7")
 	s.bucket.Inject(nil)
-	s.settle()
+	s.ageAndCatchUp()
 	require.EqualValues(t, 101, s.header().Posts, "the edit has moved too")
 	s.chill()
 	s.requireBodies("ann5")
@@ -67,7 +67,7 @@ func TestOnlyTheReadsThatNeedABrokenArchiveFail(t *testing.T) {
 	s.publish("ann", 30)
 	s.do("FFOLLOW", "cy", "bob")
 	s.do("FFILTER", "cy", "WORD", "spam")
-	s.settle()
+	s.ageAndCatchUp()
 	s.publish("bob", 30)
 	for _, fault := range []objecttest.Fault{{Fail: true}, {Truncate: true}, {Damage: true}, {Delay: time.Hour}} {
 		s.inject(objecttest.Fault{Fail: true})
@@ -98,7 +98,7 @@ func TestOnlyTheReadsThatNeedABrokenArchiveFail(t *testing.T) {
 func TestALongReplyFailsWholeOrComesWhole(t *testing.T) {
 	s := start(t, func(o *node.Options) { o.MaxMemory = 32 << 20 }) // so that bodies are spooled
 	old := s.publish("ann", 1200)
-	s.settle()
+	s.ageAndCatchUp()
 	ids := append(s.publish("bob", 1000), old...)
 	s.chill()
 	s.inject(objecttest.Fault{Fail: true})
@@ -115,7 +115,7 @@ func TestAPagesFetchesRunTogetherAndHoldUpNobody(t *testing.T) {
 	for i := range posts {
 		s.publish(fmt.Sprint("author", i, "-"), 1)
 		s.do("FFOLLOW", "cy", fmt.Sprint("author", i, "-"))
-		s.settle()
+		s.ageAndCatchUp()
 	}
 	s.chill()
 	arrived, release := s.hold(objecttest.Get)
@@ -142,7 +142,7 @@ func TestTheReadsThatWaitAreBounded(t *testing.T) {
 	const limit = 32 << 20 / 16 / (16 << 10)
 	s := start(t, func(o *node.Options) { o.MaxMemory = 32 << 20 })
 	s.publish("ann", 1)
-	s.settle()
+	s.ageAndCatchUp()
 	s.chill()
 	_, release := s.hold(objecttest.Get)
 	replies := make(chan string)
@@ -164,7 +164,7 @@ func TestAWordFilterPassesOverManyArchivedPosts(t *testing.T) {
 	s.publish("ann", 1500)
 	s.do("FFOLLOW", "cy", "ann")
 	s.do("FFILTER", "cy", "WORD", "more")
-	s.settle()
+	s.ageAndCatchUp()
 	s.chill()
 	require.Equal(t, "[first]", s.do("FTIMELINE", "cy", "IDS", "COUNT", "1").Items[2].String())
 }
@@ -172,7 +172,7 @@ func TestAWordFilterPassesOverManyArchivedPosts(t *testing.T) {
 func TestAScriptNeverDependsOnAFetch(t *testing.T) {
 	s := start(t)
 	s.publish("ann", 1)
-	s.settle()
+	s.ageAndCatchUp()
 	s.requireBodies("ann0") // what one node caches makes no difference
 	s.fails("ARCHIVE", "EVAL", "return redis.call('FGET', 'ann0')", "0")
 	require.Equal(t, "[ann0]", s.do("EVAL", "return redis.call('FPOSTS', 'ann', 'IDS')[3]", "0").String())
@@ -183,7 +183,7 @@ func TestLiveEventsAreJudgedByArchivedBodies(t *testing.T) {
 	s.publish("ann", 3)
 	s.do("FFOLLOW", "cy", "bob")
 	s.do("FFILTER", "cy", "WORD", "ann0")
-	s.settle()
+	s.ageAndCatchUp()
 	s.chill()
 	subscriber := s.Dial()
 	subscriber.Do("SUBSCRIBE", "timeline:cy")

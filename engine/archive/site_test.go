@@ -79,8 +79,8 @@ func (s *site) catchUp() {
 	require.NoError(s.t, s.Archive.CatchUp(s.t.Context()))
 }
 
-// settle lets every body get old, and every retired object ripe.
-func (s *site) settle() {
+// ageAndCatchUp lets every body get old, and every retired object ripe.
+func (s *site) ageAndCatchUp() {
 	s.t.Helper()
 	for range 2 {
 		s.Clock.Advance(2 * age)

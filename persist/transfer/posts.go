@@ -119,7 +119,7 @@ func (p *postImport) sendChild(post datafile.Post) error {
 // hasPlaceholder reports whether a deleted row says enough to keep its place in a thread, and the audience that its replies inherit.
 func hasPlaceholder(deleted datafile.Post) bool { return deleted.Time != 0 && deleted.RepostOf == "" }
 
-// recordOf states a post as a fact, which holds even if it could not be published now.
+// recordOf turns a post into a dump record, which is restored even if it could not be published now.
 func recordOf(post datafile.Post) dump.Record {
 	r := dump.Record{Type: dump.TypePost, ID: dump.Text(post.ID), Author: dump.Text(post.Author), Time: post.Time, RepostOf: dump.Text(post.RepostOf)}
 	if post.RepostOf != "" {

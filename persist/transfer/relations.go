@@ -10,19 +10,19 @@ import (
 
 // ImportReactions is the Import of a file of reactions.
 func (j *Job) ImportReactions(ctx context.Context, path string) (string, error) {
-	return importFacts(ctx, j, path, datafile.ReadReactions, func(r datafile.Reaction) (int, dump.Record) {
+	return importRecords(ctx, j, path, datafile.ReadReactions, func(r datafile.Reaction) (int, dump.Record) {
 		return r.Line, dump.Record{Type: dump.TypeReaction, User: dump.Text(r.User), ID: dump.Text(r.Post), Kind: dump.Text(r.Kind), Private: r.Private}
 	}, "reaction")
 }
 
 // ImportBlocks is the Import of an edge list of blocks.
 func (j *Job) ImportBlocks(ctx context.Context, path string) (string, error) {
-	return importFacts(ctx, j, path, datafile.Blocks.Read, edgeRecord(dump.TypeBlock), "block")
+	return importRecords(ctx, j, path, datafile.Blocks.Read, edgeRecord(dump.TypeBlock), "block")
 }
 
 // ImportMutes is the Import of an edge list of mutes.
 func (j *Job) ImportMutes(ctx context.Context, path string) (string, error) {
-	return importFacts(ctx, j, path, datafile.Mutes.Read, edgeRecord(dump.TypeMute), "mute")
+	return importRecords(ctx, j, path, datafile.Mutes.Read, edgeRecord(dump.TypeMute), "mute")
 }
 
 func edgeRecord(recordType string) func(datafile.Edge) (int, dump.Record) {
@@ -31,8 +31,8 @@ func edgeRecord(recordType string) func(datafile.Edge) (int, dump.Record) {
 	}
 }
 
-// importFacts imports a file in which each row is one record, and depends on no other.
-func importFacts[Row fmt.Stringer](ctx context.Context, j *Job, path string, read reader[Row], record func(Row) (line int, _ dump.Record), noun string) (string, error) {
+// importRecords imports a file in which each row is one record, and depends on no other.
+func importRecords[Row fmt.Stringer](ctx context.Context, j *Job, path string, read reader[Row], record func(Row) (line int, _ dump.Record), noun string) (string, error) {
 	return importRows(ctx, j, path, read, func(rows func(func(Row) error) error) (string, error) {
 		d := &dumpImport{job: j, pipeline: startPipeline(j.Conn)}
 		return d.finish(noun, rows(func(row Row) error {

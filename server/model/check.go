@@ -99,7 +99,7 @@ func (m *Model) Survey() []Command {
 			reads = append(reads, View(user, some...))
 		}
 	}
-	var sparse []Command // one for each fact, so with repeats
+	var sparse []Command // one for each row of the state, so with repeats
 	for _, id := range slices.Sorted(maps.Keys(m.deleted)) {
 		sparse = append(sparse, Command{"FEXPLAIN", Users[0], id})
 	}

@@ -2,7 +2,7 @@
 // command, a generator of random histories, and a checker that holds a server
 // to both over the wire.
 //
-// It shares no code with the engine. It keeps facts in plain slices and maps
+// It shares no code with the engine. It keeps its state in plain slices and maps
 // and answers each read by scanning them, so that it can be checked against the
 // command reference by eye. Where a server is free to choose (generated ids,
 // cursors, the order of names), the model checks that the choice is allowed and

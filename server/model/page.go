@@ -101,7 +101,7 @@ func (m *Model) namesPage(r request, rows []row) Reply {
 }
 
 // cut expects the first COUNT of the rows that earlier pages have not given, and
-// settles ties as in the names that it got. The rows must not change between the pages.
+// breaks ties as in the names that it got. The rows must not change between the pages.
 func (m *Model) cut(r request, got []string, rows []row) (next, page Reply) {
 	// Two lists may have the same cursor.
 	list := Command{r.name, r.option("AS"), r.option("DEPTH"), r.option("ORDER")}.With(r.args...)
@@ -119,7 +119,7 @@ func (m *Model) cut(r request, got []string, rows []row) (next, page Reply) {
 	return next, page
 }
 
-// sortRows settles ties as in the names that a server gave.
+// sortRows breaks ties as in the names that a server gave.
 func sortRows(rows []row, got []string) {
 	place := func(x row) uint { return uint(slices.Index(got, x.name)) } // last if it is not there
 	slices.SortFunc(rows, func(a, b row) int {

@@ -20,7 +20,7 @@ export const tag = (text, tone = "plain") => h(`span.tag.${tone}`, text);
 export const empty = (title, hint) => h("div.empty", h("strong", title), hint && h("p", hint));
 
 /** @param {[string, Child][]} rows of which those without a value are left out */
-export const facts = (rows) => h("dl.facts", rows.filter(([, value]) => value).map(([name, value]) => [h("dt", name), h("dd", value)]));
+export const definitions = (rows) => h("dl.definitions", rows.filter(([, value]) => value).map(([name, value]) => [h("dt", name), h("dd", value)]));
 
 /** @param {string[]} columns @param {Child[][]} rows */
 export const table = (columns, rows) => h("div.scrolls", h("table",

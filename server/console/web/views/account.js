@@ -5,7 +5,7 @@ import { body, entryPages, entryView, when } from "../entries.js";
 import { plural, whole } from "../format.js";
 import { accountLink, accountLinks, avatar, nameText, postLink } from "../names.js";
 import { href } from "../routes.js";
-import { empty, facts, later, paged, prefixed, tag } from "../widgets.js";
+import { definitions, empty, later, paged, prefixed, tag } from "../widgets.js";
 import { relations } from "./relations.js";
 import { searchView } from "./search.js";
 
@@ -116,7 +116,7 @@ function profileFields(value) {
     return body(value); // also in a browser without rawJSON
   }
   if (!/^\s*\{\s*"/.test(value)) return body(value);
-  return facts(Object.entries(parsed).map(([field, v]) => [field, body(fromText(typeof v === "string" ? v : JSON.stringify(v)))]));
+  return definitions(Object.entries(parsed).map(([field, v]) => [field, body(fromText(typeof v === "string" ? v : JSON.stringify(v)))]));
 }
 
 /** @param {Bytes} name */

@@ -6,7 +6,7 @@ import { date, whole } from "../format.js";
 import { accountLink, accountLinks, postLink } from "../names.js";
 import { fields } from "../resp.js";
 import { go } from "../routes.js";
-import { ask, card, empty, facts, heading, later, paged, tag } from "../widgets.js";
+import { ask, card, definitions, empty, heading, later, paged, tag } from "../widgets.js";
 
 /** @typedef {import("../bytes.js").Bytes} Bytes */
 /** @typedef {Record<string, import("../resp.js").Reply> | null | undefined} Stored FINSPECT's reply; undefined if the user may not run it */
@@ -85,7 +85,7 @@ async function audience(post, reader) {
   const open = post.audience === "public" && author?.private !== 1;
   const who = post.audience === "public" && !open ? "Followers, while the author is private" : audiences[post.audience] ?? post.audience;
   const link = (/** @type {Bytes | null} */ id) => id && postLink(id, reader);
-  return facts([
+  return definitions([
     ["State", post.takendown === 1 ? tag("Taken down", "bad") : author?.suspended === 1 && tag("Author suspended", "bad")],
     ["For", tag(who, open ? "good" : "warn")],
     ["List", post.list && toText(post.list)],

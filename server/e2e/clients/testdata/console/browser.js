@@ -17,10 +17,10 @@ export async function inBrowser(steps) {
     page.on("console", (message) => message.type() === "error" && !message.text().includes("ERR_INTERNET_DISCONNECTED") && faults.push(message.text()));
     page.on("request", (request) => request.url().startsWith(url) || faults.push(`asked for ${request.url()}`));
     await page.goto(url);
-    const settled = () => page.locator(".loading:visible").first().waitFor({ state: "hidden" });
+    const loaded = () => page.locator(".loading:visible").first().waitFor({ state: "hidden" });
     await steps({
       page,
-      settled,
+      loaded,
       see: (text) => page.getByText(text).first().waitFor(),
       texts: (selector) => page.locator(selector).allTextContents(),
       async open(route) {
@@ -28,7 +28,7 @@ export async function inBrowser(steps) {
           addEventListener("hashchange", () => shown(), { once: true });
           location.hash = hash;
         }), `#/${route}`);
-        await settled();
+        await loaded();
       },
     });
     assert.deepEqual(faults, []);

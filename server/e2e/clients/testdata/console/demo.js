@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { inBrowser } from "./browser.js";
 
-await inBrowser(async ({ page, see, texts, open, settled }) => {
+await inBrowser(async ({ page, see, texts, open, loaded }) => {
   await page.locator(".legend li", { hasText: /^Reads[1-9]/ }).waitFor();
   await page.locator(".legend li", { hasText: /^Write p99\d/ }).waitFor();
   assert.equal(await page.locator(".plot canvas").count(), 5);
@@ -54,12 +54,12 @@ await inBrowser(async ({ page, see, texts, open, settled }) => {
   await see("#20");
   for (const example of await page.locator(".ranking .chips button").all()) {
     await example.click();
-    await settled();
+    await loaded();
     assert.equal(await page.locator(".ranked").count(), 20, await example.textContent());
   }
   await page.getByLabel("Expression").fill('1000 * count("replies") * (prediction == 3)');
   await page.keyboard.press("Enter");
-  await settled();
+  await loaded();
   assert.equal((await texts(".place strong"))[0], "3,000");
   assert.deepEqual((await texts(".ranked:first-child .used")).sort(), ['count("replies") 3', "prediction 3"]);
   await page.getByLabel("Expression").fill("age + * 2");

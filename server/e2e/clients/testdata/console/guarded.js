@@ -5,14 +5,14 @@ import { inBrowser } from "./browser.js";
 
 const markup = `<img src=x onerror="document.title='run'">`, binary = String.raw`a/\xff\x00%41é`;
 
-await inBrowser(async ({ page, see, texts, open, settled }) => {
+await inBrowser(async ({ page, see, texts, open, loaded }) => {
   async function signIn(user, password) {
     await page.getByLabel("User").fill(user);
     await page.getByLabel("Password").fill(password);
     await page.keyboard.press("Enter");
   }
   async function allIsText() {
-    await settled();
+    await loaded();
     assert.equal(await page.locator("main :is(img, script, i:not(.legend *, .loading *))").count(), 0);
     assert.equal(await page.title(), "Feedline");
   }
