@@ -12,19 +12,21 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/generator"
 	"feedline/server/nodetest"
 	"feedline/server/nodetest/goredis"
 )
 
 // playOn sends random writes, with time passing, and checks each against the model.
-func playOn(t *testing.T, n *nodetest.Node, m *model.Model, g *model.Generator, writes int) {
+func playOn(t *testing.T, n *nodetest.Node, m *model.Model, g *generator.Generator, writes int) {
 	t.Helper()
 	client := goredis.Client(n)
 	for i := 0; i < writes || g.Pending() > 0; i++ {
 		n.Clock.Advance(max(g.Pause(), 0))
 		m.SetClock(n.Clock.Now())
 		write := g.Write()
-		require.NoError(t, m.Check(write, model.Send(t.Context(), client, write)))
+		require.NoError(t, m.Check(write, checker.Send(t.Context(), client, write)))
 	}
 }
 
@@ -32,14 +34,14 @@ func TestDumpRoundTripsRandomHistories(t *testing.T) {
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			source, target, m := nodetest.Start(t), nodetest.Start(t), model.New()
-			playOn(t, source, m, model.NewGenerator(seed, m), 500)
+			playOn(t, source, m, generator.New(seed, m), 500)
 			file := filepath.Join(t.TempDir(), "dump.jsonl.gz")
 			runAgainst(t, source, "", "export", file).requireOK(t, "exported")
 
 			target.Clock.Set(source.Clock.Now())
 			for range 2 {
 				runAgainst(t, target, "", "import", "dump", file).requireOK(t, "imported")
-				require.NoError(t, model.Compare(t.Context(), goredis.Client(target), m.Clone()))
+				require.NoError(t, checker.Compare(t.Context(), goredis.Client(target), m.Clone()))
 				target.PowerLoss()
 			}
 			require.Equal(t, sortedRecords(t, source), sortedRecords(t, target))

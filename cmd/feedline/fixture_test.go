@@ -13,6 +13,8 @@ import (
 
 	"feedline/persist"
 	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/msg"
 	"feedline/server/node"
 	"feedline/server/nodetest"
 	"feedline/server/nodetest/goredis"
@@ -49,7 +51,7 @@ func onDisk(dir string) nodetest.Option {
 }
 
 // playFixture returns the model of the fixture, and gives each of its commands to send.
-func playFixture(clock *nodetest.Clock, send func(model.Command)) *model.Model {
+func playFixture(clock *nodetest.Clock, send func(msg.Command)) *model.Model {
 	m := model.New()
 	for _, command := range fixtureFeeds {
 		clock.Advance(time.Second)
@@ -72,10 +74,10 @@ func TestEveryReleasedFormatOpens(t *testing.T) {
 		dir := t.TempDir()
 		require.NoError(t, os.CopyFS(dir, os.DirFS(fixture)))
 		clock := nodetest.NewClock()
-		m := playFixture(clock, func(model.Command) {})
+		m := playFixture(clock, func(msg.Command) {})
 		m.ForgetFollowOrder()
 		n := nodetest.Start(t, onDisk(dir), func(o *node.Options) { o.Now = clock.Now })
-		require.NoError(t, model.Compare(t.Context(), goredis.Client(n), m), fixture)
+		require.NoError(t, checker.Compare(t.Context(), goredis.Client(n), m), fixture)
 		conn := n.Dial()
 		for _, key := range fixtureKeys {
 			conn.Expect(key.read, key.want)
@@ -89,13 +91,13 @@ func makeFixture(t *testing.T, fixture string) {
 	require.NoError(t, os.RemoveAll(fixture))
 	n := nodetest.Start(t, onDisk(fixture))
 	conn := n.Dial()
-	playFixture(n.Clock, func(command model.Command) {
+	playFixture(n.Clock, func(command msg.Command) {
 		require.NotEqual(t, byte('-'), conn.Do(command...).Kind, fmt.Sprint(command))
 	})
 	for _, key := range fixtureKeys {
 		conn.Do(strings.Fields(key.write)...)
 	}
-	require.NoError(t, model.AwaitSweeps(t.Context(), goredis.Client(n)))
+	require.NoError(t, checker.AwaitSweeps(t.Context(), goredis.Client(n)))
 	for range 2 {
 		conn.Do("FTIMELINE", "bob") // so that an inbox is saved
 	}

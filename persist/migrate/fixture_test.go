@@ -15,6 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/generator"
+	"feedline/server/model/msg"
 	"feedline/server/nodetest"
 	"feedline/server/nodetest/goredis"
 )
@@ -36,7 +39,7 @@ const (
 // secret is text that does not compress, so that it can be found in a table.
 func secret(of string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(of))) }
 
-func commands(lines ...string) (all []model.Command) {
+func commands(lines ...string) (all []msg.Command) {
 	for _, line := range lines {
 		all = append(all, strings.Split(line, " "))
 	}
@@ -44,7 +47,7 @@ func commands(lines ...string) (all []model.Command) {
 }
 
 // crowdWrites gives each account that lastWrites erases more than it can sweep at once, each of another kind.
-func crowdWrites() []model.Command {
+func crowdWrites() []msg.Command {
 	writes := commands(
 		"FPUBLISH host liked ID liked AT "+past, "FPUBLISH host shared ID shared AT "+past,
 		"FPUBLISH host edited ID edited AT "+past, "FPUBLISH host kept ID kept AT "+past,
@@ -78,22 +81,22 @@ func TestWriteFixtures(t *testing.T) {
 	p.Program, p.Dir = *firstRelease, killedFolder
 	backups := t.TempDir()
 	p.Restart("--backup-dir", backups)
-	client, history := goredis.Client(p), append(model.History(14, 2000), crowdWrites()...)
+	client, history := goredis.Client(p), append(generator.History(14, 2000), crowdWrites()...)
 	for _, write := range history {
-		model.Send(t.Context(), client, write)
+		checker.Send(t.Context(), client, write)
 	}
 	// The model knows no limit on groups, so it is not told of this user.
 	for i := range crowd + 999 {
-		model.Send(t.Context(), client, model.Command{"FNOTIFY", "busy", fmt.Sprint("fan", i%crowd), "like", fmt.Sprint(max(i-crowd+1, 0))})
+		checker.Send(t.Context(), client, msg.Command{"FNOTIFY", "busy", fmt.Sprint("fan", i%crowd), "like", fmt.Sprint(max(i-crowd+1, 0))})
 	}
-	require.NoError(t, model.AwaitSweeps(t.Context(), client))
+	require.NoError(t, checker.AwaitSweeps(t.Context(), client))
 	p.Stop() // this turns the log into tables, which are far smaller
 	p.Restart()
 	client = goredis.Client(p)
 
 	// Each write has work of its own to do inline, so the erasures end up at different points.
 	last := append(commands("FNOTIFY busy ann like last"), lastWrites...)
-	for _, reply := range model.SendAll(t.Context(), client.TxPipeline(), last) {
+	for _, reply := range checker.SendAll(t.Context(), client.TxPipeline(), last) {
 		require.Empty(t, reply.Code())
 	}
 	require.NoError(t, client.Save(t.Context()).Err())
@@ -113,7 +116,7 @@ func TestWriteFixtures(t *testing.T) {
 }
 
 // The history is stored, since the generator's changes with the commands.
-func writeHistory(t *testing.T, history []model.Command) {
+func writeHistory(t *testing.T, history []msg.Command) {
 	compress(t, historyFile, func(w *gzip.Writer) error { return gob.NewEncoder(w).Encode(history) })
 }
 
@@ -137,7 +140,7 @@ func decompress(t *testing.T, path string) *gzip.Reader {
 
 // fixtureModel is what the fixtures hold.
 func fixtureModel(t *testing.T) *model.Model {
-	var history []model.Command
+	var history []msg.Command
 	require.NoError(t, gob.NewDecoder(decompress(t, historyFile)).Decode(&history))
 	return model.OfFirstRelease(history)
 }

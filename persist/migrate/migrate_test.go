@@ -21,6 +21,9 @@ import (
 	"feedline/persist/crashfs"
 	"feedline/persist/migrate"
 	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/generator"
+	"feedline/server/model/msg"
 	"feedline/server/node"
 	"feedline/server/nodetest"
 	"feedline/server/nodetest/goredis"
@@ -46,7 +49,7 @@ func open(disk vfs.FS) (*persist.Store, error) {
 
 // requireFixture compares every answer.
 func requireFixture(t *testing.T, n *nodetest.Node, m *model.Model) {
-	require.NoError(t, model.Compare(t.Context(), goredis.Client(n), m))
+	require.NoError(t, checker.Compare(t.Context(), goredis.Client(n), m))
 	conn := n.Dial()
 	conn.Expect("FUNNOTIFY busy fan299 like 0", ":0") // its group was dropped
 	conn.Expect("FNOTIFY busy fan0 like 1", ":0")
@@ -66,16 +69,16 @@ func TestAFolderThatWasKilledAmidSweepsGivesEveryAnswerAndGoesOn(t *testing.T) {
 	n := serve(t, disk)
 	client := goredis.Client(n)
 	m.Sweeping = true
-	require.NoError(t, m.CheckReads(t.Context(), client, m.Survey()))
+	require.NoError(t, checker.CheckReads(t.Context(), client, m, generator.Survey(m)))
 	requireFixture(t, n, m)
 
 	// Each of these takes apart what the migration built.
 	writes := commands("FUNREACT keeper host7 like", "FREACT keeper host8 like", "FUNNOTIFY host fan20 like kept", "FNOTIFY host fan30 like kept",
 		"FUNFOLLOW fan290 followed", "FUNFOLLOW fan10 host", "FUNREPOST fan40 edited", "FDEL kept", "FERASE fan50", "FERASE ann", "FERASE bob")
 	for _, write := range writes {
-		require.NoError(t, m.Check(write, model.Send(t.Context(), client, write)))
+		require.NoError(t, m.Check(write, checker.Send(t.Context(), client, write)))
 	}
-	require.NoError(t, model.Compare(t.Context(), client, m))
+	require.NoError(t, checker.Compare(t.Context(), client, m))
 }
 
 func TestABackupGivesEveryAnswer(t *testing.T) {
@@ -84,11 +87,11 @@ func TestABackupGivesEveryAnswer(t *testing.T) {
 
 func TestADumpGivesEveryAnswer(t *testing.T) {
 	n := serve(t, vfs.NewMem())
-	var records []model.Command
+	var records []msg.Command
 	for lines := bufio.NewScanner(decompress(t, dumpFile)); lines.Scan(); {
-		records = append(records, model.Command{"FRESTORE", lines.Text()})
+		records = append(records, msg.Command{"FRESTORE", lines.Text()})
 	}
-	for _, reply := range model.SendAll(t.Context(), goredis.Client(n).Pipeline(), records[:len(records)-1]) {
+	for _, reply := range checker.SendAll(t.Context(), goredis.Client(n).Pipeline(), records[:len(records)-1]) {
 		require.Empty(t, reply.Code())
 	}
 	m := fixtureModel(t)
@@ -197,6 +200,6 @@ func TestAnErasureAfterwardsLeavesNoText(t *testing.T) {
 	require.Len(t, onDisk(), 4)
 	n := serve(t, disk)
 	n.Dial().Expect("FERASE keeper", "+OK")
-	require.NoError(t, model.AwaitSweeps(t.Context(), goredis.Client(n)))
+	require.NoError(t, checker.AwaitSweeps(t.Context(), goredis.Client(n)))
 	require.Empty(t, onDisk())
 }

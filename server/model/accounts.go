@@ -5,69 +5,71 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"feedline/server/model/msg"
 )
 
 // upheaval is the reply to a write that may change what anyone sees, if changes is not 0.
-func (m *Model) upheaval(changes int) Reply {
+func (m *Model) upheaval(changes int) msg.Reply {
 	if changes > 0 {
 		m.allowReload(everyone)
 	}
-	return integer(changes)
+	return msg.Int(changes)
 }
 
-func (m *Model) setPrivate(r request) Reply {
-	return m.upheaval(put(m.private, r.args[0], strings.EqualFold(r.args[1], "yes")))
+func (m *Model) setPrivate(r msg.Request) msg.Reply {
+	return m.upheaval(put(m.Private, r.Args[0], strings.EqualFold(r.Args[1], "yes")))
 }
 
-func (m *Model) setSuspended(r request) Reply {
-	return m.upheaval(put(m.suspended, r.args[0], r.name == "FSUSPEND"))
+func (m *Model) setSuspended(r msg.Request) msg.Reply {
+	return m.upheaval(put(m.Suspended, r.Args[0], r.Name == "FSUSPEND"))
 }
 
-func (m *Model) setTakenDown(r request) Reply {
-	p, down := m.live(r.args[0]), r.name == "FTAKEDOWN"
-	if p == nil || p.takenDown == down {
-		return integer(0)
+func (m *Model) setTakenDown(r msg.Request) msg.Reply {
+	p, down := m.live(r.Args[0]), r.Name == "FTAKEDOWN"
+	if p == nil || p.TakenDown == down {
+		return msg.Int(0)
 	}
-	p.takenDown = down
+	p.TakenDown = down
 	return m.upheaval(1)
 }
 
-func (m *Model) inspect(r request) Reply {
-	p := m.live(r.args[0])
+func (m *Model) inspect(r msg.Request) msg.Reply {
+	p := m.live(r.Args[0])
 	if p == nil {
-		return Reply{}
+		return msg.Reply{}
 	}
-	return Reply{Kind: mapping, Items: []Reply{
-		text("id"), text(p.id), text("author"), text(p.author), text("time"), integer(p.time), text("body"), text(p.body),
-		text("replyto"), textOrNil(p.parent), text("root"), textOrNil(p.root), text("addressee"), textOrNil(p.addressee),
-		text("repostof"), textOrNil(p.original), text("quoteof"), textOrNil(p.quote),
-		text("to"), arrayOf(p.to, text), text("mentions"), arrayOf(m.mentionedIn(p), text), text("labels"), arrayOf(p.labels, text),
-		text("audience"), text(string(p.audience)), text("list"), textOrNil(p.list), text("audienceof"), textOrNil(p.setter),
-		text("replies"), text(p.replies), text("edited"), integer(p.edited), text("expires"), integer(p.expires),
-		text("takendown"), boolean(p.takenDown),
+	return msg.Reply{Kind: msg.Mapping, Items: []msg.Reply{
+		msg.Text("id"), msg.Text(p.ID), msg.Text("author"), msg.Text(p.Author), msg.Text("time"), msg.Int(p.Time), msg.Text("body"), msg.Text(p.body),
+		msg.Text("replyto"), textOrNil(p.Parent), msg.Text("root"), textOrNil(p.Root), msg.Text("addressee"), textOrNil(p.addressee),
+		msg.Text("repostof"), textOrNil(p.Original), msg.Text("quoteof"), textOrNil(p.Quote),
+		msg.Text("to"), msg.ListOf(p.To, msg.Text), msg.Text("mentions"), msg.ListOf(m.mentionedIn(p), msg.Text), msg.Text("labels"), msg.ListOf(p.labels, msg.Text),
+		msg.Text("audience"), msg.Text(string(p.Audience)), msg.Text("list"), textOrNil(p.list), msg.Text("audienceof"), textOrNil(p.Setter),
+		msg.Text("replies"), msg.Text(p.Replies), msg.Text("edited"), msg.Int(p.Edited), msg.Text("expires"), msg.Int(p.expires),
+		msg.Text("takendown"), msg.Bool(p.TakenDown),
 	}}
 }
 
-func (m *Model) stats(r request) Reply {
-	user := r.args[0]
-	posts := func(keep func(*post) bool) Reply { return m.onceSwept(integer(len(m.livePosts(keep)))) }
-	return Reply{Kind: mapping, Items: []Reply{
-		text("followers"), m.onceSwept(integer(len(towards(m.follows, user)))),
-		text("following"), m.onceSwept(integer(len(others(m.follows, user)))),
-		text("posts"), posts(func(p *post) bool { return p.author == user }),
-		text("active"), oneOf(integer(0), integer(1)),
-		text("delivery"), oneOf(text("push"), text("queue"), text("pull")),
-		text("received"), posts(func(p *post) bool { return slices.Contains(p.to, user) }),
-		text("requests"), m.onceSwept(integer(len(towards(m.requests, user)))),
-		text("private"), boolean(m.private[user]),
-		text("suspended"), boolean(m.suspended[user]),
+func (m *Model) stats(r msg.Request) msg.Reply {
+	user := r.Args[0]
+	posts := func(keep func(*Post) bool) msg.Reply { return m.onceSwept(msg.Int(len(m.LivePosts(keep)))) }
+	return msg.Reply{Kind: msg.Mapping, Items: []msg.Reply{
+		msg.Text("followers"), m.onceSwept(msg.Int(len(towards(m.Follows, user)))),
+		msg.Text("following"), m.onceSwept(msg.Int(len(others(m.Follows, user)))),
+		msg.Text("posts"), posts(func(p *Post) bool { return p.Author == user }),
+		msg.Text("active"), msg.OneOf(msg.Int(0), msg.Int(1)),
+		msg.Text("delivery"), msg.OneOf(msg.Text("push"), msg.Text("queue"), msg.Text("pull")),
+		msg.Text("received"), posts(func(p *Post) bool { return slices.Contains(p.To, user) }),
+		msg.Text("requests"), m.onceSwept(msg.Int(len(towards(m.Requests, user)))),
+		msg.Text("private"), msg.Bool(m.Private[user]),
+		msg.Text("suspended"), msg.Bool(m.Suspended[user]),
 	}}
 }
 
 // onceSwept expects a count only if the server has no background work left.
-func (m *Model) onceSwept(count Reply) Reply {
+func (m *Model) onceSwept(count msg.Reply) msg.Reply {
 	if m.Sweeping {
-		return Reply{Kind: anything}
+		return msg.Reply{Kind: msg.Anything}
 	}
 	return count
 }
@@ -75,54 +77,54 @@ func (m *Model) onceSwept(count Reply) Reply {
 // namesInUse lists those with a live post, by them or to them, or a follow either way.
 func (m *Model) namesInUse() []string {
 	var names []string
-	for _, p := range m.livePosts(func(*post) bool { return true }) {
-		names = append(append(names, p.author), p.to...)
+	for _, p := range m.LivePosts(func(*Post) bool { return true }) {
+		names = append(append(names, p.Author), p.To...)
 	}
-	for p := range m.follows {
-		names = append(names, p.user, p.other)
+	for p := range m.Follows {
+		names = append(names, p.User, p.Other)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
 // scan allows any names that match, as long as the last page completes those in use.
-func (m *Model) scan(r request) Reply {
+func (m *Model) scan(r msg.Request) msg.Reply {
 	mismatch := func(name string) bool {
-		matches, _ := path.Match(r.option("MATCH"), name)
-		return r.has("MATCH") && !matches
+		matches, _ := path.Match(r.Option("MATCH"), name)
+		return r.Has("MATCH") && !matches
 	}
-	key := func(cursor string) string { return Command{r.name, cursor, r.option("MATCH")}.String() }
-	page := slices.DeleteFunc(r.got.At(1).Names(), mismatch)
-	given := slices.Concat(m.namesGiven[key(r.args[0])], page)
-	if next := r.got.At(0); next.Kind == String && next.Text != "0" {
+	key := func(cursor string) string { return msg.Command{r.Name, cursor, r.Option("MATCH")}.String() }
+	page := slices.DeleteFunc(r.Got.At(1).Names(), mismatch)
+	given := slices.Concat(m.namesGiven[key(r.Args[0])], page)
+	if next := r.Got.At(0); next.Kind == msg.String && next.Text != "0" {
 		m.namesGiven[key(next.Text)] = given
-		return array(next, arrayOf(page, text))
+		return msg.List(next, msg.ListOf(page, msg.Text))
 	}
 	missing := slices.DeleteFunc(m.namesInUse(), func(name string) bool { return mismatch(name) || slices.Contains(given, name) })
-	return array(text("0"), arrayOf(append(page, missing...), text))
+	return msg.List(msg.Text("0"), msg.ListOf(append(page, missing...), msg.Text))
 }
 
-func (m *Model) erase(r request) Reply {
-	user := r.args[0]
-	for _, p := range m.livePosts(func(p *post) bool { return p.author == user }) {
-		m.remove(p.id)
+func (m *Model) erase(r msg.Request) msg.Reply {
+	user := r.Args[0]
+	for _, p := range m.LivePosts(func(p *Post) bool { return p.Author == user }) {
+		m.remove(p.ID)
 	}
-	m.reshape(1, slices.Concat(towards(m.follows, user), others(m.blocks, user), r.args)...)
+	m.reshape(1, slices.Concat(towards(m.Follows, user), others(m.Blocks, user), r.Args)...)
 	m.allowReload(everyone)
 	m.erased[user] = m.writes
-	eitherWay := func(p pair, _ int64) bool { return p.user == user || p.other == user }
-	maps.DeleteFunc(m.follows, eitherWay)
-	maps.DeleteFunc(m.requests, eitherWay)
-	maps.DeleteFunc(m.blocks, func(p pair, _ bool) bool { return p.user == user })
-	maps.DeleteFunc(m.mutes, func(p pair, _ mute) bool { return p.user == user })
-	maps.DeleteFunc(m.members, func(entry member, _ bool) bool { return entry.user == user || entry.feed == user && !m.firstRelease })
-	maps.DeleteFunc(m.marks, func(p pair, _ cursor) bool { return p.user == user })
-	drop(&m.filters, func(f filter) bool { return f.user == user })
-	drop(&m.views, func(x viewed) bool { return x.user == user })
-	drop(&m.pins, func(x pin) bool { return x.feed == user })
-	drop(&m.reactions, func(x reaction) bool { return x.user == user })
-	drop(&m.notices, func(n notice) bool { return n.user == user || n.actor == user })
-	delete(m.private, user)
+	eitherWay := func(p Pair, _ int64) bool { return p.User == user || p.Other == user }
+	maps.DeleteFunc(m.Follows, eitherWay)
+	maps.DeleteFunc(m.Requests, eitherWay)
+	maps.DeleteFunc(m.Blocks, func(p Pair, _ bool) bool { return p.User == user })
+	maps.DeleteFunc(m.Mutes, func(p Pair, _ mute) bool { return p.User == user })
+	maps.DeleteFunc(m.Members, func(entry Member, _ bool) bool { return entry.User == user || entry.feed == user && !m.firstRelease })
+	maps.DeleteFunc(m.Marks, func(p Pair, _ cursor) bool { return p.User == user })
+	drop(&m.Filters, func(f Filter) bool { return f.User == user })
+	drop(&m.Views, func(x Viewed) bool { return x.User == user })
+	drop(&m.Pins, func(x Pin) bool { return x.Feed == user })
+	drop(&m.Reactions, func(x Reaction) bool { return x.User == user })
+	drop(&m.Notices, func(n Notice) bool { return n.User == user || n.Actor == user })
+	delete(m.Private, user)
 	delete(m.noticesSeen, user)
-	return text("OK")
+	return msg.Text("OK")
 }

@@ -3,111 +3,113 @@ package model
 import (
 	"maps"
 	"slices"
+
+	"feedline/server/model/msg"
 )
 
 // entry is a post as it is read without options.
-func (m *Model) entry(p *post) Reply { return m.entryFor(request{}, "", p) }
+func (m *Model) entry(p *Post) msg.Reply { return m.entryFor(msg.Request{}, "", p) }
 
 // entryFor is a post as a request asks for it. The viewer may be "".
-func (m *Model) entryFor(r request, viewer string, p *post, score ...Reply) Reply {
-	if r.has("IDS") {
-		return text(p.id)
+func (m *Model) entryFor(r msg.Request, viewer string, p *Post, score ...msg.Reply) msg.Reply {
+	if r.Has("IDS") {
+		return msg.Text(p.ID)
 	}
 	content := m.content(p)
-	var details []Reply
-	add := func(present bool, name string, value Reply) {
+	var details []msg.Reply
+	add := func(present bool, name string, value msg.Reply) {
 		if present {
-			details = append(details, text(name), value)
+			details = append(details, msg.Text(name), value)
 		}
 	}
-	add(p.parent != "", "replyto", text(p.parent))
-	add(p.original != "", "repostof", text(content.id))
-	add(p.original != "", "origin", text(content.author))
-	add(content.edited != 0, "edited", integer(content.edited))
-	if r.has("WITHCOUNTS") {
+	add(p.Parent != "", "replyto", msg.Text(p.Parent))
+	add(p.Original != "", "repostof", msg.Text(content.ID))
+	add(p.Original != "", "origin", msg.Text(content.Author))
+	add(content.Edited != 0, "edited", msg.Int(content.Edited))
+	if r.Has("WITHCOUNTS") {
 		add(true, "counts", m.countsReply(p))
-		add(viewer != "", "mine", arrayOf(m.kindsGiven(viewer, p), text))
+		add(viewer != "", "mine", msg.ListOf(m.kindsGiven(viewer, p), msg.Text))
 	}
 	details = append(details, score...)
-	add(content.quote != "", "quoteof", text(content.quote))
-	add(content.audience != public, "audience", text(string(content.audience)))
-	add(len(content.labels) > 0, "labels", arrayOf(content.labels, text))
-	add(content.expires != 0, "expires", integer(content.expires))
-	if r.has("EXPAND") {
-		add(p.parent != "", "parent", m.expansion(r, viewer, p.parent))
-		add(content.quote != "", "quoted", m.expansion(r, viewer, content.quote))
+	add(content.Quote != "", "quoteof", msg.Text(content.Quote))
+	add(content.Audience != Public, "audience", msg.Text(string(content.Audience)))
+	add(len(content.labels) > 0, "labels", msg.ListOf(content.labels, msg.Text))
+	add(content.expires != 0, "expires", msg.Int(content.expires))
+	if r.Has("EXPAND") {
+		add(p.Parent != "", "parent", m.expansion(r, viewer, p.Parent))
+		add(content.Quote != "", "quoted", m.expansion(r, viewer, content.Quote))
 	}
-	if r.has("PROFILES") {
-		add(true, "profile", m.cache[r.option("PROFILES")+p.author])
-		add(p.original != "", "originprofile", m.cache[r.option("PROFILES")+content.author])
+	if r.Has("PROFILES") {
+		add(true, "profile", m.cache[r.Option("PROFILES")+p.Author])
+		add(p.Original != "", "originprofile", m.cache[r.Option("PROFILES")+content.Author])
 	}
-	return array(text(p.id), text(p.author), integer(p.time), text(content.body), array(details...))
+	return msg.List(msg.Text(p.ID), msg.Text(p.Author), msg.Int(p.Time), msg.Text(content.body), msg.List(details...))
 }
 
-func (m *Model) expansion(r request, viewer, id string) Reply {
+func (m *Model) expansion(r msg.Request, viewer, id string) msg.Reply {
 	p := m.live(id)
 	if p == nil || !m.shows(viewer, p) {
-		return Reply{}
+		return msg.Reply{}
 	}
-	r.options = maps.Clone(r.options)
-	delete(r.options, "EXPAND")
+	r.Options = maps.Clone(r.Options)
+	delete(r.Options, "EXPAND")
 	return m.entryFor(r, viewer, p)
 }
 
 // set is SET without options, which is all that PROFILES needs of the cache.
-func (m *Model) set(r request) Reply {
-	m.cache[r.args[0]] = text(r.args[1])
-	return text("OK")
+func (m *Model) set(r msg.Request) msg.Reply {
+	m.cache[r.Args[0]] = msg.Text(r.Args[1])
+	return msg.Text("OK")
 }
 
-func (m *Model) get(r request) Reply       { return m.forEachID("", r.args, m.entry) }
-func (m *Model) getCounts(r request) Reply { return m.forEachID("", r.args, m.countsReply) }
+func (m *Model) get(r msg.Request) msg.Reply       { return m.forEachID("", r.Args, m.entry) }
+func (m *Model) getCounts(r msg.Request) msg.Reply { return m.forEachID("", r.Args, m.countsReply) }
 
-func (m *Model) getAs(r request) Reply {
-	return m.forEachID(r.args[0], r.args[2:], func(p *post) Reply { return m.entryFor(r, r.args[0], p) })
+func (m *Model) getAs(r msg.Request) msg.Reply {
+	return m.forEachID(r.Args[0], r.Args[2:], func(p *Post) msg.Reply { return m.entryFor(r, r.Args[0], p) })
 }
 
-func (m *Model) forEachID(viewer string, ids []string, show func(*post) Reply) Reply {
-	return arrayOf(ids, func(id string) Reply {
+func (m *Model) forEachID(viewer string, ids []string, show func(*Post) msg.Reply) msg.Reply {
+	return msg.ListOf(ids, func(id string) msg.Reply {
 		if m.MaySee(viewer, id) {
-			return show(m.find(id))
+			return show(m.Find(id))
 		}
-		return Reply{}
+		return msg.Reply{}
 	})
 }
 
 // shows reports whether viewer may see a live post, and has neither hidden nor filtered it.
-func (m *Model) shows(viewer string, p *post) bool {
-	return m.maySee(viewer, p) && !m.hidden(viewer, p.author) && !m.hidden(viewer, m.content(p).author) && !m.filtered(viewer, p)
+func (m *Model) shows(viewer string, p *Post) bool {
+	return m.maySee(viewer, p) && !m.hidden(viewer, p.Author) && !m.hidden(viewer, m.content(p).Author) && !m.filtered(viewer, p)
 }
 
 // pageOf is a page of the posts that keep accepts and that show to viewer.
-func (m *Model) pageOf(r request, viewer string, keep func(*post) bool) Reply {
-	return m.page(r, viewer, m.livePosts(func(p *post) bool { return keep(p) && m.shows(viewer, p) }))
+func (m *Model) pageOf(r msg.Request, viewer string, keep func(*Post) bool) msg.Reply {
+	return m.page(r, viewer, m.LivePosts(func(p *Post) bool { return keep(p) && m.shows(viewer, p) }))
 }
 
-func (m *Model) postsPage(r request) Reply {
-	feed, viewer := r.args[0], r.option("AS")
-	if !r.has("PINNED") {
-		return m.pageOf(r, viewer, func(p *post) bool { return p.isIn(feed) })
+func (m *Model) postsPage(r msg.Request) msg.Reply {
+	feed, viewer := r.Args[0], r.Option("AS")
+	if !r.Has("PINNED") {
+		return m.pageOf(r, viewer, func(p *Post) bool { return p.isIn(feed) })
 	}
-	var pinned []*post
-	for _, x := range slices.Backward(m.pins) {
-		if p := m.find(x.id); x.feed == feed && p.isIn(feed) && m.shows(viewer, p) {
+	var pinned []*Post
+	for _, x := range slices.Backward(m.Pins) {
+		if p := m.Find(x.ID); x.Feed == feed && p.isIn(feed) && m.shows(viewer, p) {
 			pinned = append(pinned, p)
 		}
 	}
-	entries := arrayOf(m.narrow(r, pinned), func(p *post) Reply { return m.entryFor(r, viewer, p) })
-	return array(Reply{}, Reply{Kind: anything}, entries)
+	entries := msg.ListOf(m.narrow(r, pinned), func(p *Post) msg.Reply { return m.entryFor(r, viewer, p) })
+	return msg.List(msg.Reply{}, msg.Reply{Kind: msg.Anything}, entries)
 }
 
-func (m *Model) quotesPage(r request) Reply {
-	quoted := m.meant(r.args[0])
-	return m.pageOf(r, r.option("AS"), func(p *post) bool { return p.quote == quoted })
+func (m *Model) quotesPage(r msg.Request) msg.Reply {
+	quoted := m.meant(r.Args[0])
+	return m.pageOf(r, r.Option("AS"), func(p *Post) bool { return p.Quote == quoted })
 }
 
-func (m *Model) mentionsPage(r request) Reply {
-	return m.pageOf(r, r.args[0], func(p *post) bool {
-		return m.mentions(p, r.args[0]) && (!r.has("DIRECT") || p.audience == mentioned)
+func (m *Model) mentionsPage(r msg.Request) msg.Reply {
+	return m.pageOf(r, r.Args[0], func(p *Post) bool {
+		return m.mentions(p, r.Args[0]) && (!r.Has("DIRECT") || p.Audience == Mentioned)
 	})
 }

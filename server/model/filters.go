@@ -9,10 +9,13 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+
+	"feedline/server/model/msg"
 )
 
-type filter struct {
-	user, kind, value string
+// Filter is a word, label or thread that a user does not want to see.
+type Filter struct {
+	User, Kind, Value string
 	until             int64
 }
 
@@ -50,72 +53,72 @@ func passagesOf(value any) (found []string) {
 	return found
 }
 
-func (f filter) matches(p *post) bool {
-	switch f.kind {
+func (f Filter) matches(p *Post) bool {
+	switch f.Kind {
 	case "label":
-		return slices.Contains(p.labels, f.value)
+		return slices.Contains(p.labels, f.Value)
 	case "thread":
-		return p.thread() == f.value
+		return p.Thread() == f.Value
 	}
-	phrase := spaced(f.value)
+	phrase := spaced(f.Value)
 	return slices.ContainsFunc(p.passages, func(passage string) bool { return strings.Contains(passage, phrase) })
 }
 
 // filtered reports whether one of reader's filters matches what p shows, unless they wrote that.
-func (m *Model) filtered(reader string, p *post) bool {
+func (m *Model) filtered(reader string, p *Post) bool {
 	p = m.content(p)
-	return p.author != reader && slices.ContainsFunc(m.filters, func(f filter) bool {
-		return f.user == reader && m.now < f.until && f.matches(p)
+	return p.Author != reader && slices.ContainsFunc(m.Filters, func(f Filter) bool {
+		return f.User == reader && m.Now < f.until && f.matches(p)
 	})
 }
 
 // filterOf is the filter that FFILTER's or FUNFILTER's arguments name.
-func (m *Model) filterOf(r request) filter {
-	f := filter{r.args[0], strings.ToLower(r.args[1]), r.args[2], r.expiry(m.now)}
-	if f.kind == "word" {
-		f.value = fold(f.value)
-	} else if p := m.target(f.value); f.kind == "thread" && p != nil {
-		f.value = p.thread()
+func (m *Model) filterOf(r msg.Request) Filter {
+	f := Filter{r.Args[0], strings.ToLower(r.Args[1]), r.Args[2], expiryOf(r, m.Now)}
+	if f.Kind == "word" {
+		f.Value = fold(f.Value)
+	} else if p := m.target(f.Value); f.Kind == "thread" && p != nil {
+		f.Value = p.Thread()
 	}
 	return f
 }
 
-func (f filter) sameAs(g filter) bool {
-	return f.user == g.user && f.kind == g.kind && f.value == g.value
+func (f Filter) sameAs(g Filter) bool {
+	return f.User == g.User && f.Kind == g.Kind && f.Value == g.Value
 }
 
-func (m *Model) inForce(wanted filter) bool {
-	return slices.ContainsFunc(m.filters, func(f filter) bool { return f.sameAs(wanted) && m.now < f.until })
+func (m *Model) inForce(wanted Filter) bool {
+	return slices.ContainsFunc(m.Filters, func(f Filter) bool { return f.sameAs(wanted) && m.Now < f.until })
 }
 
-func (m *Model) addFilter(r request) Reply {
+func (m *Model) addFilter(r msg.Request) msg.Reply {
 	f := m.filterOf(r)
 	var objections []string
-	if f.kind == "thread" && !m.MaySee(f.user, m.meant(r.args[2])) {
+	if f.Kind == "thread" && !m.MaySee(f.User, m.meant(r.Args[2])) {
 		objections = []string{"NOPOST"}
 	}
 	switch {
-	case slices.Contains(m.filters, f):
-		return repeated(integer(0), objections)
+	case slices.Contains(m.Filters, f):
+		return repeated(msg.Int(0), objections)
 	case len(objections) > 0:
-		return refused(objections...)
+		return msg.Refused(objections...)
 	}
-	drop(&m.filters, f.sameAs)
-	m.filters = append(m.filters, f)
-	return m.reshape(1, f.user)
+	drop(&m.Filters, f.sameAs)
+	m.Filters = append(m.Filters, f)
+	return m.reshape(1, f.User)
 }
 
-func (m *Model) removeFilter(r request) Reply {
+func (m *Model) removeFilter(r msg.Request) msg.Reply {
 	f := m.filterOf(r)
 	if !m.inForce(f) {
-		return integer(0)
+		return msg.Int(0)
 	}
-	drop(&m.filters, f.sameAs)
-	return m.reshape(1, f.user)
+	drop(&m.Filters, f.sameAs)
+	return m.reshape(1, f.User)
 }
 
-func (m *Model) listFilters(r request) Reply {
-	own := slices.DeleteFunc(slices.Clone(m.filters), func(f filter) bool { return f.user != r.args[0] || f.until <= m.now })
-	slices.SortFunc(own, func(a, b filter) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.value, b.value)) })
-	return arrayOf(own, func(f filter) Reply { return array(text(f.kind), text(f.value), expiryReply(f.until)) })
+func (m *Model) listFilters(r msg.Request) msg.Reply {
+	own := slices.DeleteFunc(slices.Clone(m.Filters), func(f Filter) bool { return f.User != r.Args[0] || f.until <= m.Now })
+	slices.SortFunc(own, func(a, b Filter) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Value, b.Value)) })
+	return msg.ListOf(own, func(f Filter) msg.Reply { return msg.List(msg.Text(f.Kind), msg.Text(f.Value), expiryReply(f.until)) })
 }

@@ -3,206 +3,209 @@ package model
 import (
 	"maps"
 	"slices"
+
+	"feedline/server/model/msg"
 )
 
-// pair is a user and the one they follow, mute or block, or one of their lists.
-type pair struct{ user, other string }
+// Pair is a user and the one they follow, mute or block, or one of their lists.
+type Pair struct{ User, Other string }
 
-type member struct{ user, list, feed string }
+// Member is a feed in one of a user's lists.
+type Member struct{ User, List, feed string }
 
 func has[K comparable, V any](m map[K]V, key K) bool {
 	_, ok := m[key]
 	return ok
 }
 
-func (m *Model) isFollowing(user, feed string) bool { return has(m.follows, pair{user, feed}) }
+func (m *Model) isFollowing(user, feed string) bool { return has(m.Follows, Pair{user, feed}) }
 
-func (m *Model) blockBetween(a, b string) bool { return m.blocks[pair{a, b}] || m.blocks[pair{b, a}] }
+func (m *Model) blockBetween(a, b string) bool { return m.Blocks[Pair{a, b}] || m.Blocks[Pair{b, a}] }
 
 // ForgetFollowOrder makes the follows so far tie, as those do that were stored without an order.
 func (m *Model) ForgetFollowOrder() {
-	for p := range m.follows {
-		m.follows[p] = 0
+	for p := range m.Follows {
+		m.Follows[p] = 0
 	}
 }
 
-func (m *Model) follow(r request) Reply {
-	user, feeds := r.args[0], r.args[1:]
+func (m *Model) follow(r msg.Request) msg.Reply {
+	user, feeds := r.Args[0], r.Args[1:]
 	objections := m.suspension(user)
 	if slices.ContainsFunc(feeds, func(feed string) bool { return m.blockBetween(user, feed) }) {
 		objections = append(objections, "BLOCKED")
 	}
 	if !slices.ContainsFunc(feeds, func(feed string) bool { return !m.isFollowing(user, feed) && !m.isWaiting(user, feed) }) {
-		return repeated(integer(0), objections)
+		return repeated(msg.Int(0), objections)
 	}
 	if len(objections) > 0 {
-		return refused(objections...)
+		return msg.Refused(objections...)
 	}
 	added := 0
 	for _, feed := range feeds {
 		switch {
 		case m.isFollowing(user, feed) || m.isWaiting(user, feed):
-		case m.private[feed] && feed != user:
-			m.requests[pair{user, feed}] = m.writes
+		case m.Private[feed] && feed != user:
+			m.Requests[Pair{user, feed}] = m.writes
 			m.allowReload(user)
 		default:
 			m.addFollow(user, feed)
 			added++
 		}
 	}
-	return integer(added)
+	return msg.Int(added)
 }
 
 // isWaiting reports whether user has asked to follow a feed that is still private.
 func (m *Model) isWaiting(user, feed string) bool {
-	return m.private[feed] && has(m.requests, pair{user, feed})
+	return m.Private[feed] && has(m.Requests, Pair{user, feed})
 }
 
 func (m *Model) addFollow(user, feed string) {
-	delete(m.requests, pair{user, feed})
-	m.follows[pair{user, feed}] = m.writes
+	delete(m.Requests, Pair{user, feed})
+	m.Follows[Pair{user, feed}] = m.writes
 	m.reshape(1, user)
 }
 
 // endFollow ends a follow or a request, and returns 1 if there was either.
 func (m *Model) endFollow(user, feed string) int {
-	key := pair{user, feed}
-	if !has(m.follows, key) && !has(m.requests, key) {
+	key := Pair{user, feed}
+	if !has(m.Follows, key) && !has(m.Requests, key) {
 		return 0
 	}
-	delete(m.follows, key)
-	delete(m.requests, key)
+	delete(m.Follows, key)
+	delete(m.Requests, key)
 	return 1
 }
 
-func (m *Model) acceptRequests(r request) Reply {
-	feed, objections := r.args[0], m.suspension(r.args[0])
-	waiting := slices.DeleteFunc(towards(m.requests, feed), func(user string) bool { return !slices.Contains(r.args[1:], user) })
+func (m *Model) acceptRequests(r msg.Request) msg.Reply {
+	feed, objections := r.Args[0], m.suspension(r.Args[0])
+	waiting := slices.DeleteFunc(towards(m.Requests, feed), func(user string) bool { return !slices.Contains(r.Args[1:], user) })
 	switch {
 	case len(waiting) == 0:
-		return repeated(integer(0), objections)
+		return repeated(msg.Int(0), objections)
 	case len(objections) > 0:
-		return refused(objections...)
+		return msg.Refused(objections...)
 	}
 	for _, user := range waiting {
 		m.addFollow(user, feed)
 	}
-	return integer(len(waiting))
+	return msg.Int(len(waiting))
 }
 
-func (m *Model) unfollow(r request) Reply {
+func (m *Model) unfollow(r msg.Request) msg.Reply {
 	changes := 0
-	for _, feed := range r.args[1:] {
-		changes += m.endFollow(r.args[0], feed)
+	for _, feed := range r.Args[1:] {
+		changes += m.endFollow(r.Args[0], feed)
 	}
-	return m.reshape(changes, r.args[0])
+	return m.reshape(changes, r.Args[0])
 }
 
-func (m *Model) block(r request) Reply {
-	user, other := r.args[0], r.args[1]
+func (m *Model) block(r msg.Request) msg.Reply {
+	user, other := r.Args[0], r.Args[1]
 	if user == other {
-		return refused("ERR")
+		return msg.Refused("ERR")
 	}
 	m.endFollow(user, other)
 	m.endFollow(other, user)
-	changes := put(m.blocks, pair{user, other}, true)
+	changes := put(m.Blocks, Pair{user, other}, true)
 	if changes > 0 && !m.firstRelease {
-		maps.DeleteFunc(m.members, func(entry member, _ bool) bool {
-			return entry.user == user && entry.feed == other || entry.user == other && entry.feed == user
+		maps.DeleteFunc(m.Members, func(entry Member, _ bool) bool {
+			return entry.User == user && entry.feed == other || entry.User == other && entry.feed == user
 		})
 	}
 	return m.reshape(changes, user, other)
 }
 
-func (m *Model) unblock(r request) Reply {
-	return m.reshape(put(m.blocks, pair{r.args[0], r.args[1]}, false), r.args...)
+func (m *Model) unblock(r msg.Request) msg.Reply {
+	return m.reshape(put(m.Blocks, Pair{r.Args[0], r.Args[1]}, false), r.Args...)
 }
 
-func (m *Model) editList(r request) Reply {
-	user, list, adding := r.args[0], r.args[1], r.name == "FLISTADD"
-	if adding && m.suspended[user] {
-		if slices.ContainsFunc(r.args[2:], func(feed string) bool { return !m.members[member{user, list, feed}] }) {
-			return refused("SUSPENDED")
+func (m *Model) editList(r msg.Request) msg.Reply {
+	user, list, adding := r.Args[0], r.Args[1], r.Name == "FLISTADD"
+	if adding && m.Suspended[user] {
+		if slices.ContainsFunc(r.Args[2:], func(feed string) bool { return !m.Members[Member{user, list, feed}] }) {
+			return msg.Refused("SUSPENDED")
 		}
-		return repeated(integer(0), m.suspension(user))
+		return repeated(msg.Int(0), m.suspension(user))
 	}
 	changes := 0
-	for _, feed := range r.args[2:] {
-		if put(m.members, member{user, list, feed}, adding) > 0 {
+	for _, feed := range r.Args[2:] {
+		if put(m.Members, Member{user, list, feed}, adding) > 0 {
 			m.allowReload(user, feed)
 			changes++
 		}
 	}
-	return integer(changes)
+	return msg.Int(changes)
 }
 
-func (m *Model) lists(r request) Reply {
+func (m *Model) lists(r msg.Request) msg.Reply {
 	names := map[string]bool{}
-	for entry := range m.members {
+	for entry := range m.Members {
 		switch {
-		case entry.user != r.args[0]:
-		case len(r.args) == 1:
-			names[entry.list] = true
-		case entry.list == r.args[1] && !m.suspended[entry.feed]:
+		case entry.User != r.Args[0]:
+		case len(r.Args) == 1:
+			names[entry.List] = true
+		case entry.List == r.Args[1] && !m.Suspended[entry.feed]:
 			names[entry.feed] = true
 		}
 	}
-	return arrayOf(slices.Sorted(maps.Keys(names)), text)
+	return msg.ListOf(slices.Sorted(maps.Keys(names)), msg.Text)
 }
 
 // others lists those whom user is paired with.
-func others[V any](pairs map[pair]V, user string) []string {
+func others[V any](pairs map[Pair]V, user string) []string {
 	var names []string
 	for p := range pairs {
-		if p.user == user {
-			names = append(names, p.other)
+		if p.User == user {
+			names = append(names, p.Other)
 		}
 	}
 	return names
 }
 
 // towards lists those who are paired with other.
-func towards(pairs map[pair]int64, other string) []string {
+func towards(pairs map[Pair]int64, other string) []string {
 	var names []string
 	for p := range pairs {
-		if p.other == other {
-			names = append(names, p.user)
+		if p.Other == other {
+			names = append(names, p.User)
 		}
 	}
 	return names
 }
 
-func (m *Model) following(r request) Reply {
-	return m.namesPage(r, rowsOf(others(m.follows, r.args[0]), func(feed string) row {
-		return nameRow(feed, m.follows[pair{r.args[0], feed}])
+func (m *Model) following(r msg.Request) msg.Reply {
+	return m.namesPage(r, rowsOf(others(m.Follows, r.Args[0]), func(feed string) row {
+		return nameRow(feed, m.Follows[Pair{r.Args[0], feed}])
 	}))
 }
 
-func (m *Model) followers(r request) Reply  { return m.pageTowards(r, m.follows) }
-func (m *Model) requesters(r request) Reply { return m.pageTowards(r, m.requests) }
+func (m *Model) followers(r msg.Request) msg.Reply  { return m.pageTowards(r, m.Follows) }
+func (m *Model) requesters(r msg.Request) msg.Reply { return m.pageTowards(r, m.Requests) }
 
-func (m *Model) pageTowards(r request, pairs map[pair]int64) Reply {
-	return m.namesPage(r, rowsOf(towards(pairs, r.args[0]), func(user string) row {
-		return nameRow(user, pairs[pair{user, r.args[0]}])
+func (m *Model) pageTowards(r msg.Request, pairs map[Pair]int64) msg.Reply {
+	return m.namesPage(r, rowsOf(towards(pairs, r.Args[0]), func(user string) row {
+		return nameRow(user, pairs[Pair{user, r.Args[0]}])
 	}))
 }
 
-func (m *Model) blockedNames(r request) Reply {
-	return m.namesPage(r, rowsOf(others(m.blocks, r.args[0]), func(other string) row { return nameRow(other, 0) }))
+func (m *Model) blockedNames(r msg.Request) msg.Reply {
+	return m.namesPage(r, rowsOf(others(m.Blocks, r.Args[0]), func(other string) row { return nameRow(other, 0) }))
 }
 
-func (m *Model) relation(r request) Reply {
-	user := r.args[0]
-	return arrayOf(r.args[1:], func(other string) Reply {
+func (m *Model) relation(r msg.Request) msg.Reply {
+	user := r.Args[0]
+	return msg.ListOf(r.Args[1:], func(other string) msg.Reply {
 		holds := []bool{
 			m.isFollowing(user, other), m.isFollowing(other, user), m.mutesReposts(user, other),
-			m.blocks[pair{user, other}], m.blocks[pair{other, user}],
-			has(m.requests, pair{user, other}), has(m.requests, pair{other, user}),
+			m.Blocks[Pair{user, other}], m.Blocks[Pair{other, user}],
+			has(m.Requests, Pair{user, other}), has(m.Requests, Pair{other, user}),
 		}
-		words := array()
+		words := msg.List()
 		for i, word := range []string{"following", "follower", "muted", "blocking", "blocked", "requested", "requester"} {
 			if holds[i] {
-				words.Items = append(words.Items, text(word))
+				words.Items = append(words.Items, msg.Text(word))
 			}
 		}
 		return words

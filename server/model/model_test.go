@@ -1,38 +1,13 @@
 package model
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"feedline/server/model/msg"
 )
-
-func TestASeedAlwaysGivesTheSameHistory(t *testing.T) {
-	require.Equal(t, History(1, 1000), History(1, 1000))
-	require.NotEqual(t, History(1, 1000), History(2, 1000))
-}
-
-func TestTheGeneratorReachesEveryCommandAndRefusal(t *testing.T) {
-	m, reached := New(), map[string]bool{}
-	g := NewGenerator(1, m)
-	for _, write := range History(1, 3000) {
-		reached[write[0]], reached[m.Apply(write).Code()], reached[g.Read()[0]] = true, true, true
-		reached[m.Apply(Command{"FEXPLAIN", g.user(), g.id()}).At(0).Text] = true
-	}
-	for name := range commands {
-		require.True(t, reached[name], name)
-	}
-	for _, word := range strings.Fields("deleted removed blocked muted filtered unfollowed private reply duplicate shown") {
-		require.True(t, reached[word], word)
-	}
-	for _, kind := range []audience{public, followers, mentioned, listed, only, inherited} {
-		require.True(t, slices.ContainsFunc(m.posts, func(p post) bool { return p.audience == kind }), kind)
-	}
-	for _, code := range []string{"ERR", "EXISTS", "DELETED", "NOPOST", "BLOCKED", "FORBIDDEN", "SUSPENDED"} {
-		require.True(t, reached[code], code)
-	}
-}
 
 func TestCheckTurnsDownWrongPages(t *testing.T) {
 	m := New()
@@ -44,18 +19,20 @@ func TestCheckTurnsDownWrongPages(t *testing.T) {
 	} {
 		m.Apply(strings.Fields(write))
 	}
-	page := func(older Reply, ids ...string) Reply { return array(older, text("n"), arrayOf(ids, text)) }
-	read := Command{"FTIMELINE", "bob", "IDS", "COUNT", "2"}
-	require.NoError(t, m.Check(read, page(text("o"), "3", "2")))
-	require.NoError(t, m.Check(read.With("BEFORE", "o"), page(Reply{}, "1")))
+	page := func(older msg.Reply, ids ...string) msg.Reply {
+		return msg.List(older, msg.Text("n"), msg.ListOf(ids, msg.Text))
+	}
+	read := msg.Command{"FTIMELINE", "bob", "IDS", "COUNT", "2"}
+	require.NoError(t, m.Check(read, page(msg.Text("o"), "3", "2")))
+	require.NoError(t, m.Check(read.With("BEFORE", "o"), page(msg.Reply{}, "1")))
 
-	for fault, got := range map[string]Reply{
-		"out of order":       page(text("o"), "2", "3"),
-		"short":              page(text("o"), "3"),
-		"ends early":         page(Reply{}, "3", "2"),
-		"unsafe cursor":      page(text("a/b"), "3", "2"),
-		"refused":            refused("ERR"),
-		"connection is lost": {Kind: Lost},
+	for fault, got := range map[string]msg.Reply{
+		"out of order":       page(msg.Text("o"), "2", "3"),
+		"short":              page(msg.Text("o"), "3"),
+		"ends early":         page(msg.Reply{}, "3", "2"),
+		"unsafe cursor":      page(msg.Text("a/b"), "3", "2"),
+		"refused":            msg.Refused("ERR"),
+		"connection is lost": {Kind: msg.Lost},
 	} {
 		require.Error(t, m.Check(read, got), fault)
 	}
@@ -63,10 +40,10 @@ func TestCheckTurnsDownWrongPages(t *testing.T) {
 
 func TestCheckWantsNamesNewestFirstAndAllowsTies(t *testing.T) {
 	m := New()
-	m.Apply(Command{"FFOLLOW", "ann", "a", "b"})
-	m.Apply(Command{"FFOLLOW", "ann", "c"})
+	m.Apply(msg.Command{"FFOLLOW", "ann", "a", "b"})
+	m.Apply(msg.Command{"FFOLLOW", "ann", "c"})
 	check := func(names string) error {
-		return m.Check(Command{"FFOLLOWING", "ann"}, array(Reply{}, arrayOf(strings.Fields(names), text)))
+		return m.Check(msg.Command{"FFOLLOWING", "ann"}, msg.List(msg.Reply{}, msg.ListOf(strings.Fields(names), msg.Text)))
 	}
 	require.NoError(t, check("c a b"))
 	require.NoError(t, check("c b a"))
@@ -74,20 +51,4 @@ func TestCheckWantsNamesNewestFirstAndAllowsTies(t *testing.T) {
 	require.Error(t, check("c a a"))
 	m.ForgetFollowOrder()
 	require.NoError(t, check("a b c"))
-}
-
-func TestEveryReadHasAnAnswerAndAWriteCanBeSentTwice(t *testing.T) {
-	once := New()
-	twice := once.Clone() // with the same clock
-	g := NewGenerator(2, once)
-	for _, write := range History(2, 1000) {
-		once.Apply(write)
-		twice.Apply(write)
-		twice.Apply(write)
-		read := g.Read()
-		require.Equal(t, once.Apply(read).String(), twice.Apply(read).String(), read)
-	}
-	for _, read := range once.Survey() {
-		require.Equal(t, once.Apply(read).String(), twice.Apply(read).String(), read)
-	}
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"feedline/server/model/msg"
 )
 
 // forever is the end of a mute or filter without EX.
@@ -12,11 +14,11 @@ const forever = math.MaxInt64
 // mute holds when each of the two mutes ends, or 0 for one that was never set.
 type mute struct{ all, reposts int64 }
 
-func (m *Model) mutesAll(user, other string) bool { return m.now < m.mutes[pair{user, other}].all }
+func (m *Model) mutesAll(user, other string) bool { return m.Now < m.Mutes[Pair{user, other}].all }
 
 // mutesReposts reports whether either mute is in force.
 func (m *Model) mutesReposts(user, other string) bool {
-	return m.mutesAll(user, other) || m.now < m.mutes[pair{user, other}].reposts
+	return m.mutesAll(user, other) || m.Now < m.Mutes[Pair{user, other}].reposts
 }
 
 func (m *Model) hidden(reader, other string) bool {
@@ -27,16 +29,16 @@ func (m *Model) hidden(reader, other string) bool {
 func (m *Model) ranOut(user string) int64 {
 	var last int64
 	note := func(owner string, until int64) {
-		if (user == owner || user == everyone) && until <= m.now {
+		if (user == owner || user == everyone) && until <= m.Now {
 			last = max(last, until)
 		}
 	}
-	for p, mute := range m.mutes {
-		note(p.user, mute.all)
-		note(p.user, mute.reposts)
+	for p, mute := range m.Mutes {
+		note(p.User, mute.all)
+		note(p.User, mute.reposts)
 	}
-	for _, f := range m.filters {
-		note(f.user, f.until)
+	for _, f := range m.Filters {
+		note(f.User, f.until)
 	}
 	return last
 }
@@ -44,53 +46,61 @@ func (m *Model) ranOut(user string) int64 {
 // LastExpiry is the last time at which a post, mute or filter ran out.
 func (m *Model) LastExpiry() time.Time { return time.UnixMilli(max(m.lastExpiry, m.ranOut(everyone))) }
 
-func (m *Model) mute(r request) Reply {
-	key := pair{r.args[0], r.args[1]}
-	if key.user == key.other {
-		return refused("ERR")
+func (m *Model) mute(r msg.Request) msg.Reply {
+	key := Pair{r.Args[0], r.Args[1]}
+	if key.User == key.Other {
+		return msg.Refused("ERR")
 	}
-	next := m.mutes[key]
+	next := m.Mutes[key]
 	if m.firstRelease {
 		next = mute{}
 	}
-	if r.has("REPOSTS") {
-		next.reposts = r.expiry(m.now)
+	if r.Has("REPOSTS") {
+		next.reposts = expiryOf(r, m.Now)
 	} else {
-		next.all = r.expiry(m.now)
+		next.all = expiryOf(r, m.Now)
 	}
-	if m.mutes[key] == next {
-		return integer(0)
+	if m.Mutes[key] == next {
+		return msg.Int(0)
 	}
-	m.mutes[key] = next
-	return m.reshape(1, key.user)
+	m.Mutes[key] = next
+	return m.reshape(1, key.User)
 }
 
-func (m *Model) unmute(r request) Reply {
-	if !m.mutesReposts(r.args[0], r.args[1]) {
-		return integer(0)
+func (m *Model) unmute(r msg.Request) msg.Reply {
+	if !m.mutesReposts(r.Args[0], r.Args[1]) {
+		return msg.Int(0)
 	}
-	delete(m.mutes, pair{r.args[0], r.args[1]})
-	return m.reshape(1, r.args[0])
+	delete(m.Mutes, Pair{r.Args[0], r.Args[1]})
+	return m.reshape(1, r.Args[0])
 }
 
-func expiryReply(until int64) Reply {
+func expiryReply(until int64) msg.Reply {
 	if until == forever {
-		return integer(0)
+		return msg.Int(0)
 	}
-	return integer(until)
+	return msg.Int(until)
 }
 
-func (m *Model) mutedNames(r request) Reply {
-	user := r.args[0]
-	muted := slices.DeleteFunc(others(m.mutes, user), func(other string) bool { return !m.mutesReposts(user, other) })
+func (m *Model) mutedNames(r msg.Request) msg.Reply {
+	user := r.Args[0]
+	muted := slices.DeleteFunc(others(m.Mutes, user), func(other string) bool { return !m.mutesReposts(user, other) })
 	return m.namesPage(r, rowsOf(muted, func(other string) row {
-		switch ends := m.mutes[pair{user, other}]; {
-		case !r.has("DETAILS"):
+		switch ends := m.Mutes[Pair{user, other}]; {
+		case !r.Has("DETAILS"):
 			return nameRow(other, 0)
 		case m.mutesAll(user, other):
-			return row{name: other, reply: array(text(other), text("all"), expiryReply(ends.all))}
+			return row{name: other, reply: msg.List(msg.Text(other), msg.Text("all"), expiryReply(ends.all))}
 		default:
-			return row{name: other, reply: array(text(other), text("reposts"), expiryReply(ends.reposts))}
+			return row{name: other, reply: msg.List(msg.Text(other), msg.Text("reposts"), expiryReply(ends.reposts))}
 		}
 	}))
+}
+
+// expiryOf is when a request's EX ends, if it starts at from.
+func expiryOf(r msg.Request, from int64) int64 {
+	if !r.Has("EX") {
+		return forever
+	}
+	return from + 1000*int64(r.Number("EX", 0))
 }

@@ -2,17 +2,17 @@ package model
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
-)
 
-var cursorForm = regexp.MustCompile(`^[A-Za-z0-9._~-]{1,64}$`)
+	"feedline/server/model/msg"
+	"feedline/server/model/scoring"
+)
 
 // cursor is what one of the server's cursors stands for.
 type cursor struct {
 	gap    position
-	issued int64    // the last write before it was given out
-	ranked []ranked // in a ranking: those still to give
+	issued int64            // the last write before it was given out
+	ranked []scoring.Ranked // in a ranking: those still to give
 }
 
 func (m *Model) cursor(name string) cursor {
@@ -24,9 +24,9 @@ func (m *Model) cursor(name string) cursor {
 }
 
 // issue expects a cursor, and records what the server's one stands for.
-func (m *Model) issue(got Reply, c cursor) Reply {
-	if got.Kind != String || !cursorForm.MatchString(got.Text) {
-		return text("<a cursor>")
+func (m *Model) issue(got msg.Reply, c cursor) msg.Reply {
+	if !got.IsCursor() {
+		return msg.Text("<a cursor>")
 	}
 	c.issued = m.writes
 	m.cursors[got.Text] = c
@@ -35,45 +35,45 @@ func (m *Model) issue(got Reply, c cursor) Reply {
 
 // next expects the cursor to what follows a page. After a full page a server
 // need not know yet that nothing does.
-func (m *Model) next(got Reply, c cursor, more, full bool) Reply {
-	if more || full && got.Kind != Nil {
+func (m *Model) next(got msg.Reply, c cursor, more, full bool) msg.Reply {
+	if more || full && got.Kind != msg.Nil {
 		return m.issue(got, c)
 	}
-	return Reply{}
+	return msg.Reply{}
 }
 
 // narrow keeps the posts that a request's options ask for.
-func (m *Model) narrow(r request, posts []*post) []*post {
-	return slices.DeleteFunc(posts, func(p *post) bool {
+func (m *Model) narrow(r msg.Request, posts []*Post) []*Post {
+	return slices.DeleteFunc(posts, func(p *Post) bool {
 		labelled := func(label string) bool { return slices.Contains(m.content(p).labels, label) }
-		return r.has("NOREPLIES") && p.parent != "" || r.has("NOREPOSTS") && p.original != "" ||
-			r.has("WITH") && !slices.ContainsFunc(r.options["WITH"], labelled) || slices.ContainsFunc(r.options["WITHOUT"], labelled)
+		return r.Has("NOREPLIES") && p.Parent != "" || r.Has("NOREPOSTS") && p.Original != "" ||
+			r.Has("WITH") && !slices.ContainsFunc(r.Options["WITH"], labelled) || slices.ContainsFunc(r.Options["WITHOUT"], labelled)
 	})
 }
 
 // page cuts the page that r asks for out of posts, which are newest first.
-func (m *Model) page(r request, reader string, posts []*post) Reply {
+func (m *Model) page(r msg.Request, reader string, posts []*Post) msg.Reply {
 	posts = m.narrow(r, posts)
 	var gap position
 	start := 0
-	if name := r.option("BEFORE") + r.option("AFTER"); name != "" {
+	if name := r.Option("BEFORE") + r.Option("AFTER"); name != "" {
 		gap = m.cursor(name).gap
 		for start < len(posts) && gap.below(posts[start].position) {
 			start++
 		}
 	}
-	end := min(start+r.count(), len(posts))
-	if r.has("AFTER") {
-		start, end = max(start-r.count(), 0), start
+	end := min(start+r.Count(), len(posts))
+	if r.Has("AFTER") {
+		start, end = max(start-r.Count(), 0), start
 	}
 	older, newer := gap, gap
 	if start < end {
 		older, newer = posts[end-1].gapBelow(), posts[start].gapAbove()
 	}
-	return array(
-		m.next(r.got.At(0), cursor{gap: older}, end < len(posts), end-start == r.count() || r.has("AFTER")),
-		m.issue(r.got.At(1), cursor{gap: newer}),
-		arrayOf(posts[start:end], func(p *post) Reply { return m.entryFor(r, reader, p) }),
+	return msg.List(
+		m.next(r.Got.At(0), cursor{gap: older}, end < len(posts), end-start == r.Count() || r.Has("AFTER")),
+		m.issue(r.Got.At(1), cursor{gap: newer}),
+		msg.ListOf(posts[start:end], func(p *Post) msg.Reply { return m.entryFor(r, reader, p) }),
 	)
 }
 
@@ -81,10 +81,10 @@ func (m *Model) page(r request, reader string, posts []*post) Reply {
 type row struct {
 	name  string
 	rank  position
-	reply Reply
+	reply msg.Reply
 }
 
-func nameRow(name string, write int64) row { return row{name, position{order: write}, text(name)} }
+func nameRow(name string, write int64) row { return row{name, position{order: write}, msg.Text(name)} }
 
 func rowsOf(names []string, rowOf func(name string) row) []row {
 	rows := make([]row, len(names))
@@ -95,25 +95,25 @@ func rowsOf(names []string, rowOf func(name string) row) []row {
 }
 
 // namesPage expects a page of a list of users or feeds.
-func (m *Model) namesPage(r request, rows []row) Reply {
-	drop(&rows, func(x row) bool { return m.suspended[x.name] })
-	return array(m.cut(r, r.got.At(1).Names(), rows))
+func (m *Model) namesPage(r msg.Request, rows []row) msg.Reply {
+	drop(&rows, func(x row) bool { return m.Suspended[x.name] })
+	return msg.List(m.cut(r, r.Got.At(1).Names(), rows))
 }
 
 // cut expects the first COUNT of the rows that earlier pages have not given, and
 // breaks ties as in the names that it got. The rows must not change between the pages.
-func (m *Model) cut(r request, got []string, rows []row) (next, page Reply) {
+func (m *Model) cut(r msg.Request, got []string, rows []row) (next, page msg.Reply) {
 	// Two lists may have the same cursor.
-	list := Command{r.name, r.option("AS"), r.option("DEPTH"), r.option("ORDER")}.With(r.args...)
-	given := slices.Clone(m.namesGiven[list.With(r.option("CURSOR")).String()])
+	list := msg.Command{r.Name, r.Option("AS"), r.Option("DEPTH"), r.Option("ORDER")}.With(r.Args...)
+	given := slices.Clone(m.namesGiven[list.With(r.Option("CURSOR")).String()])
 	drop(&rows, func(x row) bool { return slices.Contains(given, x.name) })
 	sortRows(rows, got)
-	page = array()
-	for _, x := range rows[:min(r.count(), len(rows))] {
+	page = msg.List()
+	for _, x := range rows[:min(r.Count(), len(rows))] {
 		given, page.Items = append(given, x.name), append(page.Items, x.reply)
 	}
-	next = m.next(r.got.At(0), cursor{}, len(page.Items) < len(rows), len(page.Items) == r.count())
-	if next.Kind != Nil {
+	next = m.next(r.Got.At(0), cursor{}, len(page.Items) < len(rows), len(page.Items) == r.Count())
+	if next.Kind != msg.Nil {
 		m.namesGiven[list.With(next.Text).String()] = given
 	}
 	return next, page

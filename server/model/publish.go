@@ -5,157 +5,159 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"feedline/server/model/msg"
 )
 
 const (
 	earliestTime = 100_000_000_000
-	// graceMs is how far ahead AT may be, and how far below the seen mark a late post still counts.
-	graceMs = 5 * minuteMs
+	// GraceMs is how far ahead AT may be, and how far below the seen mark a late post still counts.
+	GraceMs = 5 * minuteMs
 )
 
 // timeOf is the time that a write's AT stands for, or now if it has none or is ahead.
-func (m *Model) timeOf(r request, now int64) (at int64, ok bool) {
-	if at = int64(r.number("AT", 0)); r.has("AT") && at <= m.now {
+func (m *Model) timeOf(r msg.Request, now int64) (at int64, ok bool) {
+	if at = int64(r.Number("AT", 0)); r.Has("AT") && at <= m.Now {
 		return at, at >= earliestTime
 	}
-	return now, at <= m.now+graceMs
+	return now, at <= m.Now+GraceMs
 }
 
 // present is the time of a post without AT.
-func (m *Model) present() int64 { return max(m.now, m.latest) }
+func (m *Model) present() int64 { return max(m.Now, m.latest) }
 
 // defaults are the tags of a post with no options.
-var defaults = tags{audience: public, replies: "everyone"}
+var defaults = tags{Audience: Public, Replies: "everyone"}
 
 // tagsOf is t as a request's options change it. It is not ok if they make no sense.
-func (m *Model) tagsOf(r request, t tags) (_ tags, ok bool) {
-	t.to, t.mentions, t.labels, t.tagged = r.set("TO"), r.set("MENTION"), r.set("LABEL"), m.writes
-	t.replies = cmp.Or(strings.ToLower(r.option("REPLIES")), t.replies)
-	if r.has("ONLY") {
-		t.audience, t.list, t.setter = only, "", ""
+func (m *Model) tagsOf(r msg.Request, t tags) (_ tags, ok bool) {
+	t.To, t.mentions, t.labels, t.tagged = r.Set("TO"), r.Set("MENTION"), r.Set("LABEL"), m.writes
+	t.Replies = cmp.Or(strings.ToLower(r.Option("REPLIES")), t.Replies)
+	if r.Has("ONLY") {
+		t.Audience, t.list, t.Setter = Only, "", ""
 	}
-	if r.has("AUDIENCE") {
-		t.audience, t.list, t.setter = audience(strings.ToLower(r.option("AUDIENCE"))), r.option(audienceList), ""
+	if r.Has("AUDIENCE") {
+		t.Audience, t.list, t.Setter = Audience(strings.ToLower(r.Option("AUDIENCE"))), r.Option(msg.AudienceList), ""
 	}
-	return t, (t.audience != only || len(t.to) > 0) && (!r.has("ONLY") || !r.has("AUDIENCE"))
+	return t, (t.Audience != Only || len(t.To) > 0) && (!r.Has("ONLY") || !r.Has("AUDIENCE"))
 }
 
-func (r request) givesAudience() bool { return r.has("ONLY") || r.has("AUDIENCE") }
+func givesAudience(r msg.Request) bool { return r.Has("ONLY") || r.Has("AUDIENCE") }
 
-func (m *Model) publish(r request) Reply {
-	p := post{id: r.option("ID"), author: r.args[0], body: r.args[1], passages: passages(r.args[1]), replyTo: r.option("REPLYTO")}
-	objections := m.suspension(p.author)
+func (m *Model) publish(r msg.Request) msg.Reply {
+	p := Post{ID: r.Option("ID"), Author: r.Args[0], body: r.Args[1], passages: passages(r.Args[1]), replyTo: r.Option("REPLYTO")}
+	objections := m.suspension(p.Author)
 	var ok bool
 	if p.tags, ok = m.tagsOf(r, defaults); !ok {
-		return refused(append(objections, "ERR")...)
+		return msg.Refused(append(objections, "ERR")...)
 	}
-	if old := m.live(p.id); old != nil && m.isRetry(r, old, &p) {
-		if quoted := r.option("QUOTE"); quoted != old.quote && m.deleted[quoted] { // a repost, which may no longer say of what
-			return oneOf(m.retried(r, old), refused("EXISTS", "NOPOST"))
+	if old := m.live(p.ID); old != nil && m.isRetry(r, old, &p) {
+		if quoted := r.Option("QUOTE"); quoted != old.Quote && m.Deleted[quoted] { // a repost, which may no longer say of what
+			return msg.OneOf(m.retried(r, old), msg.Refused("EXISTS", "NOPOST"))
 		}
 		return m.retried(r, old)
 	}
 	if p.replyTo != "" {
-		objections = append(objections, m.objections(p.author, p.replyTo)...)
+		objections = append(objections, m.objections(p.Author, p.replyTo)...)
 		if parent := m.target(p.replyTo); parent != nil {
-			p.placeBelow(parent, !r.givesAudience() && !m.firstRelease)
-			if m.maySee(p.author, parent) && !m.mayReply(p.author, parent) {
+			p.placeBelow(parent, !givesAudience(r) && !m.firstRelease)
+			if m.maySee(p.Author, parent) && !m.mayReply(p.Author, parent) {
 				objections = append(objections, "FORBIDDEN")
 			}
 		}
 	}
-	if r.has("QUOTE") {
-		p.quote = m.meant(r.option("QUOTE"))
-		objections = append(objections, m.objectionsToSharing(p.author, p.quote)...)
+	if r.Has("QUOTE") {
+		p.Quote = m.meant(r.Option("QUOTE"))
+		objections = append(objections, m.objectionsToSharing(p.Author, p.Quote)...)
 	}
 	return m.accept(r, p, objections)
 }
 
 // placeBelow makes p a reply.
-func (p *post) placeBelow(parent *post, inherit bool) {
-	p.parent, p.root, p.addressee = parent.id, parent.thread(), parent.author
-	if parent.author == p.author {
+func (p *Post) placeBelow(parent *Post, inherit bool) {
+	p.Parent, p.Root, p.addressee = parent.ID, parent.Thread(), parent.Author
+	if parent.Author == p.Author {
 		p.addressee = parent.addressee
 	}
-	if inherit && parent.audience != public {
-		p.audience, p.setter = inherited, cmp.Or(parent.setter, parent.id)
+	if inherit && parent.Audience != Public {
+		p.Audience, p.Setter = Inherited, cmp.Or(parent.Setter, parent.ID)
 	}
 }
 
 // isRetry reports whether r, which describes p, repeats old.
-func (m *Model) isRetry(r request, old, p *post) bool {
-	quote := r.option("QUOTE")
-	if quoted := m.content(m.find(quote)); quoted != nil {
-		quote = quoted.id
+func (m *Model) isRetry(r msg.Request, old, p *Post) bool {
+	quote := r.Option("QUOTE")
+	if quoted := m.content(m.Find(quote)); quoted != nil {
+		quote = quoted.ID
 	}
-	sameAudience := old.audience == p.audience && old.list == p.list || old.audience == inherited && !r.givesAudience()
-	sameTags := sameAudience && old.replies == p.replies &&
-		slices.Equal(old.to, p.to) && slices.Equal(old.mentions, p.mentions) && slices.Equal(old.labels, p.labels)
-	return old.original == "" && old.author == p.author && old.replyTo == p.replyTo && old.quote == quote &&
-		(old.body == p.body || old.edited != 0) && (sameTags || old.retagged)
+	sameAudience := old.Audience == p.Audience && old.list == p.list || old.Audience == Inherited && !givesAudience(r)
+	sameTags := sameAudience && old.Replies == p.Replies &&
+		slices.Equal(old.To, p.To) && slices.Equal(old.mentions, p.mentions) && slices.Equal(old.labels, p.labels)
+	return old.Original == "" && old.Author == p.Author && old.replyTo == p.replyTo && old.Quote == quote &&
+		(old.body == p.body || old.Edited != 0) && (sameTags || old.Retagged)
 }
 
 // retried is the reply to a retry, whose AT has no effect and so need not be looked at.
-func (m *Model) retried(r request, old *post) Reply {
-	objections := m.suspension(old.author)
+func (m *Model) retried(r msg.Request, old *Post) msg.Reply {
+	objections := m.suspension(old.Author)
 	if _, ok := m.timeOf(r, 0); !ok {
 		objections = append(objections, "ERR")
 	}
-	return repeated(text(old.id), objections)
+	return repeated(msg.Text(old.ID), objections)
 }
 
 // accept stores a new post, unless there is an objection to it, its id or its time.
-func (m *Model) accept(r request, p post, objections []string) Reply {
+func (m *Model) accept(r msg.Request, p Post, objections []string) msg.Reply {
 	at, ok := m.timeOf(r, m.present())
 	if !ok {
 		objections = append(objections, "ERR")
 	}
-	if m.deleted[p.id] {
+	if m.Deleted[p.ID] {
 		objections = append(objections, "DELETED")
-	} else if m.find(p.id) != nil {
+	} else if m.Find(p.ID) != nil {
 		objections = append(objections, "EXISTS")
 	}
 	if len(objections) > 0 {
-		return refused(objections...)
+		return msg.Refused(objections...)
 	}
-	if p.id == "" {
-		n, err := strconv.ParseInt(r.got.Text, 10, 64)
-		if err != nil || n <= m.generated || m.find(r.got.Text) != nil || m.deleted[r.got.Text] {
-			return text("<an unused decimal id above " + strconv.FormatInt(m.generated, 10) + ">")
+	if p.ID == "" {
+		n, err := strconv.ParseInt(r.Got.Text, 10, 64)
+		if err != nil || n <= m.generated || m.Find(r.Got.Text) != nil || m.Deleted[r.Got.Text] {
+			return msg.Text("<an unused decimal id above " + strconv.FormatInt(m.generated, 10) + ">")
 		}
-		p.id, m.generated = r.got.Text, n
+		p.ID, m.generated = r.Got.Text, n
 	}
-	p.position, p.prediction, p.notify = position{at, 2 * m.writes}, 1, r.has("NOTIFY")
-	if r.has("EX") {
-		p.expires = r.expiry(at)
+	p.position, p.prediction, p.notify = position{at, 2 * m.writes}, 1, r.Has("NOTIFY")
+	if r.Has("EX") {
+		p.expires = expiryOf(r, at)
 	}
 	m.latest = max(m.latest, at)
-	m.index[p.id] = len(m.posts)
-	m.posts = append(m.posts, p)
+	m.index[p.ID] = len(m.Posts)
+	m.Posts = append(m.Posts, p)
 	if p.notify {
 		m.announce(&p)
 	}
 	m.expire(&p)
-	return text(p.id)
+	return msg.Text(p.ID)
 }
 
 // repostBy is user's live repost of what id means, or nil.
-func (m *Model) repostBy(user, id string) *post {
+func (m *Model) repostBy(user, id string) *Post {
 	original := m.target(id)
 	if original == nil {
 		return nil
 	}
-	if own := m.livePosts(func(p *post) bool { return p.author == user && p.original == original.id }); len(own) > 0 {
+	if own := m.LivePosts(func(p *Post) bool { return p.Author == user && p.Original == original.ID }); len(own) > 0 {
 		return own[0]
 	}
 	return nil
 }
 
-func (m *Model) repost(r request) Reply {
-	p := post{id: r.option("ID"), author: r.args[0], original: m.meant(r.args[1]), tags: defaults}
-	objections := append(m.suspension(p.author), m.objectionsToSharing(p.author, p.original)...)
-	if old := m.repostBy(p.author, p.original); old != nil {
-		if p.id == "" || p.id == old.id {
+func (m *Model) repost(r msg.Request) msg.Reply {
+	p := Post{ID: r.Option("ID"), Author: r.Args[0], Original: m.meant(r.Args[1]), tags: defaults}
+	objections := append(m.suspension(p.Author), m.objectionsToSharing(p.Author, p.Original)...)
+	if old := m.repostBy(p.Author, p.Original); old != nil {
+		if p.ID == "" || p.ID == old.ID {
 			return m.retried(r, old)
 		}
 		objections = append(objections, "EXISTS")
@@ -163,10 +165,10 @@ func (m *Model) repost(r request) Reply {
 	return m.accept(r, p, objections)
 }
 
-func (m *Model) unrepost(r request) Reply {
-	p := m.repostBy(r.args[0], r.args[1])
+func (m *Model) unrepost(r msg.Request) msg.Reply {
+	p := m.repostBy(r.Args[0], r.Args[1])
 	if p != nil {
-		m.remove(p.id)
+		m.remove(p.ID)
 	}
-	return boolean(p != nil)
+	return msg.Bool(p != nil)
 }

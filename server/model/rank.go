@@ -2,132 +2,108 @@ package model
 
 import (
 	"cmp"
-	"math"
 	"slices"
+
+	"feedline/server/model/msg"
+	"feedline/server/model/scoring"
 )
 
-// roundingError is how far apart two scores can be and still be ordered either way.
-const roundingError = 1e-9
-
-// ranked is an entry of a frozen ranking.
-type ranked struct {
-	id      string
-	factors [4]float64 // see termsOf
-}
-
-func (x ranked) score() float64 { return x.factors[0] + x.factors[1] + x.factors[2] + x.factors[3] }
-
 // drawn reports whether FROM may take p from a feed: the reader would be shown it if they followed the feed and everyone in the thread.
-func (m *Model) drawn(reader, feed string, p *post) bool {
+func (m *Model) drawn(reader, feed string, p *Post) bool {
 	return p.isIn(feed) && !m.hidden(reader, feed) && m.home(reader).screen(p) == "" && m.maySee(reader, p)
 }
 
 // offers returns all the posts of each of a ranking's sources.
-func (m *Model) offers(r request) (sources [][]*post) {
-	if !r.has("NOHOME") {
+func (m *Model) offers(r msg.Request) (sources [][]*Post) {
+	if !r.Has("NOHOME") {
 		sources = append(sources, m.timelineOf(r))
 	}
-	for _, feed := range r.set("FROM") {
-		sources = append(sources, m.narrow(r, m.livePosts(func(p *post) bool { return m.drawn(r.args[0], feed, p) })))
+	for _, feed := range r.Set("FROM") {
+		sources = append(sources, m.narrow(r, m.LivePosts(func(p *Post) bool { return m.drawn(r.Args[0], feed, p) })))
 	}
 	return sources
 }
 
 // gathered returns the windows of all the sources together, newest first.
-func (m *Model) gathered(r request) (posts []*post) {
+func (m *Model) gathered(r msg.Request) (posts []*Post) {
 	for _, source := range m.offers(r) {
-		posts = append(posts, source[:min(len(source), int(r.number("WINDOW", 500)))]...)
+		posts = append(posts, source[:min(len(source), int(r.Number("WINDOW", 500)))]...)
 	}
-	slices.SortFunc(posts, func(a, b *post) int { return b.compare(a.position) })
+	slices.SortFunc(posts, func(a, b *Post) int { return b.compare(a.position) })
 	return slices.Compact(posts)
 }
 
-func (m *Model) leftOutAsViewed(r request, p *post) bool {
-	return r.has("UNVIEWED") && slices.Contains(m.viewsOf(r.args[0]), m.content(p).id)
+func (m *Model) leftOutAsViewed(r msg.Request, p *Post) bool {
+	return r.Has("UNVIEWED") && slices.Contains(m.viewsOf(r.Args[0]), m.content(p).ID)
 }
 
 // scored orders posts, which are newest first, as a viewer has them.
-func (m *Model) scored(r request, viewer string, posts []*post, newest int64) []ranked {
-	affinities, ranking := m.affinities(viewer), make([]ranked, len(posts))
+func (m *Model) scored(r msg.Request, viewer string, posts []*Post, newest int64) []scoring.Ranked {
+	affinities, ranking := m.affinities(viewer), make([]scoring.Ranked, len(posts))
 	for i, p := range posts {
-		ranking[i] = ranked{p.id, termsOf(r, m.inputsOf(r, viewer, affinities, p, newest))}
+		ranking[i] = scoring.Ranked{ID: p.ID, Factors: scoring.Terms(r, m.inputsOf(r, viewer, affinities, p, newest))}
 	}
-	slices.SortStableFunc(ranking, func(a, b ranked) int { return cmp.Compare(b.score(), a.score()) })
+	slices.SortStableFunc(ranking, func(a, b scoring.Ranked) int { return cmp.Compare(b.Score(), a.Score()) })
 	return ranking
 }
 
-func (m *Model) ranking(r request) []ranked {
+func (m *Model) ranking(r msg.Request) []scoring.Ranked {
 	all := m.gathered(r)
 	if len(all) == 0 {
 		return nil
 	}
-	kept := slices.DeleteFunc(slices.Clone(all), func(p *post) bool {
-		return m.leftOutAsViewed(r, p) || slices.ContainsFunc(all, func(earlier *post) bool { return m.shadows(earlier, p) })
+	kept := slices.DeleteFunc(slices.Clone(all), func(p *Post) bool {
+		return m.leftOutAsViewed(r, p) || slices.ContainsFunc(all, func(earlier *Post) bool { return m.shadows(earlier, p) })
 	})
-	return m.scored(r, r.args[0], kept, all[0].time)
+	return m.scored(r, r.Args[0], kept, all[0].Time)
 }
 
 // stillRanked reports whether a post of a frozen ranking may be on a later page.
-func (m *Model) stillRanked(r request, p *post) bool {
-	reader := r.args[0]
-	return !m.deleted[p.id] && !m.leftOutAsViewed(r, p) && len(m.narrow(r, []*post{p})) > 0 &&
-		(!r.has("NOHOME") && m.home(reader).obstacle(p) == "" || slices.ContainsFunc(r.options["FROM"], func(feed string) bool { return m.drawn(reader, feed, p) }))
+func (m *Model) stillRanked(r msg.Request, p *Post) bool {
+	reader := r.Args[0]
+	return !m.Deleted[p.ID] && !m.leftOutAsViewed(r, p) && len(m.narrow(r, []*Post{p})) > 0 &&
+		(!r.Has("NOHOME") && m.home(reader).obstacle(p) == "" || slices.ContainsFunc(r.Options["FROM"], func(feed string) bool { return m.drawn(reader, feed, p) }))
 }
 
 // rank expects a page of a ranking. A first page needs a server with no background work left.
-func (m *Model) rank(r request) Reply {
-	var rest []ranked
-	if r.has("CURSOR") {
-		rest = slices.DeleteFunc(slices.Clone(m.cursor(r.option("CURSOR")).ranked), func(x ranked) bool { return !m.stillRanked(r, m.find(x.id)) })
+func (m *Model) rank(r msg.Request) msg.Reply {
+	var rest []scoring.Ranked
+	if r.Has("CURSOR") {
+		rest = slices.DeleteFunc(slices.Clone(m.cursor(r.Option("CURSOR")).ranked), func(x scoring.Ranked) bool { return !m.stillRanked(r, m.Find(x.ID)) })
 	} else {
 		rest = m.ranking(r)
 	}
-	got, byAuthor, byFeed, page := r.got.At(1).Names(), map[string]float64{}, map[string]float64{}, array()
-	feedIsFull := func(feed string) bool { return byFeed[feed] == r.number("PERFEED", -1) }
-	for i := 0; i < len(rest) && len(page.Items) < r.count(); {
+	got, byAuthor, byFeed, page := r.Got.At(1).Names(), map[string]float64{}, map[string]float64{}, msg.List()
+	feedIsFull := func(feed string) bool { return byFeed[feed] == r.Number("PERFEED", -1) }
+	for i := 0; i < len(rest) && len(page.Items) < r.Count(); {
 		if n := len(page.Items); n < len(got) {
-			preferInTie(rest[i:], got[n])
+			scoring.PreferInTie(rest[i:], got[n])
 		}
-		p := m.find(rest[i].id)
-		if byAuthor[p.author] == r.number("PERAUTHOR", -1) || slices.ContainsFunc(m.content(p).to, feedIsFull) {
+		p := m.Find(rest[i].ID)
+		if byAuthor[p.Author] == r.Number("PERAUTHOR", -1) || slices.ContainsFunc(m.content(p).To, feedIsFull) {
 			i++
 			continue
 		}
-		byAuthor[p.author]++
-		for _, feed := range m.content(p).to {
+		byAuthor[p.Author]++
+		for _, feed := range m.content(p).To {
 			byFeed[feed]++
 		}
-		page.Items = append(page.Items, m.entryFor(r, r.args[0], p, text("score"), scoreReply(rest[i].score())))
+		page.Items = append(page.Items, m.entryFor(r, r.Args[0], p, msg.Text("score"), scoring.Reply(rest[i].Score())))
 		rest = slices.Delete(rest, i, i+1)
 	}
-	return array(m.next(r.got.At(0), cursor{ranked: rest}, len(rest) > 0, len(page.Items) == r.count()), page)
-}
-
-// nearlyTied reports whether only rounding can tell two entries apart. Equal factors are a true tie, which stays newest first.
-func nearlyTied(a, b ranked) bool {
-	return math.Abs(a.score()-b.score()) <= roundingError && a.factors != b.factors
-}
-
-// preferInTie moves id to the front if only rounding can have put it behind.
-func preferInTie(rest []ranked, id string) {
-	i := slices.IndexFunc(rest, func(x ranked) bool { return x.id == id })
-	if i > 0 && !slices.ContainsFunc(rest[:i], func(x ranked) bool { return !nearlyTied(x, rest[i]) }) {
-		chosen := rest[i]
-		copy(rest[1:], rest[:i])
-		rest[0] = chosen
-	}
+	return msg.List(m.next(r.Got.At(0), cursor{ranked: rest}, len(rest) > 0, len(page.Items) == r.Count()), page)
 }
 
 // explainRank is FEXPLAIN with options, given the word that it has without them.
-func (m *Model) explainRank(r request, word string) Reply {
-	reader, p := r.args[0], m.live(r.args[1])
+func (m *Model) explainRank(r msg.Request, word string) msg.Reply {
+	reader, p := r.Args[0], m.live(r.Args[1])
 	if p == nil {
-		return array(text(word), Reply{Kind: anything}, Reply{})
+		return msg.List(msg.Text(word), msg.Reply{Kind: msg.Anything}, msg.Reply{})
 	}
 	ranking, gathered := m.ranking(r), m.gathered(r)
-	place := slices.IndexFunc(ranking, func(x ranked) bool { return x.id == p.id })
+	place := slices.IndexFunc(ranking, func(x scoring.Ranked) bool { return x.ID == p.ID })
 	offered := slices.Contains(slices.Concat(m.offers(r)...), p)
-	held := slices.ContainsFunc(r.options["FROM"], func(feed string) bool { return p.isIn(feed) && !m.hidden(reader, feed) })
+	held := slices.ContainsFunc(r.Options["FROM"], func(feed string) bool { return p.isIn(feed) && !m.hidden(reader, feed) })
 	switch {
 	case place >= 0:
 		word = "shown"
@@ -140,44 +116,26 @@ func (m *Model) explainRank(r request, word string) Reply {
 	case m.home(reader).screen(p) != "":
 	case held && !m.maySee(reader, p):
 		word = "private"
-	case !held && r.has("NOHOME"):
+	case !held && r.Has("NOHOME"):
 		word = "unfollowed"
-	case held || (word == "shown" || word == "duplicate") && len(m.narrow(r, []*post{p})) == 0:
+	case held || (word == "shown" || word == "duplicate") && len(m.narrow(r, []*Post{p})) == 0:
 		word = "filtered"
 	}
 	if !m.maySee(reader, p) {
-		return array(text(word), Reply{Kind: anything}, Reply{})
+		return msg.List(msg.Text(word), msg.Reply{Kind: msg.Anything}, msg.Reply{})
 	}
-	newest := p.time
+	newest := p.Time
 	if len(gathered) > 0 {
-		newest = max(newest, gathered[0].time)
+		newest = max(newest, gathered[0].Time)
 	}
-	in, details := m.inputsOf(r, reader, m.affinities(reader), p, newest), array()
-	for _, name := range slices.Concat(plainInputs, formulas[r.option("SCORE")].named) {
-		details.Items = append(details.Items, text(name), scoreReply(in[name]))
+	in, details := m.inputsOf(r, reader, m.affinities(reader), p, newest), msg.List()
+	for _, name := range scoring.InputNames(r) {
+		details.Items = append(details.Items, msg.Text(name), scoring.Reply(in[name]))
 	}
-	own, places := ranked{p.id, termsOf(r, in)}, integer(place+1)
-	if place >= 0 && slices.ContainsFunc(ranking, func(x ranked) bool { return nearlyTied(x, own) }) {
-		places = Reply{Kind: anything}
+	own, places := scoring.Ranked{ID: p.ID, Factors: scoring.Terms(r, in)}, msg.Int(place+1)
+	if place >= 0 && slices.ContainsFunc(ranking, func(x scoring.Ranked) bool { return scoring.NearlyTied(x, own) }) {
+		places = msg.Reply{Kind: msg.Anything}
 	}
-	details.Items = append(details.Items, text("score"), scoreReply(own.score()), text("place"), places)
-	return array(text(word), Reply{Kind: anything}, details)
-}
-
-func (g *Generator) rank() Command {
-	if g.model.Sweeping {
-		return g.pageRead("FTIMELINE", g.user())
-	}
-	command := Command{"FRANK", pick(g, append([]string{"newcomer"}, Users...)...)}
-	if g.chance(30) {
-		command = Command{"FEXPLAIN", command[1], g.id(), "COUNT", "1"}
-	}
-	return g.withOptions(command, g.count(), g.entryForm(), g.labelFilter(), g.scoreOptions(50),
-		g.repeat(50, "FROM", g.feed), g.maybe(15, "NOHOME"), g.maybe(40, "UNVIEWED"),
-		g.maybe(70, "WINDOW", pick(g, "1", "7", "30", "100")),
-		g.maybe(40, "HALFLIFE", pick(g, "1", "600", "31536000")),
-		g.maybe(30, "AFFINITY", pick(g, "0", "0.3", "5")),
-		g.maybe(30, "ENGAGEMENT", pick(g, "0", "0.7", "4")),
-		g.maybe(30, "PERAUTHOR", pick(g, "1", "2", "3")),
-		g.maybe(30, "PERFEED", pick(g, "1", "2")))
+	details.Items = append(details.Items, msg.Text("score"), scoring.Reply(own.Score()), msg.Text("place"), places)
+	return msg.List(msg.Text(word), msg.Reply{Kind: msg.Anything}, details)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/server/model"
+	"feedline/server/model/checker"
 	"feedline/server/nodetest"
 	"feedline/server/nodetest/goredis"
 )
@@ -231,7 +232,7 @@ func (m *member) requireModel(world *model.Model) {
 	m.catchUp()
 	var err error
 	eventually(t, m.name+" answers every read", func() bool {
-		err = model.Compare(t.Context(), m.client, world)
+		err = checker.Compare(t.Context(), m.client, world)
 		return err == nil || !unavailable.MatchString(err.Error())
 	})
 	require.NoError(t, err, "node %s", m.name)

@@ -14,7 +14,7 @@ import (
 	"feedline/engine/keyspace/pagecache"
 	"feedline/engine/kv"
 	"feedline/persist"
-	"feedline/server/model"
+	"feedline/server/model/checker"
 	"feedline/server/nodetest"
 )
 
@@ -23,7 +23,7 @@ func (c *cluster) requireSameData() {
 	nodes := c.up()
 	for _, m := range nodes {
 		m.catchUp() // a node that is behind may not know of a sweep yet
-		require.NoError(c.t, model.AwaitSweeps(c.t.Context(), m.client))
+		require.NoError(c.t, checker.AwaitSweeps(c.t.Context(), m.client))
 	}
 	for _, m := range nodes {
 		m.catchUp()
@@ -90,7 +90,7 @@ func TestErasedTextLeavesEveryNodesFiles(t *testing.T) {
 	require.Equal(t, "+OK", follower.do("FERASE", "ann").String())
 	for _, m := range []*member{leader, follower} {
 		m.catchUp()
-		require.NoError(t, model.AwaitSweeps(t.Context(), m.client))
+		require.NoError(t, checker.AwaitSweeps(t.Context(), m.client))
 		require.False(t, holdsText(m.Dir, secret), "node %s", m.name)
 		require.NotContains(t, m.Log(), "restored the leader's snapshot")
 	}

@@ -6,15 +6,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/msg"
 )
 
 func TestEveryNodeGivesTheSameTopPostsTrendsAndPeople(t *testing.T) {
 	c := startCluster(t, patient)
 	leader, follower, absent := c.roles()
-	read := func(m *member, command string) (reply model.Reply) {
+	read := func(m *member, command string) (reply msg.Reply) {
 		eventually(t, m.name+" answers "+command, func() bool {
-			reply = model.Send(t.Context(), m.client, strings.Fields(command))
+			reply = checker.Send(t.Context(), m.client, strings.Fields(command))
 			return !isRetryable(reply.Text)
 		})
 		return reply

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/generator"
 	"feedline/server/nodetest"
 	"feedline/server/nodetest/goredis"
 )
@@ -16,8 +18,8 @@ import (
 func TestASingleNodesDumpLoadsThroughAFollower(t *testing.T) {
 	single, m := nodetest.Start(t), model.New()
 	client := goredis.Client(single)
-	for _, write := range model.History(1, 300) {
-		require.NoError(t, m.Check(write, model.Send(t.Context(), client, write)))
+	for _, write := range generator.History(1, 300) {
+		require.NoError(t, m.Check(write, checker.Send(t.Context(), client, write)))
 	}
 	c := startCluster(t, patient)
 	_, first, second := c.roles()

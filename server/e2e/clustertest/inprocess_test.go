@@ -10,6 +10,8 @@ import (
 
 	raftnode "feedline/engine/cluster"
 	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/generator"
 	"feedline/server/node"
 	"feedline/server/nodetest"
 	"feedline/server/nodetest/goredis"
@@ -52,11 +54,11 @@ func TestPostsExpireAlikeOnAMemberThatWasDownAndAcrossAHandover(t *testing.T) {
 		nodes = growInProcess(t, nodes, c.plan(name), now)
 	}
 	succeeds(t, nodes[1], "DEL", "nothing")
-	history := model.ExpiringHistory(9, 1000)
-	for i, got := range model.SendAll(t.Context(), goredis.Client(nodes[1]).Pipeline(), history) {
+	history := generator.ExpiringHistory(9, 1000)
+	for i, got := range checker.SendAll(t.Context(), goredis.Client(nodes[1]).Pipeline(), history) {
 		require.NoError(t, world.Check(history[i], got))
 	}
-	require.NoError(t, model.Compare(t.Context(), goredis.Client(nodes[1]), world))
+	require.NoError(t, checker.Compare(t.Context(), goredis.Client(nodes[1]), world))
 
 	nodes[2].Stop()
 	skipped.Store(int64(time.Until(model.AfterExpiries)))
@@ -67,7 +69,7 @@ func TestPostsExpireAlikeOnAMemberThatWasDownAndAcrossAHandover(t *testing.T) {
 	nodes[2].Restart()
 	for _, n := range nodes {
 		succeeds(t, n, "DEL", "nothing")
-		require.NoError(t, model.Compare(t.Context(), goredis.Client(n), world.Clone()))
+		require.NoError(t, checker.Compare(t.Context(), goredis.Client(n), world.Clone()))
 	}
 }
 

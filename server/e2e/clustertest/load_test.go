@@ -15,6 +15,9 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/generator"
+	"feedline/server/model/msg"
 	"feedline/server/nodetest/goredis"
 )
 
@@ -99,7 +102,7 @@ func (c *cluster) startLoad(seed uint64, through *member) *load {
 		l.repeat(func() { l.read(m) }) // goes on while the node's writes hang
 	}
 	client := goredis.Client(through)
-	l.workers.Go(func() { l.modelErr = l.replay(client, model.ExpiringHistory(seed, historyLength)) })
+	l.workers.Go(func() { l.modelErr = l.replay(client, generator.ExpiringHistory(seed, historyLength)) })
 	l.awaitProgress()
 	return l
 }
@@ -168,23 +171,23 @@ func (l *load) readOnce(m *member) { l.workers.Go(func() { l.read(m) }) }
 
 // read notes the count, and the top of each fan's timeline.
 func (l *load) read(m *member) {
-	keys, commands := append([]string{countKey}, l.authors...), []model.Command{{"GET", countKey}}
+	keys, commands := append([]string{countKey}, l.authors...), []msg.Command{{"GET", countKey}}
 	for _, author := range l.authors {
-		commands = append(commands, model.Command{"FTIMELINE", fan(author), "COUNT", "1"})
+		commands = append(commands, msg.Command{"FTIMELINE", fan(author), "COUNT", "1"})
 	}
 	sent := l.now()
-	replies := model.SendAll(context.Background(), l.readers[m].Pipeline(), commands)
+	replies := checker.SendAll(context.Background(), l.readers[m].Pipeline(), commands)
 	returned := l.now()
-	if replies[len(replies)-1].Kind == model.Nil {
+	if replies[len(replies)-1].Kind == msg.Nil {
 		return // the pipeline failed before this reply
 	}
 	l.lock.Lock()
 	defer l.lock.Unlock()
 	for i, reply := range replies {
 		switch {
-		case reply.Kind == model.Lost, reply.Kind == model.Refusal && isRetryable(reply.Text):
+		case reply.Kind == msg.Lost, reply.Kind == msg.Refusal && isRetryable(reply.Text):
 			continue
-		case reply.Kind == model.Array:
+		case reply.Kind == msg.Array:
 			reply = reply.At(2, 0, 3)
 		}
 		value, err := strconv.ParseInt(cmp.Or(reply.Text, "0"), 10, 64)
@@ -197,20 +200,20 @@ func (l *load) read(m *member) {
 
 // replay repeats a write until it has a reply, which the history allows. A
 // repeat's reply may differ, so only a first one is checked.
-func (l *load) replay(client *redis.Client, history []model.Command) error {
+func (l *load) replay(client *redis.Client, history []msg.Command) error {
 	ctx := l.cluster.t.Context()
 	l.model.Sweeping = true
 	for _, write := range history {
 		if l.stop.Load() {
 			break
 		}
-		got, doubt := model.Send(ctx, client, write), false
-		for got.Kind == model.Lost || got.Kind == model.Refusal && (isRetryable(got.Text) || strings.HasPrefix(got.Text, "UNKNOWN ")) {
+		got, doubt := checker.Send(ctx, client, write), false
+		for got.Kind == msg.Lost || got.Kind == msg.Refusal && (isRetryable(got.Text) || strings.HasPrefix(got.Text, "UNKNOWN ")) {
 			if time.Sleep(pace); ctx.Err() != nil {
 				return ctx.Err()
 			}
 			doubt = doubt || !isRetryable(got.Text)
-			got = model.Send(ctx, client, write)
+			got = checker.Send(ctx, client, write)
 		}
 		if doubt {
 			l.model.Apply(write)

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/generator"
 	"feedline/server/nodetest"
 	"feedline/server/nodetest/goredis"
 )
@@ -29,9 +31,9 @@ func TestASingleNodeBecomesTheFirstMember(t *testing.T) {
 	first, world := c.plan("a"), model.New()
 	first.Process = nodetest.Spawn(t)
 	first.client = goredis.Client(first)
-	for _, write := range model.History(7, 300) {
+	for _, write := range generator.History(7, 300) {
 		world.Sweeping = true
-		require.NoError(t, world.Check(write, model.Send(t.Context(), first.client, write)))
+		require.NoError(t, world.Check(write, checker.Send(t.Context(), first.client, write)))
 	}
 	first.Stop()
 

@@ -16,7 +16,8 @@ import (
 	"github.com/hashicorp/raft"
 	"github.com/stretchr/testify/require"
 
-	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/msg"
 	"feedline/server/nodetest"
 	"feedline/server/nodetest/goredis"
 )
@@ -102,7 +103,7 @@ func TestMembersOfTheFirstReleaseEndAlike(t *testing.T) {
 			id := members[2].do("FPUBLISH", "star", "new").Text
 			for _, m := range members {
 				m.catchUp()
-				require.NoError(t, model.AwaitSweeps(t.Context(), m.client))
+				require.NoError(t, checker.AwaitSweeps(t.Context(), m.client))
 				require.Contains(t, m.do("FPOSTS", "star", "IDS").String(), id)
 				for _, read := range []string{"FPOSTS star", "FFOLLOWERS star", "FNOTIFICATIONS busy"} {
 					want, got := members[0].do(strings.Fields(read)...).Items, m.do(strings.Fields(read)...).Items
@@ -185,11 +186,11 @@ func writeReleased(c *cluster, members []*member, fixture string, writes []strin
 		m.catchUp()
 	}
 	a.catchUp()
-	var commands []model.Command
+	var commands []msg.Command
 	for _, write := range writes {
 		commands = append(commands, strings.Fields(write))
 	}
-	for _, reply := range model.SendAll(t.Context(), a.client.TxPipeline(), commands) {
+	for _, reply := range checker.SendAll(t.Context(), a.client.TxPipeline(), commands) {
 		require.Empty(t, reply.Code())
 	}
 	c.kill(members[1]) // at once, since the end of an erasure would cut the log

@@ -16,6 +16,8 @@ import (
 	"feedline/engine/archive"
 	"feedline/engine/object/objecttest"
 	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/msg"
 	"feedline/server/node"
 	"feedline/server/nodetest"
 )
@@ -74,7 +76,7 @@ func (a *unreliableArchive) ProcessPipelineHook(next redis.ProcessPipelineHook) 
 	return func(ctx context.Context, cmds []redis.Cmder) error {
 		err := next(ctx, cmds)
 		if slices.ContainsFunc(cmds, func(c redis.Cmder) bool {
-			return c.Name() == "multi" || model.Command{fmt.Sprint(c.Args()[0])}.Writes()
+			return c.Name() == "multi" || model.Writes(msg.Command{fmt.Sprint(c.Args()[0])})
 		}) {
 			return err
 		}
@@ -110,7 +112,7 @@ func TestArchivingThroughFaultsAndCrashesGivesTheModelsAnswers(t *testing.T) {
 				}
 				r.pollAll()
 				r.reopen(false)
-				r.must(model.Compare(t.Context(), r.client, r.model))
+				r.must(checker.Compare(t.Context(), r.client, r.model))
 
 				bucket.Inject(nil)
 				for range 2 {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/server/model"
+	"feedline/server/model/msg"
 )
 
 // Each test here is a way in which a restricted post could reach the wrong person.
@@ -18,11 +18,11 @@ import (
 func (w wire) seenBy(want, id, viewers string) {
 	w.t.Helper()
 	sighted := slices.DeleteFunc(strings.Fields(viewers), func(viewer string) bool {
-		read := model.View(viewer, id)
+		read := msg.View(viewer, id)
 		if viewer == "-" {
 			read = line("FGET %s", id)
 		}
-		return w.accepted(read, w.send(read)).At(0).Kind == model.Nil
+		return w.accepted(read, w.send(read)).At(0).Kind == msg.Nil
 	})
 	require.Equal(w.t, want, strings.Join(sighted, " "), "who may see %s", id)
 }

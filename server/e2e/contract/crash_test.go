@@ -19,6 +19,9 @@ import (
 	"feedline/engine"
 	"feedline/persist/crashfs"
 	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/generator"
+	"feedline/server/model/msg"
 	"feedline/server/node"
 	"feedline/server/nodetest"
 	"feedline/server/nodetest/goredis"
@@ -26,7 +29,7 @@ import (
 
 // survived returns how many writes of a history a server holds, which must be
 // the first n for some n from acknowledged to sent.
-func (w wire) survived(history []model.Command, acknowledged, sent int) int {
+func (w wire) survived(history []msg.Command, acknowledged, sent int) int {
 	w.t.Helper()
 	m := model.New()
 	for _, write := range history[:acknowledged] {
@@ -34,7 +37,7 @@ func (w wire) survived(history []model.Command, acknowledged, sent int) int {
 	}
 	var differences []error
 	for n := acknowledged; ; n++ {
-		err := model.Compare(w.t.Context(), w.client, m)
+		err := checker.Compare(w.t.Context(), w.client, m)
 		if err == nil {
 			return n
 		}
@@ -47,8 +50,8 @@ func (w wire) survived(history []model.Command, acknowledged, sent int) int {
 }
 
 // sweptHistory is a history that ends just as a large sweep begins.
-func sweptHistory(seed uint64, length int) []model.Command {
-	history := append(model.ExpiringHistory(seed, length), line("FPUBLISH star text ID last AT 1700000000000"))
+func sweptHistory(seed uint64, length int) []msg.Command {
+	history := append(generator.ExpiringHistory(seed, length), line("FPUBLISH star text ID last AT 1700000000000"))
 	for i := range 150 {
 		history = append(history, line("FREPOST fan%d last ID last%d AT 1700000000000", i, i), line("FFOLLOW fan%d ann", i))
 	}
@@ -96,11 +99,11 @@ func TestPowerLossLeavesTheModelsStateAtOrAfterTheLastAcknowledgedWrite(t *testi
 			writes := history[done:min(done+1+random.IntN(4), len(history))]
 			done += len(writes)
 			cuts.sent.Store(int64(done))
-			for i, got := range model.SendAll(t.Context(), s.client.Pipeline(), writes) {
+			for i, got := range checker.SendAll(t.Context(), s.client.Pipeline(), writes) {
 				require.NoError(t, m.Check(writes[i], got))
 			}
 			cuts.acknowledged.Store(int64(done))
-			s.send(model.Command{"FTIMELINE", model.Users[done%len(model.Users)]})
+			s.send(msg.Command{"FTIMELINE", generator.Users[done%len(generator.Users)]})
 			if random.IntN(len(history)/5) == 0 { // inboxes are saved, and loaded, and then go stale
 				cuts.odds.Store(12 * slowdown)
 				s.restart()
@@ -125,11 +128,11 @@ func TestPowerLossWhilePostsExpireLeavesTheModelsState(t *testing.T) {
 		t.Parallel()
 		cuts := &recorder{random: rand.New(rand.NewPCG(seed, 3))}
 		s, m := start(t, setting{inbox: 8, queue: 2, celebrity: 5}, cuts.attach), model.New()
-		history := model.ExpiringHistory(seed, steps(t, 1000))
-		for i, got := range model.SendAll(t.Context(), s.client.Pipeline(), history) {
+		history := generator.ExpiringHistory(seed, steps(t, 1000))
+		for i, got := range checker.SendAll(t.Context(), s.client.Pipeline(), history) {
 			require.NoError(t, m.Check(history[i], got))
 		}
-		require.NoError(t, model.Compare(t.Context(), s.client, m))
+		require.NoError(t, checker.Compare(t.Context(), s.client, m))
 		m.PassExpiries()
 		require.True(t, m.Sweeping, "no post expired")
 
@@ -138,7 +141,7 @@ func TestPowerLossWhilePostsExpireLeavesTheModelsState(t *testing.T) {
 		s.awaitSweeps()
 		s.do("SET synced yes")
 		cuts.odds.Store(0)
-		require.NoError(t, model.Compare(t.Context(), s.client, m.Clone()))
+		require.NoError(t, checker.Compare(t.Context(), s.client, m.Clone()))
 		s.node.Stop()
 
 		const tried = 3
@@ -146,7 +149,7 @@ func TestPowerLossWhilePostsExpireLeavesTheModelsState(t *testing.T) {
 		for i := range tried {
 			cut := cuts.outages[i*len(cuts.outages)/tried]
 			after := start(t, s.with, func(o *node.Options) { o.FS, o.Now = cut.disk.CrashClone(vfs.CrashCloneCfg{}), s.node.Clock.Now })
-			require.NoError(t, model.Compare(t.Context(), after.client, m.Clone()), "outage %d", i)
+			require.NoError(t, checker.Compare(t.Context(), after.client, m.Clone()), "outage %d", i)
 		}
 	})
 }
@@ -160,7 +163,7 @@ func TestIDsAndCursorsThatACrashUndidAreNotUsedAgain(t *testing.T) {
 		s.times(20, "FPUBLISH a lost")
 		undone, cursor = s.do("FPUBLISH a lost").Text, s.newest("r")
 		s.losePower()
-		return s.do("FGET %s", undone).At(0).Kind == model.Nil
+		return s.do("FGET %s", undone).At(0).Kind == msg.Nil
 	})
 	fresh := s.do("FPUBLISH a kept").Text
 	require.Greater(t, number(t, fresh), number(t, undone))
@@ -180,8 +183,8 @@ type poster struct {
 func (p *poster) post(w wire) {
 	for {
 		got := w.send(line("FPUBLISH %s %d", p.name, len(p.ids)))
-		if got.Kind != model.String {
-			assert.Equal(w.t, model.Lost, got.Kind, got)
+		if got.Kind != msg.String {
+			assert.Equal(w.t, msg.Lost, got.Kind, got)
 			return
 		}
 		p.ids = append(p.ids, got.Text)
@@ -209,7 +212,7 @@ func TestKillUnderConcurrentWritesLosesAndDoublesNothing(t *testing.T) {
 		connect := func() wire { return wire{t, goredis.Client(process)} }
 		posters := []*poster{{name: "w1"}, {name: "w2"}, {name: "w3"}, {name: "w4"}}
 		connect().times(len(posters), "FFOLLOW w# w#")
-		history, done := model.ExpiringHistory(seed, 100*writesPerRound), 0
+		history, done := generator.ExpiringHistory(seed, 100*writesPerRound), 0
 		for range rounds {
 			var writers sync.WaitGroup
 			for _, p := range posters {
@@ -221,7 +224,7 @@ func TestKillUnderConcurrentWritesLosesAndDoublesNothing(t *testing.T) {
 				if done == target {
 					writers.Go(process.Kill)
 				}
-				if w.send(history[done]).Kind == model.Lost {
+				if w.send(history[done]).Kind == msg.Lost {
 					break
 				}
 			}

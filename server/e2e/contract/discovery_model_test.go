@@ -3,7 +3,7 @@ package contract
 import (
 	"testing"
 
-	"feedline/server/model"
+	"feedline/server/model/msg"
 )
 
 // The other histories seldom repeat a read of one span soon enough to find it kept up, and not made anew.
@@ -13,7 +13,7 @@ func TestViewsThatAreReadAfterEveryWriteGiveTheModelsAnswers(t *testing.T) {
 		for range steps(t, 600) {
 			r.pass(r.gen.Pause())
 			r.pipeline(r.gen.Write())
-			r.pipeline(model.Command{"FTRENDS", ""}, line("FTRENDS # SINCE 60"), r.gen.Discovery())
+			r.pipeline(msg.Command{"FTRENDS", ""}, line("FTRENDS # SINCE 60"), r.gen.Discovery())
 			if r.model.Sweeping {
 				r.awaitSweeps()
 			}

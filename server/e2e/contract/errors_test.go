@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/server/model"
+	"feedline/server/model/checker"
 )
 
 var refusals = []struct{ code, cause, command string }{
@@ -111,5 +112,5 @@ func TestARefusalNamesItsCauseAndChangesNothing(t *testing.T) {
 	s.refuses("ERR", "cursor", line("FTIMELINE bob BEFORE %sAAAA", s.newest("bob")))
 	s.refuses("ERR", "cursor", line("FTIMELINE bob BEFORE %s", strings.Repeat("A", 65)))
 	s.refuses("ERR", "first page", line("FCHANGES bob %s", s.do("FTIMELINE bob AFTER %s", s.newest("bob")).At(0).Text))
-	require.NoError(t, model.Compare(t.Context(), s.client, m))
+	require.NoError(t, checker.Compare(t.Context(), s.client, m))
 }

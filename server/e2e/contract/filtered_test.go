@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/server/model"
+	"feedline/server/model/msg"
 )
 
 // These tests put many posts, reposts, mutes or blocks in a read's way.
@@ -129,7 +129,7 @@ func TestManyMutesAndBlocksAreKeptAndFollowEveryChange(t *testing.T) {
 		r.each(1, fmt.Sprintf("FPUBLISH b1 text ID bell%d", i))
 		heard := strings.Join(live.until(fmt.Sprint("post bell", i)), " ")
 		for _, id := range numbered(fmt.Sprint("n", i, "."), 4) {
-			shown := r.send(model.Command{"FEXPLAIN", "ann", id}).At(0).Text == "shown"
+			shown := r.send(msg.Command{"FEXPLAIN", "ann", id}).At(0).Text == "shown"
 			require.Equal(t, shown, strings.Contains(heard, id), "%s after %s", id, write)
 		}
 	}

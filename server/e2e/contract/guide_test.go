@@ -9,7 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/msg"
 )
 
 const prompt = "> "
@@ -21,17 +22,17 @@ var (
 )
 
 // printed is a reply as redis-cli shows it on a terminal.
-func printed(r model.Reply) string {
+func printed(r msg.Reply) string {
 	switch {
-	case r.Kind == model.Nil:
+	case r.Kind == msg.Nil:
 		return "(nil)"
-	case r.Kind == model.Integer:
+	case r.Kind == msg.Integer:
 		return fmt.Sprint("(integer) ", r.Int)
-	case r.Kind == model.Refusal:
+	case r.Kind == msg.Refusal:
 		return "(error) " + r.Text
 	case r.Text == "OK" || r.Text == "QUEUED":
 		return r.Text
-	case r.Kind != model.Array:
+	case r.Kind != msg.Array:
 		return fmt.Sprintf("%q", r.Text)
 	case len(r.Items) == 0:
 		return "(empty array)"
@@ -59,11 +60,11 @@ func runTranscripts(t *testing.T, page string) {
 	for _, block := range consoleBlock.FindAllStringSubmatch(string(guide), -1) {
 		for _, exchange := range strings.Split("\n"+block[1], "\n"+prompt)[1:] {
 			typed, shown, _ := strings.Cut(strings.TrimSpace(exchange), "\n")
-			var command model.Command
+			var command msg.Command
 			for _, word := range quotedWord.FindAllString(typed, -1) {
 				command = append(command, placeholder.ReplaceAllStringFunc(strings.Trim(word, `"`), func(name string) string { return values[name] }))
 			}
-			got := printed(model.ReplyOf(conn.Do(t.Context(), command.Args()...).Result()))
+			got := printed(checker.ReplyOf(conn.Do(t.Context(), command.Args()...).Result()))
 			match := regexp.MustCompile("^" + placeholder.ReplaceAllString(regexp.QuoteMeta(shown), `([^\s"]+)`) + "$").FindStringSubmatch(got)
 			require.NotNil(t, match, "%s\nthe page shows:\n%s\nthe server answers:\n%s", typed, shown, got)
 			for i, name := range placeholder.FindAllString(shown, -1) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/server/model"
+	"feedline/server/model/msg"
 )
 
 // Each test here is a way in which a reader could get what they did not want, or miss what they did. The reader is r.
@@ -120,10 +120,10 @@ func TestAWordFilterMatchesWholeWordsInAnyScript(t *testing.T) {
 		{"text", `{"text":"hello"}`, "shown"},
 		{"cat", `{"text":"my\n\u0063at"}`, "filtered"},
 	} {
-		for _, write := range []model.Command{{"FEDIT", "p", c.body}, {"FFILTER", "r", "WORD", c.word}} {
+		for _, write := range []msg.Command{{"FEDIT", "p", c.body}, {"FFILTER", "r", "WORD", c.word}} {
 			s.accepted(write, s.send(write))
 		}
 		require.Equal(t, c.want, s.do("FEXPLAIN r p").At(0).Text, "%q in %q", c.word, c.body)
-		require.EqualValues(t, 1, s.send(model.Command{"FUNFILTER", "r", "WORD", c.word}).Int)
+		require.EqualValues(t, 1, s.send(msg.Command{"FUNFILTER", "r", "WORD", c.word}).Int)
 	}
 }

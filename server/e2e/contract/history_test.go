@@ -14,6 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/generator"
+	"feedline/server/model/msg"
 	"feedline/server/nodetest"
 )
 
@@ -48,22 +51,22 @@ func number(t *testing.T, text string) int {
 type trial struct {
 	*site
 	model   *model.Model
-	gen     *model.Generator
+	gen     *generator.Generator
 	random  *rand.Rand
-	mirrors []*model.Mirror
+	mirrors []*checker.Mirror
 	trace   []string
 }
 
 func newTrial(t *testing.T, with setting, seed uint64) *trial {
 	r := &trial{site: start(t, with), model: model.New(), random: rand.New(rand.NewPCG(seed, 1))}
 	r.model.SetClock(r.now())
-	r.gen = model.NewGenerator(seed, r.model)
-	for _, reader := range model.Users {
-		r.mirrors = append(r.mirrors, &model.Mirror{Reader: reader})
+	r.gen = generator.New(seed, r.model)
+	for _, reader := range generator.Users {
+		r.mirrors = append(r.mirrors, &checker.Mirror{Reader: reader})
 	}
 	r.mirrors = append(r.mirrors,
-		&model.Mirror{Reader: "bob", Options: []string{"LIST", "work"}},
-		&model.Mirror{Reader: "cat", Options: []string{"WITH", "media", "WITH", "lang:en", "WITHOUT", "lang:ja"}})
+		&checker.Mirror{Reader: "bob", Options: []string{"LIST", "work"}},
+		&checker.Mirror{Reader: "cat", Options: []string{"WITH", "media", "WITH", "lang:en", "WITHOUT", "lang:ja"}})
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("FEEDLINE_SEEDS=%d gave this history of writes:\n%s", seed, strings.Join(r.trace, "\n"))
@@ -84,10 +87,10 @@ func (r *trial) note(format string, args ...any) {
 }
 
 // check shows the model commands and their replies.
-func (r *trial) check(commands []model.Command, replies []model.Reply) {
+func (r *trial) check(commands []msg.Command, replies []msg.Reply) {
 	r.t.Helper()
 	for i, command := range commands {
-		if command.Writes() {
+		if model.Writes(command) {
 			r.note("%.150v -> %v", command, replies[i])
 		} else if r.with.archive != nil && replies[i].Code() == "ARCHIVE" { // it cannot be repeated after the writes behind it
 			continue
@@ -99,14 +102,14 @@ func (r *trial) check(commands []model.Command, replies []model.Reply) {
 }
 
 // sweeps reports whether a write may leave background work. A post can be dated so that it expires at once.
-func sweeps(command model.Command) bool {
+func sweeps(command msg.Command) bool {
 	expires := slices.ContainsFunc(command, func(word string) bool { return strings.EqualFold(word, "EX") })
 	return command[0] == "FDEL" || command[0] == "FERASE" || command[0] == "FPUBLISH" && expires
 }
 
-func (r *trial) pipeline(commands ...model.Command) {
+func (r *trial) pipeline(commands ...msg.Command) {
 	r.t.Helper()
-	r.check(commands, model.SendAll(r.t.Context(), r.client.Pipeline(), commands))
+	r.check(commands, checker.SendAll(r.t.Context(), r.client.Pipeline(), commands))
 }
 
 func (r *trial) pass(d time.Duration) {
@@ -148,7 +151,7 @@ func (r *trial) step() {
 		r.reopen(n < 997)
 	}
 	if r.model.Sweeping {
-		sweeping, err := model.Sweeping(r.t.Context(), r.client)
+		sweeping, err := checker.Sweeping(r.t.Context(), r.client)
 		r.must(err)
 		r.model.Sweeping = sweeping
 	}
@@ -165,14 +168,14 @@ func (r *trial) browse() {
 		if r.with.starved && read[0] == "FRANK" && got.Code() == "RELOAD" {
 			return
 		}
-		r.check([]model.Command{read}, []model.Reply{got})
-		read = model.NextPage(read, got)
+		r.check([]msg.Command{read}, []msg.Reply{got})
+		read = msg.NextPage(read, got)
 	}
 }
 
 // mixture is writes with reads between them.
-func (r *trial) mixture() []model.Command {
-	var commands []model.Command
+func (r *trial) mixture() []msg.Command {
+	var commands []msg.Command
 	wasSweeping := r.model.Sweeping
 	for range 1 + r.random.IntN(4) {
 		write := r.gen.Write()
@@ -186,28 +189,28 @@ func (r *trial) mixture() []model.Command {
 	return commands
 }
 
-func (r *trial) transaction(commands []model.Command) {
+func (r *trial) transaction(commands []msg.Command) {
 	r.note("MULTI")
-	r.check(commands, model.SendAll(r.t.Context(), r.client.TxPipeline(), commands))
+	r.check(commands, checker.SendAll(r.t.Context(), r.client.TxPipeline(), commands))
 	r.note("EXEC")
 }
 
 // finishBurst builds a large fan-out and removes it. The reads that share the
 // removal's transaction are sure to come before its sweep, and the next ones race with it.
 func (r *trial) finishBurst() {
-	var writes []model.Command
+	var writes []msg.Command
 	for r.gen.Pending() > 1 {
 		writes = append(writes, r.gen.Write())
 	}
 	r.pipeline(writes...)
 	r.pollAll()
 	r.model.Sweeping = true
-	survey := r.model.Survey()
-	r.transaction(append([]model.Command{r.gen.Write()}, survey...))
-	r.must(r.model.CheckReads(r.t.Context(), r.client, survey))
+	survey := generator.Survey(r.model)
+	r.transaction(append([]msg.Command{r.gen.Write()}, survey...))
+	r.must(checker.CheckReads(r.t.Context(), r.client, r.model, survey))
 }
 
-func (r *trial) poll(mirror *model.Mirror) {
+func (r *trial) poll(mirror *checker.Mirror) {
 	r.awaitSweeps()
 	r.must(mirror.Poll(r.t.Context(), r.client, r.model, []string{"1", "7", "1000"}[r.random.IntN(3)]))
 }
@@ -257,8 +260,8 @@ func (r *trial) reopen(cleanly bool) {
 func (r *trial) watch() (stop func()) {
 	w := r.connect()
 	return stir(r.t, func(round int) {
-		user := model.Users[round%len(model.Users)]
-		w.send([]model.Command{
+		user := generator.Users[round%len(generator.Users)]
+		w.send([]msg.Command{
 			{"FTIMELINE", user, "WITHCOUNTS"}, {"FPOSTS", user, "WITHCOUNTS", "COUNT", "5"},
 			{"FRANK", user, "WINDOW", "10"}, {"FSTATS", user},
 		}[round%4])
@@ -282,7 +285,7 @@ func TestEverySettingGivesTheModelsAnswers(t *testing.T) {
 					r.step()
 				}
 				r.pollAll()
-				r.must(model.Compare(t.Context(), r.client, r.model))
+				r.must(checker.Compare(t.Context(), r.client, r.model))
 			})
 		}
 	})

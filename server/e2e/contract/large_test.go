@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine/feed/query"
-	"feedline/server/model"
+	"feedline/server/model/msg"
 )
 
 func TestAProfileOverTheLimitIsAnErrorWhereverItFallsInAPage(t *testing.T) {
@@ -28,11 +28,11 @@ func TestAThousandPhrasesAreFoundInTheLargestBody(t *testing.T) {
 	s := start(t, setting{})
 	s.do("FFOLLOW r a")
 	for i := range 1000 {
-		filter := model.Command{"FFILTER", "r", "WORD", fmt.Sprintf("again w%d", i)}
+		filter := msg.Command{"FFILTER", "r", "WORD", fmt.Sprintf("again w%d", i)}
 		s.accepted(filter, s.send(filter))
 	}
 	for id, end := range map[string]string{"hit": "w999", "miss": "w9999"} {
-		publish := model.Command{"FPUBLISH", "a", strings.Repeat("again ", 1<<20/6-1) + end, "ID", id}
+		publish := msg.Command{"FPUBLISH", "a", strings.Repeat("again ", 1<<20/6-1) + end, "ID", id}
 		s.accepted(publish, s.send(publish))
 	}
 	s.lists("miss", "FTIMELINE r")

@@ -10,7 +10,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/generator"
+	"feedline/server/model/msg"
 )
 
 // probes are the ways to try each read command. In them, $v is the viewer, $as is `AS` and
@@ -89,14 +91,14 @@ func TestNoBodyReachesAnyoneOutsideItsAudience(t *testing.T) {
 				a := &audit{trial: newTrial(t, with, seed), cursors: map[string]string{}, found: map[string]bool{}, known: map[string]map[string]bool{}}
 				a.pipeline(line("FFOLLOW ear bell"))
 				channels := []string{"timeline:ear"}
-				for _, user := range model.Users {
+				for _, user := range generator.Users {
 					channels = append(channels, "timeline:"+user)
 				}
 				a.live = a.subscribe(channels...)
 				for i := range max(steps(t, 400), writesPerSearch) {
 					a.write(i)
 					if (i+1)%writesPerSearch == 0 {
-						for _, viewer := range append([]string{""}, model.Users...) {
+						for _, viewer := range append([]string{""}, generator.Users...) {
 							a.search(viewer)
 						}
 					}
@@ -116,13 +118,13 @@ func (a *audit) write(step int) {
 		write[2] = fmt.Sprintf("marker%dx", step)
 	}
 	got := a.send(write)
-	a.check([]model.Command{write}, []model.Reply{got})
-	if (write[0] == "FPUBLISH" || write[0] == "FREPOST") && got.Kind == model.String {
+	a.check([]msg.Command{write}, []msg.Reply{got})
+	if (write[0] == "FPUBLISH" || write[0] == "FREPOST") && got.Kind == msg.String {
 		a.ids = append(a.ids, got.Text)
 	}
 	heard := a.hear(a.live, fmt.Sprint("bell", step))
 	a.noteKnown()
-	for i, viewer := range model.Users {
+	for i, viewer := range generator.Users {
 		for _, message := range heard["timeline:"+viewer] {
 			if word, id, _ := strings.Cut(message, " "); word == "post" || word == "edit" {
 				require.True(a.t, a.model.MaySee(viewer, id), "%q heard %q after %v", viewer, message, write)
@@ -137,7 +139,7 @@ func (a *audit) write(step int) {
 }
 
 func (a *audit) noteKnown() {
-	for _, viewer := range append([]string{""}, model.Users...) {
+	for _, viewer := range append([]string{""}, generator.Users...) {
 		if a.known[viewer] == nil {
 			a.known[viewer] = map[string]bool{}
 		}
@@ -149,13 +151,13 @@ func (a *audit) noteKnown() {
 
 // checkKnown passes over a post that was published past its expiry, whose audience the model never shows.
 func (a *audit) checkKnown(viewer, id string) {
-	lived := slices.ContainsFunc(model.Users, func(user string) bool { return a.known[user][id] })
+	lived := slices.ContainsFunc(generator.Users, func(user string) bool { return a.known[user][id] })
 	require.True(a.t, !lived || a.known[viewer][id] || a.known[""][id], "%q was told that %s was deleted, and could never see it", viewer, id)
 }
 
 func (a *audit) pollChanges(viewer string) {
 	if cursor := a.cursors[viewer]; cursor != "" {
-		poll := model.Command{"FCHANGES", viewer, cursor, "COUNT", "1000", "EXPAND"}
+		poll := msg.Command{"FCHANGES", viewer, cursor, "COUNT", "1000", "EXPAND"}
 		if got := a.send(poll); got.Code() != "RELOAD" {
 			a.inspect(viewer, a.model.Bodies(viewer), poll, got)
 			for _, event := range got.At(1).Items {
@@ -167,11 +169,11 @@ func (a *audit) pollChanges(viewer string) {
 			return
 		}
 	}
-	a.cursors[viewer] = a.send(model.Command{"FTIMELINE", viewer, "COUNT", "1"}).At(1).Text
+	a.cursors[viewer] = a.send(msg.Command{"FTIMELINE", viewer, "COUNT", "1"}).At(1).Text
 }
 
-func (a *audit) inspect(viewer string, allowed []string, read model.Command, got model.Reply) {
-	if read[0] == "FEXPLAIN" && got.At(2).Kind != model.Nil {
+func (a *audit) inspect(viewer string, allowed []string, read msg.Command, got msg.Reply) {
+	if read[0] == "FEXPLAIN" && got.At(2).Kind != msg.Nil {
 		require.True(a.t, a.model.MaySee(viewer, read[2]), "%v gave a post's inputs to %q", read, viewer)
 	}
 	for _, body := range marker.FindAllString(a.accepted(read, got).String(), -1) {
@@ -195,8 +197,8 @@ func (a *audit) search(viewer string) {
 	if viewer != "" {
 		choices["$v"], choices["$public"] = [][]string{{viewer}}, nil
 	}
-	choices["$id"], choices["$feed"] = slices.Collect(slices.Chunk(a.ids, 1)), slices.Collect(slices.Chunk(model.Feeds, 1))
-	var reads []model.Command
+	choices["$id"], choices["$feed"] = slices.Collect(slices.Chunk(a.ids, 1)), slices.Collect(slices.Chunk(generator.Feeds, 1))
+	var reads []msg.Command
 	for _, templates := range probes {
 		for _, template := range templates {
 			reads = append(reads, fill(strings.Fields(template), choices)...)
@@ -204,10 +206,10 @@ func (a *audit) search(viewer string) {
 	}
 	allowed := a.model.Bodies(viewer)
 	for len(reads) > 0 {
-		var later []model.Command
-		for i, got := range model.SendAll(a.t.Context(), a.client.Pipeline(), reads) {
+		var later []msg.Command
+		for i, got := range checker.SendAll(a.t.Context(), a.client.Pipeline(), reads) {
 			a.inspect(viewer, allowed, reads[i], got)
-			if next := model.NextPage(reads[i], got); next != nil {
+			if next := msg.NextPage(reads[i], got); next != nil {
 				later = append(later, next)
 			}
 		}
@@ -216,14 +218,14 @@ func (a *audit) search(viewer string) {
 }
 
 // fill returns a command for each way to replace a template's words with their choices.
-func fill(template []string, choices map[string][][]string) []model.Command {
-	commands := []model.Command{nil}
+func fill(template []string, choices map[string][][]string) []msg.Command {
+	commands := []msg.Command{nil}
 	for _, word := range template {
 		options, varies := choices[word]
 		if !varies {
 			options = [][]string{{word}}
 		}
-		var longer []model.Command
+		var longer []msg.Command
 		for _, command := range commands {
 			for _, option := range options {
 				longer = append(longer, command.With(option...))

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/server/model"
+	"feedline/server/model/msg"
 )
 
 // numbered returns prefix1 to prefixN.
@@ -54,7 +54,7 @@ func TestEveryNameIs1To255Bytes(t *testing.T) {
 		"FFILTER ? LABEL l", "FFILTER a LABEL ?", "FUNFILTER a LABEL ?", "FFILTERS ?", "FACTORS ? v o", "FTIMELINE a WITH ?",
 		"FDEL ?", "FERASE ?", "FCHANGES ? " + cursor,
 	} {
-		with := func(length int) model.Command {
+		with := func(length int) msg.Command {
 			command := line("%s", template)
 			command[slices.Index(command, "?")] = strings.Repeat("\xff", length)
 			return command

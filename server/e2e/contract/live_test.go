@@ -12,7 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/generator"
+	"feedline/server/model/msg"
 )
 
 func TestSubscribersHearWhatTheModelPredicts(t *testing.T) {
@@ -23,7 +25,7 @@ func TestSubscribersHearWhatTheModelPredicts(t *testing.T) {
 				r, length := newTrial(t, with, seed), steps(t, 400)
 				r.pipeline(line("FFOLLOW ear bell"))
 				channels := []string{"timeline:ear"}
-				for _, user := range model.Users {
+				for _, user := range generator.Users {
 					channels = append(channels, "timeline:"+user, "notifications:"+user)
 				}
 				live := r.subscribe(channels...)
@@ -52,10 +54,10 @@ func (r *trial) checkMessages(live subscriber, step int) {
 	r.pipeline(write)
 	after := r.model.Clone()
 	heard := r.hear(live, fmt.Sprint("bell", step))
-	for _, user := range model.Users {
+	for _, user := range generator.Users {
 		messages := heard["timeline:"+user]
 		for _, message := range messages {
-			allowed := after.MayHear(user, message) || message == "reload" && after.MayReload(user, before)
+			allowed := after.MayHear(user, message) || message == "reload" && after.MayReload(user, before.Moment())
 			require.True(r.t, allowed, "%q heard %q after %v", user, message, write)
 		}
 		require.Empty(r.t, after.Unheard(user, before, messages), "%q heard only %q after %v", user, messages, write)
@@ -136,13 +138,13 @@ func TestAnAcknowledgedEditIsNeverUndoneByASlowRead(t *testing.T) {
 	s := startReading(t, "a")
 	s.do("FPUBLISH a 0 ID p")
 	for range 3 {
-		w, reads := s.connect(), slices.Repeat([]model.Command{line("FGET p")}, 20)
-		defer stir(t, func(int) { model.SendAll(t.Context(), w.client.Pipeline(), reads) })()
+		w, reads := s.connect(), slices.Repeat([]msg.Command{line("FGET p")}, 20)
+		defer stir(t, func(int) { checker.SendAll(t.Context(), w.client.Pipeline(), reads) })()
 	}
 	padding := strings.Repeat("x", 8000)
 	for round := range steps(t, 600) {
 		body := fmt.Sprint(round, padding)
-		replies := model.SendAll(t.Context(), s.client.Pipeline(), []model.Command{
+		replies := checker.SendAll(t.Context(), s.client.Pipeline(), []msg.Command{
 			{"FEDIT", "p", padding}, {"FCOUNTS", "none"}, {"FEDIT", "p", body},
 		})
 		require.EqualValues(t, 1, replies[2].Int)
@@ -155,9 +157,9 @@ func TestAnAcknowledgedEditIsNeverUndoneByASlowRead(t *testing.T) {
 func publishAndLook(t *testing.T, writer, other wire, author, reader string, round int) {
 	own := func() (ids string, whole bool) {
 		page := other.send(line("FTIMELINE %s IDS COUNT %d", reader, []int{10, 30, 1000}[round%3]))
-		assert.Equal(t, model.Array, page.Kind, page)
+		assert.Equal(t, msg.Array, page.Kind, page)
 		mine := slices.DeleteFunc(page.At(2).Names(), func(id string) bool { return !strings.HasPrefix(id, author+".") })
-		return strings.Join(mine, " "), page.At(0).Kind == model.Nil
+		return strings.Join(mine, " "), page.At(0).Kind == msg.Nil
 	}
 	unfollow := round%7 == 0
 	if unfollow {

@@ -10,19 +10,20 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/msg"
 )
 
 // These tests put a write in the middle of other work: a cold read, a transaction or a sweep.
 
 // transaction runs commands in one MULTI. They must succeed.
-func (w wire) transaction(lines ...string) []model.Reply {
+func (w wire) transaction(lines ...string) []msg.Reply {
 	w.t.Helper()
-	commands := make([]model.Command, len(lines))
+	commands := make([]msg.Command, len(lines))
 	for i, text := range lines {
 		commands[i] = strings.Fields(text)
 	}
-	replies := model.SendAll(w.t.Context(), w.client.TxPipeline(), commands)
+	replies := checker.SendAll(w.t.Context(), w.client.TxPipeline(), commands)
 	for i, got := range replies {
 		w.accepted(commands[i], got)
 	}

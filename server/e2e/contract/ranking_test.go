@@ -8,18 +8,18 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/server/model"
+	"feedline/server/model/msg"
 )
 
 func TestRankingRefusesBadOptionsAndThosePastALimit(t *testing.T) {
 	s := start(t, setting{})
 	s.run("FPUBLISH ann text ID p", "FFOLLOW bob ann")
-	repeated := func(n int, option string) model.Command { return line("FRANK bob %s", strings.Repeat(option+" ", n)) }
-	scored := func(bytes int) model.Command { return line("FRANK bob SCORE").With(fmt.Sprintf("%*s", bytes, "age")) }
-	for _, command := range []model.Command{repeated(100, "FROM ann"), repeated(100, "PARAM w 1"), repeated(19, "FROM ann WINDOW 5000"), scored(4096)} {
+	repeated := func(n int, option string) msg.Command { return line("FRANK bob %s", strings.Repeat(option+" ", n)) }
+	scored := func(bytes int) msg.Command { return line("FRANK bob SCORE").With(fmt.Sprintf("%*s", bytes, "age")) }
+	for _, command := range []msg.Command{repeated(100, "FROM ann"), repeated(100, "PARAM w 1"), repeated(19, "FROM ann WINDOW 5000"), scored(4096)} {
 		require.Equal(t, []string{"p"}, s.accepted(command, s.send(command)).At(1).Names())
 	}
-	for cause, command := range map[string]model.Command{
+	for cause, command := range map[string]msg.Command{
 		"FROM may be given at most 100":  repeated(101, "FROM ann"),
 		"PARAM may be given at most 100": repeated(101, "PARAM w 1"),
 		"at most 100000":                 repeated(20, "FROM ann WINDOW 5000"),
@@ -145,7 +145,7 @@ func TestAScriptPaysForCompilingAnExpression(t *testing.T) {
 	s := start(t, setting{})
 	const loop = `for i = 1, tonumber(ARGV[1]) do redis.pcall(ARGV[2], 'ann', 'SCORE', ARGV[3] .. i) end return 1`
 	for _, command := range []string{"FRANK", "FTOP"} {
-		script := func(calls string) model.Command {
+		script := func(calls string) msg.Command {
 			return line("EVAL").With(loop, "0", calls, command, strings.Repeat("1+", 2000)+"absent")
 		}
 		require.EqualValues(t, 1, s.send(script("10")).Int)

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/server/model"
+	"feedline/server/model/msg"
 )
 
 // These are corners of the rules that a random history seldom reaches.
@@ -32,7 +33,7 @@ func TestARetryIsSafeAfterABlock(t *testing.T) {
 func TestAGeneratedIDAvoidsThoseThatClientsChose(t *testing.T) {
 	s, m := start(t, setting{}), model.New()
 	m.SetClock(s.now())
-	check := func(write model.Command) model.Reply {
+	check := func(write msg.Command) msg.Reply {
 		got := s.send(write)
 		require.NoError(t, m.Check(write, got))
 		return got

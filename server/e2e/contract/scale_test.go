@@ -6,7 +6,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/generator"
+	"feedline/server/model/msg"
 )
 
 // These tests reach the sizes at which the engine changes method, which random histories are too small for.
@@ -14,7 +16,7 @@ import (
 // each sends the commands for 1 to n, with each # replaced by the number, and shows them to the model.
 func (r *trial) each(n int, templates ...string) {
 	r.t.Helper()
-	var commands []model.Command
+	var commands []msg.Command
 	for _, number := range numbered("", n) {
 		for _, template := range templates {
 			commands = append(commands, strings.Fields(strings.ReplaceAll(template, "#", number)))
@@ -26,7 +28,7 @@ func (r *trial) each(n int, templates ...string) {
 func (r *trial) reads(lines ...string) {
 	r.t.Helper()
 	for _, text := range lines {
-		r.must(r.model.CheckReads(r.t.Context(), r.client, []model.Command{strings.Fields(text)}))
+		r.must(checker.CheckReads(r.t.Context(), r.client, r.model, []msg.Command{strings.Fields(text)}))
 	}
 }
 
@@ -41,21 +43,21 @@ func TestLifeGoesOnDuringALongErasure(t *testing.T) {
 			for range 30 {
 				r.step()
 			}
-			user := func(i int) string { return model.Users[(round+i)%len(model.Users)] }
+			user := func(i int) string { return generator.Users[(round+i)%len(generator.Users)] }
 			star, fan, foe := user(0), user(1), user(2)
-			r.pipeline(model.Command{"FFOLLOW", fan, star}, model.Command{"FBLOCK", star, foe}, model.Command{"FNOTIFY", fan, star, "like", "a"})
+			r.pipeline(msg.Command{"FFOLLOW", fan, star}, msg.Command{"FBLOCK", star, foe}, msg.Command{"FNOTIFY", fan, star, "like", "a"})
 			for _, name := range numbered("fan", crowd) {
-				r.pipeline(model.Command{"FFOLLOW", name, star})
+				r.pipeline(msg.Command{"FFOLLOW", name, star})
 			}
 			r.pollAll()
 
 			r.model.Sweeping = true
-			commands := []model.Command{
+			commands := []msg.Command{
 				{"FERASE", star}, {"FPUBLISH", star, "reborn"}, {"FTIMELINE", fan}, {"FFOLLOW", foe, star}, {"FTIMELINE", foe},
 				{"FFOLLOWING", fan}, {"FNOTIFICATIONS", fan}, {[]string{"FFOLLOW", "FUNFOLLOW"}[round%2], fan, star}, {"FTIMELINE", fan},
 			}
 			if round%3 == 0 {
-				commands = append(commands, model.Command{"FERASE", user(round % 2)})
+				commands = append(commands, msg.Command{"FERASE", user(round % 2)})
 			}
 			for range 10 {
 				commands = append(commands, r.mixture()...)
@@ -63,7 +65,7 @@ func TestLifeGoesOnDuringALongErasure(t *testing.T) {
 			r.pipeline(commands...)
 			r.pollAll()
 		}
-		r.must(model.Compare(t.Context(), r.client, r.model))
+		r.must(checker.Compare(t.Context(), r.client, r.model))
 	})
 }
 

@@ -10,7 +10,8 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
-	"feedline/server/model"
+	"feedline/server/model/checker"
+	"feedline/server/model/msg"
 	"feedline/server/nodetest"
 )
 
@@ -20,24 +21,24 @@ type wire struct {
 	client *redis.Client
 }
 
-func line(format string, args ...any) model.Command {
+func line(format string, args ...any) msg.Command {
 	return strings.Fields(fmt.Sprintf(format, args...))
 }
 
-func (w wire) send(command model.Command) model.Reply {
-	return model.Send(w.t.Context(), w.client, command)
+func (w wire) send(command msg.Command) msg.Reply {
+	return checker.Send(w.t.Context(), w.client, command)
 }
 
-func (w wire) accepted(command model.Command, got model.Reply) model.Reply {
+func (w wire) accepted(command msg.Command, got msg.Reply) msg.Reply {
 	w.t.Helper()
-	if got.Kind == model.Refusal || got.Kind == model.Lost {
+	if got.Kind == msg.Refusal || got.Kind == msg.Lost {
 		w.t.Fatalf("%.200v: %v", command, got)
 	}
 	return got
 }
 
 // do runs a command that must succeed.
-func (w wire) do(format string, args ...any) model.Reply {
+func (w wire) do(format string, args ...any) msg.Reply {
 	w.t.Helper()
 	command := line(format, args...)
 	return w.accepted(command, w.send(command))
@@ -52,11 +53,11 @@ func (w wire) run(lines ...string) {
 // repeat pipelines the commands for 1 to n, which must succeed.
 func (w wire) repeat(n int, text func(i int) string) {
 	w.t.Helper()
-	commands := make([]model.Command, n)
+	commands := make([]msg.Command, n)
 	for i := range commands {
 		commands[i] = strings.Fields(text(i + 1))
 	}
-	for i, got := range model.SendAll(w.t.Context(), w.client.Pipeline(), commands) {
+	for i, got := range checker.SendAll(w.t.Context(), w.client.Pipeline(), commands) {
 		w.accepted(commands[i], got)
 	}
 }
@@ -67,14 +68,14 @@ func (w wire) times(n int, template string) {
 	w.repeat(n, func(i int) string { return strings.ReplaceAll(template, "#", strconv.Itoa(i)) })
 }
 
-// is checks a reply in the form of model.Reply.String.
+// is checks a reply in the form of msg.Reply.String.
 func (w wire) is(want, format string, args ...any) {
 	w.t.Helper()
 	require.Equal(w.t, want, w.do(format, args...).String(), "%.200v", line(format, args...))
 }
 
 // refuses checks an error's code, and that it names the cause.
-func (w wire) refuses(code, cause string, command model.Command) {
+func (w wire) refuses(code, cause string, command msg.Command) {
 	w.t.Helper()
 	got := w.send(command)
 	require.Equal(w.t, code, got.Code(), "%.200v: %.200v", command, got)
@@ -88,7 +89,7 @@ func (w wire) all(format string, args ...any) []string {
 	for read := line(format, args...); read != nil; {
 		got := w.accepted(read, w.send(read))
 		names = append(names, got.At(len(got.Items)-1).Names()...)
-		read = model.NextPage(read, got)
+		read = msg.NextPage(read, got)
 	}
 	return names
 }
@@ -120,7 +121,7 @@ func (w wire) changes(cursor string) []string {
 
 func (w wire) awaitSweeps() {
 	w.t.Helper()
-	require.NoError(w.t, model.AwaitSweeps(w.t.Context(), w.client))
+	require.NoError(w.t, checker.AwaitSweeps(w.t.Context(), w.client))
 }
 
 // gauge reads a number from INFO.

@@ -1,4 +1,9 @@
-package model
+// Package generator is test support: it makes commands that suit the state of a
+// model, either at random or to survey all of it.
+//
+// A seed fixes the commands, so no choice may depend on the order of a map. A
+// Generator only reads its model: the caller applies each command that it sends.
+package generator
 
 import (
 	"math/rand/v2"
@@ -6,6 +11,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"feedline/server/model"
+	"feedline/server/model/msg"
 )
 
 // The world is small, so that commands often meet each other's effects.
@@ -29,6 +37,8 @@ var (
 // profilePrefix begins the cache keys of profiles.
 const profilePrefix = "user:"
 
+const dayMs int64 = 24 * 60 * 60 * 1000
+
 // crowdSize is more than one step of a sweep takes.
 const crowdSize = 130
 
@@ -41,41 +51,32 @@ type Generator struct {
 	// expiring has many Explicit posts expire, some as they are published.
 	expiring bool
 
-	model   *Model
+	model   *model.Model
 	random  *rand.Rand
 	serial  int
-	recent  []Command // posts and reposts, to retry
-	pending []Command // the rest of a burst
+	recent  []msg.Command // posts and reposts, to retry
+	pending []msg.Command // the rest of a burst
 	saved   []savedCursor
 }
 
-// NewGenerator returns a generator of commands for m.
-func NewGenerator(seed uint64, m *Model) *Generator {
+// New returns a generator of commands for m.
+func New(seed uint64, m *model.Model) *Generator {
 	return &Generator{model: m, random: rand.New(rand.NewPCG(seed, 0))}
 }
 
 // History returns writes of every kind, some of which are refused, for an empty
 // server with any clock. Sending a write twice in a row is the same as sending it once.
-func History(seed uint64, length int) []Command { return history(seed, length, false) }
+func History(seed uint64, length int) []msg.Command { return history(seed, length, false) }
 
 // ExpiringHistory is a History in which many posts expire. Some have by the time that they are published, and the rest have at AfterExpiries.
-func ExpiringHistory(seed uint64, length int) []Command { return history(seed, length, true) }
+func ExpiringHistory(seed uint64, length int) []msg.Command { return history(seed, length, true) }
 
-// AfterExpiries is a time by which every post of a history that can expire has.
-var AfterExpiries = time.Date(2130, time.January, 1, 0, 0, 0, 0, time.UTC)
-
-// PassExpiries is SetClock(AfterExpiries) for a model that has not been told the clock, and so still does not check the times that a server chose.
-func (m *Model) PassExpiries() {
-	m.SetClock(AfterExpiries)
-	m.knowsClock = false
-}
-
-func history(seed uint64, length int, expiring bool) []Command {
-	m := New()
-	g := NewGenerator(seed, m)
+func history(seed uint64, length int, expiring bool) []msg.Command {
+	m := model.New()
+	g := New(seed, m)
 	g.Explicit, g.expiring = true, expiring
 	now := time.Date(2024, time.March, 1, 0, 0, 0, 0, time.UTC)
-	history := make([]Command, length)
+	history := make([]msg.Command, length)
 	for i := range history {
 		now = now.Add(g.Pause())
 		m.SetClock(now)
@@ -98,7 +99,7 @@ func (g *Generator) maybe(percent int, words ...string) []string {
 }
 
 // withOptions appends options in random order, some in lower case.
-func (g *Generator) withOptions(command Command, options ...[]string) Command {
+func (g *Generator) withOptions(command msg.Command, options ...[]string) msg.Command {
 	g.random.Shuffle(len(options), func(i, j int) { options[i], options[j] = options[j], options[i] })
 	for _, option := range options {
 		command = command.With(option...)
@@ -143,14 +144,14 @@ func (g *Generator) several(one func() string) []string {
 
 // id is mostly a recent post's, sometimes any post's, and rarely one that is yet to come.
 func (g *Generator) id() string {
-	posts := g.model.posts
+	posts := g.model.Posts
 	switch {
 	case len(posts) == 0 || g.chance(3):
 		return "p" + strconv.Itoa(g.serial+1+g.random.IntN(3))
 	case g.chance(70):
 		posts = posts[max(0, len(posts)-12):]
 	}
-	return pick(g, posts...).id
+	return pick(g, posts...).ID
 }
 
 // Pause is how long to let pass before the next command: often no time, so
@@ -167,22 +168,22 @@ func (g *Generator) Pause() time.Duration {
 
 // at is an AT option: now, a little late, long ago, or at a limit's distance from another post.
 func (g *Generator) at() []string {
-	at := g.model.now
+	at := g.model.Now
 	switch {
 	case g.chance(70) && !g.Explicit:
 		return nil
 	case g.chance(70) && g.Explicit:
 	case g.chance(35):
-		at -= g.random.Int64N(2 * graceMs)
+		at -= g.random.Int64N(2 * model.GraceMs)
 	case g.chance(30):
 		at -= g.random.Int64N(pick(g, dayMs, 3*dayMs, 1000*dayMs))
 	case g.chance(30) && !g.Explicit:
-		at += pick(g, 1, graceMs, graceMs+1)
+		at += pick(g, 1, model.GraceMs, model.GraceMs+1)
 	default:
-		if p := g.model.find(g.id()); p != nil {
-			at = p.time + pick(g, 0, 0, -1, -graceMs, -graceMs-1, -dayMs, -dayMs-1, dayMs, dayMs+1)
+		if p := g.model.Find(g.id()); p != nil {
+			at = p.Time + pick(g, 0, 0, -1, -model.GraceMs, -model.GraceMs-1, -dayMs, -dayMs-1, dayMs, dayMs+1)
 		}
-		at = min(at, g.model.now)
+		at = min(at, g.model.Now)
 	}
 	return []string{"AT", strconv.FormatInt(at, 10)}
 }
@@ -215,10 +216,10 @@ func (g *Generator) body() string {
 // weighted is a way to make a command, and how often it is taken.
 type weighted struct {
 	weight int
-	make   func() Command
+	make   func() msg.Command
 }
 
-func (g *Generator) choose(choices []weighted) Command {
+func (g *Generator) choose(choices []weighted) msg.Command {
 	total := 0
 	for _, c := range choices {
 		total += c.weight

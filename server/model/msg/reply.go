@@ -1,14 +1,11 @@
-package model
+package msg
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/redis/go-redis/v9"
 )
 
 // Kind is the type of a reply.
@@ -24,10 +21,10 @@ const (
 	Lost    // no reply came
 
 	// These occur only in what the model expects.
-	anything
-	choice  // any one of Items
-	decimal // a String close to the number in Text
-	mapping // an Array with the pairs of Items, in any order
+	Anything
+	Choice  // any one of Items
+	Decimal // a String close to the number in Text
+	Mapping // an Array with the pairs of Items, in any order
 )
 
 // scoreTolerance allows for a score that is printed with six decimals.
@@ -41,77 +38,36 @@ type Reply struct {
 	Items []Reply
 }
 
-// ReplyOf converts the result of a go-redis command.
-func ReplyOf(value any, err error) Reply {
-	if err != nil {
-		value = err
-	}
-	switch v := value.(type) {
-	case nil:
-		return Reply{}
-	case int64:
-		return integer(v)
-	case string:
-		return text(v)
-	case []any:
-		return arrayOf(v, func(item any) Reply { return ReplyOf(item, nil) })
-	case map[any]any:
-		pairs := array()
-		for name, item := range v {
-			pairs.Items = append(pairs.Items, ReplyOf(name, nil), ReplyOf(item, nil))
-		}
-		return pairs
-	case redis.Error:
-		if errors.Is(v, redis.Nil) {
-			return Reply{}
-		}
-		return Reply{Kind: Refusal, Text: v.Error()}
-	default:
-		return Reply{Kind: Lost, Text: fmt.Sprint(v)}
-	}
-}
+func Int[N int | int64](n N) Reply { return Reply{Kind: Integer, Int: int64(n)} }
+func Text(s string) Reply          { return Reply{Kind: String, Text: s} }
+func List(items ...Reply) Reply    { return Reply{Kind: Array, Items: items} }
 
-func integer[N int | int64](n N) Reply { return Reply{Kind: Integer, Int: int64(n)} }
-func text(s string) Reply              { return Reply{Kind: String, Text: s} }
-func array(items ...Reply) Reply       { return Reply{Kind: Array, Items: items} }
-func oneOf(items ...Reply) Reply       { return Reply{Kind: choice, Items: items} }
+// OneOf expects any one of the items.
+func OneOf(items ...Reply) Reply { return Reply{Kind: Choice, Items: items} }
 
-func textOrNil(s string) Reply {
-	if s == "" {
-		return Reply{}
-	}
-	return text(s)
-}
-
-func boolean(b bool) Reply {
+// Bool is 1 or 0.
+func Bool(b bool) Reply {
 	if b {
-		return integer(1)
+		return Int(1)
 	}
-	return integer(0)
+	return Int(0)
 }
 
-func arrayOf[T any](items []T, convert func(T) Reply) Reply {
+// ListOf is an Array with a reply for each item.
+func ListOf[T any](items []T, convert func(T) Reply) Reply {
 	replies := make([]Reply, len(items))
 	for i, item := range items {
 		replies[i] = convert(item)
 	}
-	return array(replies...)
+	return List(replies...)
 }
 
-// refused expects an error with any of the codes: when several apply, none has precedence.
-func refused(codes ...string) Reply {
+// Refused expects an error with any of the codes: when several apply, none has precedence.
+func Refused(codes ...string) Reply {
 	if len(codes) == 1 {
 		return Reply{Kind: Refusal, Text: codes[0]}
 	}
-	return oneOf(arrayOf(codes, func(code string) Reply { return refused(code) }).Items...)
-}
-
-// repeated expects the reply to a write that would change nothing, or any error that applies to it.
-func repeated(reply Reply, objections []string) Reply {
-	if len(objections) == 0 {
-		return reply
-	}
-	return oneOf(reply, refused(objections...))
+	return OneOf(ListOf(codes, func(code string) Reply { return Refused(code) }).Items...)
 }
 
 // At follows a path of indexes into nested arrays, and is Nil where there is nothing.
@@ -167,27 +123,27 @@ func (r Reply) String() string {
 		return "nil"
 	case Integer:
 		return strconv.FormatInt(r.Int, 10)
-	case String, decimal:
+	case String, Decimal:
 		return Command{r.Text}.String()
 	case Refusal, Lost:
 		return "(" + r.Text + ")"
-	case anything:
+	case Anything:
 		return "*"
-	case choice:
+	case Choice:
 		return strings.Join(items, "|")
 	default:
 		return "[" + strings.Join(items, " ") + "]"
 	}
 }
 
-// diff says where got departs from what r expects, or returns "".
-func (r Reply) diff(got Reply) string {
+// Diff says where got departs from what r expects, or returns "".
+func (r Reply) Diff(got Reply) string {
 	if r.Kind == Array && got.Kind == Array {
 		if len(r.Items) != len(got.Items) {
 			return fmt.Sprintf(" has %d items, want %d\n got  %q\n want %q", len(got.Items), len(r.Items), got.Names(), r.Names())
 		}
 		for i, item := range r.Items {
-			if diff := item.diff(got.Items[i]); diff != "" {
+			if diff := item.Diff(got.Items[i]); diff != "" {
 				return fmt.Sprintf("[%d]%s\n in   %.400v\n want %.400v", i, diff, got, r)
 			}
 		}
@@ -201,16 +157,16 @@ func (r Reply) diff(got Reply) string {
 
 func (r Reply) matches(got Reply) bool {
 	switch r.Kind {
-	case anything:
+	case Anything:
 		return got.Kind != Refusal && got.Kind != Lost
-	case choice:
-		return slices.ContainsFunc(r.Items, func(item Reply) bool { return item.diff(got) == "" })
-	case decimal:
+	case Choice:
+		return slices.ContainsFunc(r.Items, func(item Reply) bool { return item.Diff(got) == "" })
+	case Decimal:
 		n, err := strconv.ParseFloat(got.Text, 64)
-		return err == nil && math.Abs(n-mustParse(r.Text)) < scoreTolerance
-	case mapping:
+		return err == nil && math.Abs(n-MustParse(r.Text)) < scoreTolerance
+	case Mapping:
 		for i := 0; i < len(r.Items); i += 2 {
-			if r.Items[i+1].diff(got.Field(r.Items[i].Text)) != "" {
+			if r.Items[i+1].Diff(got.Field(r.Items[i].Text)) != "" {
 				return false
 			}
 		}
