@@ -86,6 +86,7 @@ func (e *Engine) Start(log Log) {
 	e.log = log
 	e.workers.Go(func() { e.Feeds.Run(e.stop, e.Now, e.logger) })
 	e.workers.Go(e.maintain)
+	e.workers.Go(e.cleanOverwrites)
 }
 
 // Close stops background work and the log, and saves the inboxes. No read or

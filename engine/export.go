@@ -22,14 +22,17 @@ import (
 // Export writes everything as a dump, as of one moment after the call. Writes go on meanwhile.
 // With a user's name, it writes only that person's own data, and no cache keys.
 func (e *Engine) Export(out io.Writer, user []byte) (err error) {
-	var snapshot kv.Snapshot
+	var snapshot *keyspace.Whole
 	var from export.Fetching
-	if take := func() { snapshot = e.store.Snapshot() }; e.Feeds.Archive == nil {
+	if take := func() { snapshot, err = e.Cache.Whole() }; e.Feeds.Archive == nil {
 		take()
 	} else {
 		var release func()
 		from, release = e.Feeds.Archive.Exporting(take)
 		defer release()
+	}
+	if err != nil {
+		return err
 	}
 	now := e.Now()
 	defer func() { err = errors.Join(err, snapshot.Close()) }()
@@ -43,12 +46,10 @@ func (e *Engine) Export(out io.Writer, user []byte) (err error) {
 	if err := export.All(snapshot, now, from, w); err != nil {
 		return err
 	}
-	keys, err := keyspace.Whole(snapshot)
-	if err != nil {
-		return err
+	export := func(name keyspace.Name, value keyspace.Value, stored kv.Reader) error {
+		return exportKey(name, value, stored, now, w)
 	}
-	export := func(name keyspace.Name, value keyspace.Value) error { return exportKey(name, value, keys, now, w) }
-	if err := keyTypes.Walk(keys, now, export); err != nil {
+	if err := snapshot.Walk(now, export); err != nil {
 		return err
 	}
 	return w.End()

@@ -13,7 +13,9 @@ const (
 	// sweepShareDivisor gives a lone sweep this part of the processors while clients read. Its effect
 	// shows already, and at this pace it and the compactions that follow stay out of their p99.
 	sweepShareDivisor = 20
-	// quietTime is how long after the last read a sweep speeds up.
+	// cleaningRest is the pause after a step of cleaning, as a multiple of its time.
+	cleaningRest = 9
+	// quietTime is how long after the last read a sweep speeds up, and after the last change of a key cleaning starts.
 	quietTime = time.Second
 )
 
@@ -88,4 +90,36 @@ func (m *maintainer) restAfter(op write.Op) time.Duration {
 		return 1
 	}
 	return time.Duration(max(1, sweepShareDivisor/(int64(runtime.GOMAXPROCS(0))*max(1, m.Feeds.Sweeps(m.Now())))))
+}
+
+// cleanOverwrites gives back the memory and disk that the log of overwrites takes,
+// when it is full or keys have stopped changing. Each node does so for itself.
+func (e *Engine) cleanOverwrites() {
+	var seen uint64
+	for rest := quietTime; ; {
+		select {
+		case <-e.stop:
+			return
+		case <-time.After(rest):
+		}
+		bytes, full, version := e.Cache.Logged()
+		if rest = quietTime; bytes > 0 && (full || version == seen) && e.Writable() == nil {
+			if took, found := e.cleanOnce(); found {
+				rest = min(cleaningRest*took, quietTime)
+			}
+		}
+		seen = version
+	}
+}
+
+func (e *Engine) cleanOnce() (took time.Duration, found bool) {
+	e.writer.Lock()
+	defer e.writer.Unlock()
+	start, batch := time.Now(), e.store.NewBatch()
+	defer batch.Close()
+	found, err := e.Cache.Clean(batch)
+	if err != nil {
+		e.logger.Warn().Err(err).Msg("background work is delayed")
+	}
+	return time.Since(start), found
 }

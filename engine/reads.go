@@ -143,6 +143,7 @@ func (rs *Reads) finish(wanted bool) {
 	defer func() { _ = rs.journal.Close() }() // all has been read, and closing only frees it
 	for i := range rs.List {
 		r, from := &rs.List[i], Source{Last: true}
+		defer r.keys.Release()
 		if !wanted || r.answered || r.Err != nil {
 			continue
 		}

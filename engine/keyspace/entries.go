@@ -7,6 +7,7 @@ import (
 
 	"feedline/engine/bytemap"
 	"feedline/engine/keyspace/layout"
+	"feedline/engine/kv"
 )
 
 // Entry is a key that the commit has looked at.
@@ -16,9 +17,23 @@ type Entry struct {
 	version   uint64 // of its last change in this commit, or 0
 	origin    int64
 	unwritten bool
-	written   bool       // the batch has had an earlier value from this commit
-	indexed   indexEntry // what the batch's expiry index has of it
+	written   bool // the batch has had an earlier value from this commit
+	stored    storedState
 	sameHash  *Entry
+}
+
+// storedState is what the batch has of a key. The zero value is nothing.
+type storedState struct {
+	kind    byte
+	version uint64
+	indexed indexEntry
+}
+
+func (types Types) storedState(v Value) storedState {
+	if v == nil {
+		return storedState{}
+	}
+	return storedState{v[0], v.version(), types.indexEntry(v)}
 }
 
 // entryBlock is how many entries are allocated at once.
@@ -97,18 +112,35 @@ func (tx *Tx) Entry(name Name) *Entry {
 		return e
 	}
 	e := tx.entries.add(hash, name)
-	var err error
-	if tx.swapped[name.DB] {
-		// Not through tx.batch, whose meter would then count by how this node groups its commits.
-		e.value, err = tx.service.types.loadValue(tx.totals.Places.Reader(tx.unplaced), name.DB, name.Key)
-	} else if !tx.wasFlushed(name.DB) {
-		var known bool
-		if e.value, known, _ = tx.service.recall(name.DB, hash, name.Key, true); !known {
-			// The batch has only keys that have an entry, and reading through it would make it build an index.
-			e.value, err = tx.service.types.loadValue(tx.service.totals.Places.Reader(tx.service.store), name.DB, name.Key)
-		}
-	}
+	value, err := tx.load(hash, name, true)
 	tx.Fail(err)
-	e.indexed = tx.service.types.indexEntry(e.value)
+	e.value, e.stored = value, tx.service.types.storedState(value)
 	return e
+}
+
+// peek returns a key's value, and neither makes an entry nor counts as a use.
+func (tx *Tx) peek(name Name) (Value, error) {
+	hash := bytemap.Hash(name.Key)
+	if e := tx.entries.find(hash, name); e != nil {
+		return e.value, nil
+	}
+	return tx.load(hash, name, false)
+}
+
+// load is for a key that has no entry.
+func (tx *Tx) load(hash uint64, name Name, touch bool) (Value, error) {
+	s := tx.service
+	// The batch has only keys that have an entry, and reading through it would make it build an index.
+	stored := kv.Reader(s.store)
+	if tx.swapped[name.DB] {
+		stored = tx.unplaced // not tx.batch, whose meter would then count by how this node groups its commits
+	} else if tx.wasFlushed(name.DB) {
+		return nil, nil
+	} else if value, known, _ := s.recall(name.DB, hash, name.Key, touch); known {
+		return value, nil
+	}
+	logged := s.log.Load().NewView()
+	defer logged.Release()
+	at := Moment{floor: tx.totals.Version, places: tx.totals.Places, logged: logged}
+	return s.types.loadLatest(at.places.Reader(stored), &at, name)
 }

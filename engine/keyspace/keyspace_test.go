@@ -179,10 +179,13 @@ func TestWalkGivesLiveKeys(t *testing.T) {
 		&stringtype.Set{Name: keyspace.Name{DB: 15, Key: []byte("long")}, Text: long},
 		&hashtype.SetFields{Name: name("small"), Pairs: manyPairs(2)}, &hashtype.SetFields{Name: name("large"), Pairs: manyPairs(300)})
 	var items []string
-	require.NoError(t, types.Walk(n.store, 10, func(name keyspace.Name, value keyspace.Value) error {
+	whole, err := n.Whole()
+	require.NoError(t, err)
+	defer whole.Close()
+	require.NoError(t, whole.Walk(10, func(name keyspace.Name, value keyspace.Value, stored kv.Reader) error {
 		fields := 0
-		hash, _ := hashtype.Open(name.DB, value, n.store, 0)
-		text, _ := stringtype.Open(name.DB, value, n.store)
+		hash, _ := hashtype.Open(name.DB, value, stored, 0)
+		text, _ := stringtype.Open(name.DB, value, stored)
 		_, err := hash.Scan(0, func(_, _ []byte) bool { fields++; return true })
 		whole, textErr := text.Bytes()
 		items = append(items, fmt.Sprint(name.DB, " ", string(name.Key), " ", value.ExpiresAt(), hashtype.Type.Holds(value), len(whole), fields))

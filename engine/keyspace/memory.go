@@ -3,7 +3,7 @@ package keyspace
 // SetBudget sets the cache keys' share of memory.
 func (s *Service) SetBudget(bytes int64) {
 	s.budget.Store(bytes)
-	s.pages.Load().SetBudget(bytes / pageBudgetDivisor)
+	s.shareBudget()
 	for more := true; more; {
 		s.lock.Lock()
 		more = s.shedSomeLocked()
@@ -11,9 +11,14 @@ func (s *Service) SetBudget(bytes int64) {
 	}
 }
 
+func (s *Service) shareBudget() {
+	s.pages.Load().SetBudget(s.budget.Load() / pageBudgetDivisor)
+	s.log.Load().SetLimit(s.budget.Load() / logBudgetDivisor)
+}
+
 // MemoryBytes is the memory that cache keys hold now.
 func (s *Service) MemoryBytes() int64 {
-	sum := s.pages.Load().Bytes()
+	sum := s.pages.Load().Bytes() + s.log.Load().Bytes()
 	s.lock[0].RLock()
 	defer s.lock[0].RUnlock()
 	for _, resident := range s.maps {

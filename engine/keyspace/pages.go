@@ -2,8 +2,6 @@ package keyspace
 
 import (
 	"feedline/engine/keyspace/pagecache"
-	"feedline/engine/keyspace/places"
-	"feedline/engine/kv"
 )
 
 const (
@@ -45,13 +43,4 @@ func (tx *Tx) ChargePage(bytes int, isLeaf bool) {
 	if tx.meter.Steps += innerSteps + bytes/pageBytesPerStep; isLeaf {
 		tx.meter.Steps += leafSteps - innerSteps
 	}
-}
-
-// Whole returns a view of a snapshot of the store in which pages are up to date, and each database goes by the number that clients know.
-func Whole(snapshot kv.Reader) (kv.Reader, error) {
-	replayed, err := pagecache.Replayed(snapshot)
-	if err != nil {
-		return nil, err
-	}
-	return places.View(replayed)
 }

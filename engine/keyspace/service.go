@@ -2,10 +2,11 @@
 // expiry, their eviction, their part of a commit, and the rows of large values.
 // What a value means is up to its Type, which lives in a package of its own.
 //
-// The store has every key. Memory has the keys that were written or read since
-// start-up, as far as the budget allows, and always shows the state after some
-// whole commit. While it has as many keys of a database as the stored totals
-// count, it has them all, and neither a miss nor a new key needs the store.
+// The store has every key, though its latest value may be in the log of package
+// overwrites. Memory has the keys that were written or read since start-up, as
+// far as the budget allows, and always shows the state after some whole commit.
+// While it has as many keys of a database as the stored totals count, it has
+// them all, and neither a miss nor a new key needs the store.
 //
 // Every change takes the next version. Versions let a reader mix memory with a
 // snapshot, decide WATCH the same way on every node, and are the clock of LRU.
@@ -24,6 +25,7 @@ import (
 
 	"feedline/engine/bytemap"
 	"feedline/engine/keyspace/layout"
+	"feedline/engine/keyspace/overwrites"
 	"feedline/engine/keyspace/pagecache"
 	"feedline/engine/keyspace/places"
 	"feedline/engine/kv"
@@ -41,6 +43,7 @@ type Service struct {
 	store kv.Store
 	types Types
 	pages atomic.Pointer[pagecache.Cache]
+	log   atomic.Pointer[overwrites.Log]
 	tx    Tx // commits come one at a time, and share its buffers
 
 	// replacing keeps a snapshot of a new store from being paired with memory of the old one.
@@ -103,8 +106,13 @@ func (s *Service) load() error {
 	if err != nil {
 		return err
 	}
-	pages.SetBudget(s.budget.Load() / pageBudgetDivisor)
+	log, err := overwrites.Open(s.store)
+	if err != nil {
+		return err
+	}
 	s.pages.Store(pages)
+	s.log.Store(log)
+	s.shareBudget()
 	s.lock.Lock()
 	for db := range s.maps {
 		s.maps[db] = bytemap.New()

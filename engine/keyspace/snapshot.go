@@ -6,6 +6,7 @@ import (
 
 	"feedline/engine/bytemap"
 	"feedline/engine/keyspace/layout"
+	"feedline/engine/keyspace/overwrites"
 	"feedline/engine/keyspace/pagecache"
 	"feedline/engine/keyspace/places"
 	"feedline/engine/kv"
@@ -13,10 +14,14 @@ import (
 
 // Moment is cache keys at one point in the order of writes, apart from what the store has.
 type Moment struct {
-	floor    uint64 // no later than the store's version at that point
+	floor    uint64 // the store's version at that point
 	removals uint64
 	places   places.Table
+	logged   overwrites.View
 }
+
+// Release ends the reading of a moment. The zero value takes it too.
+func (m *Moment) Release() { m.logged.Release() }
 
 // snapshot is a moment of the store. It uses memory for whatever has not changed since.
 type snapshot struct {
@@ -38,6 +43,7 @@ type frozen struct {
 }
 
 func (f *frozen) Close() error {
+	f.Release()
 	f.pages.Release()
 	return f.store.Close()
 }
@@ -46,6 +52,7 @@ func (s *Service) freeze() (*frozen, error) {
 	s.replacing.RLock()
 	defer s.replacing.RUnlock()
 	f := &frozen{pages: s.pages.Load().NewView()}
+	f.logged = s.log.Load().NewView()
 	f.service, f.removals, f.floor = s, s.removals.Load(), s.installedVersion()
 	f.store = s.store.Snapshot()
 	var err error
@@ -53,9 +60,10 @@ func (s *Service) freeze() (*frozen, error) {
 		err = f.awaitInstall()
 	}
 	f.pages.Show(f.store, f.floor)
-	if f.Reader = f.pages; err == nil && s.swappedAt.Load() != 0 {
-		f.Reader, err = places.View(f.pages)
+	if err == nil && s.swappedAt.Load() != 0 {
+		f.places, err = places.Load(f.store)
 	}
+	f.Reader = f.places.Reader(f.pages)
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
@@ -78,7 +86,7 @@ func (f *snapshot) lookup(db int, key []byte, touch bool) (Value, error) {
 	if known && version == f.floor || value != nil && max(value.version(), f.service.swappedAt.Load()) <= f.floor {
 		return value, nil
 	}
-	value, err := f.service.types.loadValue(f, db, key)
+	value, err := f.service.types.loadLatest(f, &f.Moment, Name{db, key})
 	if value != nil && !known {
 		f.admit(db, key, value, touch)
 	}

@@ -8,6 +8,7 @@ import (
 	"feedline/engine/bytemap"
 	"feedline/engine/keyspace/arena"
 	"feedline/engine/keyspace/layout"
+	"feedline/engine/keyspace/overwrites"
 	"feedline/engine/keyspace/pagecache"
 	"feedline/engine/kv"
 	"feedline/engine/refusal"
@@ -32,6 +33,7 @@ type Tx struct {
 	service  *Service
 	batch    kv.Batch // goes by the databases' numbers as clients know them
 	unplaced *pagecache.Batch
+	logged   *overwrites.Batch
 	meter    *kv.Meter // nil outside a script
 	arena    arena.Arena
 	active   bool // an operation has run, and the fields below are in use
@@ -61,6 +63,7 @@ type Tx struct {
 func (s *Service) Begin(batch kv.Batch) *Tx {
 	s.tx.reset()
 	s.tx.unplaced = s.pages.Load().Begin(batch)
+	s.tx.logged = s.log.Load().Begin()
 	s.tx.batch = s.totals.Places.Batch(s.tx.unplaced)
 	return &s.tx
 }
@@ -220,8 +223,13 @@ func (tx *Tx) key(built []byte) []byte {
 	return built
 }
 
-// write brings the batch up to date.
-func (tx *Tx) write() {
+// write brings the batch up to date, so that it can be read by itself.
+func (tx *Tx) write() { tx.writeOrLog(false) }
+
+func (tx *Tx) writeOrLog(mayLog bool) {
+	if mayLog && len(tx.unwritten) >= minLoggedKeys {
+		tx.unwritten = slices.DeleteFunc(tx.unwritten, func(e *Entry) bool { return !tx.superseded(e) && tx.logOverwrite(e) })
+	}
 	for e := range tx.entries.inStoredOrder(tx.unwritten) {
 		if e.unwritten, e.written = false, true; !tx.superseded(e) {
 			tx.writeEntry(e)
@@ -237,23 +245,27 @@ func (tx *Tx) writeEntry(e *Entry) {
 	} else {
 		tx.batch.Delete(key)
 	}
-	next := tx.service.types.indexEntry(e.value)
-	if e.indexed != next && e.indexed.at != 0 {
-		tx.batch.Delete(tx.key(layout.AppendExpiryKey(tx.scratch, e.DB, e.indexed.at, e.Key)))
+	old := e.stored.indexed
+	e.stored = tx.service.types.storedState(e.value)
+	next := e.stored.indexed
+	if old != next && old.at != 0 {
+		tx.batch.Delete(tx.key(layout.AppendExpiryKey(tx.scratch, e.DB, old.at, e.Key)))
 	}
-	if e.indexed != next && next.at != 0 {
+	if old != next && next.at != 0 {
 		tx.batch.Set(tx.key(layout.AppendExpiryKey(tx.scratch, e.DB, next.at, e.Key)), next.value())
 	}
-	e.indexed = next
 }
 
-// Finish writes what was gathered, and reports any storage failure.
-func (tx *Tx) Finish() error {
+// Finish writes what was gathered, and reports any storage failure. No operation may follow.
+func (tx *Tx) Finish() error { return tx.finish(true) }
+
+func (tx *Tx) finish(last bool) error {
 	if !tx.active || tx.err != nil || tx.totals.Version == tx.finished {
 		return tx.err
 	}
 	tx.finished = tx.totals.Version
-	tx.write()
+	tx.writeOrLog(last)
+	tx.logged.Seal(tx.unplaced, tx.writeBack)
 	tx.unplaced.Seal()
 	tx.batch.Set(layout.TotalsKey, tx.key(tx.totals.Append(tx.scratch)))
 	tx.service.decided.Store(tx.totals.Version)
@@ -266,6 +278,7 @@ func (tx *Tx) Install() {
 		return
 	}
 	s := tx.service
+	tx.logged.Install()
 	if tx.unplaced.Install(tx.totals.Version); tx.totals.Version != s.totals.Version {
 		s.lock.Lock()
 		tx.installChangesLocked()
@@ -317,13 +330,13 @@ func (tx *Tx) View() Reader {
 	return Reader{service: tx.service, moment: tx}
 }
 
-// Moment writes all that has been decided into the batch, and returns the moment that goes with that.
+// Moment writes all that has been decided into the batch, and returns the moment that goes with that. Its Release must follow.
 func (tx *Tx) Moment() Moment {
 	tx.activate()
 	tx.unplaced.WriteAll()
-	_ = tx.Finish() // a failure is kept, and fails the commit
+	_ = tx.finish(false) // a failure is kept, and fails the commit
 	tx.unplaced.Seal()
-	return Moment{floor: tx.totals.Version, removals: tx.service.removals.Load(), places: tx.totals.Places}
+	return Moment{floor: tx.totals.Version, removals: tx.service.removals.Load(), places: tx.totals.Places, logged: tx.service.log.Load().NewView()}
 }
 
 // RewrittenBytes is how much Moment would write of keys that it has written before.

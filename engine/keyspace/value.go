@@ -2,6 +2,8 @@ package keyspace
 
 import (
 	"encoding/binary"
+
+	"feedline/engine/keyspace/layout"
 )
 
 // Value is what a key holds, in its stored form. It is nil for a missing key,
@@ -13,7 +15,7 @@ type Value []byte
 
 const (
 	lowerCase   = 'a' - 'A' // the bit of a kind that tells the two forms apart
-	headerBytes = 17
+	headerBytes = layout.HeaderBytes
 	rowsBytes   = 24
 	// overheadBytes is charged for each key and each named row. It covers a place in memory.
 	overheadBytes = 56
@@ -21,7 +23,7 @@ const (
 
 func (v Value) putExpiry(at int64) { binary.BigEndian.PutUint64(v[9:], uint64(at)) }
 
-func (v Value) version() uint64 { return binary.BigEndian.Uint64(v[1:]) }
+func (v Value) version() uint64 { return layout.Version(v) }
 
 // ExpiresAt is the last Unix millisecond in which the key exists, or 0 if it has no expiry.
 func (v Value) ExpiresAt() int64 {

@@ -6,14 +6,15 @@ import (
 	"slices"
 
 	"feedline/engine/keyspace/layout"
+	"feedline/engine/keyspace/pagecache"
 	"feedline/engine/kv"
 )
 
 // maxRecalledMatches bounds the keys that Keys gathers from memory, and then looks up one by one.
 const maxRecalledMatches = 4096
 
-// Scan visits keys from cursor on, with a nil value for one that has expired. Both
-// are valid during the visit only. Soon after visit returns false, Scan returns
+// Scan visits keys from cursor on, with a value that gives their type and expiry, or nil for one
+// that has expired. Both are valid during the visit only. Soon after visit returns false, Scan returns
 // the cursor to go on from. Cursors start and end at 0.
 func (r Reader) Scan(db int, cursor uint64, now int64, visit func(key []byte, value Value) bool) (next uint64, err error) {
 	err = r.Frozen(func(r Reader) (err error) {
@@ -65,19 +66,44 @@ func (f *snapshot) recallMatches(db int, match func(key []byte) bool) (keys [][]
 	return slices.CompactFunc(keys, bytes.Equal), true
 }
 
-// Walk visits every key of a snapshot that is live at now, database by database, and stops
-// at the first error. A name and a value are valid during the visit only.
-func (types Types) Walk(snapshot kv.Reader, now int64, visit func(Name, Value) error) (failure error) {
-	for db := range Databases {
-		_, err := types.scanKeys(snapshot, db, 0, func(key []byte, value Value) bool {
+// Whole is a snapshot of the store, for a reader that goes through all of it.
+type Whole struct {
+	kv.Snapshot
+	moment Moment
+	types  Types
+}
+
+// Whole takes one.
+func (s *Service) Whole() (*Whole, error) {
+	f, err := s.freeze()
+	if err != nil {
+		return nil, err
+	}
+	f.pages.Release() // over so long a time, it would keep too many
+	return &Whole{f.store, f.Moment, s.types}, nil
+}
+
+// Close implements kv.Snapshot.
+func (w *Whole) Close() error {
+	w.moment.Release()
+	return w.Snapshot.Close()
+}
+
+// Walk visits every key that is live at now, database by database, with the store that has
+// its rows, and stops at the first error. A name and a value are valid during the visit only.
+func (w *Whole) Walk(now int64, visit func(Name, Value, kv.Reader) error) (failure error) {
+	stored, err := pagecache.Replayed(w.Snapshot)
+	stored = w.moment.places.Reader(stored)
+	for db := 0; db < Databases && err == nil; db++ {
+		_, err = w.types.scanKeys(stored, db, 0, func(key []byte, value Value) bool {
 			if failure == nil && value.at(now) != nil {
-				failure = visit(Name{db, key}, value)
+				if value, failure = w.types.latest(&w.moment, Name{db, key}, value); failure == nil {
+					failure = visit(Name{db, key}, value, stored)
+				}
 			}
 			return failure == nil
 		})
-		if err := cmp.Or(failure, err); err != nil {
-			return err
-		}
+		err = cmp.Or(failure, err)
 	}
-	return nil
+	return err
 }

@@ -4,12 +4,13 @@ package kv
 
 // The first byte of a key names its owner.
 const (
-	SpaceStore   byte = 0x00 // the storage layer: the format version
-	SpaceLog     byte = 0x01 // the replicated log: the index applied last
-	SpaceCache   byte = 0x02 // cache keys
-	SpaceScripts byte = 0x03 // the texts of scripts
-	SpaceRedo    byte = 0x08 // the redo log of cache keys' pages
-	SpaceFeeds   byte = 0x20 // feeds own this byte and every higher one
+	SpaceStore      byte = 0x00 // the storage layer: the format version
+	SpaceLog        byte = 0x01 // the replicated log: the index applied last
+	SpaceCache      byte = 0x02 // cache keys
+	SpaceScripts    byte = 0x03 // the texts of scripts
+	SpaceRedo       byte = 0x08 // the redo log of cache keys' pages
+	SpaceOverwrites byte = 0x09 // the redo log of cache keys that change often
+	SpaceFeeds      byte = 0x20 // feeds own this byte and every higher one
 )
 
 // Reader is a view of the stored keys.

@@ -234,3 +234,33 @@ func TestAFieldNamedTwiceIsRemovedOnceFromALargeHash(t *testing.T) {
 		HLEN h -> :198
 		HMGET h f3 f4 f7 -> [nil v4 nil]`)
 }
+
+func TestKeysThatChangeOftenSurvivePowerLossAndGiveBackTheirLog(t *testing.T) {
+	n, names, rounds := nodetest.Start(t), nodetest.Numbered(50, "counter%d"), 0
+	logged := func() bool { held, _, _ := n.Engine.Cache.Logged(); return held > 0 }
+	losePower := func() {
+		n.PowerLoss()
+		want := slices.Repeat([]int{rounds}, len(names))
+		n.Dial().Expect("MGET "+strings.Join(names, " "), fmt.Sprint(want))
+	}
+	countUntilLogged := func() {
+		c := n.Dial()
+		nodetest.Eventually(t, func() bool {
+			var pipeline strings.Builder
+			for _, name := range names {
+				pipeline.WriteString(nodetest.Encode("INCR", name))
+			}
+			c.SendRaw(pipeline.String())
+			rounds++
+			nodetest.ExpectNext(t, c, slices.Repeat([]string{fmt.Sprint(":", rounds)}, len(names))...)
+			return logged()
+		})
+	}
+	countUntilLogged()
+	losePower()
+	countUntilLogged()
+	nodetest.Eventually(t, func() bool { return !logged() })
+	n.Dial().Expect("SET synced 1", "+OK")
+	losePower()
+	require.False(t, logged())
+}

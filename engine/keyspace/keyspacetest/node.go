@@ -3,12 +3,16 @@ package keyspacetest
 
 import (
 	"errors"
+	"math"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/layout"
+	"feedline/engine/keyspace/overwrites"
+	"feedline/engine/keyspace/pagecache"
 	"feedline/engine/kv"
 	"feedline/persist"
 )
@@ -68,15 +72,28 @@ func (n Node) Commit(now int64, ops ...keyspace.Op) {
 }
 
 // Stored returns every stored row of the keyspace.
-func (n Node) Stored() map[string]string {
-	it, err := n.Store.Scan([]byte{kv.SpaceCache}, []byte{kv.SpaceCache + 1})
-	require.NoError(n.t, err)
-	all := map[string]string{}
+func (n Node) Stored() map[string]string { return Replayed(n.t, n.Store, []byte{kv.SpaceCache + 1}) }
+
+// Replayed returns a store's rows from the keyspace's up to a key, as its redo logs make them, and without those logs.
+func Replayed(t testing.TB, store kv.Reader, upper []byte) map[string]string {
+	pages, err := pagecache.Replayed(store)
+	require.NoError(t, err)
+	log, err := overwrites.Open(store)
+	require.NoError(t, err)
+	it, err := store.Scan([]byte{kv.SpaceCache}, upper)
+	require.NoError(t, err)
+	all, logged := map[string]string{}, log.NewView()
 	for ok := it.First(); ok; ok = it.Next() {
-		value, err := it.ValueAndErr()
-		require.NoError(n.t, err)
-		all[string(it.Key())] = string(value)
+		key := it.Key()
+		value, _, err := pages.Get(key, nil)
+		require.NoError(t, err)
+		if start := len(layout.AppendKey(nil, 0, nil)); key[0] == kv.SpaceCache && len(key) >= start && key[2] == layout.TagKey {
+			value = logged.Latest(key[1], key[start:], value, math.MaxUint64)
+		}
+		if key[0] != kv.SpaceRedo && key[0] != kv.SpaceOverwrites {
+			all[string(key)] = string(value)
+		}
 	}
-	require.NoError(n.t, it.Close())
+	require.NoError(t, it.Close())
 	return all
 }

@@ -36,6 +36,12 @@ const (
 	CursorLimit = 1 << (8 * positionBytes)
 )
 
+// HeaderBytes is the length of what every value starts with: kind:1 version:8 expiry:8.
+const HeaderBytes = 17
+
+// Version is that of the change that made a value.
+func Version(value []byte) uint64 { return binary.BigEndian.Uint64(value[1:]) }
+
 // ErrCorrupt reports a record that no write can have made.
 var ErrCorrupt = errors.New("a stored cache record is malformed")
 

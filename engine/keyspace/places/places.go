@@ -23,6 +23,14 @@ type Table [Databases]byte
 // Of returns the number that a database is stored under.
 func (p Table) Of(db byte) byte { return db ^ p[db] }
 
+// At returns the database that is stored under a number.
+func (p Table) At(place byte) (db int) {
+	for db = int(place); p.Of(byte(db)) != place; {
+		db = int(p.Of(byte(db)))
+	}
+	return db
+}
+
 // Load reads the stored table.
 func Load(stored kv.Reader) (p Table, err error) {
 	record, found, err := stored.Get(storedKey, nil)
@@ -30,12 +38,6 @@ func Load(stored kv.Reader) (p Table, err error) {
 		return Table{}, errCorrupt
 	}
 	return p, err
-}
-
-// View returns a view of a snapshot in which each database goes by the number that clients know.
-func View(snapshot kv.Reader) (kv.Reader, error) {
-	p, err := Load(snapshot)
-	return p.Reader(snapshot), err
 }
 
 // Reader makes databases go by the numbers that clients know.

@@ -60,10 +60,11 @@ func TestSwappedDatabasesEqualSwappedMaps(t *testing.T) {
 		require.Equal(t, want[db][name], string(value))
 		require.Equal(t, want[db], database(t, p.Batch(batch), db))
 		require.NoError(t, batch.Commit())
-		view, err := View(store)
+		loaded, err := Load(store)
 		require.NoError(t, err)
 		for db := range want {
-			require.Equal(t, want[db], database(t, view, byte(db)), "step %d", step)
+			require.Equal(t, want[db], database(t, loaded.Reader(store), byte(db)), "step %d", step)
+			require.Equal(t, db, p.At(p.Of(byte(db))))
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,8 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"feedline/engine/keyspace/pagecache"
-	"feedline/engine/kv"
+	"feedline/engine/keyspace/keyspacetest"
 	"feedline/persist"
 	"feedline/server/model/checker"
 	"feedline/server/nodetest"
@@ -42,26 +42,15 @@ func (c *cluster) requireSameData() {
 	}
 }
 
-// localSpaces start the keys that each node keeps for itself: saved inboxes, purges owed and the redo log.
-const localSpaces = "WG" + string(rune(kv.SpaceRedo))
+// localSpaces start the keys that each node keeps for itself: saved inboxes and purges owed.
+const localSpaces = "WG"
 
 func readData(t *testing.T, dir string) map[string]string {
 	store, err := persist.Open(persist.Options{Dir: dir, MemoryBytes: 8 << 20})
 	require.NoError(t, err)
 	defer store.Close()
-	replayed, err := pagecache.Replayed(store)
-	require.NoError(t, err)
-	it, err := store.Scan([]byte{kv.SpaceCache}, nil)
-	require.NoError(t, err)
-	data := map[string]string{}
-	for more := it.First(); more; more = it.Next() {
-		value, _, err := replayed.Get(it.Key(), nil)
-		require.NoError(t, err)
-		if !bytes.ContainsAny(it.Key()[:1], localSpaces) {
-			data[string(it.Key())] = string(value)
-		}
-	}
-	require.NoError(t, it.Close())
+	data := keyspacetest.Replayed(t, store, nil)
+	maps.DeleteFunc(data, func(key, _ string) bool { return strings.ContainsAny(key[:1], localSpaces) })
 	require.NotEmpty(t, data)
 	return data
 }
