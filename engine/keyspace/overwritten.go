@@ -23,7 +23,7 @@ func (tx *Tx) logOverwrite(e *Entry) bool {
 		return false
 	}
 	record := overwrites.Record{DB: tx.totals.Places.Of(byte(e.DB)), Key: e.Key, Value: e.value}
-	return tx.logged.Add(record, e.version-e.stored.version)
+	return tx.logged.Add(record, e.stored.version)
 }
 
 // writeBack is an overwrites.WriteBack.

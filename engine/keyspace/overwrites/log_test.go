@@ -28,15 +28,26 @@ func open(t *testing.T, store *kvtest.Store) *Log {
 	return l
 }
 
+// commit has each record replace the version before its own.
 func commit(t *testing.T, l *Log, store *kvtest.Store, writeBack WriteBack, records ...Record) (added bool) {
 	b, batch := l.Begin(), store.NewBatch()
 	for _, r := range records {
-		added = b.Add(r, 1)
+		added = b.Add(r, layout.Version(r.Value)-1)
 	}
 	b.Seal(batch, writeBack)
 	require.NoError(t, batch.Commit())
 	b.Install()
 	return added
+}
+
+func cleanAll(t *testing.T, l *Log, store *kvtest.Store, writeBack WriteBack) {
+	for found := true; found; {
+		b, batch := l.Begin(), store.NewBatch()
+		var err error
+		found, err = b.Clean(batch, 10_000, writeBack)
+		require.NoError(t, errors.Join(err, batch.Commit()))
+		b.Install()
+	}
 }
 
 func TestAValueIsTheNewestUpToAVersionAlsoAfterAReplay(t *testing.T) {
@@ -57,11 +68,11 @@ func TestAValueIsTheNewestUpToAVersionAlsoAfterAReplay(t *testing.T) {
 
 func TestOnlySmallValuesOfKeysThatChangeOftenAreTaken(t *testing.T) {
 	l := open(t, kvtest.New())
-	require.True(t, l.Begin().Add(Record{Value: value(1, 100)}, 1000))
-	require.False(t, l.Begin().Add(Record{Value: value(1, 100)}, 10_000))
-	require.False(t, l.Begin().Add(Record{Value: value(1, maxRecordBytes)}, 1))
+	require.True(t, l.Begin().Add(Record{Value: value(10_000, 100)}, 9000))
+	require.False(t, l.Begin().Add(Record{Value: value(10_000, 100)}, 1))
+	require.False(t, l.Begin().Add(Record{Value: value(2, maxRecordBytes)}, 1))
 	l.SetLimit(smallestLimit - 1)
-	require.False(t, l.Begin().Add(Record{Value: value(1, 100)}, 1))
+	require.False(t, l.Begin().Add(Record{Value: value(2, 100)}, 1))
 }
 
 func TestEveryRecordIsOfferedOnceBeforeItsRowGoes(t *testing.T) {
@@ -69,39 +80,46 @@ func TestEveryRecordIsOfferedOnceBeforeItsRowGoes(t *testing.T) {
 	l := open(t, store)
 	writeBack := func(records []Record) error {
 		for _, r := range records {
-			offered++
+			offered += 2
 			require.Equal(t, offered, layout.Version(r.Value))
 		}
 		return nil
 	}
-	for version := uint64(1); version <= 2000; version++ {
+	for version := uint64(2); version <= 4000; version += 2 {
 		require.True(t, commit(t, l, store, writeBack, Record{0, fmt.Append(nil, version), value(version, 1000)}))
-		require.GreaterOrEqual(t, uint64(len(store.Rows)), version-offered)
+		require.GreaterOrEqual(t, uint64(len(store.Rows)), (version-offered)/2)
 		require.LessOrEqual(t, l.Bytes(), int64(smallestLimit))
 	}
 	require.Less(t, len(store.Rows), smallestLimit/1000)
-	for found := true; found; {
-		b, batch := l.Begin(), store.NewBatch()
-		var err error
-		found, err = b.Clean(batch, 10_000, writeBack)
-		require.NoError(t, errors.Join(err, batch.Commit()))
-		b.Install()
-	}
-	require.EqualValues(t, 2000, offered)
+	cleanAll(t, l, store, writeBack)
+	require.EqualValues(t, 4000, offered)
 	require.Empty(t, store.Rows)
 	require.Zero(t, l.Bytes())
 }
 
+func TestReplacedRecordsAreNotOffered(t *testing.T) {
+	store, offered := kvtest.New(), []Record{}
+	l := open(t, store)
+	for version := range uint64(10) {
+		commit(t, l, store, nil, Record{0, []byte("k"), value(version+2, 0)})
+	}
+	cleanAll(t, l, store, func(records []Record) error {
+		offered = append(offered, records...)
+		return nil
+	})
+	require.Equal(t, []Record{{0, []byte("k"), value(11, 0)}}, offered)
+}
+
 func TestNothingIsDroppedWhileWritingBackFails(t *testing.T) {
-	store, version := kvtest.New(), uint64(1)
+	store, version := kvtest.New(), uint64(2)
 	l := open(t, store)
 	failing := func([]Record) error { return errors.New("the disk failed") }
 	for commit(t, l, store, failing, Record{0, fmt.Append(nil, version), value(version, 1000)}) {
-		version++
+		version += 2
 	}
 	require.True(t, l.Full())
-	require.Len(t, store.Rows, int(version-1))
-	require.Equal(t, value(1, 1000), open(t, store).NewView().Latest(0, []byte("1"), value(0, 0), math.MaxUint64))
+	require.Len(t, store.Rows, int(version/2-1))
+	require.Equal(t, value(2, 1000), open(t, store).NewView().Latest(0, []byte("2"), value(0, 0), math.MaxUint64))
 }
 
 func TestAMalformedRowIsRefused(t *testing.T) {

@@ -3,6 +3,8 @@ package overwrites
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
+	"sync"
 	"sync/atomic"
 
 	"feedline/engine/bytemap"
@@ -23,6 +25,8 @@ const (
 	linkBytes         = 4
 	// bytesPerBucket is about the smallest record, so that chains stay short.
 	bytesPerBucket = 64
+	// bytesPerMark gives a segment marks for a few times as many versions as it has records.
+	bytesPerMark = 16
 )
 
 func (r Record) size() int { return recordHeaderBytes + len(r.Key) + len(r.Value) }
@@ -54,49 +58,68 @@ func countRecords(row []byte) (count int, valid bool) {
 	return count, len(row) == 0
 }
 
-// segment is some rows in memory, with a chained hash table over their records. It is only
-// appended to, and a record is whole before a bucket points to it, so reading takes no lock.
+// segment is some rows in memory, with a chained hash table over their records. It is only appended to.
 type segment struct {
-	data    []byte          // each record after a link to the one before it in its bucket
-	buckets []atomic.Uint32 // a link is the offset of a record, or 0
-	next    atomic.Pointer[segment]
-	views   atomic.Int64 // that start here
+	lock         sync.RWMutex // guards the next three fields
+	data         []byte       // each record after a link to the one before it in its bucket
+	buckets      []uint32     // a link is the offset of a record, or 0
+	firstVersion uint64       // the least of its records'
+
+	next  atomic.Pointer[segment]
+	views atomic.Int64 // that start here
 
 	// These belong to the holder of the commit.
-	used   int
-	endRow uint64 // follows its last
+	endRow   uint64 // follows its last
+	replaced []byte // a bit for each version from the first on, set if that value is known to have been replaced
 }
 
 // newSegment takes about wanted bytes in all, or more if it must to hold least.
 func newSegment(least, wanted int) *segment {
-	size := max(least, wanted/(bytesPerBucket+linkBytes)*bytesPerBucket)
-	return &segment{data: make([]byte, size), buckets: make([]atomic.Uint32, size/bytesPerBucket)}
+	size := max(least, wanted/(bytesPerBucket+linkBytes+1)*bytesPerBucket)
+	return &segment{
+		data: make([]byte, 0, size), buckets: make([]uint32, size/bytesPerBucket),
+		firstVersion: math.MaxUint64, replaced: make([]byte, size/bytesPerMark/8),
+	}
 }
 
-func (s *segment) bytes() int64 { return int64(len(s.data) + linkBytes*len(s.buckets)) }
+func (s *segment) bytes() int64 {
+	return int64(cap(s.data) + linkBytes*len(s.buckets) + len(s.replaced))
+}
 
-func (s *segment) room() int { return len(s.data) - s.used }
+func (s *segment) room() int { return cap(s.data) - len(s.data) }
 
-func (s *segment) bucket(key []byte) *atomic.Uint32 {
+func (s *segment) bucket(key []byte) *uint32 {
 	return &s.buckets[uint64(uint32(bytemap.Hash(key)))*uint64(len(s.buckets))>>32]
 }
 
 func (s *segment) add(row []byte) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
 	for len(row) > 0 {
-		r, at := readRecord(row), s.used+linkBytes
+		r := readRecord(row)
 		bucket := s.bucket(r.Key)
-		binary.BigEndian.PutUint32(s.data[s.used:], bucket.Load())
-		s.used, row = at+copy(s.data[at:], row[:r.size()]), row[r.size():]
-		bucket.Store(uint32(at))
+		s.data = binary.BigEndian.AppendUint32(s.data, *bucket)
+		*bucket, s.firstVersion = uint32(len(s.data)), min(s.firstVersion, layout.Version(r.Value))
+		s.data, row = append(s.data, row[:r.size()]...), row[r.size():]
 	}
+}
+
+// mark returns the byte and the bit for a version, or nil if there is none.
+func (s *segment) mark(version uint64) (*byte, byte) {
+	if at := version - s.firstVersion; version >= s.firstVersion && at/8 < uint64(len(s.replaced)) {
+		return &s.replaced[at/8], 1 << (at % 8)
+	}
+	return nil, 0
 }
 
 // find returns the key's last value that is no later than a version, or nil.
 func (s *segment) find(db byte, key []byte, version uint64) []byte {
-	if len(s.buckets) == 0 {
+	s.lock.RLock()
+	defer s.lock.RUnlock()
+	if len(s.buckets) == 0 || s.firstVersion > version {
 		return nil
 	}
-	for at := s.bucket(key).Load(); at != 0; at = binary.BigEndian.Uint32(s.data[at-linkBytes:]) {
+	for at := *s.bucket(key); at != 0; at = binary.BigEndian.Uint32(s.data[at-linkBytes:]) {
 		if r := readRecord(s.data[at:]); r.DB == db && bytes.Equal(r.Key, key) && layout.Version(r.Value) <= version {
 			return r.Value
 		}
