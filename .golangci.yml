@@ -48,6 +48,14 @@ linters:
           files: ["${base-path}/server/**", "!**/server/node/**", "!**/server/nodetest/**", "!$test"]
           deny:
             - { pkg: "feedline/persist", desc: "only server/node joins server and persist" }
+        server-leaves:
+          files: ["**/server/turns/**", "**/server/transfers/**", "**/server/poller/**"]
+          deny:
+            - { pkg: "feedline/server", desc: "these lie below the rest of server" }
+        model:
+          files: ["**/server/model/**", "!**/checker/**", "!$test"]
+          deny:
+            - { pkg: "feedline/engine", desc: "the model shares no logic with what it checks" }
         handlers: # admincmd is not among them: it inspects and changes connections
           files: ["**/server/resp/**", "**/server/command/**", "**/server/pubsub/**", "**/server/feedcmd/**", "**/server/keycmd/**", "!$test"]
           deny:

@@ -173,7 +173,7 @@ func (l *LocalLog) gather() {
 	took := min(l.syncTook, slowestSync)
 	start := time.Now()
 	for arrived, latest := l.unsynced.Load(), start; arrived < l.expected; {
-		pace.StandAside()
+		pace.Yield()
 		now := time.Now()
 		if n := l.unsynced.Load(); n > arrived {
 			arrived, latest = n, now

@@ -127,7 +127,7 @@ func (e *Engine) SubmitLarge(ops ...Op) Future {
 	l.running.Store(true)
 	err := future.Applied()
 	took := time.Since(start)
-	pace.StandAside() // on one core, the writes that have come meanwhile are only now read
+	pace.Yield() // on one core, the writes that have come meanwhile are only now read
 	if l.running.Store(false); l.delayed.Swap(false) && err == nil {
 		_ = future.Durable()                   // the caller meets any failure
 		l.restUntil = time.Now().Add(took / 2) // those who waited are synced and answered meanwhile

@@ -52,7 +52,7 @@ func (c *Conn) block(cmd *command.Command, args [][]byte) {
 		return
 	}
 	c.Hold(b.bytes)
-	b.wait, b.waiter = wait, c.server.waiters.Join(c.DB, wait.Line, wait.Keys, c.interrupt)
+	b.wait, b.waiter = wait, c.server.waiters.Join(c.DB, wait.Line, wait.Keys, c.Interrupt)
 	c.blocked.Store(b)
 	c.look(b, true)
 }
@@ -79,7 +79,7 @@ func (c *Conn) resume(b *blocked) {
 	switch c.acquire(); {
 	case c.Closing || c.server.draining.Load():
 	case c.Needs > 0:
-		b.waiter.StepAside()
+		b.waiter.LetOthersPass()
 	default:
 		c.readClocks()
 		if c.look(b, false); !c.Blocked() {
@@ -143,7 +143,7 @@ func (c *Conn) look(b *blocked, arriving bool) {
 
 func (c *Conn) lookAfter(b *blocked, pause time.Duration) {
 	if b.timer == nil {
-		b.timer = time.AfterFunc(pause, c.interrupt)
+		b.timer = time.AfterFunc(pause, c.Interrupt)
 	} else {
 		b.timer.Reset(pause)
 	}
@@ -251,6 +251,6 @@ func (c *Conn) Unblock(withError bool) bool {
 	if b == nil || !b.ending.CompareAndSwap(nil, &ending) {
 		return false
 	}
-	c.interrupt()
+	c.Interrupt()
 	return true
 }

@@ -15,6 +15,7 @@ import (
 	"feedline/server/command"
 	"feedline/server/pubsub"
 	"feedline/server/resp"
+	"feedline/server/transfers"
 )
 
 // handshakeTimeout frees the place of a client that never completes TLS.
@@ -42,10 +43,10 @@ type Conn struct {
 	in        []byte // input that has not run. During a turn it lies in the workspace, unless ownsInput is set.
 	ownsInput bool
 
-	transfer     transfer // under the lock of the server's transfers
-	transferring bool     // transfer may be in use
-	admitted     bool     // the next request has waited for its memory
-	repeatable   bool     // the current command only reads, and none of its reply has left
+	transfer     transfers.Transfer
+	transferring bool // transfer may be in use
+	admitted     bool // the next request has waited for its memory
+	repeatable   bool // the current command only reads, and none of its reply has left
 	hasTurn      bool
 
 	authenticated bool
@@ -78,7 +79,7 @@ func newConn(s *Server, tcp *net.TCPConn) (*Conn, error) {
 	}
 	c := &Conn{Call: s.NewCall(), server: s, connected: s.Uptime()}
 	c.actAsDefault()
-	c.ID, c.Client, c.Output = s.Counters.Connections.Add(1), c, c
+	c.ID, c.Client, c.Output, c.transfer.Client = s.Counters.Connections.Add(1), c, c, c
 	c.subscriber = s.Hub.NewSubscriber(c.ID, c)
 	c.lastActive.Store(int64(c.connected))
 	c.socket = &socket{TCPConn: tcp, raw: raw, owner: c}
@@ -161,8 +162,8 @@ func (s *Server) Trusts(client net.IP) bool {
 // longAgo is a deadline that ends a wait at once.
 var longAgo = time.Unix(1, 0)
 
-// interrupt has the connection's goroutine call serveInterrupts. Any goroutine may call it.
-func (c *Conn) interrupt() {
+// Interrupt has the connection's goroutine call serveInterrupts. Any goroutine may call it.
+func (c *Conn) Interrupt() {
 	if !c.interrupted.Swap(true) {
 		_ = c.socket.SetReadDeadline(longAgo) // fails only on a closed socket
 	}
@@ -179,7 +180,7 @@ func (c *Conn) interrupt() {
 func (c *Conn) Kill() {
 	c.killed.Store(true)
 	_ = c.socket.SetWriteDeadline(longAgo) // fails only on a closed socket
-	c.interrupt()
+	c.Interrupt()
 }
 
 // Drop kills a client for holding too much, or for too long. Any goroutine may call it.
@@ -191,7 +192,7 @@ func (c *Conn) Drop(why string) {
 	c.Kill()
 }
 
-// serveInterrupts does what interrupt was called for, and reports whether to go on. It keeps the turn.
+// serveInterrupts does what Interrupt was called for, and reports whether to go on. It keeps the turn.
 // The deadline is cleared before the flag, and the flag before the work, so no call is missed.
 func (c *Conn) serveInterrupts() bool {
 	if c.Closing || c.socket.SetReadDeadline(time.Time{}) != nil {
@@ -201,7 +202,7 @@ func (c *Conn) serveInterrupts() bool {
 	c.acquire()
 	c.WritePushes()
 	c.flush()
-	if c.Needs > 0 && c.server.transfers.granted(c) {
+	if c.Needs > 0 && c.server.transfers.Granted(&c.transfer) {
 		c.Needs, c.admitted = 0, true
 		c.serveInput()
 		c.release()
@@ -226,7 +227,7 @@ func (c *Conn) close() {
 	c.discardPushes()
 	c.in, c.Out, c.Needs = nil, c.Out[:0], 0
 	c.release()
-	c.server.transfers.finish(c)
+	c.server.transfers.Finish(&c.transfer)
 	c.server.forget(c)
 	c.Hold(-int(c.heldBytes.Load()))
 	_ = c.socket.Close() // the client is gone either way

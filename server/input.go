@@ -33,9 +33,9 @@ func (c *Conn) space() []byte {
 	free, s := c.in[len(c.in):cap(c.in)], c.server
 	switch {
 	case c.ownsInput:
-	case s.transfers.used.Load() > s.transfers.limit.Load():
+	case s.transfers.Used() > s.transfers.Limit():
 		return free[:leastInputBytes]
-	case len(free) > firstInputBytes && s.turns.crowded():
+	case len(free) > firstInputBytes && s.turns.Crowded():
 		return free[:firstInputBytes]
 	}
 	return free
@@ -110,7 +110,7 @@ func (c *Conn) readClocks() {
 // takes many reads gets a buffer of its own, once there is room for what it has announced.
 func (c *Conn) keep(rest []byte) {
 	work, unmoved := c.work, len(rest) == len(c.in)
-	if len(c.in) == cap(work.in) && cap(work.in) < busyInputBytes && !c.server.turns.crowded() {
+	if len(c.in) == cap(work.in) && cap(work.in) < busyInputBytes && !c.server.turns.Crowded() {
 		work.in = make([]byte, 0, 2*cap(work.in))
 	}
 	switch size := max(c.parser.Announced(), len(rest)) + leastInputBytes; {

@@ -34,9 +34,9 @@ func (s *Server) SetBufferBytes(share int64) {
 	turns := max(turnShares*share/turnBytes, minTurns)
 	s.buffers.limit.Store(share)
 	s.Hub.SetShare(share)
-	s.transfers.limit.Store(transferShares * share)
+	s.transfers.SetLimit(transferShares * share)
 	s.goroutineLimit.Store(goroutinesPerTurn * turns)
-	s.turns.setLimit(turns)
+	s.turns.SetLimit(turns)
 }
 
 func (s *Server) connectionBytes() int64 {
@@ -54,11 +54,11 @@ func (s *Server) connectionLimit() int64 {
 }
 
 // HeldBytes is what clients make the server hold between their turns.
-func (s *Server) HeldBytes() int64 { return s.buffers.held.Load() + s.transfers.used.Load() }
+func (s *Server) HeldBytes() int64 { return s.buffers.held.Load() + s.transfers.Used() }
 
 // ClientBytes is about how much memory clients take now, which caches should make room for.
 func (s *Server) ClientBytes() int64 {
-	return s.connections()*s.connectionBytes() + s.turns.taken.Load()*turnBytes + s.HeldBytes()
+	return s.connections()*s.connectionBytes() + s.turns.Taken()*turnBytes + s.HeldBytes()
 }
 
 func (s *Server) connections() int64 {
@@ -71,7 +71,7 @@ func (s *Server) connections() int64 {
 func (s *Server) ReportClients(r *stats.Report) {
 	r.Gauge("connected_clients", s.connections())
 	r.Gauge("maxclients", min(int64(s.Config.MaxClients), s.connectionLimit()))
-	r.Gauge("clients_waiting_for_memory", s.transfers.waiting())
+	r.Gauge("clients_waiting_for_memory", s.transfers.Waiting())
 	r.Gauge("blocked_clients", s.waiters.Count())
 	s.Hub.ReportTracking(r)
 }

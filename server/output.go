@@ -21,7 +21,7 @@ const (
 
 // setSlack lets more output gather while few turns are taken and little is held for slow clients.
 func (c *Conn) setSlack() {
-	if c.Slack = 0; !c.server.turns.crowded() && c.server.transfers.roomy() {
+	if c.Slack = 0; !c.server.turns.Crowded() && c.server.transfers.Roomy() {
 		c.Slack = slackBytes
 	}
 }
@@ -45,8 +45,8 @@ func (c *Conn) admitReply(outputBytes int) bool {
 		return true
 	}
 	if bytes := c.footprint() + outputBytes; c.reserveOrQueue(bytes) {
-		c.server.transfers.lower(c, bytes) // from what Reserve guessed
-		c.giveTurn()                       // the reservation covers it now, and small commands need not wait behind it
+		c.server.transfers.Lower(&c.transfer, bytes) // from what Reserve guessed
+		c.giveTurn()                                 // the reservation covers it now, and small commands need not wait behind it
 	}
 	c.repeatable = false
 	return c.Needs == 0
@@ -58,7 +58,7 @@ func (c *Conn) Reserve(bytes int) bool {
 		return true
 	}
 	// A command that learns its size as it goes may outgrow what it has waited for. Doubling keeps its waits few.
-	if bytes = c.footprint() + loadCopies*bytes; c.admitted && !c.server.transfers.reserve(c, bytes, true) {
+	if bytes = c.footprint() + loadCopies*bytes; c.admitted && !c.server.transfers.Reserve(&c.transfer, bytes, true) {
 		c.Needs = 2 * bytes
 		return false
 	}
@@ -103,7 +103,7 @@ func (c *Conn) SendLarge(size int, render func(dst []byte) ([]byte, error)) (mor
 			n := c.transport.writeNow(buffer[sent:])
 			c.work.stats.BytesOut.Add(int64(n))
 			rest := buffer[sent+n:]
-			if !keepsRest && len(rest) > probeBytes && (!c.server.transfers.roomy() || !c.reserve(c.footprint()+len(rest))) {
+			if !keepsRest && len(rest) > probeBytes && (!c.server.transfers.Roomy() || !c.reserve(c.footprint()+len(rest))) {
 				rest = rest[:probeBytes]
 			}
 			if sent += n + len(rest); len(rest) > 0 {

@@ -19,7 +19,7 @@ func (c *Conn) park() {
 	case c.interrupted.Load(), forInput && stored:
 		c.wake()
 	case forInput:
-		if err := c.server.poller.watch(c); err != nil {
+		if err := c.server.poller.Watch(c.socket.raw, c.ID); err != nil {
 			c.Kill()
 		}
 	}
@@ -28,7 +28,7 @@ func (c *Conn) park() {
 // wake has a parked connection run again when its turn comes. Any goroutine may call it.
 func (c *Conn) wake() {
 	if c.parked.Swap(false) {
-		c.server.turns.request(c.lane(), func() {
+		c.server.turns.Request(c.lane(), func() {
 			c.hasTurn = true
 			go c.run()
 		})
@@ -38,7 +38,7 @@ func (c *Conn) wake() {
 // wakeForInput is the poller's call. The connection may have closed meanwhile.
 func (s *Server) wakeForInput(id int64) {
 	if c := s.client(id); c != nil && c.parked.Load() {
-		s.transfers.resume(c) // waiting for a turn is not the client's fault
+		s.transfers.Resume(&c.transfer) // waiting for a turn is not the client's fault
 		c.wake()
 	}
 }

@@ -46,7 +46,7 @@ func (c *Conn) Deliver(push pubsub.Push) {
 	case c.asleep.Load():
 		c.server.schedulePushes(c)
 	default:
-		c.interrupt()
+		c.Interrupt()
 	}
 }
 
@@ -68,7 +68,7 @@ func (c *Conn) sendQueuedLocked() (sent int) {
 		c.emptyPushesLocked()
 	} else {
 		queue.Out = queue.Out[sent:]
-		c.interrupt()
+		c.Interrupt()
 	}
 	return sent
 }

@@ -16,7 +16,7 @@ type replyBudget struct {
 
 // AdmitTransaction holds an EXEC back while many wait for memory in the middle of theirs.
 func (c *Conn) AdmitTransaction() command.ReplyBudget {
-	if t := &c.server.transfers; t.congested() && !c.reserveOrQueue(int(t.limit.Load()/2)) {
+	if t := &c.server.transfers; t.Congested() && !c.reserveOrQueue(int(t.Limit()/2)) {
 		return nil
 	}
 	return &replyBudget{conn: c, footprint: c.footprint()}
@@ -24,7 +24,7 @@ func (c *Conn) AdmitTransaction() command.ReplyBudget {
 
 func (b *replyBudget) Reserve(total int) bool {
 	b.reserved.Store(true)
-	return b.conn.server.transfers.reserve(b.conn, b.footprint+loadCopies*total, b.waited) || b.waited
+	return b.conn.server.transfers.Reserve(&b.conn.transfer, b.footprint+loadCopies*total, b.waited) || b.waited
 }
 
 // Await gives up the turn meanwhile. How large the reply will be is not known, so it waits for half of the budget.
@@ -36,7 +36,7 @@ func (b *replyBudget) Await(held int) bool {
 	c.giveTurn()
 	defer c.takeTurn()
 	held += b.footprint
-	for transfers.await(c, held, held+int(transfers.limit.Load()/2)); !c.Killed() && !transfers.granted(c); {
+	for transfers.Await(&c.transfer, held, held+int(transfers.Limit()/2)); !c.Killed() && !transfers.Granted(&c.transfer); {
 		<-wakeup
 	}
 	if c.Killed() {
@@ -49,14 +49,14 @@ func (b *replyBudget) Await(held int) bool {
 func (b *replyBudget) Keep(held int) {
 	if c := b.conn; b.reserved.Load() {
 		c.transferring, c.Pinned = true, held
-		c.server.transfers.lower(c, c.footprint()+replyCopies*command.FlushBytes)
+		c.server.transfers.Lower(&c.transfer, c.footprint()+replyCopies*command.FlushBytes)
 	}
 }
 
-func (b *replyBudget) StandAside(wait func()) { b.conn.StandAside(wait) }
+func (b *replyBudget) YieldDuring(wait func()) { b.conn.YieldDuring(wait) }
 
-// StandAside gives up the turn while a read waits for the archive, so that a slow one holds up nobody else.
-func (c *Conn) StandAside(wait func()) {
+// YieldDuring gives up the turn while a read waits for the archive, so that a slow one holds up nobody else.
+func (c *Conn) YieldDuring(wait func()) {
 	if c.hasTurn {
 		c.giveTurn()
 		defer c.takeTurn()

@@ -10,11 +10,11 @@
 // leaves a connection until every write before it is durable.
 //
 // The clients' memory is bounded however many there are. Only a connection that has
-// a turn holds a workspace (turns.go), what waits on a client's speed is budgeted
-// (transfers.go), and idle connections give up their goroutines (parking.go).
+// a turn holds a workspace (package turns), what waits on a client's speed is budgeted
+// (package transfers), and idle connections give up their goroutines (parking.go).
 //
-// Locks nest in the order pubsub's or blocking's, Conn.lock, transfers.lock, and then one of Server.lock,
-// turns.lock and pushSenders.lock. A method whose name ends in Locked needs its receiver's.
+// Locks nest in the order pubsub's or blocking's, Conn.lock, the transfers' lock, and then one of Server.lock,
+// the turns' lock and pushSenders.lock. A method whose name ends in Locked needs its receiver's.
 package server
 
 import (
@@ -34,9 +34,12 @@ import (
 	"feedline/server/acl"
 	"feedline/server/blocking"
 	"feedline/server/command"
+	"feedline/server/poller"
 	"feedline/server/pubsub"
 	"feedline/server/resp"
 	"feedline/server/stats"
+	"feedline/server/transfers"
+	"feedline/server/turns"
 )
 
 // drainTimeout is how long a shutdown waits for clients to take their replies.
@@ -68,15 +71,15 @@ type Server struct {
 
 	listener     *net.TCPListener
 	buffers      bufferBudget
-	turns        turns
-	transfers    transfers
+	turns        turns.Semaphore
+	transfers    transfers.Budget
 	pushSenders  pushSenders
 	waiters      blocking.Lines
 	workspaces   sync.Pool
 	clientLimits resp.Limits
 	largeBuffers chan []byte // see SendLarge
 
-	poller                     *poller // nil where connections cannot park
+	poller                     *poller.Poller // nil where connections cannot park
 	polling                    sync.WaitGroup
 	goroutines, goroutineLimit atomic.Int64 // of connections
 
@@ -96,7 +99,7 @@ func New(listener *net.TCPListener, config Config) *Server {
 		Bytes: command.MaxRequestBytes, Arguments: maxRequestArguments,
 		Admit: func(request resp.Outline) bool { return s.CheckOutline(request) == nil },
 	}
-	s.transfers.timeout, s.transfers.fullTimeout = longestStallTimeout, longestStallTimeout
+	s.transfers.SetTimeout(transfers.LongestTimeout)
 	s.largeBuffers = make(chan []byte, min(processors, maxLargeBuffers))
 	for range cap(s.largeBuffers) {
 		s.largeBuffers <- nil
@@ -110,9 +113,9 @@ func New(listener *net.TCPListener, config Config) *Server {
 func (s *Server) Start(table *command.Table) {
 	s.Table, s.Counters = table, stats.New(table)
 	if s.Config.TLS == nil { // TLS buffers input where no poller sees it
-		if poller, err := newPoller(); err == nil {
-			s.poller = poller
-			s.polling.Go(func() { poller.run(s.wakeForInput) })
+		if p, err := poller.New(); err == nil {
+			s.poller = p
+			s.polling.Go(func() { p.Run(s.wakeForInput) })
 		} else if !errors.Is(err, errors.ErrUnsupported) {
 			s.Logger.Warn().Err(err).Msg("cannot park idle connections, so fewer will fit in maxmemory")
 		}
@@ -123,12 +126,12 @@ func (s *Server) Start(table *command.Table) {
 // Close stops accepting, lets each client finish the commands already read from
 // it, and returns when no command is running.
 func (s *Server) Close() {
-	s.stop((*Conn).interrupt)
+	s.stop((*Conn).Interrupt)
 	timer := time.AfterFunc(drainTimeout, s.Abort)
 	defer timer.Stop()
 	s.running.Wait()
 	if s.poller != nil {
-		s.poller.close()
+		s.poller.Close()
 		s.polling.Wait()
 	}
 }

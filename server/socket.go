@@ -106,7 +106,7 @@ func (s *socket) Write(p []byte) (int, error) {
 	c := s.owner
 	held := max(cap(p), cap(c.Out))
 	c.stall(held)
-	defer c.server.transfers.resume(c)
+	defer c.server.transfers.Resume(&c.transfer)
 	wait, progressed := firstWriteWait, time.Now()
 	for errors.Is(err, os.ErrDeadlineExceeded) && !c.killed.Load() {
 		var n int

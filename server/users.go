@@ -18,7 +18,7 @@ func (s *Server) enforce(change acl.Change) {
 		case b != nil:
 			if err := change.User.Permit(b.cmd, b.args); err != nil {
 				b.ending.Store(&err)
-				c.interrupt()
+				c.Interrupt()
 			}
 		}
 	}

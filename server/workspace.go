@@ -4,7 +4,9 @@ import (
 	"bytes"
 
 	"feedline/engine/feed/timeline"
+	"feedline/server/command"
 	"feedline/server/stats"
+	"feedline/server/turns"
 )
 
 const (
@@ -35,7 +37,7 @@ func (c *Conn) acquire() {
 		return
 	}
 	if c.transferring {
-		c.server.transfers.resume(c)
+		c.server.transfers.Resume(&c.transfer)
 	}
 	c.takeTurn()
 	work := c.server.workspaces.Get().(*workspace)
@@ -60,7 +62,7 @@ func (c *Conn) release() {
 	} else if !c.ownsInput {
 		c.in = bytes.Clone(c.in)
 	}
-	if cap(work.in) > firstInputBytes && c.server.turns.crowded() {
+	if cap(work.in) > firstInputBytes && c.server.turns.Crowded() {
 		work.in, work.writes = make([]byte, 0, firstInputBytes), writeBuffers{}
 	}
 	work.out, c.Out, c.work, c.Session = c.Out, nil, nil, nil
@@ -70,19 +72,27 @@ func (c *Conn) release() {
 	switch transfers := &c.server.transfers; {
 	case c.Needs > 0:
 		c.transferring = true
-		transfers.await(c, c.inputBytes(), c.Needs)
+		transfers.Await(&c.transfer, c.inputBytes(), c.Needs)
 	case c.in != nil:
 		c.transferring = true
-		transfers.stall(c, c.inputBytes(), true)
+		transfers.Stall(&c.transfer, c.inputBytes(), true)
 	case c.transferring:
 		c.transferring = false
-		transfers.finish(c)
+		transfers.Finish(&c.transfer)
 	}
+}
+
+// lane goes by the connection's last command. Any goroutine may call it.
+func (c *Conn) lane() turns.Lane {
+	if last := c.lastCommand.Load(); last != nil && (last.Write != nil || last.Has(command.ReadsKeys)) {
+		return turns.Express
+	}
+	return turns.Crowd
 }
 
 func (c *Conn) takeTurn() {
 	if !c.hasTurn {
-		c.server.turns.take(c.lane())
+		c.server.turns.Take(c.lane())
 		c.hasTurn = true
 	}
 }
@@ -90,7 +100,7 @@ func (c *Conn) takeTurn() {
 func (c *Conn) giveTurn() {
 	if c.hasTurn {
 		c.hasTurn = false
-		c.server.turns.give()
+		c.server.turns.Give()
 	}
 }
 
@@ -109,15 +119,15 @@ func (c *Conn) footprint() int { return stalledBytes + c.inputBytes() + c.Pinned
 // Whatever the connection has just waited for may.
 func (c *Conn) reserve(bytes int) bool {
 	c.transferring = true
-	return c.server.transfers.reserve(c, bytes, c.ownsInput || c.admitted) || c.admitted
+	return c.server.transfers.Reserve(&c.transfer, bytes, c.ownsInput || c.admitted) || c.admitted
 }
 
 // stall ends the turn when the client is slow to take output, and keeps the workspace as a transfer.
 func (c *Conn) stall(outputBytes int) {
 	if b := c.blocked.Load(); b != nil {
-		b.waiter.StepAside()
+		b.waiter.LetOthersPass()
 	}
 	c.transferring = true
 	c.giveTurn()
-	c.server.transfers.stall(c, c.footprint()+outputBytes, false)
+	c.server.transfers.Stall(&c.transfer, c.footprint()+outputBytes, false)
 }

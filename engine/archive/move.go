@@ -121,7 +121,7 @@ func (t turn) swap(ctx context.Context, swaps []swap) error {
 			return err
 		}
 		t.throttle.stepAfter(time.Duration(len(op.Moved)) * swapTime)
-		pace.StandAside()
+		pace.Yield()
 	}
 	return nil
 }

@@ -3,7 +3,7 @@
 // Go looks at the network only when a processor has nothing else to run, or
 // after 10 ms, and runtime.Gosched does not change that. So a compaction, a
 // sweep or a cold read would delay every request by as much, whenever there
-// are as many of them as cores. Such work calls Step often, and stands aside
+// are as many of them as cores. Such work calls Step often, and yields
 // until the requests that have arrived are served.
 package pace
 
@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// minSlice is how long work runs before it stands aside, for each processor:
+	// minSlice is how long work runs before it yields, for each processor:
 	// the more there are, the less likely that all are taken.
 	minSlice = 60 * time.Microsecond
 	// maxSlice bounds what work takes back after a long wait.
@@ -36,16 +36,16 @@ func (p *Pacer) Step() {
 	case p.until == 0:
 		p.until = now + firstSlice
 	case now > p.until:
-		waited := StandAside()
+		waited := Yield()
 		p.until = time.Since(epoch) + min(max(waited/clientShare, firstSlice), maxSlice)
 	}
 }
 
-// turn is held while standing aside, so that one slice runs between two looks at the network.
+// turn is held while yielding, so that one slice runs between two looks at the network.
 var turn = make(chan struct{}, 1)
 
-// StandAside lets the clients whose requests have arrived run, and returns how long they did.
-func StandAside() time.Duration {
+// Yield lets the clients whose requests have arrived run, and returns how long they did.
+func Yield() time.Duration {
 	turn <- struct{}{}
 	defer func() { <-turn }()
 	start := time.Now()

@@ -31,7 +31,7 @@ func TestARequestThatHasArrivedIsServedBeforeWorkGoesOn(t *testing.T) {
 		before := wakes.Load()
 		_, err := client.Write([]byte{0})
 		require.NoError(t, err)
-		if StandAside(); wakes.Load() > before {
+		if Yield(); wakes.Load() > before {
 			served++
 		}
 	}

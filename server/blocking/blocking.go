@@ -166,8 +166,8 @@ func (w *Waiter) Missed() {
 	w.taking = nil
 }
 
-// StepAside lets others pass until the waiter next asks for its prospect, which it is woken to do.
-func (w *Waiter) StepAside() {
+// LetOthersPass holds until the waiter next asks for its prospect, which it is woken to do.
+func (w *Waiter) LetOthersPass() {
 	w.lines.lock.Lock()
 	defer w.lines.lock.Unlock()
 	if w.aside {

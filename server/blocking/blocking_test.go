@@ -62,11 +62,11 @@ func TestAWaiterThatMissedKeepsItsPlace(t *testing.T) {
 	require.Equal(t, []Prospect{Now, Nothing}, prospects(1, a, b))
 }
 
-func TestOthersPassAWaiterThatStepsAsideUntilItAsksAgain(t *testing.T) {
+func TestOthersPassAWaiterThatLetsThemUntilItAsksAgain(t *testing.T) {
 	var r room
 	a, b := r.join("a", "k"), r.join("b", "k")
-	a.StepAside()
-	a.StepAside()
+	a.LetOthersPass()
+	a.LetOthersPass()
 	r.expectWoken(t, "a", "b")
 	require.Equal(t, Now, b.Prospect(0, 1))
 	require.Equal(t, []Prospect{Now, Nothing}, prospects(1, a, b))

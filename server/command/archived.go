@@ -8,8 +8,8 @@ import (
 
 // Waiter is an Output or a ReplyBudget whose connection has something that others need.
 type Waiter interface {
-	// StandAside gives that up while wait runs.
-	StandAside(wait func())
+	// YieldDuring gives that up while wait runs.
+	YieldDuring(wait func())
 }
 
 // WithBodies runs a read of feeds, and again for as long as it lacks archived bodies, which it fetches in between.
@@ -20,7 +20,7 @@ func (c *Call) refetch(err error, read func() error) error {
 	for errors.Is(err, timeline.ErrUnfetched) && c.Script == nil && !c.hurried {
 		fetch := func() { err = c.Session.Bodies.Fetch(c.Feeds.Archive) }
 		if waiter, ok := c.Output.(Waiter); ok {
-			waiter.StandAside(fetch)
+			waiter.YieldDuring(fetch)
 		} else {
 			fetch()
 		}
@@ -47,10 +47,10 @@ func (c *Call) readAgain(err error, args [][]byte, start int) error {
 	})
 }
 
-// StandAside is part of Waiter.
-func (r *transactionReader) StandAside(wait func()) {
+// YieldDuring is part of Waiter.
+func (r *transactionReader) YieldDuring(wait func()) {
 	if waiter, ok := r.x.budget.(Waiter); ok {
-		waiter.StandAside(wait)
+		waiter.YieldDuring(wait)
 	} else {
 		wait()
 	}

@@ -1,4 +1,4 @@
-package server
+package poller
 
 import (
 	"cmp"
@@ -12,14 +12,14 @@ import (
 // pollEvents is how many connections one look wakes.
 const pollEvents = 256
 
-// poller watches parked connections for input. Go's own can wake only a
-// goroutine, so this is a second epoll instance, which one goroutine waits on.
-type poller struct {
+// Poller is an epoll instance, which one goroutine waits on.
+type Poller struct {
 	file *os.File
 	raw  syscall.RawConn
 }
 
-func newPoller() (*poller, error) {
+// New returns a poller that watches nothing.
+func New() (*Poller, error) {
 	fd, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
 	if err != nil {
 		return nil, err
@@ -27,17 +27,17 @@ func newPoller() (*poller, error) {
 	if err := unix.SetNonblock(fd, true); err != nil { // so that Go's poller takes it
 		return nil, errors.Join(err, unix.Close(fd))
 	}
-	p := &poller{file: os.NewFile(uintptr(fd), "epoll")}
+	p := &Poller{file: os.NewFile(uintptr(fd), "epoll")}
 	p.raw, err = p.file.SyscallConn()
 	return p, err
 }
 
-// watch has c reported once, when it has input or has ended. Closing its socket ends the watch.
-func (p *poller) watch(c *Conn) (failure error) {
-	event := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLRDHUP | unix.EPOLLONESHOT, Fd: int32(c.ID), Pad: int32(c.ID >> 32)}
+// Watch has a socket reported once, when it has input or has ended. Closing it ends the watch.
+func (p *Poller) Watch(socket syscall.RawConn, id int64) (failure error) {
+	event := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLRDHUP | unix.EPOLLONESHOT, Fd: int32(id), Pad: int32(id >> 32)}
 	var closed error
 	err := p.raw.Control(func(epoll uintptr) {
-		closed = c.socket.raw.Control(func(fd uintptr) {
+		closed = socket.Control(func(fd uintptr) {
 			if failure = unix.EpollCtl(int(epoll), unix.EPOLL_CTL_MOD, int(fd), &event); errors.Is(failure, unix.ENOENT) {
 				failure = unix.EpollCtl(int(epoll), unix.EPOLL_CTL_ADD, int(fd), &event)
 			}
@@ -49,8 +49,8 @@ func (p *poller) watch(c *Conn) (failure error) {
 	return cmp.Or(err, closed, failure)
 }
 
-// run reports connections by their ids until the poller is closed.
-func (p *poller) run(report func(id int64)) {
+// Run reports connections by their ids until the poller is closed.
+func (p *Poller) Run(report func(id int64)) {
 	var events [pollEvents]unix.EpollEvent
 	_ = p.raw.Read(func(epoll uintptr) (done bool) { // fails only by being closed
 		for {
@@ -65,4 +65,5 @@ func (p *poller) run(report func(id int64)) {
 	})
 }
 
-func (p *poller) close() { _ = p.file.Close() } // fails only when it is closed already
+// Close ends Run.
+func (p *Poller) Close() { _ = p.file.Close() } // fails only when it is closed already
