@@ -61,7 +61,7 @@ linters:
           deny:
             - { pkg: "feedline/server$", desc: "commands run without a connection" }
         feed-leaves:
-          files: ["**/engine/feed/record/**", "**/engine/feed/idset/**", "**/engine/feed/heap/**", "**/engine/feed/words/**", "**/engine/feed/score/**", "!**/recordtest/**", "!$test"]
+          files: ["**/engine/feed/record/**", "**/engine/feed/idset/**", "**/engine/feed/heap/**", "**/engine/feed/slab/**", "**/engine/feed/words/**", "**/engine/feed/score/**", "!**/recordtest/**", "!$test"]
           deny:
             - { pkg: "feedline/engine/feed", desc: "these lie below the rest of feed" }
         feed-schema:
@@ -77,27 +77,27 @@ linters:
           deny:
             - { pkg: feedline/engine/feed, desc: "write -> schema: deciding never reads memory" }
         feed-hot:
-          files: ["**/engine/feed/hot/**", "!$test"]
+          files: ["**/engine/feed/hot/**", "**/engine/feed/ring/**", "**/engine/feed/encoded/**", "!$test"]
           list-mode: lax
-          allow: [feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/heap, feedline/engine/feed/schema]
+          allow: [feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/heap, feedline/engine/feed/schema, feedline/engine/feed/encoded, feedline/engine/feed/ring, feedline/engine/feed/slab]
           deny:
             - { pkg: feedline/engine/feed, desc: "hot -> schema" }
         feed-timeline:
           files: ["**/engine/feed/timeline/**", "!$test"]
           list-mode: lax
-          allow: [feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/heap, feedline/engine/feed/words, feedline/engine/feed/schema, feedline/engine/feed/cursor, feedline/engine/feed/hot]
+          allow: [feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/heap, feedline/engine/feed/words, feedline/engine/feed/schema, feedline/engine/feed/cursor, feedline/engine/feed/encoded, feedline/engine/feed/hot]
           deny:
             - { pkg: feedline/engine/feed, desc: "timeline -> hot" }
         feed-reads:
           files: ["**/engine/feed/query/**", "**/engine/feed/rank/**", "**/engine/feed/notify/**", "**/engine/feed/live/**", "**/engine/feed/matview/**", "!$test"]
           list-mode: lax
-          allow: [feedline/engine/feed/matview, feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/heap, feedline/engine/feed/schema, feedline/engine/feed/cursor, feedline/engine/feed/hot, feedline/engine/feed/timeline, feedline/engine/feed/score]
+          allow: [feedline/engine/feed/matview, feedline/engine/feed/record, feedline/engine/feed/idset, feedline/engine/feed/heap, feedline/engine/feed/schema, feedline/engine/feed/cursor, feedline/engine/feed/encoded, feedline/engine/feed/slab, feedline/engine/feed/hot, feedline/engine/feed/timeline, feedline/engine/feed/score]
           deny:
             - { pkg: feedline/engine/feed, desc: "query, rank, notify, live -> matview -> timeline" }
         feed-discovery:
           files: ["**/engine/feed/top/**", "**/engine/feed/trends/**", "**/engine/feed/people/**", "!$test"]
           list-mode: lax
-          allow: [feedline/engine/feed/record, feedline/engine/feed/heap, feedline/engine/feed/schema, feedline/engine/feed/cursor, feedline/engine/feed/hot, feedline/engine/feed/timeline, feedline/engine/feed/score, feedline/engine/feed/query, feedline/engine/feed/rank, feedline/engine/feed/matview]
+          allow: [feedline/engine/feed/record, feedline/engine/feed/heap, feedline/engine/feed/schema, feedline/engine/feed/cursor, feedline/engine/feed/encoded, feedline/engine/feed/slab, feedline/engine/feed/hot, feedline/engine/feed/timeline, feedline/engine/feed/score, feedline/engine/feed/query, feedline/engine/feed/rank, feedline/engine/feed/matview]
           deny:
             - { pkg: feedline/engine/feed, desc: "top, trends, people -> matview, query, rank" }
   exclusions:

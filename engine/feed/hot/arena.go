@@ -15,6 +15,8 @@ const (
 	// maxCachedBytes keeps large bodies from flushing out many small ones. They
 	// are read from the store, whose block cache holds the hot ones.
 	maxCachedBytes = 1<<14 - 1
+	// MaxBodyBytes is the largest body that memory holds. It leaves room for a post's names, details and TO feeds.
+	MaxBodyBytes = maxCachedBytes - 2<<10
 )
 
 // arenaRef locates a string, and 0 locates none.

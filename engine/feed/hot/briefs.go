@@ -4,6 +4,7 @@ import (
 	"runtime"
 
 	"feedline/engine/bytemap"
+	"feedline/engine/feed/encoded"
 	"feedline/engine/feed/schema"
 )
 
@@ -117,7 +118,7 @@ func (v View) Briefs(handles []schema.Handle, dst []Brief) (all schema.Flags, wh
 }
 
 // Tallies copies the counts of each handle's post into dst, or nil where memory does not hold them.
-func (v View) Tallies(handles []schema.Handle, dst []Tally) {
+func (v View) Tallies(handles []schema.Handle, dst []encoded.Tally) {
 	v.stripe.RLock()
 	defer v.stripe.RUnlock()
 	for i, h := range handles {

@@ -14,7 +14,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"feedline/engine/feed/ring"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/slab"
 	"feedline/engine/rowcache"
 	"feedline/engine/syncx"
 )
@@ -45,7 +47,7 @@ func (c *Cache) Reset(state *schema.State) {
 		stamps: make(stamps, stampKinds*stampStripes), turnedAway: make([]uint32, stampStripes),
 		posts:  postTable{first: 1, next: 1, bySeq: map[uint64]schema.Handle{}},
 		bodies: arena{first: 1}, tallies: arena{first: 1}, reposters: map[uint64]*reposters{},
-		readers: map[uint64]*Reader{}, slotsByID: map[uint32]uint32{}, rings: rings{size: min(c.InboxSize, maxRingSize)},
+		readers: map[uint64]*Reader{}, slotsByID: map[uint32]uint32{}, rings: ring.NewSet[Reader](c.InboxSize),
 	}
 	for i := range m.stamps {
 		m.stamps[i] = state.Seq
@@ -69,16 +71,16 @@ type memory struct {
 
 	posts           postTable
 	bodies, tallies arena
-	feeds           Table[feed]
+	feeds           slab.Table[feed]
 	reposters       map[uint64]*reposters // by post
 	replyOrders     []*ReplyOrder         // least lately used first
 	recounts        recounts
 
 	readers    map[uint64]*Reader // by the name's hash
 	slotsByID  map[uint32]uint32
-	rings      rings
-	retired    []*Reader // still listed with their feeds
-	turnedAway []uint32  // readers who were refused an inbox once, by hash
+	rings      ring.Set[Reader] // a drain needs only a stripe, and the reader's lock
+	retired    []*Reader        // still listed with their feeds
+	turnedAway []uint32         // readers who were refused an inbox once, by hash
 
 	celebrities postLog
 	queue       pushQueue

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"feedline/engine/feed/idset"
+	"feedline/engine/feed/ring"
 	"feedline/engine/feed/schema"
 )
 
@@ -104,12 +105,12 @@ func (m *memory) erasedSources(r *Reader) (ids []uint32) {
 // collectArrivals returns the gap above which they are complete.
 func (m *memory) collectArrivals(r *Reader, u *Update) schema.Position {
 	var overflowed bool
-	u.handles, overflowed = m.rings.drain(r.slot, u.handles[:0])
+	u.handles, overflowed = m.rings.Drain(r.slot, u.handles[:0])
 	pushed := len(u.handles)
 	celebrities, queued := r.celebrities, max(r.queued, m.queue.first)
 	r.celebrities, r.queued = m.celebrities.next, m.queue.next
 	behind := m.celebrities.next - celebrities
-	if r.Home.Floor == schema.Top || behind > celebrityLogSize || behind > uint64(maxRingSize+noticesPerSource*r.follows.Len()) {
+	if r.Home.Floor == schema.Top || behind > celebrityLogSize || behind > uint64(ring.MaxSize+noticesPerSource*r.follows.Len()) {
 		return schema.Top
 	}
 	for ; celebrities < m.celebrities.next; celebrities++ {

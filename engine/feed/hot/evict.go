@@ -118,8 +118,8 @@ func (m *memory) evictReader() {
 		return
 	}
 	var oldest *Reader
-	for sampled, looked := 0, 0; sampled < evictionSample && looked < len(m.rings.heads); looked++ {
-		if r := m.rings.turn(); r != nil && !r.retired {
+	for sampled, looked := 0, 0; sampled < evictionSample && looked < m.rings.Slots(); looked++ {
+		if r := m.rings.Turn(); r != nil && !r.retired {
 			if sampled++; oldest == nil || r.lastRead.Load() < oldest.lastRead.Load() {
 				oldest = r
 			}
@@ -136,8 +136,8 @@ func (c *Cache) ExpireReaders(before int64) {
 	m.trimming.Lock() // for the hand
 	defer m.trimming.Unlock()
 	m.shared(func() {
-		for range min(expiryStep, len(m.rings.heads)) {
-			if r := m.rings.turn(); r != nil && r.lastRead.Load() < before {
+		for range min(expiryStep, m.rings.Slots()) {
+			if r := m.rings.Turn(); r != nil && r.lastRead.Load() < before {
 				idle = append(idle, r)
 			}
 		}
@@ -178,7 +178,7 @@ func (m *memory) releaseRetired() (released bool) {
 		m.listAll(r, false)
 		m.exclusive(func() {
 			m.charge(useInboxes, -r.charged-int64(r.follows.Bytes())-r.viewed.bytes())
-			m.rings.readers.Release(r.slot)
+			m.rings.Release(r.slot)
 		})
 		r.mu.Unlock()
 		released = true

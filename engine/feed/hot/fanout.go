@@ -85,7 +85,7 @@ func (m *memory) deliver(id uint32, f *feed, r *row, now int64) {
 	switch {
 	case f.followers.Len() == 0:
 	case way == Push:
-		m.rings.push(&f.followers, 0, math.MaxInt, r.Handle)
+		m.rings.Push(&f.followers, 0, math.MaxInt, r.Handle)
 	case way == Queue:
 		if m.queue.jobs == nil {
 			m.queue.jobs = make([]pushJob, queueSize)
@@ -110,7 +110,7 @@ func (c *Cache) PushQueued() (more bool) {
 			if f == nil {
 				continue
 			}
-			if job.nextSlot, left = m.rings.push(&f.followers, job.nextSlot, left, job.post); left < 0 {
+			if job.nextSlot, left = m.rings.Push(&f.followers, job.nextSlot, left, job.post); left < 0 {
 				more = true
 				return
 			}

@@ -5,6 +5,7 @@ import (
 
 	"feedline/engine/feed/idset"
 	"feedline/engine/feed/schema"
+	"feedline/engine/feed/slab"
 	"feedline/engine/syncx"
 )
 
@@ -27,7 +28,7 @@ const (
 	// MaxTail is enough for a page from one author alone.
 	MaxTail   = 32
 	itemBytes = 40
-	feedBytes = 80 + TableEntryBytes
+	feedBytes = 80 + slab.TableEntryBytes
 )
 
 // changeFeed runs change on a feed, which memory holds only while it knows something.
@@ -146,7 +147,7 @@ func (v View) ExtendTails(asOf *schema.State, extensions []Extension) {
 }
 
 func (m *memory) evictTails() {
-	m.feeds.turn(func(id uint32, f *feed) {
+	m.feeds.Turn(evictionStep, func(id uint32, f *feed) {
 		if f.Floor != schema.Top && !f.used.Swap(false) {
 			m.changeKnownFeed(id, f, func(f *feed) { f.Tail = Tail{Floor: schema.Top} })
 		}

@@ -3,6 +3,7 @@ package hot
 import (
 	"slices"
 
+	"feedline/engine/feed/encoded"
 	"feedline/engine/feed/schema"
 )
 
@@ -122,7 +123,7 @@ func (m *memory) installPost(e *schema.PostEffect, now int64) {
 			m.changeKnownFeed(id, f, func(f *feed) { f.remove(p.Position) })
 		default:
 			if r == nil {
-				r, m.scratch = m.intern(&p.Item), encodeContent(m.scratch[:0], p, MaxBodyBytes)
+				r, m.scratch = m.intern(&p.Item), encoded.AppendContent(m.scratch[:0], p, MaxBodyBytes)
 				r.content = m.keep(&m.bodies, m.scratch)
 				m.keepTally(r, emptyTally)
 			}

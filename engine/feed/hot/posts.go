@@ -4,6 +4,7 @@ import (
 	"math"
 	"sort"
 
+	"feedline/engine/feed/encoded"
 	"feedline/engine/feed/schema"
 )
 
@@ -112,8 +113,8 @@ func (m *memory) evictPosts() {
 type Post struct {
 	schema.Item
 	// Own is the post's content, and Shown is that of its subject: the same, or a repost's original.
-	Own, Shown Content
-	Counts     Tally // of the subject; nil if they were not wanted, or are not held
+	Own, Shown encoded.Content
+	Counts     encoded.Tally // of the subject; nil if they were not wanted, or are not held
 	// SubjectHandle is where the subject's row is.
 	SubjectHandle schema.Handle
 	// Engagement is 1 plus the sum of the subject's counts, which is all that ranking
@@ -201,7 +202,7 @@ func (v View) Posts(handles []schema.Handle, want Want, dst []Post) {
 }
 
 // Content returns a post's own content and fills in its item, if memory holds both. It is nil for one that is known to be deleted.
-func (v View) Content(seq uint64, hint schema.Handle, it *schema.Item) (c Content, known bool) {
+func (v View) Content(seq uint64, hint schema.Handle, it *schema.Item) (c encoded.Content, known bool) {
 	v.stripe.RLock()
 	defer v.stripe.RUnlock()
 	r := v.m.posts.find(seq, hint)
@@ -213,7 +214,7 @@ func (v View) Content(seq uint64, hint schema.Handle, it *schema.Item) (c Conten
 }
 
 // KeepPost caches a post that was read as of a state, with its content if that is not nil. It returns its handle, or 0.
-func (v View) KeepPost(asOf *schema.State, it *schema.Item, c Content) (h schema.Handle) {
+func (v View) KeepPost(asOf *schema.State, it *schema.Item, c encoded.Content) (h schema.Handle) {
 	m := v.m
 	m.exclusive(func() {
 		if it.Seq > asOf.Seq || m.stamps.after(stampPost, it.Seq, asOf.Seq) { // a later post is for its install to add

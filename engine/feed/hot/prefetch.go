@@ -36,7 +36,7 @@ func (v View) PrefetchReaders(users [][]byte) {
 //go:norace
 func (m *memory) prefetchReaderRLocked(r *Reader) {
 	runtime.KeepAlive(uint32(r.queued) + r.Home.Skipped + uint32(r.shortName[0]) + uint32(r.firstKept[10]) + uint32(r.firstKept[20]) + r.Epoch +
-		uint32(m.rings.heads[r.slot].next) + uint32(*m.rings.entry(r.slot, 0)))
+		m.rings.Touch(r.slot))
 }
 
 // prefetchRowsRLocked and prefetchContents do the same for the posts of one page. A page with

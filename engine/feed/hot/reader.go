@@ -126,7 +126,7 @@ var nameSeed = maphash.MakeSeed()
 // readerOf returns an account's active reader, or nil.
 func (m *memory) readerOf(id uint32) *Reader {
 	if slot, active := m.slotsByID[id]; active {
-		return m.rings.readers.All[slot]
+		return m.rings.Reader(slot)
 	}
 	return nil
 }
@@ -171,7 +171,7 @@ func (v View) Activate(name []byte, user schema.Incarnation, mayStay bool, now i
 		asOf, r.altered = m.state.Load(), m.alterations.next
 		hash := maphash.Bytes(nameSeed, name)
 		if taken = mayStay && m.readers[hash] != nil; mayStay && !taken && m.stamps != nil && m.admits(user.ID, now) {
-			r.admitted, r.retired, r.slot = true, false, m.rings.take(r)
+			r.admitted, r.retired, r.slot = true, false, m.rings.Take(r)
 			m.readers[hash], m.slotsByID[user.ID] = r, r.slot
 			m.recharge(r)
 		}
@@ -213,7 +213,7 @@ func (m *memory) admits(id uint32, now int64) bool {
 	if !m.crowded() || len(m.readers) == 0 {
 		return true
 	}
-	if r := m.rings.turn(); r != nil && r.lastRead.Load() < now-yieldAfterMs {
+	if r := m.rings.Turn(); r != nil && r.lastRead.Load() < now-yieldAfterMs {
 		return true
 	}
 	last := &m.turnedAway[id%uint32(len(m.turnedAway))]
@@ -249,7 +249,7 @@ func (m *memory) setFollows(r *Reader, follows idset.Set) {
 
 // recharge accounts for the memory that a reader holds besides their follows. It needs only the reader's lock.
 func (m *memory) recharge(r *Reader) {
-	bytes := readerBytes + 4*int64(m.rings.size) + r.Filters.Bytes()
+	bytes := readerBytes + 4*int64(m.rings.Size()) + r.Filters.Bytes()
 	if a := r.Affinities; a != nil {
 		bytes += int64(extraBytes + 8*cap(a.Authors))
 	}

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 
+	"feedline/engine/feed/encoded"
 	"feedline/engine/feed/schema"
 )
 
@@ -140,7 +141,7 @@ func (m *memory) summarize(r *row, s *Summary, tags *schema.Tags) {
 		s.filled.Kinds = uint8(len(t.kinds))
 	}
 	if tags.Labels = tags.Labels[:0]; r.Is(schema.HasLabels) {
-		content := Content(m.bodies.get(r.content))
+		content := encoded.Content(m.bodies.get(r.content))
 		if content == nil {
 			return
 		}

@@ -11,10 +11,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"feedline/engine/feed/hot"
 	"feedline/engine/feed/idset"
 	"feedline/engine/feed/schema"
 	"feedline/engine/feed/schema/graph"
+	"feedline/engine/feed/slab"
 	"feedline/engine/feed/timeline"
 	"feedline/engine/pace"
 )
@@ -44,8 +44,8 @@ type index struct {
 	hub    *Hub
 	source timeline.Source
 	byName map[string]*watcher
-	byFeed hot.Table[idset.Set] // of slots
-	slots  hot.Slots[watcher]
+	byFeed slab.Table[idset.Set] // of slots
+	slots  slab.Slots[watcher]
 	// nextExpiry is no later than the end of any watcher's timed mute.
 	nextExpiry int64
 	session    timeline.Session
@@ -181,7 +181,7 @@ func (x *index) editSources(w *watcher, feeds []uint32, add bool) {
 	x.charge(int64(sources.Bytes() - before))
 }
 
-const watchedFeedBytes = 32 + hot.TableEntryBytes
+const watchedFeedBytes = 32 + slab.TableEntryBytes
 
 // list puts a watcher under a feed, or takes it out.
 func (x *index) list(w *watcher, feed uint32, add bool) {

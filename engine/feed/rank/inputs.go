@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"feedline/engine/feed/encoded"
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
 	"feedline/engine/feed/schema/engagement"
@@ -23,7 +24,7 @@ type block struct {
 	affinities     *hot.Affinities
 	authors        *index[uint32] // of the affinities
 
-	tallies [score.MaxRows]hot.Tally
+	tallies [score.MaxRows]encoded.Tally
 	// The first few summaries are those of the posts whose digests do not suffice.
 	few                      int
 	places                   [score.MaxRows]uint8
@@ -135,7 +136,7 @@ func (b *block) fillFromDigests(field hot.DigestField, column *score.Column) (pl
 	return b.places[:b.few]
 }
 
-func (b *block) tally(i int) hot.Tally {
+func (b *block) tally(i int) encoded.Tally {
 	if !b.hasTallies {
 		handles := make([]schema.Handle, len(b.posts), score.MaxRows)
 		for i := range b.posts {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"feedline/engine/feed/encoded"
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
 	"feedline/engine/feed/schema/bodies"
@@ -128,7 +129,7 @@ func (s *Session) fetched(p *schema.Post) bool {
 	}
 	if p.BodyBytes <= hot.MaxBodyBytes {
 		if s.Fail(b.fill(p)); s.Err == nil {
-			s.Memory.KeepPost(s.Frozen().State, &p.Item, hot.NewContent(p, hot.MaxBodyBytes))
+			s.Memory.KeepPost(s.Frozen().State, &p.Item, encoded.NewContent(p, hot.MaxBodyBytes))
 			s.grew = true
 		}
 	}

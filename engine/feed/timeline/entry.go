@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/redcon"
 
+	"feedline/engine/feed/encoded"
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
 )
@@ -70,7 +71,7 @@ func (p *Page) appendEntry(dst []byte, e *Entry, enc Encoder, outer bool) ([]byt
 	} else if err := p.session.Bodies.fill(subject); err != nil {
 		return dst, err
 	}
-	shown := hot.NewContent(subject, 0) // an edit may have come before the snapshot
+	shown := encoded.NewContent(subject, 0) // an edit may have come before the snapshot
 	return p.appendDetails(redcon.AppendBulk(append(dst, e.Own.Head()...), subject.Body), e, shown, enc, outer)
 }
 
@@ -85,7 +86,7 @@ func (p *Page) appendPlaceholder(dst []byte, stub *schema.Post, enc Encoder) []b
 	return redcon.AppendBulk(redcon.AppendBulkString(redcon.AppendArray(dst, 2), "replyto"), stub.TargetID)
 }
 
-func (p *Page) appendDetails(dst []byte, e *Entry, shown hot.Content, enc Encoder, outer bool) (_ []byte, err error) {
+func (p *Page) appendDetails(dst []byte, e *Entry, shown encoded.Content, enc Encoder, outer bool) (_ []byte, err error) {
 	edited, scored, expand, profiles := shown.Edited(), outer && p.Scored, outer && p.style.Expand, p.style.Profiles != nil
 	parent, quoted, origin := expand && e.Is(schema.IsReply), expand && e.Is(schema.IsQuote), profiles && e.Is(schema.IsRepost)
 	tags, details := shown.TagDetails()
@@ -94,7 +95,7 @@ func (p *Page) appendDetails(dst []byte, e *Entry, shown hot.Content, enc Encode
 			details++
 		}
 	}
-	dst = append(append(redcon.AppendArray(dst, 2*(details+hot.OwnDetails(&e.Item))), e.Own.Details()...), edited...)
+	dst = append(append(redcon.AppendArray(dst, 2*(details+encoded.OwnDetails(&e.Item))), e.Own.Details()...), edited...)
 	if e.Counts != nil {
 		dst = append(append(dst, "$6\r\ncounts\r\n"...), e.Counts.Array()...)
 	}

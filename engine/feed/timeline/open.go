@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"feedline/engine/feed/encoded"
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
 	"feedline/engine/feed/schema/engagement"
@@ -73,7 +74,7 @@ const (
 )
 
 // load returns a stored post's content and fills in its item, or returns nil.
-func (s *Session) load(seq uint64, hint schema.Handle, it *schema.Item) hot.Content {
+func (s *Session) load(seq uint64, hint schema.Handle, it *schema.Item) encoded.Content {
 	if c, known := s.Memory.Content(seq, hint, it); known {
 		return c
 	}
@@ -81,11 +82,11 @@ func (s *Session) load(seq uint64, hint schema.Handle, it *schema.Item) hot.Cont
 	if p == nil {
 		return nil
 	}
-	c := hot.NewContent(p, hot.MaxBodyBytes)
+	c := encoded.NewContent(p, hot.MaxBodyBytes)
 	*it, s.grew = p.Item, true
 	it.Handle = s.Memory.KeepPost(s.State, it, c)
 	if s.page.loadedBytes += len(c); s.page.loadedBytes > maxLoadedBytes && len(c.Body()) > minLeftOutBytes {
-		return hot.NewContent(p, 0)
+		return encoded.NewContent(p, 0)
 	}
 	return c
 }
@@ -99,7 +100,7 @@ func (s *Session) IDOf(seq uint64) []byte {
 }
 
 // Tally returns the counts of a post's subject.
-func (s *Session) Tally(p *hot.Post) hot.Tally {
+func (s *Session) Tally(p *hot.Post) encoded.Tally {
 	t := p.Counts
 	if t == nil {
 		t = s.Memory.Tally(p.Subject(), p.SubjectHandle)
@@ -110,8 +111,8 @@ func (s *Session) Tally(p *hot.Post) hot.Tally {
 	return t
 }
 
-func (s *Session) keepTally(post uint64, hint schema.Handle, counts schema.PostCounts) hot.Tally {
-	t := hot.AppendTally(nil, &counts)
+func (s *Session) keepTally(post uint64, hint schema.Handle, counts schema.PostCounts) encoded.Tally {
+	t := encoded.AppendTally(nil, &counts)
 	if s.grew = true; s.Err == nil {
 		s.Memory.KeepTally(s.State, post, hint, t)
 	}

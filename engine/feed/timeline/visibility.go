@@ -3,6 +3,7 @@ package timeline
 import (
 	"slices"
 
+	"feedline/engine/feed/encoded"
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/idset"
 	"feedline/engine/feed/schema"
@@ -32,7 +33,7 @@ const (
 type subject struct {
 	schema.Item
 	tags    schema.Tags
-	content hot.Content // nil if the rule has no need of it
+	content encoded.Content // nil if the rule has no need of it
 }
 
 // subjectOf returns nil if the post has just been deleted.

@@ -1,4 +1,6 @@
-package hot
+// Package encoded is a post's content and its counts in the form that clients are sent, so that a page
+// is mostly copied. Neither changes once it is made, so any goroutine may read them without a lock.
+package encoded
 
 import (
 	"encoding/binary"
@@ -22,8 +24,6 @@ type Content []byte
 const (
 	contentHeaderBytes = 21
 	arrayHeaderBytes   = len("*5\r\n")
-	// MaxBodyBytes is the largest body that memory holds. It leaves room for a post's names, details and TO feeds.
-	MaxBodyBytes = maxCachedBytes - 2<<10
 	// contentOverhead is about what encoding adds to a post's names and body.
 	contentOverhead = 128
 )
@@ -34,10 +34,11 @@ func NewContent(p *schema.Post, maxBody int) Content {
 	if p.BodyBytes <= maxBody && p.BodyBytes == len(p.Body) {
 		size += len(p.Body)
 	}
-	return encodeContent(make([]byte, 0, size), p, maxBody)
+	return AppendContent(make([]byte, 0, size), p, maxBody)
 }
 
-func encodeContent(empty []byte, p *schema.Post, maxBody int) []byte {
+// AppendContent is NewContent in the memory of an empty slice.
+func AppendContent(empty []byte, p *schema.Post, maxBody int) []byte {
 	var header [contentHeaderBytes]byte
 	dst, leftOut := empty, 0
 	dst = append(dst, header[:]...)

@@ -1,4 +1,6 @@
-package hot
+// Package slab keeps many values under small numbers, for the memory of feeds and of subscribers.
+// Its types have no lock.
+package slab
 
 // Table holds a value for each of some accounts. The values lie side by side in
 // slabs and the index has no pointer, so the collector has little to follow.
@@ -50,9 +52,9 @@ func (t *Table[T]) Remove(id uint32) {
 	}
 }
 
-// turn moves the hand over evictionStep values. visit may remove the one that it is given.
-func (t *Table[T]) turn(visit func(id uint32, value *T)) {
-	for range min(evictionStep, len(t.ids)) {
+// Turn moves the hand over some values. visit may remove the one that it is given.
+func (t *Table[T]) Turn(values int, visit func(id uint32, value *T)) {
+	for range min(values, len(t.ids)) {
 		t.hand = (t.hand + 1) % uint32(len(t.ids))
 		visit(t.ids[t.hand], t.at(t.hand))
 	}

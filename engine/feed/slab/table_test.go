@@ -1,4 +1,4 @@
-package hot
+package slab
 
 import (
 	"math/rand/v2"
@@ -24,7 +24,7 @@ func TestTableEqualsAMapAndGivesBackItsSlabs(t *testing.T) {
 		}
 	}
 	for len(want) > 0 {
-		got.turn(func(id uint32, value *int) {
+		got.Turn(64, func(id uint32, value *int) {
 			require.Equal(t, want[id], *value)
 			got.Remove(id)
 			delete(want, id)
