@@ -5,6 +5,7 @@ import (
 	"feedline/engine/keyspace/counter"
 	"feedline/engine/keyspace/hashtype"
 	"feedline/engine/keyspace/hyperloglog"
+	"feedline/engine/keyspace/keyops"
 	"feedline/engine/keyspace/listtype"
 	"feedline/engine/keyspace/settype"
 	"feedline/engine/keyspace/sorting"
@@ -24,10 +25,10 @@ func CacheOps() []keyspace.Op {
 		&hashtype.SetFields{}, &hashtype.DeleteFields{},
 		&listtype.Push{}, &listtype.Pop{}, &listtype.Move{}, &listtype.Set{}, &listtype.Insert{}, &listtype.Remove{}, &listtype.Trim{},
 		&settype.Add{}, &settype.Remove{}, &settype.Move{}, &settype.Pop{}, &settype.Store{}, &sorting.Store{},
-		&stringtype.EditBits{}, &stringtype.CombineBits{}, &hyperloglog.Extend{}, &hashtype.ExpireFields{}, &keyspace.Copy{}, &keyspace.Swap{},
+		&stringtype.EditBits{}, &stringtype.CombineBits{}, &hyperloglog.Extend{}, &hashtype.ExpireFields{}, &keyops.Copy{}, &keyspace.Swap{},
 		&zsettype.Add{}, &zsettype.Remove{}, &zsettype.RemoveRange{}, &zsettype.Pop{}, &zsettype.StoreRange{}, &zsettype.StoreCombined{},
 		&streamtype.Add{}, &streamtype.Trim{}, &streamtype.Delete{}, &streamtype.SetHistory{}, &streamtype.ManageGroup{},
 		&streamtype.Acknowledge{}, &streamtype.Deliver{}, &streamtype.Claim{}, &streamtype.AutoClaim{}, &streamtype.Restore{},
-		&keyspace.Delete{}, &keyspace.Rename{}, &keyspace.Flush{}, &keyspace.Expire{}, &keyspace.Persist{}, &keyspace.Reap{}, &keyspace.Evict{},
+		&keyops.Delete{}, &keyops.Rename{}, &keyspace.Flush{}, &keyops.Expire{}, &keyops.Persist{}, &keyspace.Reap{}, &keyspace.Evict{},
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/counter"
 	"feedline/engine/keyspace/hashtype"
+	"feedline/engine/keyspace/keyops"
 	"feedline/engine/keyspace/keyspacetest"
 	"feedline/engine/keyspace/stringtype"
 	"feedline/engine/kv"
@@ -73,11 +74,11 @@ func randomOp(random *rand.Rand, now int64) keyspace.Op {
 		&counter.AddFloat{Counter: counter.Counter{Name: target, InField: true, Field: key()}, Step: []byte("0.1")},
 		&hashtype.SetFields{Name: target, Pairs: manyPairs(1 + random.IntN(160))},
 		&hashtype.DeleteFields{Name: target, Fields: manyPairs(random.IntN(160))},
-		&keyspace.Delete{DB: target.DB, Keys: [][]byte{key(), key()}},
-		&keyspace.Rename{From: target, To: key()},
-		&keyspace.Expire{Name: target, At: soon},
-		&keyspace.Persist{Name: target},
-		&keyspace.Copy{From: target, To: keyspace.Name{DB: random.IntN(2), Key: key()}, Replace: true, Move: soon%2 == 0, MaxBytes: 1 << 20},
+		&keyops.Delete{DB: target.DB, Keys: [][]byte{key(), key()}},
+		&keyops.Rename{From: target, To: key()},
+		&keyops.Expire{Name: target, At: soon},
+		&keyops.Persist{Name: target},
+		&keyops.Copy{From: target, To: keyspace.Name{DB: random.IntN(2), Key: key()}, Replace: true, Move: soon%2 == 0, MaxBytes: 1 << 20},
 		&hashtype.ExpireFields{Name: target, Fields: manyPairs(random.IntN(8)), At: soon},
 		&hashtype.ExpireFields{Name: target, Fields: manyPairs(2), Persist: true},
 		&keyspace.Reap{Victims: []keyspace.Name{target}},
@@ -117,7 +118,7 @@ func TestDecisionsDependOnlyOnWhatIsStored(t *testing.T) {
 	}
 	for db := range 2 {
 		require.Zero(t, warm.Stats().Databases[db].Expiring)
-		warm.Commit(1000, &keyspace.Delete{DB: db, Keys: manyPairs(8)})
+		warm.Commit(1000, &keyops.Delete{DB: db, Keys: manyPairs(8)})
 	}
 	require.Zero(t, warm.Stats().UsedBytes)
 	for key := range warm.Stored() {
@@ -163,7 +164,7 @@ func TestAFrozenReaderStandsStill(t *testing.T) {
 	n := newNode(t, 1<<30)
 	n.Commit(0, &stringtype.SetMany{Pairs: words("changed", "old", "deleted", "old", "same", "old")})
 	require.NoError(t, n.Reader().Frozen(func(frozen keyspace.Reader) error {
-		n.Commit(0, &stringtype.SetMany{Pairs: words("changed", "new", "added", "new")}, &keyspace.Delete{Keys: words("deleted")})
+		n.Commit(0, &stringtype.SetMany{Pairs: words("changed", "new", "added", "new")}, &keyops.Delete{Keys: words("deleted")})
 		require.NoError(t, n.Replace(func() error { return nil }))
 		require.Equal(t, []string{"old", "old", "old", ""}, n.textsOf(frozen, "changed", "deleted", "same", "added"))
 		return nil
@@ -227,11 +228,11 @@ func TestKeysFromMemoryAreThoseOfTheStore(t *testing.T) {
 	n := newNode(t, 1<<30)
 	n.Commit(0, &stringtype.SetMany{Pairs: manyPairs(maxRecalledMatches + 1)})
 	n.Commit(0, &stringtype.SetMany{Pairs: words("a", "1", "again", "1", "absent", "1")}, &stringtype.Set{Name: name("aged"), ExpiresAt: 5})
-	n.Commit(0, &stringtype.Set{Name: name("again")}, &keyspace.Delete{Keys: words("absent")})
+	n.Commit(0, &stringtype.Set{Name: name("again")}, &keyops.Delete{Keys: words("absent")})
 	require.NoError(t, n.Reader().Frozen(func(frozen keyspace.Reader) error {
 		for _, later := range []keyspace.Op{
-			&stringtype.Set{Name: name("added")}, &keyspace.Expire{Name: name("a"), At: 5}, &keyspace.Persist{Name: name("aged")},
-			&keyspace.Delete{Keys: words("again")}, &keyspace.Flush{},
+			&stringtype.Set{Name: name("added")}, &keyops.Expire{Name: name("a"), At: 5}, &keyops.Persist{Name: name("aged")},
+			&keyops.Delete{Keys: words("again")}, &keyspace.Flush{},
 		} {
 			n.Commit(0, later)
 			for count, match := range map[int]func([]byte) bool{

@@ -166,6 +166,14 @@ func (tx *Tx) Replace(e *Entry, value Value) {
 	tx.assign(e, value)
 }
 
+// DeleteIfLive deletes a key as DEL does.
+func (tx *Tx) DeleteIfLive(e *Entry) {
+	if tx.Live(e) != nil {
+		tx.Replace(e, nil)
+		tx.Notify(GenericEvent, "del", e)
+	}
+}
+
 // DeleteEmpty deletes a key whose rows, if it had any, the operation has deleted.
 func (tx *Tx) DeleteEmpty(e *Entry) { tx.assign(e, nil) }
 

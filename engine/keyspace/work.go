@@ -22,6 +22,11 @@ type Cost struct {
 // Copier is an operation that reads whole values, however large.
 type Copier interface{ Sources() []Name }
 
+// Deleter is an operation that removes whole values, however large.
+type Deleter interface {
+	Deleted() (db int, keys [][]byte)
+}
+
 // Scale estimates what the operations of one commit cost by the values that they will find. It goes by memory alone, except for a Copier.
 type Scale struct {
 	service *Service
@@ -46,9 +51,10 @@ func (s *Scale) StoredWork(op Op) (work int) {
 			work += min(read, MaxCopiedRows) // past that, it gives its own refusal
 		}
 	}
-	if op, ok := op.(*Delete); ok {
-		for _, key := range op.Keys {
-			if value := s.resident(Name{op.DB, key}); value.HasRows() {
+	if op, ok := op.(Deleter); ok {
+		db, keys := op.Deleted()
+		for _, key := range keys {
+			if value := s.resident(Name{db, key}); value.HasRows() {
 				work += 1 + int(min(value.Rows().Count, maxPointDeletions))/rowsPerWork
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"feedline/engine"
 	"feedline/engine/feed/write"
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/keyops"
 	"feedline/engine/keyspace/stringtype"
 	"feedline/engine/refusal"
 )
@@ -63,12 +64,12 @@ func TestTheBytesOfAnEntry(t *testing.T) {
 }
 
 func TestExtremeValuesSurvive(t *testing.T) {
-	many, score := &keyspace.Delete{Keys: make([][]byte, 1<<18)}, &write.Score{Prediction: math.Copysign(0, -1)}
+	many, score := &keyops.Delete{Keys: make([][]byte, 1<<18)}, &write.Score{Prediction: math.Copysign(0, -1)}
 	entry, err := Decode(encode(t, First, &engine.Proposal{Now: -1, Ops: []engine.Op{{Cache: many}, {Feed: score}}}))
 	require.NoError(t, err)
 	p := entry.Proposals[0]
 	require.EqualValues(t, -1, p.Now)
-	require.Len(t, p.Ops[0].Cache.(*keyspace.Delete).Keys, len(many.Keys))
+	require.Len(t, p.Ops[0].Cache.(*keyops.Delete).Keys, len(many.Keys))
 	require.True(t, math.Signbit(p.Ops[1].Feed.(*write.Score).Prediction))
 }
 

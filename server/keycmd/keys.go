@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/keyops"
 	"feedline/engine/refusal"
 	"feedline/server/command"
 	"feedline/server/keycmd/keycall"
@@ -80,7 +81,7 @@ func keyCommands() []command.Command {
 }
 
 func deleteKeys(c *command.Call, args [][]byte) (command.Write, error) {
-	return keycall.Write(c, &keyspace.Delete{DB: c.DB, Keys: slices.Clone(args[1:])}, keycall.ResultAsCount)
+	return keycall.Write(c, &keyops.Delete{DB: c.DB, Keys: slices.Clone(args[1:])}, keycall.ResultAsCount)
 }
 
 func countKeys(c *command.Call, reader keyspace.Reader, keys [][]byte) error {
@@ -97,13 +98,13 @@ func keyType(c *command.Call, args [][]byte) error {
 
 func renamer(onlyNew bool, reply command.Replier) command.WriteHandler {
 	return func(c *command.Call, args [][]byte) (command.Write, error) {
-		return keycall.Write(c, &keyspace.Rename{From: keycall.KeyName(c, args[1]), To: args[2], OnlyNew: onlyNew}, reply)
+		return keycall.Write(c, &keyops.Rename{From: keycall.KeyName(c, args[1]), To: args[2], OnlyNew: onlyNew}, reply)
 	}
 }
 
 func expirer(form timeForm) command.WriteHandler {
 	return func(c *command.Call, args [][]byte) (command.Write, error) {
-		op := &keyspace.Expire{Name: keycall.KeyName(c, args[1])}
+		op := &keyops.Expire{Name: keycall.KeyName(c, args[1])}
 		err := parseExpireConditions(op, args[3:])
 		if err == nil {
 			op.At, err = form.parse(args[2], math.MinInt64, c)
@@ -115,7 +116,7 @@ func expirer(form timeForm) command.WriteHandler {
 	}
 }
 
-func parseExpireConditions(op *keyspace.Expire, words [][]byte) error {
+func parseExpireConditions(op *keyops.Expire, words [][]byte) error {
 	for _, word := range words {
 		switch {
 		case command.IsWord(word, "NX"):
@@ -140,7 +141,7 @@ func parseExpireConditions(op *keyspace.Expire, words [][]byte) error {
 }
 
 func persistKey(c *command.Call, args [][]byte) (command.Write, error) {
-	return keycall.Write(c, &keyspace.Persist{Name: keycall.KeyName(c, args[1])}, keycall.ResultAsCount)
+	return keycall.Write(c, &keyops.Persist{Name: keycall.KeyName(c, args[1])}, keycall.ResultAsCount)
 }
 
 func expiryReader(form timeForm) command.ReadHandler {

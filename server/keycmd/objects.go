@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/keyops"
 	"feedline/engine/refusal"
 	"feedline/server/command"
 	"feedline/server/keycmd/keycall"
@@ -65,7 +66,7 @@ func parseDatabase(arg []byte) (int, error) {
 }
 
 func copyKey(c *command.Call, args [][]byte) (_ command.Write, err error) {
-	op := &keyspace.Copy{From: keycall.KeyName(c, args[1]), To: keycall.KeyName(c, args[2]), MaxBytes: largestWrite(c)}
+	op := &keyops.Copy{From: keycall.KeyName(c, args[1]), To: keycall.KeyName(c, args[2]), MaxBytes: largestWrite(c)}
 	for rest := args[3:]; len(rest) > 0 && err == nil; rest = rest[1:] {
 		switch {
 		case command.IsWord(rest[0], "REPLACE"):
@@ -88,7 +89,7 @@ func moveKey(c *command.Call, args [][]byte) (command.Write, error) {
 	if err != nil {
 		return command.Write{}, err
 	}
-	op := &keyspace.Copy{From: keycall.KeyName(c, args[1]), To: keyspace.Name{DB: db, Key: args[1]}, Move: true, MaxBytes: largestWrite(c)}
+	op := &keyops.Copy{From: keycall.KeyName(c, args[1]), To: keyspace.Name{DB: db, Key: args[1]}, Move: true, MaxBytes: largestWrite(c)}
 	return keycall.Write(c, op, keycall.ResultAsCount)
 }
 

@@ -166,7 +166,7 @@ type ExpireFields struct {
 	Fields  [][]byte      `cbor:"2,keyasint,omitzero"`
 	At      int64         `cbor:"3,keyasint,omitzero"`
 	Persist bool          `cbor:"4,keyasint,omitzero"` // in place of At
-	// The conditions, as in keyspace.Expire.
+	// The conditions, as in keyops.Expire.
 	IfNone    bool           `cbor:"5,keyasint,omitzero"`
 	IfAny     bool           `cbor:"6,keyasint,omitzero"`
 	IfLater   bool           `cbor:"7,keyasint,omitzero"`

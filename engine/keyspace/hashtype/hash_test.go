@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/keyops"
 	"feedline/engine/keyspace/keyspacetest"
 	"feedline/engine/kv"
 )
@@ -120,7 +121,7 @@ func TestACopyCostsTheSameWhicheverPagesAreDirty(t *testing.T) {
 		n.SetBudget(budget)
 		n.Commit(0, numbered(0, 300, "value"))
 		n.Commit(0, numbered(300, 400, "value"))
-		charged = append(charged, steps(t, n, &keyspace.Copy{From: key, To: keyspace.Name{Key: []byte("copy")}, MaxBytes: 1 << 20}))
+		charged = append(charged, steps(t, n, &keyops.Copy{From: key, To: keyspace.Name{Key: []byte("copy")}, MaxBytes: 1 << 20}))
 	}
 	require.Equal(t, charged[0], charged[1])
 }

@@ -1,5 +1,35 @@
 package keyspace
 
+import (
+	"feedline/engine/keyspace/layout"
+	"feedline/engine/kv"
+)
+
+// Flush removes every key of one database, or of all.
+type Flush struct {
+	outcome `op:"1010"`
+	DB      int  `cbor:"1,keyasint,omitzero"`
+	All     bool `cbor:"2,keyasint,omitzero"`
+}
+
+// Cost implements Op.
+func (op *Flush) Cost() Cost { return Cost{Work: FlushWork, Removes: true} }
+
+// Decide implements Op.
+func (op *Flush) Decide(tx *Tx) error {
+	tx.flushed = true
+	for db := range tx.totals.Databases {
+		if d := &tx.totals.Databases[db]; d.Keys > 0 && (op.All || db == op.DB) {
+			prefix := layout.DatabasePrefix(db)
+			tx.batch.DeleteRange(prefix, kv.End(prefix))
+			*d = layout.DatabaseTotals{Created: d.Created, Flushed: tx.nextVersion()}
+			tx.entries.forget(db)
+			tx.unplaced.DropDatabase(tx.totals.Places.Of(byte(db)), d.Flushed)
+		}
+	}
+	return nil
+}
+
 // Swap exchanges the keys of two databases. Nothing stored moves: the two trade their places in the store.
 type Swap struct {
 	outcome `op:"1350"`
