@@ -7,7 +7,6 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"strconv"
 
 	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/listtype"
@@ -15,6 +14,7 @@ import (
 	"feedline/engine/keyspace/zsettype"
 	"feedline/engine/kv"
 	"feedline/engine/refusal"
+	"feedline/engine/strtod"
 )
 
 const (
@@ -160,12 +160,8 @@ func parseWeight(text []byte) (float64, error) {
 		return 0, nil
 	}
 	text, _, _ = bytes.Cut(bytes.TrimLeft(text, " \t\n\v\f\r"), []byte{0})
-	number := string(text)
-	if bytes.ContainsAny(text, "xX") && !bytes.ContainsAny(text, "pP") {
-		number += "p0"
-	}
-	weight, err := strconv.ParseFloat(number, 64)
-	if err != nil || math.IsNaN(weight) || bytes.ContainsRune(text, '_') {
+	weight, inRange, _ := strtod.Parse(string(text))
+	if !inRange || math.IsNaN(weight) {
 		return 0, errNotANumber
 	}
 	return weight, nil

@@ -157,12 +157,12 @@ func TestStoreReplacesAKeyByAListOrByNothingUnlessRefused(t *testing.T) {
 }
 
 func TestWeightsAreReadAsByStrtod(t *testing.T) {
-	for text, want := range map[string]float64{"": 0, " 1": 1, "+.5": 0.5, "1e3": 1000, "0x10": 16, "0x1p2": 4, "-inf": math.Inf(-1), "7\x00x": 7} {
+	for text, want := range map[string]float64{"": 0, "\t 1": 1, "+.5": 0.5, "1e3": 1000, "0x10": 16, "0x1p2": 4, "-inf": math.Inf(-1), "7\x00x": 7} {
 		weight, err := parseWeight([]byte(text))
 		require.NoError(t, err, text)
 		require.Equal(t, want, weight, text)
 	}
-	for _, text := range []string{" ", "1 ", "abc", "nan", "1_0", "0x1_0", "1e999"} {
+	for _, text := range []string{" ", "1 ", "abc", "nan", "1_0", "0x1_0", "1e999", "1e-999"} {
 		_, err := parseWeight([]byte(text))
 		require.ErrorIs(t, err, errNotANumber, text)
 	}

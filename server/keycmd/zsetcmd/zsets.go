@@ -2,14 +2,13 @@
 package zsetcmd
 
 import (
-	"bytes"
 	"math"
 	"slices"
-	"strconv"
 
 	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/zsettype"
 	"feedline/engine/refusal"
+	"feedline/engine/strtod"
 	"feedline/server/command"
 	"feedline/server/keycmd/keycall"
 	"feedline/server/resp"
@@ -53,22 +52,12 @@ func Commands() []command.Command {
 	}}, sortedRangeCommands(), sortedPopCommands(), sortedCombinationCommands()))
 }
 
-// parseDouble reads what C's strtod does, except NaN. A number that a double cannot hold is rounded, and is not inRange.
+// parseDouble is strtod.Parse without NaN.
 func parseDouble(arg []byte) (f float64, inRange, ok bool) {
-	text, digits := string(arg), "eE"
-	if bytes.ContainsAny(arg, "xX") {
-		if digits = "pP"; !bytes.ContainsAny(arg, digits) {
-			text += "p0"
-		}
-	}
-	f, err := strconv.ParseFloat(text, 64)
-	if err != nil && !math.IsInf(f, 0) || math.IsNaN(f) || slices.Contains(arg, '_') {
+	if f, inRange, ok = strtod.Parse(string(arg)); math.IsNaN(f) {
 		return 0, false, false
 	}
-	if end := bytes.IndexAny(arg, digits); end >= 0 {
-		arg = arg[:end]
-	}
-	return f, err == nil && (f != 0 || !bytes.ContainsAny(arg, "123456789")), true
+	return f, inRange, ok
 }
 
 func parseScore(arg []byte, invalid error) (float64, error) {

@@ -1,11 +1,12 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
+
+	"feedline/engine/strtod"
 
 	lua "github.com/yuin/gopher-lua"
 )
@@ -14,12 +15,8 @@ const spaces = " \t\n\v\f\r"
 
 // ParseNumber reads a number as Lua does, by C's strtod.
 func ParseNumber(text string) (float64, bool) {
-	text = strings.Trim(text, spaces)
-	if strings.ContainsAny(text, "xX") && !strings.ContainsAny(text, "pP") {
-		text += "p0"
-	}
-	n, err := strconv.ParseFloat(text, 64)
-	return n, (err == nil || errors.Is(err, strconv.ErrRange)) && !strings.Contains(text, "_")
+	n, _, ok := strtod.Parse(strings.Trim(text, spaces))
+	return n, ok
 }
 
 // FormatNumber is C's %g with so many digits.
