@@ -1,4 +1,4 @@
-// Package contract holds only tests. They hold a whole node, over the wire, to
+// Package contract is the tests that hold a whole node, over the wire, to
 // what docs/commands.md promises of feeds: against the model in server/model,
 // through faults that other feed systems have had, and across crashes.
 //
