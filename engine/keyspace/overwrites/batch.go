@@ -70,7 +70,7 @@ func (b *Batch) Clean(batch kv.Batch, bytes int, writeBack WriteBack) (found boo
 		for at < end && len(group) < cap(group) {
 			r := readRecord(s.data[at+linkBytes:])
 			at += linkBytes + r.size()
-			if marks, bit := s.mark(layout.Version(r.Value)); marks == nil || *marks&bit == 0 {
+			if !s.isReplaced(r) {
 				group = append(group, r)
 			}
 		}

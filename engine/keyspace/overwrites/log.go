@@ -72,6 +72,7 @@ func Open(stored kv.Reader) (_ *Log, err error) {
 		}
 		l.nextRow = binary.BigEndian.Uint64(it.Key()[1:])
 		l.addRow(row, records, max(minSegmentBytes, int(l.storedBytes/4)))
+		l.last.replayed = true
 	}
 	return l, nil
 }

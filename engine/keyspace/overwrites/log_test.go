@@ -98,16 +98,19 @@ func TestEveryRecordIsOfferedOnceBeforeItsRowGoes(t *testing.T) {
 }
 
 func TestReplacedRecordsAreNotOffered(t *testing.T) {
-	store, offered := kvtest.New(), []Record{}
+	store := kvtest.New()
 	l := open(t, store)
 	for version := range uint64(10) {
 		commit(t, l, store, nil, Record{0, []byte("k"), value(version+2, 0)})
 	}
-	cleanAll(t, l, store, func(records []Record) error {
-		offered = append(offered, records...)
-		return nil
-	})
-	require.Equal(t, []Record{{0, []byte("k"), value(11, 0)}}, offered)
+	for _, l := range []*Log{l, open(t, store)} {
+		var offered []Record
+		cleanAll(t, l, kvtest.New(), func(records []Record) error {
+			offered = append(offered, records...)
+			return nil
+		})
+		require.Equal(t, []Record{{0, []byte("k"), value(11, 0)}}, offered)
+	}
 }
 
 func TestNothingIsDroppedWhileWritingBackFails(t *testing.T) {

@@ -70,6 +70,7 @@ type segment struct {
 
 	// These belong to the holder of the commit.
 	endRow   uint64 // follows its last
+	replayed bool   // it was read from the store, which has no marks
 	replaced []byte // a bit for each version from the first on, set if that value is known to have been replaced
 }
 
@@ -110,6 +111,15 @@ func (s *segment) mark(version uint64) (*byte, byte) {
 		return &s.replaced[at/8], 1 << (at % 8)
 	}
 	return nil, 0
+}
+
+// isReplaced reports whether one of its records is known not to be its key's latest.
+func (s *segment) isReplaced(r Record) bool {
+	version := layout.Version(r.Value)
+	if marks, bit := s.mark(version); marks != nil && !s.replayed {
+		return *marks&bit != 0
+	}
+	return layout.Version(View{s}.Latest(r.DB, r.Key, r.Value, math.MaxUint64)) > version
 }
 
 // find returns the key's last value that is no later than a version, or nil.
