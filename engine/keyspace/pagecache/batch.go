@@ -114,9 +114,9 @@ func (b *Batch) Write(key Key, data []byte) {
 	if d == nil {
 		c := b.cache
 		c.lock.RLock()
-		p := c.pages[key]
-		c.lock.RUnlock()
+		p := c.pages.get(key)
 		d = b.newDraft(key, nil, p != nil && p.dirty != nil)
+		c.lock.RUnlock()
 	}
 	d.Set(data)
 }

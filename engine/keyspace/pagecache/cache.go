@@ -36,7 +36,7 @@ type Cache struct {
 
 	// lock guards the fields up to the next comment, and is never held over I/O.
 	lock        sync.RWMutex
-	pages       map[Key]*page
+	pages       table
 	bytes       int64
 	changed     uint64 // the version of the latest commit that changed a page
 	views       []*View
@@ -67,7 +67,7 @@ func cost(data []byte) int64 { return int64(cap(data)) + overheadBytes }
 
 // Open replays the store's log.
 func Open(store kv.Reader) (*Cache, error) {
-	c := &Cache{store: store, pages: map[Key]*page{}, retired: map[Key][]retiredPage{}}
+	c := &Cache{store: store, pages: table{places: map[Key]uint32{}}, retired: map[Key][]retiredPage{}}
 	c.batch.cache = c
 	return c, c.replay()
 }
@@ -111,7 +111,7 @@ func (p *page) hold(data []byte) {
 // latest is for the holder of the commit. It returns nil for a missing page.
 func (c *Cache) latest(key Key) (data []byte, dirty bool, err error) {
 	c.lock.RLock()
-	p, version := c.pages[key], c.changed
+	p, version := c.pages.get(key), c.changed
 	if p != nil {
 		data, dirty = p.data, p.dirty != nil
 		set(&p.used)
@@ -131,10 +131,10 @@ func (c *Cache) load(stored kv.Reader, key Key, version uint64) ([]byte, error) 
 	}
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	if c.changed <= version && len(data) <= maxPageBytes && c.pages[key] == nil {
-		p := &page{key: key, data: data, from: c.changed}
+	if c.changed <= version && len(data) <= maxPageBytes && c.pages.get(key) == nil {
+		p := c.pages.add(key)
+		p.data, p.from, c.bytes = data, c.changed, c.bytes+cost(data)
 		p.shared.Store(true)
-		c.pages[key], c.bytes = p, c.bytes+cost(data)
 		c.evictLocked()
 	}
 	return data, nil
@@ -146,28 +146,23 @@ const (
 	maxEvictedBytes = 256 << 10
 )
 
-// evictLocked gives each clean page a second chance, in the map's random order.
+// evictLocked gives each clean page a second chance, as the clock algorithm does.
 func (c *Cache) evictLocked() {
 	budget := c.budget.Load()
 	if c.bytes <= budget {
 		return
 	}
 	target := budget - min(budget/maxEvictedShare, maxEvictedBytes)
-	for range 2 {
-		for _, p := range c.pages {
-			if c.bytes <= target {
-				return
-			}
-			if p.dirty == nil && !p.used.Swap(false) {
-				c.removeLocked(p)
-			}
+	for left := 2 * c.pages.size(); left > 0 && c.bytes > target; left-- {
+		if p := c.pages.turn(); p.data != nil && p.dirty == nil && !p.used.Swap(false) {
+			c.removeLocked(p)
 		}
 	}
 }
 
 func (c *Cache) removeLocked(p *page) {
-	delete(c.pages, p.key)
 	c.bytes -= cost(p.data)
+	c.pages.remove(p)
 }
 
 func (c *Cache) markDirty(p *page, firstEdit logPosition) {
@@ -177,7 +172,7 @@ func (c *Cache) markDirty(p *page, firstEdit logPosition) {
 
 // installLocked makes a draft the latest state of its page.
 func (c *Cache) installLocked(d *Draft, version uint64, newestView uint64) {
-	p := c.pages[d.key]
+	p := c.pages.get(d.key)
 	if p != nil && p.dirty != nil {
 		if len(c.views) > 0 && p.from <= newestView {
 			c.retireLocked(p, version, d.changed)
@@ -200,8 +195,7 @@ func (c *Cache) installLocked(d *Draft, version uint64, newestView uint64) {
 		return
 	}
 	if p == nil {
-		p = &page{key: d.key}
-		c.pages[d.key], c.bytes = p, c.bytes+cost(nil)
+		p, c.bytes = c.pages.add(d.key), c.bytes+cost(nil)
 	}
 	before := cost(p.data)
 	p.hold(d.data)

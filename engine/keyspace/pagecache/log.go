@@ -126,7 +126,8 @@ func (c *Cache) replay() (err error) {
 		}
 		return c.redo(r, at)
 	})
-	for _, p := range c.pages {
+	for place := range c.pages.size() {
+		p := c.pages.at(place)
 		p.data = slices.Clone(p.data)
 		c.bytes += cost(p.data)
 	}
@@ -135,7 +136,7 @@ func (c *Cache) replay() (err error) {
 }
 
 func (c *Cache) redo(r record, at logPosition) error {
-	p := c.pages[r.key]
+	p := c.pages.get(r.key)
 	if p == nil {
 		data, found, err := c.store.Get(r.key.Append(nil), nil)
 		if err != nil {
@@ -143,8 +144,8 @@ func (c *Cache) redo(r record, at logPosition) error {
 		} else if !found {
 			return errCorrupt
 		}
-		p = &page{key: r.key, data: data}
-		c.pages[r.key] = p
+		p = c.pages.add(r.key)
+		p.data = data
 		c.markDirty(p, at)
 	}
 	if r.to > len(p.data) {

@@ -55,17 +55,17 @@ func (v *View) Release() {
 // Replayed returns a snapshot with its own log replayed, for a reader that goes through all of it.
 func Replayed(snapshot kv.Reader) (kv.Reader, error) {
 	c, err := Open(snapshot)
-	return replayed{snapshot, c.pages}, err
+	return replayed{snapshot, &c.pages}, err
 }
 
 type replayed struct {
 	kv.Reader
-	dirty map[Key]*page
+	dirty *table
 }
 
 func (r replayed) Get(key, dst []byte) ([]byte, bool, error) {
-	if k, isPage := parseKey(key); isPage && r.dirty[k] != nil {
-		return found(r.dirty[k].data, dst, nil)
+	if k, isPage := parseKey(key); isPage && r.dirty.get(k) != nil {
+		return found(r.dirty.get(k).data, dst, nil)
 	}
 	return r.Reader.Get(key, dst)
 }
@@ -95,7 +95,7 @@ func found(data, dst []byte, err error) ([]byte, bool, error) {
 func (c *Cache) at(key Key, version uint64) []byte {
 	c.lock.RLock()
 	defer c.lock.RUnlock()
-	if p := c.pages[key]; p != nil && p.from <= version {
+	if p := c.pages.get(key); p != nil && p.from <= version {
 		set(&p.used)
 		set(&p.shared)
 		return p.data
