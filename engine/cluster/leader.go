@@ -127,7 +127,8 @@ func (l *leaderService) Report(report Report, out *Outcome[Roster]) error {
 		return out.classify(raft.ErrNotLeader)
 	}
 	l.hear(report)
-	if l.mostFind(fsm.Differs, term) {
+	// A leader differs from itself if its data is ahead of its log. Nobody could ever reach that index to compare.
+	if l.mostFind(fsm.Differs, term) || l.lastReport(n.config.Name).History == (comparison{term, fsm.Differs}) {
 		n.retire(errDiverged(n.config.Name))
 	}
 	roster.Members, roster.Records = l.members(), n.registry.All()

@@ -74,6 +74,8 @@ type reporter struct {
 	pending  []readIndex
 	history  comparison
 	replayed replay
+	// contested withholds the lease. Histories are still compared, since only that can end the dispute.
+	contested bool
 }
 
 func (n *Node) runReports() {
@@ -109,11 +111,12 @@ func (r *reporter) collect() error {
 	if r.history.Result == fsm.Differs && roster.Upheld {
 		r.retire(errDiverged(r.config.Name))
 	}
-	if roster.Contested {
+	r.pending = append(r.pending, readIndex{max(roster.Committed, roster.History.Index), asOf, roster.History, roster.Replay})
+	if r.contested = roster.Contested; r.contested {
 		r.setObstacle(&r.lease.disputed, errContested)
+		r.lease.revoke()
 		return errContested
 	}
-	r.pending = append(r.pending, readIndex{max(roster.Committed, roster.History.Index), asOf, roster.History, roster.Replay})
 	return nil
 }
 
@@ -136,7 +139,7 @@ func (r *reporter) renew() {
 	case r.history.Result == fsm.Differs:
 		r.setObstacle(&r.lease.disputed, refusal.Errorf("CLUSTERDOWN %v", errDiverged(r.config.Name)))
 		r.lease.revoke()
-	case r.history.Result == fsm.Agrees && until > 0:
+	case r.history.Result == fsm.Agrees && until > 0 && !r.contested:
 		r.setObstacle(&r.lease.disputed, nil)
 		r.lease.grant(until, r.reach)
 	}

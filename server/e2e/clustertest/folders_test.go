@@ -119,6 +119,11 @@ func TestAnOlderCopyOfAFolderStops(t *testing.T) {
 
 // The two clusters have the same flags, and their logs the same terms.
 func TestWhatComesFromAnotherClusterIsRefused(t *testing.T) {
+	t.Run("as a follower", func(t *testing.T) { refuseForeignData(t, false) })
+	t.Run("as the leader", func(t *testing.T) { refuseForeignData(t, true) })
+}
+
+func refuseForeignData(t *testing.T, foreignLeads bool) {
 	c := startCluster(t, patient)
 	a, b := c.nodes[0], c.nodes[1]
 	for range 50 { // so that its data is not behind the log that it is given later
@@ -136,7 +141,15 @@ func TestWhatComesFromAnotherClusterIsRefused(t *testing.T) {
 	c.awaitLive()
 	a.insist("+OK", "SET", "key", "own")
 
-	c.kill(b)
+	ahead, behind := a, b
+	if foreignLeads {
+		ahead, behind = b, a
+	}
+	c.kill(behind)
+	ahead.insist("+OK", "SET", "longer", "log") // so that only it can lead the two
+	if foreignLeads {
+		c.kill(b)
+	}
 	own := b.Dir
 	b.Dir = foreign
 	c.restart(b)
@@ -146,6 +159,21 @@ func TestWhatComesFromAnotherClusterIsRefused(t *testing.T) {
 	// With its own Raft log it passes for the member, but the history in its data differs.
 	require.NoError(t, os.RemoveAll(filepath.Join(foreign, "raft")))
 	require.NoError(t, os.Rename(filepath.Join(own, "raft"), filepath.Join(foreign, "raft")))
+	arbiter := c.nodes[2]
+	for _, m := range c.up() {
+		c.kill(m)
+	}
+	c.restart(a)
+	c.restart(b)
+	stopped := func() bool { return strings.Contains(b.Log(), "this folder cannot be a member's") }
+	if foreignLeads {
+		eventually(t, "b stops", stopped)
+	} else {
+		eventually(t, "a knows of the dispute", func() bool { return strings.Contains(a.Dial().Do("GET", "key").String(), "no majority") })
+	}
+	c.restart(arbiter)
+	eventually(t, "b stops", stopped)
+	c.kill(b)
 	c.stopsSaying(b, foreign, "the history of b differs", c.nodes...)
 	c.awaitLive()
 	require.Equal(t, "own", a.do("GET", "key").String())
