@@ -63,11 +63,13 @@ show('locked', $cache->get('locked'));
 show('lock', $holder->get(), $other->get(), $other->release(), $holder->release(), $other->get());
 
 // RateLimiter checks and then counts, so even on Redis only callers that take turns get an exact limit.
+// Its first hit must come alone too: a caller that counts 1 on a key that another has added sets it back to 1.
+$first = $limiter->hit('ann', 3600);
 together(function () use (&$limiter) {
     $limiter->hit('ann', 3600);
 });
 $allowed = array_filter(range(1, 100), fn () => $limiter->attempt('bob', 5, fn () => true, 3600));
-show('limiter', (int) $limiter->attempts('ann'), $limiter->tooManyAttempts('ann', 5), count($allowed));
+show('limiter', (int) $limiter->attempts('ann') - $first, $limiter->tooManyAttempts('ann', 5), count($allowed));
 
 together(function () use (&$redis, &$cache) {
     $redis->throttle('throttle')->allow(5)->every(3600)->block(0)->then(fn () => $cache->increment('throttled'), fn () => null);
