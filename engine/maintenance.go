@@ -13,8 +13,7 @@ const (
 	// sweepShareDivisor gives a lone sweep this part of the processors while clients read. Its effect
 	// shows already, and at this pace it and the compactions that follow stay out of their p99.
 	sweepShareDivisor = 20
-	// cleaningRest is the pause after a step of cleaning, as a multiple of its time. A full log may be far over
-	// its share of memory, if that has been lowered, so its cleaning rests only for long enough to let writers in.
+	// cleaningRest is the pause after a step of cleaning, as a multiple of its time.
 	cleaningRest = 9
 	// quietTime is how long after the last read a sweep speeds up, and after the last change of a key cleaning starts.
 	quietTime = time.Second
@@ -106,7 +105,7 @@ func (e *Engine) cleanOverwrites() {
 		bytes, full, version := e.Cache.Logged()
 		if rest = quietTime; bytes > 0 && (full || version == seen) && e.Writable() == nil {
 			if took, found := e.cleanOnce(); found && full {
-				rest = took / 4
+				rest = took / 4 // just lets writers in: the log may be far over a share of memory that has been lowered
 			} else if found {
 				rest = min(cleaningRest*took, quietTime)
 			}

@@ -131,8 +131,7 @@ func (op *Reap) Decide(tx *Tx) error {
 // Expire sets a live key's expiry. A time that has come deletes the key.
 func (tx *Tx) Expire(e *Entry, at int64) {
 	if at <= tx.now {
-		tx.Replace(e, nil)
-		tx.Notify(GenericEvent, "del", e)
+		tx.DeleteIfLive(e)
 	} else {
 		tx.setExpiry(e, at)
 		tx.Notify(GenericEvent, "expire", e)

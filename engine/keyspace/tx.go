@@ -166,12 +166,14 @@ func (tx *Tx) Replace(e *Entry, value Value) {
 	tx.assign(e, value)
 }
 
-// DeleteIfLive deletes a key as DEL does.
-func (tx *Tx) DeleteIfLive(e *Entry) {
-	if tx.Live(e) != nil {
-		tx.Replace(e, nil)
-		tx.Notify(GenericEvent, "del", e)
+// DeleteIfLive deletes a key as DEL does, and reports whether it was there.
+func (tx *Tx) DeleteIfLive(e *Entry) bool {
+	if tx.Live(e) == nil {
+		return false
 	}
+	tx.Replace(e, nil)
+	tx.Notify(GenericEvent, "del", e)
+	return true
 }
 
 // DeleteEmpty deletes a key whose rows, if it had any, the operation has deleted.

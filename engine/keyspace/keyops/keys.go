@@ -26,8 +26,7 @@ func (op *Delete) Deleted() (db int, keys [][]byte) { return op.DB, op.Keys }
 // Decide implements keyspace.Op.
 func (op *Delete) Decide(tx *keyspace.Tx) error {
 	for _, key := range op.Keys {
-		if e := tx.Entry(keyspace.Name{DB: op.DB, Key: key}); tx.Live(e) != nil {
-			tx.DeleteIfLive(e)
+		if tx.DeleteIfLive(tx.Entry(keyspace.Name{DB: op.DB, Key: key})) {
 			tx.Result.Count++
 		}
 	}

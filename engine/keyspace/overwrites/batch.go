@@ -61,7 +61,7 @@ func (b *Batch) Seal(batch kv.Batch, writeBack WriteBack) {
 type WriteBack func([]Record) error
 
 // Clean goes through about this many bytes of the oldest records, and reports whether there were any.
-// It is for a commit that adds none, once.
+// Seal calls it for a commit that adds records. Any other may call it once.
 func (b *Batch) Clean(batch kv.Batch, bytes int, writeBack WriteBack) (found bool, _ error) {
 	l, s := b.log, b.log.first
 	defer clear(b.group[:])

@@ -249,9 +249,8 @@ func (op *CombineBits) Decide(tx *keyspace.Tx) error {
 	if e := tx.Entry(op.To); size > 0 {
 		Put(tx, e, result, 0)
 		tx.Notify(keyspace.StringEvent, "set", e)
-	} else if tx.Live(e) != nil {
-		tx.Replace(e, nil)
-		tx.Notify(keyspace.GenericEvent, "del", e)
+	} else {
+		tx.DeleteIfLive(e)
 	}
 	tx.Result.Count = int64(size)
 	return nil
