@@ -61,13 +61,13 @@ func fnotifications(c *command.Call, args [][]byte) error {
 	if a.err != nil {
 		return a.err
 	}
-	page, err := notify.Read(session(c), user, q.Cursor, q.Count, verbs)
-	c.Array(3)
-	c.BulkOrNull(page.Older)
-	c.BulkOrNull(page.Newer)
-	c.Array(len(page.Groups))
-	c.Out = append(c.Out, page.Encoded...)
-	return err
+	return notify.Read(session(c), user, q.Cursor, q.Count, verbs, func(page notify.Page) {
+		c.Array(3)
+		c.BulkOrNull(page.Older)
+		c.BulkOrNull(page.Newer)
+		c.Array(page.Len)
+		c.Out = append(c.Out, page.Encoded...)
+	})
 }
 
 func factors(c *command.Call, args [][]byte) error {

@@ -114,7 +114,7 @@ type Affinities struct {
 }
 
 const (
-	readerBytes = 640 + 3*mapEntryBytes
+	readerBytes = 704 + 3*mapEntryBytes
 	// extraBytes is what affinities take beside their contents.
 	extraBytes = 112
 	// yieldAfterMs is how long a reader must be idle for a first-time reader to take their room.
@@ -249,12 +249,9 @@ func (m *memory) setFollows(r *Reader, follows idset.Set) {
 
 // recharge accounts for the memory that a reader holds besides their follows. It needs only the reader's lock.
 func (m *memory) recharge(r *Reader) {
-	bytes := readerBytes + 4*int64(m.rings.Size()) + r.Filters.Bytes()
+	bytes := readerBytes + 4*int64(m.rings.Size()) + r.Filters.Bytes() + r.Groups.First.bytes()
 	if a := r.Affinities; a != nil {
 		bytes += int64(extraBytes + 8*cap(a.Authors))
-	}
-	if page := r.Groups.First; page != nil {
-		bytes += page.bytes()
 	}
 	if cap(r.Home.Kept) > len(r.firstKept) {
 		bytes += 4 * int64(cap(r.Home.Kept))

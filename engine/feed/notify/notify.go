@@ -18,9 +18,6 @@ import (
 	"feedline/engine/feed/timeline"
 )
 
-// Page is some groups, latest activity first. Nothing in it is ever changed.
-type Page = hot.GroupPage
-
 const (
 	namedActors = 3
 	// fewGroups is room for a page of the default size, on the stack.
@@ -59,37 +56,36 @@ func kept(s *timeline.Session, user []byte, verbs [][]byte) *hot.Groups {
 	return k
 }
 
-// Read reads up to count of a user's groups from a cursor, and ends the session.
-func Read(s *timeline.Session, user, from []byte, count int, verbs [][]byte) (page Page, err error) {
+// Read passes up to count of a user's groups from a cursor to send, which must not wait, and ends the session.
+func Read(s *timeline.Session, user, from []byte, count int, verbs [][]byte, send func(Page)) (err error) {
 	defer s.End(&err)
 	below, newer := uint64(cursor.MaxNumber), uint64(0)
 	if err := cursor.Parse(from, cursor.Groups, &below); err != nil {
-		return page, err
+		return err
 	} else if from != nil {
 		newer = below
 	}
-	k, known := kept(s, user, verbs), &Page{}
-	if from == nil && k.First != nil && k.First.Count == count {
-		if known = k.First; !k.Joined {
-			return *known, nil
+	k, known := kept(s, user, verbs), &hot.GroupPage{}
+	if from == nil && int(k.First.Count) == count {
+		if known = &k.First; !k.Joined {
+			send(pageOf(s, known, newer))
+			return nil
 		}
 	}
 	a := s.ViewAs(user)
 	var few [fewGroups]group
 	groups := (&search{s, k, verbs, true, known.AsOf}).latest(few[:0], &a, 0, below, count+1)
-	page, more := compose(s, &a, groups, known, count)
-	if more {
-		page.Older = cursor.Append(nil, cursor.Groups, page.Groups[count-1].Latest)
-	}
-	if len(page.Groups) > 0 {
-		newer = page.Groups[0].Latest + 1
-	}
-	page.Newer = cursor.Append(nil, cursor.Groups, newer)
-	if from == nil && len(page.Encoded) <= maxKeptBytes {
-		k.First, k.Joined = new(page), false
+	page := drafts.Get().(*hot.GroupPage)
+	compose(page, s, &a, groups, known, count)
+	if send(pageOf(s, page, newer)); len(page.Encoded) > maxKeptBytes {
+		return nil
+	} else if from == nil && s.Inbox.Active {
+		k.First.Set(page)
+		k.Joined = false
 		s.Grew()
 	}
-	return page, nil
+	drafts.Put(page)
+	return nil
 }
 
 // Unseen counts a user's unseen groups, and ends the session.

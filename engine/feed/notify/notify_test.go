@@ -1,6 +1,7 @@
 package notify_test
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -15,6 +16,13 @@ import (
 )
 
 var ann = []byte("ann")
+
+func read(t *testing.T, n *feedtest.Node, from []byte, count int, verbs [][]byte) (page notify.Page) {
+	require.NoError(t, notify.Read(n.Session(), ann, from, count, verbs, func(p notify.Page) {
+		page = notify.Page{Older: bytes.Clone(p.Older), Newer: bytes.Clone(p.Newer), Len: p.Len, Encoded: append([]byte{}, p.Encoded...)}
+	}))
+	return page
+}
 
 // words leaves out a page's lengths and times.
 func words(n *feedtest.Node, page notify.Page) string {
@@ -46,8 +54,7 @@ func TestGroupsAndTheBadgeFollowEveryWrite(t *testing.T) {
 			{feedtest.Block("cat", "ann"), "like x :2 dan bob seen", 0},
 		} {
 			n.Do(step.op)
-			page, err := notify.Read(n.Session(), ann, nil, 10, nil)
-			require.NoError(t, err)
+			page := read(t, n, nil, 10, nil)
 			require.Equal(t, step.groups, words(n, page), "after %T, active %v", step.op, active)
 			unseen, err := notify.Unseen(n.Session(), ann, nil)
 			require.NoError(t, err)
@@ -61,8 +68,7 @@ func TestAGroupIsPagedAtItsLatestVisibleActor(t *testing.T) {
 	n.Do(feedtest.Notify("ann", "bob", "x"), feedtest.Notify("ann", "bob", "y"), feedtest.Notify("ann", "cat", "x"), feedtest.Mute("ann", "cat"))
 	var from []byte
 	for _, want := range []string{"like y :1 bob unseen", "like x :1 bob unseen"} {
-		page, err := notify.Read(n.Session(), ann, from, 1, nil)
-		require.NoError(t, err)
+		page := read(t, n, from, 1, nil)
 		require.Equal(t, want, words(n, page))
 		from = page.Older
 	}
@@ -77,11 +83,8 @@ func TestAKeptPageThatHasGainedActorsIsWhatAFreshReadGives(t *testing.T) {
 		for range random.IntN(8) {
 			n.Do(feedtest.Notify("ann", fmt.Sprint("fan", random.IntN(12)), fmt.Sprint(step/10+random.IntN(8))))
 		}
-		kept, err := notify.Read(n.Session(), ann, nil, 5, nil)
-		require.NoError(t, err)
-		fresh, err := notify.Read(n.Session(), ann, nil, 5, [][]byte{[]byte("like")}) // one of some verbs is never kept
-		require.NoError(t, err)
-		kept.AsOf = fresh.AsOf
+		kept := read(t, n, nil, 5, nil)
+		fresh := read(t, n, nil, 5, [][]byte{[]byte("like")}) // one of some verbs is never kept
 		require.Equal(t, fresh, kept, "step %d", step)
 	}
 }

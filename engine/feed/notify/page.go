@@ -6,25 +6,43 @@ import (
 
 	"github.com/tidwall/redcon"
 
+	"feedline/engine/feed/cursor"
 	"feedline/engine/feed/hot"
 	"feedline/engine/feed/schema"
 	"feedline/engine/feed/timeline"
 )
 
-var buffers = sync.Pool{New: func() any { return new([maxKeptBytes]byte) }}
+// Page is some groups, latest activity first. Its memory is lent for one call.
+type Page struct {
+	Older, Newer []byte
+	Len          int
+	Encoded      []byte // the groups in RESP, one after another
+}
 
-// compose merges groups that have just been read with the others of an earlier page, up
-// to a count. It reports whether there are more, and leaves the cursors to its caller.
-func compose(s *timeline.Session, a *schema.Account, groups []group, known *Page, count int) (page Page, more bool) {
+// pageOf adds the cursors. newer is for a page without groups.
+func pageOf(s *timeline.Session, p *hot.GroupPage, newer uint64) Page {
+	page, cursors := Page{Len: len(p.Groups), Encoded: p.Encoded}, s.Cursors()
+	if p.More {
+		page.Older = cursor.Append(cursors[0][:0], cursor.Groups, p.Groups[page.Len-1].Latest)
+	}
+	if page.Len > 0 {
+		newer = p.Groups[0].Latest + 1
+	}
+	page.Newer = cursor.Append(cursors[1][:0], cursor.Groups, newer)
+	return page
+}
+
+var drafts = sync.Pool{New: func() any { return new(hot.GroupPage) }}
+
+// compose makes a page of groups that have just been read and the others of an earlier page, up to a count.
+func compose(page *hot.GroupPage, s *timeline.Session, a *schema.Account, groups []group, known *hot.GroupPage, count int) {
 	for i := range groups {
 		for _, id := range groups[i].named() {
 			schema.Accounts.Expect(&s.Reader, id)
 		}
 	}
 	s.Prefetch()
-	buffer := buffers.Get().(*[maxKeptBytes]byte)
-	defer buffers.Put(buffer)
-	out, shown := buffer[:0], make([]hot.ShownGroup, 0, min(len(groups)+len(known.Groups), count))
+	out, shown, more := page.Encoded[:0], page.Groups[:0], false
 	for fresh, old := groups, 0; !more && (len(fresh) > 0 || old < len(known.Groups)); {
 		switch {
 		case old < len(known.Groups) && slices.ContainsFunc(groups, func(g group) bool { return g.id == known.Groups[old].ID }):
@@ -40,7 +58,7 @@ func compose(s *timeline.Session, a *schema.Account, groups []group, known *Page
 			old++
 		}
 	}
-	return Page{Count: count, Groups: shown, Encoded: slices.Clone(out), AsOf: s.State.Seq}, more || known.Older != nil
+	*page = hot.GroupPage{Count: int32(count), More: more || known.More, Groups: shown, Encoded: out, AsOf: s.State.Seq}
 }
 
 // append writes the RESP array [verb, object, actor count, latest actors, time, state].

@@ -51,6 +51,9 @@ func (s *Session) NewPage(style Style) *Page {
 	return p
 }
 
+// Cursors lends that memory to a read that has no such page.
+func (s *Session) Cursors() *[2][cursor.MaxBytes]byte { return &s.page.Cursors }
+
 // Release ends the use of a page.
 func (p *Page) Release() {
 	if p.session != nil {
