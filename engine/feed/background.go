@@ -16,8 +16,8 @@ import (
 // tickInterval is how soon idle readers, expired mutes and erased text are noticed.
 const tickInterval = 100 * time.Millisecond
 
-// idFilterDivisor keeps the filter of ids, and the next one, well inside the rows' share of memory.
-const idFilterDivisor = 32
+// filterDivisor keeps the filters of ids and of counts, and one that is being built, inside the rows' share of memory.
+const filterDivisor = 40
 
 // Run does this node's own background work until stop is closed: the push
 // queue, subscribers' events, eviction, discovery's views, and purging erased text from its files.
@@ -59,8 +59,12 @@ func (sv *Service) Run(stop <-chan struct{}, now func() int64, logger zerolog.Lo
 	for name, tend := range sv.upkeep() {
 		start(name, nil, func() error { return tend(ctx, now()) })
 	}
-	start("filtering ids", nil, func() error {
-		return sv.rows.KeepFilter(ctx, schema.FilteredSpace, sv.Memory.Budget.Load()/idFilterDivisor)
+	filtered := schema.FilteredSpaces()
+	start("filtering keys", nil, func() (err error) {
+		for _, space := range filtered {
+			err = errors.Join(err, sv.rows.KeepFilter(ctx, space, sv.Memory.Budget.Load()/filterDivisor))
+		}
+		return err
 	})
 	start("purging erased text", nil, func() error { return sv.purge(ctx) })
 	<-stop

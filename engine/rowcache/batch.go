@@ -184,11 +184,7 @@ func (b *batch) Commit() error {
 			default:
 				rows.Put(c.key, c.row, 1)
 			}
-			for _, f := range [...]*filter{s.filter, s.nextFilter} {
-				if f.covers(c.key) {
-					f.add(c.hash)
-				}
-			}
+			s.filtersLocked(c.key[0]).add(c.hash)
 			s.version(c.hash).Store(s.commits)
 		}
 	})

@@ -13,10 +13,39 @@ import (
 // filter is a blocked Bloom filter of the stored keys that start with one byte. It answers
 // most look-ups of absent keys, which in the store are the dearest: they go through every level.
 type filter struct {
-	space byte
 	words []uint64 // nil if the keys are too many
-	keys  int      // a key that is written again may count twice
+	keys  int
 }
+
+// filters is those of one first byte. The present one has every stored key, and the next is being built. Either may be nil.
+type filters struct {
+	space         byte
+	present, next *filter
+}
+
+// filtersLocked returns those of a first byte, or nil.
+func (s *Store) filtersLocked(space byte) *filters {
+	for _, fs := range s.filters {
+		if fs.space == space {
+			return fs
+		}
+	}
+	return nil
+}
+
+// add notes a key that a commit has written. Most that a filter does not lack have been counted.
+func (fs *filters) add(hash uint64) {
+	if fs == nil {
+		return
+	}
+	for _, f := range [...]*filter{fs.present, fs.next} {
+		if f.lacks(hash) {
+			f.add(hash)
+		}
+	}
+}
+
+func (fs *filters) lacks(hash uint64) bool { return fs != nil && fs.present.lacks(hash) }
 
 const (
 	// keysPerWord gives a full filter 16 bits a key, and lets about 1% of absent keys through.
@@ -26,8 +55,6 @@ const (
 	// filterStep is how many keys are read with one iterator, which keeps replaced tables on disk.
 	filterStep = 4096
 )
-
-func (f *filter) covers(key []byte) bool { return f != nil && f.words != nil && key[0] == f.space }
 
 func (f *filter) locate(hash uint64) (word *uint64, mask uint64) {
 	for bits := range 5 {
@@ -43,6 +70,9 @@ func (f *filter) add(hash uint64) {
 }
 
 func (f *filter) lacks(hash uint64) bool {
+	if f == nil || f.words == nil {
+		return false
+	}
 	word, mask := f.locate(hash)
 	return *word&mask != mask
 }
@@ -55,49 +85,54 @@ func (f *filter) bytes() int64 {
 }
 
 // KeepFilter builds a filter of the keys that start with a byte, unless the present one has room.
-// It waits until such a key has been looked up in vain, and keeps none that needs over maxBytes. The keys must be cached ones, and one goroutine calls it.
+// It waits until such a key has been looked up in vain, and keeps none that needs over maxBytes. Only cached keys are looked up in it, and one goroutine calls it.
 func (s *Store) KeepFilter(ctx context.Context, space byte, maxBytes int64) error {
 	if !s.missed[space].Swap(false) {
 		return nil
 	}
+	var fs *filters
 	var next *filter
 	s.committing.Lock() // so that each commit is either seen by the scan or added to next
 	s.change(func() {
+		if fs = s.filtersLocked(space); fs == nil {
+			fs = &filters{space: space}
+			s.filters = append(s.filters, fs)
+		}
 		keys := 0
-		if f := s.filter; f != nil {
+		if f := fs.present; f != nil {
 			if keys = f.keys; f.words != nil && keys <= keysPerWord*len(f.words) && f.bytes() <= maxBytes {
 				return
 			}
 		}
 		if words := max(2*keys/keysPerWord, minFilterWords); 8*int64(words) > maxBytes {
-			s.filter = &filter{keys: keys}
+			fs.present = &filter{keys: keys}
 		} else {
-			next = &filter{space: space, words: make([]uint64, words)}
-			s.nextFilter = next
+			next = &filter{words: make([]uint64, words)}
+			fs.next = next
 		}
 	})
 	s.committing.Unlock()
 	if next == nil {
 		return nil
 	}
-	whole, err := s.fill(ctx, next, int(maxBytes/8*keysPerWord))
+	whole, err := s.fill(ctx, space, next, int(maxBytes/8*keysPerWord))
 	s.change(func() {
-		if s.nextFilter == next && err == nil && ctx.Err() == nil { // and the store has not been replaced
-			if s.filter = next; !whole {
+		if err == nil && ctx.Err() == nil { // if the store has been replaced, nothing looks at fs
+			if fs.present = next; !whole {
 				next.words = nil
 			}
 		}
-		s.nextFilter = nil
+		fs.next = nil
 	})
 	return err
 }
 
 // fill adds the stored keys to a filter, and reports whether it came to their end.
-func (s *Store) fill(ctx context.Context, f *filter, maxKeys int) (whole bool, _ error) {
+func (s *Store) fill(ctx context.Context, space byte, f *filter, maxKeys int) (whole bool, _ error) {
 	var pacer pace.Pacer
 	hashes := make([]uint64, 0, filterStep)
-	for from, keys := []byte{f.space}, 0; keys <= maxKeys && ctx.Err() == nil; keys += filterStep {
-		it, err := s.Scan(from, kv.End([]byte{f.space}))
+	for from, keys := []byte{space}, 0; keys <= maxKeys && ctx.Err() == nil; keys += filterStep {
+		it, err := s.Scan(from, kv.End([]byte{space}))
 		if err != nil {
 			return false, err
 		}

@@ -61,6 +61,27 @@ func TestAFilterSparesTheStoreAbsentKeysAndMissesNoStoredOne(t *testing.T) {
 	lookUp(t, s, below, 2*all, 2*all+100, true)
 }
 
+func TestEachFirstByteHasItsOwnFilterWhichRewritesDoNotFill(t *testing.T) {
+	s, below := newCache(t)
+	require.NoError(t, set(s, []byte("v"), "r0", "w0"))
+	for _, space := range []byte("rw") {
+		require.Equal(t, absent, get(t, s, string(space)))
+		require.NoError(t, s.KeepFilter(t.Context(), space, 1<<20))
+	}
+	for range 20_000 {
+		require.NoError(t, set(s, []byte("v"), "w0", "w1"))
+	}
+	reached := below.gets.Load()
+	require.Equal(t, []string{absent, absent}, []string{get(t, s, "r2"), get(t, s, "w2")})
+	require.Equal(t, reached, below.gets.Load())
+	before := s.Bytes()
+	require.NoError(t, s.KeepFilter(t.Context(), 'w', 1<<20))
+	require.Equal(t, before, s.Bytes())
+	s.Evict(10)
+	s.Evict(10)
+	require.Equal(t, []string{"v", "v", "v"}, []string{get(t, s, "r0"), get(t, s, "w0"), get(t, s, "w1")})
+}
+
 func TestKeysThatAreTooManyForTheirFilterHaveNone(t *testing.T) {
 	s, below := newCache(t)
 	require.NoError(t, storeKeys(s, 0, 30_000))

@@ -24,10 +24,9 @@ type Store struct {
 	mu sync.RWMutex
 	// rows hold a byte that says whether the key is stored, then its value. Each policy has a map of its own: so
 	// compacting those that are often rewritten does not copy the rest, and the dense ones share cache lines and pages.
-	rows [policies]*bytemap.Map
-	size atomic.Int64
-	// filter has every stored key that it covers, and nextFilter is being built. Either may be nil.
-	filter, nextFilter *filter
+	rows    [policies]*bytemap.Map
+	size    atomic.Int64
+	filters []*filters
 	// missed says, by their first byte, that absent keys have been looked up.
 	missed [256]syncx.Flag
 
@@ -148,7 +147,7 @@ func (s *Store) load(policy Policy, hash uint64, key []byte) ([]byte, error) {
 
 func (s *Store) getStored(hash uint64, key []byte) (row []byte, found bool, _ error) {
 	s.mu.RLock()
-	absent := s.filter.covers(key) && s.filter.lacks(hash)
+	absent := s.filtersLocked(key[0]).lacks(hash)
 	s.mu.RUnlock()
 	if row = make([]byte, 1); absent {
 		return row, false, nil
@@ -160,7 +159,10 @@ func (s *Store) change(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
-	size := s.filter.bytes() + s.nextFilter.bytes()
+	var size int64
+	for _, fs := range s.filters {
+		size += fs.present.bytes() + fs.next.bytes()
+	}
 	for _, rows := range s.rows {
 		size += rows.HeldBytes()
 	}
@@ -197,7 +199,7 @@ func (s *Store) Clear() {
 		for i := range s.rows {
 			s.rows[i] = bytemap.New()
 		}
-		s.filter, s.nextFilter = nil, nil
+		s.filters = nil
 		for i := range s.versions {
 			s.versions[i].Add(1 << 48)
 		}

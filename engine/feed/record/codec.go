@@ -14,8 +14,8 @@ import (
 // Bytes builds a key or a value. Each method appends.
 type Bytes []byte
 
-// keyCapacity holds most keys without growing.
-const keyCapacity = 32
+// keyCapacity holds most keys without growing, such as that of a UUID.
+const keyCapacity = 48
 
 // Key starts a key with the byte that names its kind.
 func Key(space byte) Bytes { return append(make(Bytes, 0, keyCapacity), space) }

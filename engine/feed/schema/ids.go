@@ -4,15 +4,12 @@ import "feedline/engine/feed/record"
 
 const spaceIDs = 'I'
 
-// FilteredSpace is the first byte of the keys that are mostly looked up to learn that they are absent.
-const FilteredSpace = spaceIDs
-
 // IDs maps each id that has been used to its post. An id is used once.
 var IDs idTable
 
 type idTable struct{}
 
-var _ = Define(Table{Spaces: []byte{spaceIDs}, Cached: OnRead})
+var _ = Define(Table{Spaces: []byte{spaceIDs}, Cached: OnRead, Filtered: true})
 
 // IDUse is what is known of an id.
 type IDUse struct {

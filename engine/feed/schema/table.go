@@ -28,6 +28,8 @@ type Table struct {
 	// Cached says which of these keys the row cache holds. A key that is looked up and often deleted
 	// needs it, since the store steps through every version of one that it finds deleted.
 	Cached func(key []byte) rowcache.Policy
+	// Filtered gives each of its spaces a Bloom filter, since keys are often looked up only to learn that they are absent.
+	Filtered bool
 	// Drain empties an erased incarnation's lists, before its other keys are swept, and reports false if the work ran out.
 	Drain func(tx *Tx, j *Job) (done bool)
 	// Erase removes what stands elsewhere for one key of an erased incarnation.
@@ -97,6 +99,16 @@ func Cached(key []byte) rowcache.Policy {
 		return rowcache.Never
 	}
 	return t.Cached(key)
+}
+
+// FilteredSpaces returns those of the tables that are Filtered.
+func FilteredSpaces() (spaces []byte) {
+	for _, t := range tables {
+		if t.Filtered {
+			spaces = append(spaces, t.Spaces...)
+		}
+	}
+	return spaces
 }
 
 // Reader reads tables as of a state.
