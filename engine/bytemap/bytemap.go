@@ -1,7 +1,7 @@
 // Package bytemap is a hash table from bytes to bytes that holds no pointer for each key, so the
 // collector has nothing to follow.
 //
-// Items are appended to segments and never overwritten, so a value stays right after its key has
+// Items are appended to segments and the map never overwrites them, so a value stays right after its key has
 // been changed or removed. Compaction copies the live items out of a segment and leaves it to the
 // collector. A Map has no lock: any number may read it at once, or one may change it.
 package bytemap

@@ -178,11 +178,11 @@ func (b *batch) Commit() error {
 			c := &changes[i]
 			rows := s.rowsLocked(c.policy)
 			switch _, slot := rows.Get(c.hash, c.key); {
-			case err != nil, slot == nil && (c.policy != OnWrite || c.row[0] == 0):
+			case err != nil, slot == nil && (c.policy != OnWrite && c.policy != InPlace || c.row[0] == 0):
 			case len(c.row) > maxRowBytes:
 				rows.Remove(c.key)
 			default:
-				rows.Put(c.key, c.row, 1)
+				rows.put(c.key, c.row, slot, 1)
 			}
 			s.filtersLocked(c.key[0]).add(c.hash)
 			s.version(c.hash).Store(s.commits)
@@ -194,7 +194,7 @@ func (b *batch) Commit() error {
 func (s *Store) prefetchLocked(changes []change) {
 	var probes [bytemap.MaxPrefetch]bytemap.Probe
 	for i := range changes {
-		probes[i] = bytemap.Probe{Map: s.rowsLocked(changes[i].policy), Hash: changes[i].hash}
+		probes[i] = bytemap.Probe{Map: s.rowsLocked(changes[i].policy).Map, Hash: changes[i].hash}
 	}
 	bytemap.Prefetch(probes[:len(changes)])
 }

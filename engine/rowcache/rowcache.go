@@ -22,9 +22,9 @@ type Store struct {
 	policy func(key []byte) Policy
 
 	mu sync.RWMutex
-	// rows hold a byte that says whether the key is stored, then its value. Each policy has a map of its own: so
-	// compacting those that are often rewritten does not copy the rest, and the dense ones share cache lines and pages.
-	rows    [policies]*bytemap.Map
+	// Each policy has a table of its own: so compacting the rows that are often
+	// rewritten does not copy the rest, and the dense ones share cache lines and pages.
+	rows    [policies]*table
 	size    atomic.Int64
 	filters []*filters
 	// missed says, by their first byte, that absent keys have been looked up.
@@ -46,7 +46,10 @@ const (
 	Never   Policy = iota
 	OnRead         // once it has been looked up
 	OnWrite        // also when it is written, since it will soon be looked up
-	Dense          // as OnRead, for a small table that most requests look at
+	// InPlace is OnWrite for a row that grows a little at each of many writes. It is overwritten
+	// where it lies, which leaves the collector far less, and so each look-up copies it.
+	InPlace
+	Dense // as OnRead, for a small table that most requests look at
 
 	policies = int(Dense)
 )
@@ -63,7 +66,7 @@ func New(store kv.Store, policy func(key []byte) Policy) *Store {
 
 func (s *Store) version(hash uint64) *atomic.Uint64 { return &s.versions[hash%uint64(len(s.versions))] }
 
-// Get returns memory that is never changed, if dst is nil and the key is cached.
+// Get returns memory that is never changed, if dst is nil.
 func (s *Store) Get(key, dst []byte) ([]byte, bool, error) {
 	policy := s.policy(key)
 	if policy == Never {
@@ -72,26 +75,30 @@ func (s *Store) Get(key, dst []byte) ([]byte, bool, error) {
 	return s.get(policy, bytemap.Hash(key), key, dst)
 }
 
-func (s *Store) rowsLocked(policy Policy) *bytemap.Map { return s.rows[policy-OnRead] }
+func (s *Store) rowsLocked(policy Policy) *table { return s.rows[policy-OnRead] }
 
-// cached returns a row, or nil if the cache does not hold it.
+// cached returns a row, or nil if the cache does not hold it. It is for the open batch, since a commit may overwrite it.
 func (s *Store) cached(policy Policy, hash uint64, key []byte) []byte {
 	s.mu.RLock()
-	row, slot := s.rowsLocked(policy).Get(hash, key)
-	if slot != nil {
-		slot.Touch(1)
-	}
-	s.mu.RUnlock()
+	defer s.mu.RUnlock()
+	row, _ := s.rowsLocked(policy).get(hash, key)
 	return row
 }
 
 func (s *Store) get(policy Policy, hash uint64, key, dst []byte) ([]byte, bool, error) {
-	row := s.cached(policy, hash, key)
-	if row == nil {
-		var err error
-		if row, err = s.load(policy, hash, key); err != nil {
-			return dst, false, err
-		}
+	if policy == InPlace && dst == nil {
+		dst = []byte{}
+	}
+	s.mu.RLock()
+	if row, slot := s.rowsLocked(policy).get(hash, key); slot != nil {
+		defer s.mu.RUnlock()
+		slot.Touch(1)
+		return valueOf(row, dst)
+	}
+	s.mu.RUnlock()
+	row, err := s.load(policy, hash, key)
+	if err != nil {
+		return dst, false, err
 	}
 	return valueOf(row, dst)
 }
@@ -105,7 +112,7 @@ func (s *Store) Prefetch(keys [][]byte) {
 		found := probes[:0]
 		for _, key := range some {
 			if policy := s.policy(key); policy != Never {
-				found = append(found, bytemap.Probe{Map: s.rowsLocked(policy), Hash: bytemap.Hash(key)})
+				found = append(found, bytemap.Probe{Map: s.rowsLocked(policy).Map, Hash: bytemap.Hash(key)})
 			}
 		}
 		bytemap.Prefetch(found)
@@ -139,7 +146,7 @@ func (s *Store) load(policy Policy, hash uint64, key []byte) ([]byte, error) {
 	}
 	s.change(func() {
 		if version.Load() == before && len(row) <= maxRowBytes {
-			s.rowsLocked(policy).Put(key, row, 0)
+			s.rowsLocked(policy).put(key, row, nil, 0)
 		}
 	})
 	return row, nil
@@ -187,7 +194,7 @@ func (s *Store) Evict(rows int) {
 				m.Remove(key)
 			}
 			if m.Len() == 0 && m.HeldBytes() > 0 {
-				s.rows[i] = bytemap.New()
+				s.rows[i] = newTable(OnRead + Policy(i))
 			}
 		}
 	})
@@ -197,7 +204,7 @@ func (s *Store) Evict(rows int) {
 func (s *Store) Clear() {
 	s.change(func() {
 		for i := range s.rows {
-			s.rows[i] = bytemap.New()
+			s.rows[i] = newTable(OnRead + Policy(i))
 		}
 		s.filters = nil
 		for i := range s.versions {

@@ -21,7 +21,7 @@ const maxRowBytes = 16 << 10
 
 // byFirstByte gives a key the policy that its first byte names.
 func byFirstByte(key []byte) rowcache.Policy {
-	return map[byte]rowcache.Policy{'n': rowcache.Never, 'r': rowcache.OnRead, 'w': rowcache.OnWrite}[key[0]]
+	return map[byte]rowcache.Policy{'n': rowcache.Never, 'r': rowcache.OnRead, 'w': rowcache.OnWrite, 'p': rowcache.InPlace}[key[0]]
 }
 
 // spy counts the look-ups that reach a store, and can fail its commits.
@@ -95,13 +95,13 @@ func TestAHistoryReadsAndStoresTheSameWithTheCacheOff(t *testing.T) {
 	for seed := range uint64(5) {
 		cache, below := newCache(t)
 		plain, random := keyspacetest.NewStore(t), rand.New(rand.NewPCG(seed, 0))
-		anyKey := func() string { return fmt.Sprintf("%c%d", "nrw"[random.IntN(3)], random.IntN(6)) }
+		anyKey := func() string { return fmt.Sprintf("%c%d", "nrwpp"[random.IntN(5)], random.IntN(6)) }
 		for step := range 150 {
 			with, without := cache.NewBatch(), plain.NewBatch()
 			for range random.IntN(10) {
 				switch key := anyKey(); random.IntN(8) {
 				case 0, 1, 2:
-					value := bytes.Repeat([]byte{byte(step)}, []int{0, 1, 9, 9, maxRowBytes}[random.IntN(5)])
+					value := bytes.Repeat([]byte{byte(step)}, []int{0, 1, 9, 200, 230, 260, 900, maxRowBytes}[random.IntN(8)])
 					with.Set([]byte(key), value)
 					without.Set([]byte(key), value)
 				case 3:
@@ -158,6 +158,25 @@ func TestEvictionSparesARowOnceAndThenFreesItsMemory(t *testing.T) {
 	require.EqualValues(t, 1, below.gets.Load())
 }
 
+func TestARowThatGrowsInPlaceLeavesLittleGarbageAndChangesUnderNoReader(t *testing.T) {
+	held := map[byte]int64{}
+	for _, space := range []byte("wp") {
+		cache, _ := newCache(t)
+		for size := 600; size < 750; size += 24 {
+			for i := range 100 {
+				key := fmt.Sprintf("%c%d", space, i)
+				before, _, err := cache.Get([]byte(key), nil)
+				require.NoError(t, err)
+				copied := string(before)
+				require.NoError(t, set(cache, bytes.Repeat([]byte{byte(size)}, size), key))
+				require.Equal(t, copied, string(before))
+			}
+		}
+		held[space] = cache.Bytes()
+	}
+	require.Less(t, held['p'], held['w'])
+}
+
 func TestAFailedCommitLeavesNoTrace(t *testing.T) {
 	cache, below := newCache(t)
 	require.NoError(t, set(cache, []byte("old"), "w1"))
@@ -199,7 +218,7 @@ func TestAJournalSeesCachedKeysAsOfItsMark(t *testing.T) {
 func TestACommitAppearsWhole(t *testing.T) {
 	const commits = 2000
 	cache, _ := newCache(t)
-	keys := []string{"r1", "w1", "r2", "w2"}
+	keys := []string{"r1", "w1", "p1", "r2", "w2", "p2"}
 	var done atomic.Bool
 	var writer errgroup.Group
 	writer.Go(func() (err error) {

@@ -20,10 +20,17 @@ type Reader struct {
 	key      []byte
 	value    Decoder
 	expected [][]byte
+	copies   []byte // the latest block of those that Copy makes
 }
 
 // Reset starts reading from a store, and keeps the buffers.
-func (r *Reader) Reset(store kv.Reader) { r.store, r.Err, r.pacer = store, nil, pace.Pacer{} }
+func (r *Reader) Reset(store kv.Reader) {
+	r.store, r.Err, r.pacer = store, nil, pace.Pacer{}
+	r.DropCopies()
+}
+
+// DropCopies reuses the memory of the values that Copy has read.
+func (r *Reader) DropCopies() { r.copies = r.copies[:0] }
 
 // Lend copies a key for one call to the store. The key itself can then be built on the stack.
 func (r *Reader) Lend(key []byte) []byte {
@@ -67,11 +74,24 @@ func (r *Reader) Check(key []byte, d *Decoder) bool {
 
 // Read decodes the value at key, and reports whether there was one.
 // decode may keep the bytes but not change them, and reads nothing else.
-func (r *Reader) Read(key []byte, decode func(*Decoder)) bool {
+func (r *Reader) Read(key []byte, decode func(*Decoder)) bool { return r.read(key, nil, decode) }
+
+// A block of copies has room for one more while this much is left, and each is larger than the last up to a size.
+const usualCopyBytes, maxCopiesBytes = 1 << 10, 16 << 10
+
+// Copy is Read for a value that the store cannot lend. It allocates nothing, and the bytes last only until Reset or DropCopies.
+func (r *Reader) Copy(key []byte, decode func(*Decoder)) bool {
+	if cap(r.copies)-len(r.copies) < usualCopyBytes {
+		r.copies = make([]byte, 0, min(2*cap(r.copies)+usualCopyBytes, maxCopiesBytes))
+	}
+	return r.read(key, r.copies[len(r.copies):], decode)
+}
+
+func (r *Reader) read(key, dst []byte, decode func(*Decoder)) bool {
 	if !r.ready() {
 		return false
 	}
-	value, found, err := r.store.Get(r.Lend(key), nil)
+	value, found, err := r.store.Get(r.Lend(key), dst)
 	if err != nil || !found {
 		r.Fail(err)
 		return false
@@ -79,7 +99,10 @@ func (r *Reader) Read(key []byte, decode func(*Decoder)) bool {
 	if value == nil { // stores differ in how they give an empty value
 		value = []byte{}
 	}
-	r.value = Decoder{rest: value}
+	if len(value) <= cap(dst) {
+		r.copies = r.copies[:len(r.copies)+len(value)]
+	}
+	r.value = Decoder{rest: slices.Clip(value)}
 	decode(&r.value)
 	return r.Check(key, &r.value)
 }

@@ -77,3 +77,22 @@ func TestADamagedRecordIsNamedAndEndsTheRead(t *testing.T) {
 		return false
 	})
 }
+
+func TestCopiesLastUntilTheyAreDropped(t *testing.T) {
+	r := squares(t)
+	var values [][]byte
+	copyAll := func() {
+		values = values[:0]
+		for i := range uint32(3000) { // more than the first block holds
+			require.True(t, r.Copy(key(1+i%5), func(d *record.Decoder) { values = append(values, d.Raw()) }))
+		}
+		for i, value := range values {
+			require.Equal(t, []byte{byte((1 + i%5) * (1 + i%5))}, value)
+		}
+	}
+	copyAll()
+	r.DropCopies()
+	copyAll()
+	require.False(t, r.Copy(key(6), func(*record.Decoder) {}))
+	require.NoError(t, r.Err)
+}

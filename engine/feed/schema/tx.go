@@ -48,6 +48,7 @@ func (tx *Tx) StartOp(now int64) {
 		tx.state.Seq = uint64(now) * seqPerMs
 	}
 	tx.Now, tx.Work, tx.chunks = now, InlineWork, tx.chunks[:0]
+	tx.DropCopies()
 	tx.state.Seq++
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"feedline/engine/feed/record"
 	"feedline/engine/feed/schema"
+	"feedline/engine/rowcache"
 )
 
 const (
@@ -28,7 +29,7 @@ var (
 	_ = schema.Define(schema.Table{Sections: []byte{sectionGroups}, Cached: heads, Jobs: map[schema.JobKind]schema.Sweeper{jobGroup: {
 		Drain: func(tx *schema.Tx, j *schema.Job) bool { return drainGroup(tx, j.User, j.Post) },
 	}}})
-	_ = schema.Define(schema.Table{Sections: []byte{sectionGroupOrder}, Cached: schema.Always, Drain: func(tx *schema.Tx, j *schema.Job) bool {
+	_ = schema.Define(schema.Table{Sections: []byte{sectionGroupOrder}, Cached: headsAnd(rowcache.OnWrite), Drain: func(tx *schema.Tx, j *schema.Job) bool {
 		return groupOrder.drain(tx, j.User, 0, func(last row) {
 			tx.Work++ // its actors are charged for
 			drainGroup(tx, j.User, last.ref)

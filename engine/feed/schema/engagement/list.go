@@ -85,7 +85,12 @@ func (s *shape) decode(bound uint64, d *record.Decoder) chunk {
 
 func (l *list) get(r *schema.Reader, bound uint64) (c chunk, found bool) {
 	c.bound = bound
-	found = r.Read(l.prefix(make(record.Bytes, 0, 32)).U64(bound), func(d *record.Decoder) { c = l.decode(bound, d) })
+	key, decode := l.prefix(make(record.Bytes, 0, 32)).U64(bound), func(d *record.Decoder) { c = l.decode(bound, d) }
+	if bound == headBound && l.shape != actionIndex {
+		found = r.Copy(key, decode)
+	} else {
+		found = r.Read(key, decode)
+	}
 	return c, found
 }
 
@@ -256,10 +261,15 @@ func (s *shape) drain(tx *schema.Tx, owner schema.Incarnation, id uint64, remove
 	return true
 }
 
-// heads caches the head of each list, and leaves its older chunks to the store.
-func heads(key []byte) rowcache.Policy {
-	if binary.BigEndian.Uint64(key[len(key)-8:]) == headBound {
-		return rowcache.OnWrite
+// headsAnd caches the head of each list, and its older chunks as a policy says.
+func headsAnd(older rowcache.Policy) func(key []byte) rowcache.Policy {
+	return func(key []byte) rowcache.Policy {
+		if binary.BigEndian.Uint64(key[len(key)-8:]) == headBound {
+			return rowcache.InPlace
+		}
+		return older
 	}
-	return rowcache.Never
 }
+
+// heads leaves the older chunks to the store.
+var heads = headsAnd(rowcache.Never)
