@@ -47,7 +47,7 @@ func (c *Cache) Reset(state *schema.State) {
 		stamps: make(stamps, stampKinds*stampStripes), turnedAway: make([]uint32, stampStripes),
 		posts:  postTable{first: 1, next: 1, bySeq: map[uint64]schema.Handle{}},
 		bodies: arena{first: 1}, tallies: arena{first: 1}, reposters: map[uint64]*reposters{},
-		readers: map[uint64]*Reader{}, slotsByID: map[uint32]uint32{}, rings: ring.NewSet[Reader](c.InboxSize),
+		readers: map[uint64]listedReader{}, slotsByID: map[uint32]uint32{}, rings: ring.NewSet[Reader](c.InboxSize),
 	}
 	for i := range m.stamps {
 		m.stamps[i] = state.Seq
@@ -76,7 +76,7 @@ type memory struct {
 	replyOrders     []*ReplyOrder         // least lately used first
 	recounts        recounts
 
-	readers    map[uint64]*Reader // by the name's hash
+	readers    map[uint64]listedReader // by the name's hash
 	slotsByID  map[uint32]uint32
 	rings      ring.Set[Reader] // a drain needs only a stripe, and the reader's lock
 	retired    []*Reader        // still listed with their feeds

@@ -20,12 +20,12 @@ func (v View) PrefetchReaders(users [][]byte) {
 	}
 	v.stripe.RLock()
 	defer v.stripe.RUnlock()
-	var found [bytemap.MaxPrefetch]*Reader
+	var found [bytemap.MaxPrefetch]listedReader
 	for i, hash := range hashes[:len(users)] {
 		found[i] = v.m.readers[hash]
 	}
 	for _, r := range found {
-		if r != nil {
+		if r.Reader != nil {
 			v.m.prefetchReaderRLocked(r)
 		}
 	}
@@ -34,9 +34,9 @@ func (v View) PrefetchReaders(users [][]byte) {
 // prefetchReaderRLocked lacks the reader's lock, and makes no use of what it reads.
 //
 //go:norace
-func (m *memory) prefetchReaderRLocked(r *Reader) {
+func (m *memory) prefetchReaderRLocked(r listedReader) {
 	runtime.KeepAlive(uint32(r.queued) + r.Home.Skipped + uint32(r.shortName[0]) + uint32(r.firstKept[10]) + uint32(r.firstKept[20]) + r.Epoch +
-		m.rings.Touch(r.slot))
+		uint32(r.reacted[1]) + m.rings.Touch(r.slot))
 }
 
 // prefetchRowsRLocked and prefetchContents do the same for the posts of one page. A page with
@@ -51,9 +51,15 @@ func (m *memory) prefetchRowsRLocked(handles []schema.Handle) {
 	runtime.KeepAlive(sum)
 }
 
+// prefetchContents reads only the start of a long body. Copying it has the processor fetch the rest, and sooner than a loop could.
 func prefetchContents(posts []Post) {
+	const shortBytes = 384
 	for i := range posts {
 		bytemap.Touch(posts[i].Counts)
-		bytemap.Touch(posts[i].Shown)
+		if shown := posts[i].Shown; len(shown) <= shortBytes {
+			bytemap.Touch(shown)
+		} else {
+			runtime.KeepAlive(shown[0] + shown[1])
+		}
 	}
 }

@@ -24,7 +24,7 @@ type Reader struct {
 	mu       sync.Mutex
 	lastRead atomic.Int64
 
-	// These are guarded by the memory lock, and so are the last five.
+	// These are guarded by the memory lock, and so are the last four.
 	stale   Staleness
 	loading bool // it is not yet listed with all its feeds
 	retired bool // it is not active, and serves only the read in progress
@@ -47,6 +47,7 @@ type Reader struct {
 	admitted   bool
 	Epoch      uint32 // marks what is kept elsewhere for their present follows and filters; 0 if nothing is
 	Reacted    engagement.Reacted
+	reacted    [2]uint64 // posts that they have reacted to since the last read, then zeros; guarded by the memory lock
 	Groups     Groups
 	Sides      []*Side // least lately read first
 	Involved   Involved
@@ -54,7 +55,6 @@ type Reader struct {
 	Changed    uint64      // the latest erasure that took a source away
 	charged    int64
 
-	reacted    [2]uint64  // posts that they have reacted to since the last read, then zeros
 	added      []uint32   // feeds followed since
 	refiltered []uint32   // accounts whose mutes or blocks, either way, have changed since
 	viewed     *viewedSet // nil until a ranking needs it
@@ -121,6 +121,12 @@ const (
 	yieldAfterMs = 5 * schema.MinuteMs
 )
 
+// listedReader repeats the slot, so that the reader and their ring can be fetched at once.
+type listedReader struct {
+	*Reader
+	slot uint32
+}
+
 var nameSeed = maphash.MakeSeed()
 
 // readerOf returns an account's active reader, or nil.
@@ -134,9 +140,9 @@ func (m *memory) readerOf(id uint32) *Reader {
 func (v View) readerNamed(name []byte) *Reader {
 	v.stripe.RLock()
 	defer v.stripe.RUnlock()
-	if r := v.m.readers[maphash.Bytes(nameSeed, name)]; r != nil {
+	if r := v.m.readers[maphash.Bytes(nameSeed, name)]; r.Reader != nil {
 		if v.m.prefetchReaderRLocked(r); string(r.name) == string(name) {
-			return r
+			return r.Reader
 		}
 	}
 	return nil
@@ -170,9 +176,9 @@ func (v View) Activate(name []byte, user schema.Incarnation, mayStay bool, now i
 	m.exclusive(func() {
 		asOf, r.altered = m.state.Load(), m.alterations.next
 		hash := maphash.Bytes(nameSeed, name)
-		if taken = mayStay && m.readers[hash] != nil; mayStay && !taken && m.stamps != nil && m.admits(user.ID, now) {
+		if taken = mayStay && m.readers[hash].Reader != nil; mayStay && !taken && m.stamps != nil && m.admits(user.ID, now) {
 			r.admitted, r.retired, r.slot = true, false, m.rings.Take(r)
-			m.readers[hash], m.slotsByID[user.ID] = r, r.slot
+			m.readers[hash], m.slotsByID[user.ID] = listedReader{r, r.slot}, r.slot
 			m.recharge(r)
 		}
 	})
