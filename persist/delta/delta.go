@@ -18,7 +18,7 @@ const (
 	// anchorBytes is how long a match must be to count as the place where two values agree again.
 	anchorBytes = 16
 	// These bound the search, so that its time is linear in the value's size.
-	maxSplices, maxAnchors, anchorStep = 8, 8, 8
+	maxSplices, maxAnchors, anchorStep = 32, 32, 8
 )
 
 var errMalformed = errors.New("a stored difference does not fit its value")
