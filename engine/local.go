@@ -17,6 +17,8 @@ const (
 	maxBatchOps = 512
 	// slowestSync bounds the time that gathering is scaled to, so that a slow sync hardly delays the next.
 	slowestSync = 300 * time.Microsecond
+	// idleYield is longer than a look at the network takes when no client has anything to run.
+	idleYield = 10 * time.Microsecond
 )
 
 // SyncPolicy says when a single node makes writes durable.
@@ -173,11 +175,11 @@ func (l *LocalLog) gather() {
 	took := min(l.syncTook, slowestSync)
 	start := time.Now()
 	for arrived, latest := l.unsynced.Load(), start; arrived < l.expected; {
-		pace.Yield()
+		idle := pace.Yield() < idleYield
 		now := time.Now()
 		if n := l.unsynced.Load(); n > arrived {
 			arrived, latest = n, now
-		} else {
+		} else if idle { // and otherwise one larger commit costs less
 			l.drain()
 		}
 		if now.Sub(latest) > took/4 || now.Sub(start) > 3*took {

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"io"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -14,7 +15,16 @@ import (
 type direct struct {
 	*socket
 	fd uintptr // valid until the connection's goroutine has set killed, taken the lock and closed it
+	// shortReads counts those of the present receive that have left no input behind.
+	shortReads int
 }
+
+const (
+	// busyReads is where a connection has made enough round trips to pay for a deadline.
+	busyReads = 16
+	// endCheckDelay is how late a busy connection may learn that its client has stopped sending.
+	endCheckDelay = 250 * time.Millisecond
+)
 
 func plainTransport(s *socket) (transport, error) {
 	d := &direct{socket: s}
@@ -23,6 +33,7 @@ func plainTransport(s *socket) (transport, error) {
 
 func (d *direct) receive(c *Conn) (failure error) {
 	defer c.asleep.Store(false)
+	d.shortReads = 0
 	err := d.raw.Read(func(uintptr) (done bool) {
 		c.asleep.Store(false)
 		done, failure = d.drain(c)
@@ -35,7 +46,8 @@ func (d *direct) receive(c *Conn) (failure error) {
 // drain serves the input that has arrived, and reports whether to stop receiving.
 func (d *direct) drain(c *Conn) (done bool, _ error) {
 	for {
-		n, err := d.read(c.space())
+		space, stored := c.space(), len(d.ahead) > 0
+		n, err := d.read(space)
 		if err != nil && err != unix.EAGAIN && err != unix.EINTR { //nolint:errorlint // bare errnos, on the hot path
 			return true, err
 		}
@@ -44,8 +56,20 @@ func (d *direct) drain(c *Conn) (done bool, _ error) {
 			return true, nil
 		case err == unix.EAGAIN: //nolint:errorlint // as above
 			return false, nil
+		case err == nil && n < len(space) && !stored && len(d.ahead) == 0 && !c.Blocked() && d.mayWait():
+			return c.interrupted.Load(), nil // whose deadline mayWait may have replaced
 		}
 	}
+}
+
+// mayWait reports whether to wait for the poller after a short read, without the further read that finds nothing.
+//
+// Later input wakes the poller, but an end that came with the input does not. So a deadline has receive start again.
+func (d *direct) mayWait() bool {
+	if d.shortReads++; d.shortReads == busyReads {
+		_ = d.SetReadDeadline(time.Now().Add(endCheckDelay)) // fails only on a closed socket
+	}
+	return d.shortReads >= busyReads
 }
 
 func (d *direct) read(p []byte) (int, error) {
