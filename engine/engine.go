@@ -39,7 +39,7 @@ type Engine struct {
 	Feeds *feed.Service
 	Cache *keyspace.Service
 
-	store  kv.Store
+	store  *rowcache.Store
 	log    Log
 	now    func() time.Time
 	logger zerolog.Logger
@@ -68,9 +68,11 @@ type Engine struct {
 
 // Open loads an engine from store. It takes writes after Start.
 func Open(store kv.Store, config Config) (*Engine, error) {
-	rows := rowcache.New(store, schema.Cached)
+	rows, err := schema.OpenRows(store, schema.Cached)
+	if err != nil {
+		return nil, err
+	}
 	e := &Engine{store: rows, now: config.Now, logger: config.Logger, stop: make(chan struct{})}
-	var err error
 	if e.Feeds, err = feed.Open(rows, config.Feeds); err != nil {
 		return nil, err
 	}
@@ -96,6 +98,9 @@ func (e *Engine) Close() error {
 	e.workers.Wait()
 	if err := e.log.Close(); err != nil {
 		return err
+	}
+	if err := e.store.Flush(); err != nil {
+		e.logger.Warn().Err(err).Msg("recent edits stay in the redo log, and the next start will replay them")
 	}
 	return e.Feeds.SaveInboxes(e.Now)
 }
@@ -138,7 +143,7 @@ const cacheShareDivisor = 2
 // lendMemory lets feeds use whatever cache keys do not.
 func (e *Engine) lendMemory() {
 	left := e.budget.Load() - e.Cache.MemoryBytes()
-	e.Feeds.Memory.Budget.Store(max(left-e.lent.Load(), left/leastFeedsDivisor))
+	e.Feeds.SetBudget(max(left-e.lent.Load(), left/leastFeedsDivisor))
 }
 
 // Replace runs swap, which rewrites the store, while no write is applied, and
@@ -148,7 +153,7 @@ func (e *Engine) Replace(swap func() error) error {
 	defer e.writer.Unlock()
 	e.feedVersion.Add(1)
 	e.scripts.Forget()
-	if err := e.Cache.Replace(swap); err != nil {
+	if err := e.store.Replace(func() error { return e.Cache.Replace(swap) }); err != nil {
 		return err
 	}
 	return e.Feeds.Reload()

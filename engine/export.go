@@ -23,8 +23,16 @@ import (
 // With a user's name, it writes only that person's own data, and no cache keys.
 func (e *Engine) Export(out io.Writer, user []byte) (err error) {
 	var snapshot *keyspace.Whole
+	var feeds kv.Snapshot
 	var from export.Fetching
-	if take := func() { snapshot, err = e.Cache.Whole() }; e.Feeds.Archive == nil {
+	take := func() {
+		e.writer.RLock()
+		defer e.writer.RUnlock()
+		if snapshot, err = e.Cache.Whole(); err == nil {
+			feeds = e.store.Snapshot()
+		}
+	}
+	if e.Feeds.Archive == nil {
 		take()
 	} else {
 		var release func()
@@ -35,15 +43,15 @@ func (e *Engine) Export(out io.Writer, user []byte) (err error) {
 		return err
 	}
 	now := e.Now()
-	defer func() { err = errors.Join(err, snapshot.Close()) }()
+	defer func() { err = errors.Join(err, feeds.Close(), snapshot.Close()) }()
 	w := dump.NewWriter(out)
 	if user != nil {
-		if err := export.User(snapshot, now, user, from, w); err != nil {
+		if err := export.User(feeds, now, user, from, w); err != nil {
 			return err
 		}
 		return w.End()
 	}
-	if err := export.All(snapshot, now, from, w); err != nil {
+	if err := export.All(feeds, now, from, w); err != nil {
 		return err
 	}
 	export := func(name keyspace.Name, value keyspace.Value, stored kv.Reader) error {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"feedline/engine/delta"
 	"feedline/engine/kv"
-	"feedline/persist/delta"
 )
 
 // batch keeps the first error of its changes for Commit. Most are never read

@@ -23,7 +23,6 @@ import (
 	"github.com/rs/zerolog"
 
 	"feedline/engine/kv"
-	"feedline/persist/delta"
 	"feedline/persist/folders"
 )
 
@@ -110,7 +109,7 @@ func (s *Store) pebbleOptions() *pebble.Options {
 		Logger:              s.faults,
 		EventListener:       s.faults.listener(),
 		FormatMajorVersion:  firstPebbleFormat, // until upgradeFormat
-		Merger:              delta.Merger,
+		Merger:              merger,
 		Cache:               s.cache.Cache,
 		MemTableSize:        uint64(s.cache.memtableBytes),
 		MaxManifestFileSize: maxManifestBytes,
@@ -118,7 +117,7 @@ func (s *Store) pebbleOptions() *pebble.Options {
 		TargetFileSizes: [...]int64{4 << 20, 4 << 20, 8 << 20, 16 << 20, 32 << 20, 32 << 20, 32 << 20},
 		MaxOpenFiles:    4096,
 		// An import may run ahead of compaction for a while before it stalls everyone.
-		L0CompactionThreshold:      12,
+		L0CompactionThreshold:      16,
 		L0StopWritesThreshold:      36,
 		CompactionConcurrencyRange: func() (int, int) { return 1, min(max(runtime.GOMAXPROCS(0)/2, 1), 4) },
 	}

@@ -20,7 +20,7 @@ const tickInterval = 100 * time.Millisecond
 const filterDivisor = 40
 
 // Run does this node's own background work until stop is closed: the push
-// queue, subscribers' events, eviction, discovery's views, and purging erased text from its files.
+// queue, subscribers' events, eviction, discovery's views, writing rows back, and purging erased text from its files.
 func (sv *Service) Run(stop <-chan struct{}, now func() int64, logger zerolog.Logger) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var workers sync.WaitGroup
@@ -66,6 +66,7 @@ func (sv *Service) Run(stop <-chan struct{}, now func() int64, logger zerolog.Lo
 		}
 		return err
 	})
+	start("writing rows back", nil, func() error { return sv.rows.Tend(ctx) })
 	start("purging erased text", nil, func() error { return sv.purge(ctx) })
 	<-stop
 	cancel()

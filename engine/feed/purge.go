@@ -6,6 +6,7 @@ import (
 
 	"feedline/engine/feed/schema"
 	"feedline/engine/kv"
+	"feedline/engine/rowcache"
 )
 
 const (
@@ -24,25 +25,31 @@ func (sv *Service) purge(ctx context.Context) error {
 	}
 	start, r := time.Now(), schema.NewReader(sv.Store)
 	notes, spans := schema.Erasures.Unpurged(r)
+	if err := sv.rows.WriteBack(ctx); err != nil {
+		return rest(ctx, purgeRetry, err)
+	}
 	// A purge can take long, and closing the store ends it, so a stop does not wait for one.
 	done := make(chan error, 1)
-	go func() { done <- sv.Store.Purge(spans) }()
+	go func() { done <- sv.Store.Purge(append(spans, rowcache.LogSpan)) }()
 	select {
 	case <-ctx.Done():
 		return nil
 	case err := <-done:
 		r.Fail(err)
 	}
-	rest := purgeRetry
-	if r.Err == nil {
-		r.Fail(sv.dropPurges(notes))
-		rest = min(purgeRest*time.Since(start), maxPurgeRest)
+	if r.Err != nil {
+		return rest(ctx, purgeRetry, r.Err)
 	}
+	return rest(ctx, min(purgeRest*time.Since(start), maxPurgeRest), sv.dropPurges(notes))
+}
+
+// rest waits, and then returns err.
+func rest(ctx context.Context, pause time.Duration, err error) error {
 	select {
 	case <-ctx.Done():
-	case <-time.After(rest):
+	case <-time.After(pause):
 	}
-	return r.Err
+	return err
 }
 
 func (sv *Service) dropPurges(notes [][]byte) error {

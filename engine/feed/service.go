@@ -55,9 +55,8 @@ func Open(store *rowcache.Store, config Config) (*Service, error) {
 	return sv, sv.Reload()
 }
 
-// Reload drops all memory and starts again from the store. No write may be in progress.
+// Reload drops all memory but the row cache, and starts again from that. No write may be in progress.
 func (sv *Service) Reload() error {
-	sv.rows.Clear()
 	r := schema.NewReader(sv.Store)
 	notes, _ := schema.Erasures.Unpurged(r)
 	if r.Err != nil {
@@ -70,6 +69,15 @@ func (sv *Service) Reload() error {
 	sv.clear()
 	sv.AnnounceReload()
 	return nil
+}
+
+// dirtyRowsDivisor keeps dirty rows well inside the rows' share of memory.
+const dirtyRowsDivisor = 14
+
+// SetBudget bounds the feeds' memory.
+func (sv *Service) SetBudget(bytes int64) {
+	sv.Memory.Budget.Store(bytes)
+	sv.rows.SetDirtyLimit(bytes / dirtyRowsDivisor)
 }
 
 // Present is the source of a read that is in no transaction.

@@ -10,6 +10,7 @@ const (
 	SpaceScripts    byte = 0x03 // the texts of scripts
 	SpaceRedo       byte = 0x08 // the redo log of cache keys' pages
 	SpaceOverwrites byte = 0x09 // the redo log of cache keys that change often
+	SpaceRowEdits   byte = 0x0a // the redo log of feeds' rows that change often
 	SpaceFeeds      byte = 0x20 // feeds own this byte and every higher one
 )
 

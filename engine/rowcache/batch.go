@@ -2,6 +2,7 @@ package rowcache
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"feedline/engine/bytemap"
@@ -15,6 +16,7 @@ type batch struct {
 	kv.Batch
 	store   *Store
 	written *overlay // nil until it has changed a cached key
+	sends   int
 }
 
 // overlay is a batch's changes to cached keys. They reach the store's batch late, so
@@ -33,6 +35,10 @@ type change struct {
 	below  []byte
 	policy Policy
 	sent   bool
+	// firstSend is the number of the first send that had it, or 0.
+	firstSend int
+	// logged says that the redo log takes it in place of the store's batch.
+	logged bool
 }
 
 const (
@@ -107,24 +113,26 @@ func (b *batch) note(key []byte, stored byte, value []byte) bool {
 	if c.sent {
 		o.unsent = append(o.unsent, o.byHash[place])
 	}
-	next.below = c.below
+	next.below, next.firstSend = c.below, c.firstSend
 	*c = next
 	return true
 }
 
-// send brings the store's batch up to the overlay.
-func (b *batch) send() {
+// send brings the store's batch up to the overlay, and returns how many times that has been done.
+func (b *batch) send() int {
+	b.sends++
 	o := b.written
 	if o == nil {
-		return
+		return b.sends
 	}
+	o.unsent = slices.DeleteFunc(o.unsent, func(i int) bool { return o.changes[i].logged })
 	slices.SortFunc(o.unsent, func(i, j int) int { return bytes.Compare(o.changes[i].key, o.changes[j].key) })
 	editor, edits := b.Batch.(kv.Editor)
 	for _, i := range o.unsent {
 		c := &o.changes[i]
 		edit := edits && len(c.row) >= minEditedBytes
 		if edit && c.below == nil {
-			c.below = b.store.cached(c.policy, c.hash, c.key)
+			c.below = b.store.stored(c.policy, c.hash, c.key)
 		}
 		switch {
 		case c.row[0] == 0:
@@ -134,26 +142,21 @@ func (b *batch) send() {
 		default:
 			b.Batch.Set(c.key, c.row[1:])
 		}
-		c.below, c.sent = c.row, true
+		c.below, c.sent, c.firstSend = c.row, true, cmp.Or(c.firstSend, b.sends)
 	}
 	o.unsent = o.unsent[:0]
+	return b.sends
 }
 
 func (b *batch) Scan(lower, upper []byte) (kv.Iterator, error) {
-	b.send()
-	return b.Batch.Scan(lower, upper)
-}
-
-func (b *batch) Journal() kv.Journal { return journal{b.Batch.Journal(), b} }
-
-type journal struct {
-	kv.Journal
-	batch *batch
-}
-
-func (j journal) Mark() kv.Mark {
-	j.batch.send()
-	return j.Journal.Mark()
+	sends := b.send()
+	return b.store.scan(b.Batch, lower, upper, func(hash uint64, key []byte) bool {
+		if b.written == nil {
+			return false
+		}
+		_, c := b.written.find(hash, key)
+		return c != nil && c.firstSend != 0 && c.firstSend <= sends
+	})
 }
 
 // Commit also updates the rows.
@@ -161,40 +164,55 @@ func (b *batch) Commit() error {
 	if b.written == nil {
 		return b.Batch.Commit()
 	}
-	b.send()
 	s, changes := b.store, b.written.changes
 	s.committing.Lock()
 	defer s.committing.Unlock()
+	s.logEdits(changes)
+	b.send()
 	s.commits += 2
 	for i := range changes {
 		s.version(changes[i].hash).Store(s.commits - 1)
 	}
-	err := b.Batch.Commit()
+	err := s.log.commit(b.Batch)
 	s.change(func() {
 		for i := range changes {
 			if i%bytemap.MaxPrefetch == 0 {
 				s.prefetchLocked(changes[i:min(i+bytemap.MaxPrefetch, len(changes))])
 			}
-			c := &changes[i]
-			rows := s.rowsLocked(c.policy)
-			switch _, slot := rows.Get(c.hash, c.key); {
-			case err != nil, slot == nil && (c.policy != OnWrite && c.policy != InPlace || c.row[0] == 0):
-			case len(c.row) > maxRowBytes:
-				rows.Remove(c.key)
-			default:
-				rows.put(c.key, c.row, slot, 1)
+			if err == nil {
+				s.installLocked(&changes[i])
 			}
-			s.filtersLocked(c.key[0]).add(c.hash)
-			s.version(c.hash).Store(s.commits)
+			s.version(changes[i].hash).Store(s.commits)
 		}
 	})
 	return err
 }
 
+func (s *Store) installLocked(c *change) {
+	rows, mark := s.rows.of(c.policy), used
+	old, slot := rows.get(c.hash, c.key)
+	if c.logged {
+		mark |= dirty
+		s.soilLocked(c, old, slot)
+	} else if isDirty(slot) {
+		s.cleanLocked(c.key, old, slot)
+	}
+	switch {
+	case slot == nil && !c.logged && (c.policy != OnWrite && c.policy != InPlace || c.row[0] == 0):
+	case len(c.row) > maxRowBytes:
+		rows.Remove(c.key)
+	default:
+		rows.put(c.key, c.row, slot, mark)
+	}
+	if !c.logged { // such a key was stored before
+		s.filtersLocked(c.key[0]).add(c.hash)
+	}
+}
+
 func (s *Store) prefetchLocked(changes []change) {
 	var probes [bytemap.MaxPrefetch]bytemap.Probe
 	for i := range changes {
-		probes[i] = bytemap.Probe{Map: s.rowsLocked(changes[i].policy).Map, Hash: changes[i].hash}
+		probes[i] = bytemap.Probe{Map: s.rows.of(changes[i].policy).Map, Hash: changes[i].hash}
 	}
 	bytemap.Prefetch(probes[:len(changes)])
 }

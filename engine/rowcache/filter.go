@@ -132,7 +132,7 @@ func (s *Store) fill(ctx context.Context, space byte, f *filter, maxKeys int) (w
 	var pacer pace.Pacer
 	hashes := make([]uint64, 0, filterStep)
 	for from, keys := []byte{space}, 0; keys <= maxKeys && ctx.Err() == nil; keys += filterStep {
-		it, err := s.Scan(from, kv.End([]byte{space}))
+		it, err := s.Store.Scan(from, kv.End([]byte{space}))
 		if err != nil {
 			return false, err
 		}

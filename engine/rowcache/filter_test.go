@@ -56,8 +56,7 @@ func TestAFilterSparesTheStoreAbsentKeysAndMissesNoStoredOne(t *testing.T) {
 	lookUp(t, s, below, all/2, all, true)
 	require.Less(t, lookUp(t, s, below, all, 2*all, false), all/50)
 
-	require.NoError(t, storeKeys(rowcache.New(below, byFirstByte), 2*all, 2*all+100))
-	s.Clear()
+	require.NoError(t, s.Replace(func() error { return storeKeys(open(t, below), 2*all, 2*all+100) }))
 	lookUp(t, s, below, 2*all, 2*all+100, true)
 }
 

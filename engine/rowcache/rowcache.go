@@ -2,11 +2,16 @@
 //
 // Its answers are exact copies of the store's, absent keys included, so it is the
 // one kind of memory that deciding a write may use. A commit's changes appear in it
-// together. Scans and snapshots go past it. Cached keys are written by one batch
-// at a time, and never deleted by range.
+// together. Cached keys are written by one batch at a time, and never deleted by range.
+//
+// For most keys it is a write-through cache. In the spaces that change most it is a write-back one: a commit only
+// logs its edits of cached rows (redo.go), which are then dirty and stay in memory until they are stored (writeback.go).
+// The store below always has the right keys, but its values in those spaces may be stale. So every read of them
+// must come through here, and scans, snapshots and journals are given the dirty values (views.go).
 package rowcache
 
 import (
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -20,13 +25,16 @@ import (
 type Store struct {
 	kv.Store
 	policy func(key []byte) Policy
+	// writesBack says, by their first byte, which cached keys may be dirty.
+	writesBack [256]bool
 
 	mu sync.RWMutex
 	// Each policy has a table of its own: so compacting the rows that are often
 	// rewritten does not copy the rest, and the dense ones share cache lines and pages.
-	rows    [policies]*table
-	size    atomic.Int64
-	filters []*filters
+	rows         tables
+	views        *views // of these rows
+	size, pinned atomic.Int64
+	filters      []*filters
 	// missed says, by their first byte, that absent keys have been looked up.
 	missed [256]syncx.Flag
 
@@ -36,6 +44,12 @@ type Store struct {
 	committing sync.Mutex
 	commits    uint64
 	spare      atomic.Pointer[overlay]
+
+	log                    redoLog // guarded by committing
+	dirtyBytes, dirtyLimit atomic.Int64
+	// cleaning is held for a round of writing back, and guards quiet.
+	cleaning sync.Mutex
+	quiet    quietness
 }
 
 // Policy says when a key's row is cached.
@@ -57,11 +71,13 @@ const (
 // maxRowBytes keeps one large row from pushing out many small ones.
 const maxRowBytes = 16 << 10
 
-// New caches each key as policy says.
-func New(store kv.Store, policy func(key []byte) Policy) *Store {
+// Open caches each key as policy says, and writes back those that start with one of some bytes. It replays the redo log.
+func Open(store kv.Store, policy func(key []byte) Policy, writeBack ...byte) (*Store, error) {
 	s := &Store{Store: store, policy: policy}
-	s.Clear()
-	return s
+	for _, space := range writeBack {
+		s.writesBack[space] = true
+	}
+	return s, s.Replace(func() error { return nil })
 }
 
 func (s *Store) version(hash uint64) *atomic.Uint64 { return &s.versions[hash%uint64(len(s.versions))] }
@@ -75,14 +91,14 @@ func (s *Store) Get(key, dst []byte) ([]byte, bool, error) {
 	return s.get(policy, bytemap.Hash(key), key, dst)
 }
 
-func (s *Store) rowsLocked(policy Policy) *table { return s.rows[policy-OnRead] }
-
-// cached returns a row, or nil if the cache does not hold it. It is for the open batch, since a commit may overwrite it.
-func (s *Store) cached(policy Policy, hash uint64, key []byte) []byte {
+// stored returns a row if the cache holds it as the store does, or else nil. It is for the open batch, since a commit may overwrite it.
+func (s *Store) stored(policy Policy, hash uint64, key []byte) []byte {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	row, _ := s.rowsLocked(policy).get(hash, key)
-	return row
+	if row, slot := s.rows.of(policy).get(hash, key); !isDirty(slot) {
+		return row
+	}
+	return nil
 }
 
 func (s *Store) get(policy Policy, hash uint64, key, dst []byte) ([]byte, bool, error) {
@@ -90,9 +106,9 @@ func (s *Store) get(policy Policy, hash uint64, key, dst []byte) ([]byte, bool, 
 		dst = []byte{}
 	}
 	s.mu.RLock()
-	if row, slot := s.rowsLocked(policy).get(hash, key); slot != nil {
+	if row, slot := s.rows.of(policy).get(hash, key); slot != nil {
 		defer s.mu.RUnlock()
-		slot.Touch(1)
+		slot.Touch(slot.Used() | used)
 		return valueOf(row, dst)
 	}
 	s.mu.RUnlock()
@@ -112,7 +128,7 @@ func (s *Store) Prefetch(keys [][]byte) {
 		found := probes[:0]
 		for _, key := range some {
 			if policy := s.policy(key); policy != Never {
-				found = append(found, bytemap.Probe{Map: s.rowsLocked(policy).Map, Hash: bytemap.Hash(key)})
+				found = append(found, bytemap.Probe{Map: s.rows.of(policy).Map, Hash: bytemap.Hash(key)})
 			}
 		}
 		bytemap.Prefetch(found)
@@ -145,8 +161,9 @@ func (s *Store) load(policy Policy, hash uint64, key []byte) ([]byte, error) {
 		return row, nil
 	}
 	s.change(func() {
-		if version.Load() == before && len(row) <= maxRowBytes {
-			s.rowsLocked(policy).put(key, row, nil, 0)
+		// Since this look-up missed, another may have cached the row, and a commit made it dirty.
+		if _, slot := s.rows.of(policy).Get(hash, key); slot == nil && version.Load() == before && len(row) <= maxRowBytes {
+			s.rows.of(policy).put(key, row, nil, 0)
 		}
 	})
 	return row, nil
@@ -166,7 +183,7 @@ func (s *Store) change(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
-	var size int64
+	size := s.views.bytes
 	for _, fs := range s.filters {
 		size += fs.present.bytes() + fs.next.bytes()
 	}
@@ -174,12 +191,13 @@ func (s *Store) change(change func()) {
 		size += rows.HeldBytes()
 	}
 	s.size.Store(size)
+	s.pinned.Store(s.dirtyBytes.Load() + s.views.bytes)
 }
 
 // Bytes is the memory that the cache holds.
 func (s *Store) Bytes() int64 { return s.size.Load() }
 
-// Evict looks at some rows, and drops those that have not been used since it last did.
+// Evict looks at some rows, and drops the clean ones that have not been used since it last did.
 func (s *Store) Evict(rows int) {
 	s.change(func() {
 		for i, m := range s.rows {
@@ -188,27 +206,38 @@ func (s *Store) Evict(rows int) {
 				if key, _ := m.Item(slot); slot.Used() == 0 {
 					unused = append(unused, key)
 				}
-				slot.Touch(0)
+				slot.Touch(slot.Used() &^ used)
 			})
 			for _, key := range unused {
 				m.Remove(key)
 			}
 			if m.Len() == 0 && m.HeldBytes() > 0 {
-				s.rows[i] = newTable(OnRead + Policy(i))
+				s.rows[i] = newTables()[i]
 			}
 		}
 	})
 }
 
-// Clear drops everything, after the store has been replaced.
-func (s *Store) Clear() {
+// Replace runs swap, which rewrites the store, and starts again from that. No batch may be open.
+func (s *Store) Replace(swap func() error) error {
+	s.cleaning.Lock()
+	defer s.cleaning.Unlock()
+	swapErr := swap() // after which the store may be either
+	s.committing.Lock()
+	defer s.committing.Unlock()
+	rows := newTables()
+	log, dirtyBytes, err := s.replay(&rows)
+	if err != nil {
+		s.log = redoLog{failure: err}
+		return errors.Join(swapErr, err)
+	}
+	s.log = log
+	s.dirtyBytes.Store(dirtyBytes)
 	s.change(func() {
-		for i := range s.rows {
-			s.rows[i] = newTable(OnRead + Policy(i))
-		}
-		s.filters = nil
+		s.rows, s.views, s.filters = rows, &views{}, nil
 		for i := range s.versions {
 			s.versions[i].Add(1 << 48)
 		}
 	})
+	return swapErr
 }

@@ -55,7 +55,14 @@ func (b spyBatch) Commit() error {
 
 func newCache(t *testing.T) (*rowcache.Store, *spy) {
 	below := &spy{Store: keyspacetest.NewStore(t)}
-	return rowcache.New(below, byFirstByte), below
+	return open(t, below), below
+}
+
+// open writes back the keys that start with 'p' or 'w', once it is given a limit.
+func open(t *testing.T, below kv.Store) *rowcache.Store {
+	cache, err := rowcache.Open(below, byFirstByte, 'p', 'w')
+	require.NoError(t, err)
+	return cache
 }
 
 func set(store kv.Store, value []byte, keys ...string) error {
@@ -81,6 +88,10 @@ func get(t *testing.T, r kv.Reader, key string) string {
 func scan(t *testing.T, r kv.Reader) map[string]string {
 	it, err := r.Scan([]byte("a"), []byte("z"))
 	require.NoError(t, err)
+	return drain(t, it)
+}
+
+func drain(t *testing.T, it kv.Iterator) map[string]string {
 	all := map[string]string{}
 	for valid := it.First(); valid; valid = it.Next() {
 		value, err := it.ValueAndErr()
@@ -158,23 +169,22 @@ func TestEvictionSparesARowOnceAndThenFreesItsMemory(t *testing.T) {
 	require.EqualValues(t, 1, below.gets.Load())
 }
 
-func TestARowThatGrowsInPlaceLeavesLittleGarbageAndChangesUnderNoReader(t *testing.T) {
-	held := map[byte]int64{}
-	for _, space := range []byte("wp") {
-		cache, _ := newCache(t)
-		for size := 600; size < 750; size += 24 {
-			for i := range 100 {
-				key := fmt.Sprintf("%c%d", space, i)
-				before, _, err := cache.Get([]byte(key), nil)
-				require.NoError(t, err)
-				copied := string(before)
-				require.NoError(t, set(cache, bytes.Repeat([]byte{byte(size)}, size), key))
-				require.Equal(t, copied, string(before))
-			}
-		}
-		held[space] = cache.Bytes()
+func TestARowThatGrowsInPlaceTakesNoMoreMemoryAndChangesUnderNoReader(t *testing.T) {
+	cache, _ := newCache(t)
+	keys := manyKeys(1000)
+	grow := func(size int) int64 {
+		before, _, err := cache.Get([]byte(keys[0]), nil)
+		require.NoError(t, err)
+		copied := string(before)
+		require.NoError(t, set(cache, bytes.Repeat([]byte{byte(size)}, size), keys...))
+		require.Equal(t, copied, string(before))
+		return cache.Bytes()
 	}
-	require.Less(t, held['p'], held['w'])
+	grow(600)
+	held := grow(624)
+	for size := 648; size < 800; size += 24 {
+		require.Equal(t, held, grow(size))
+	}
 }
 
 func TestAFailedCommitLeavesNoTrace(t *testing.T) {
@@ -189,8 +199,7 @@ func TestALookUpThatIsOvertakenCachesNothing(t *testing.T) {
 	for name, overtake := range map[string]func(*rowcache.Store, *spy){
 		"by a commit": func(cache *rowcache.Store, _ *spy) { require.NoError(t, set(cache, []byte("new"), "r")) },
 		"by a new store": func(cache *rowcache.Store, below *spy) {
-			require.NoError(t, set(below, []byte("new"), "r"))
-			cache.Clear()
+			require.NoError(t, cache.Replace(func() error { return set(below, []byte("new"), "r") }))
 		},
 	} {
 		cache, below := newCache(t)

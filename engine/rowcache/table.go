@@ -18,7 +18,25 @@ const (
 	maxSpareBytes  = 255
 )
 
-func newTable(policy Policy) *table { return &table{Map: bytemap.New(), inPlace: policy == InPlace} }
+// The bits of a slot's mark.
+const (
+	used uint32 = 1 << iota // since eviction last looked
+	dirty
+)
+
+func isDirty(slot *bytemap.Slot) bool { return slot != nil && slot.Used()&dirty != 0 }
+
+type tables [policies]*table
+
+func newTables() (ts tables) {
+	for i := range ts {
+		ts[i] = &table{Map: bytemap.New()}
+	}
+	ts.of(InPlace).inPlace = true
+	return ts
+}
+
+func (ts *tables) of(policy Policy) *table { return ts[policy-OnRead] }
 
 // get returns nil if the table lacks a key.
 func (t *table) get(hash uint64, key []byte) (row []byte, _ *bytemap.Slot) {

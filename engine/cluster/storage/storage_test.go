@@ -32,7 +32,7 @@ func TestEverySpaceButTheStoresOwnIsReplicated(t *testing.T) {
 	}
 	require.False(t, replicated(kv.SpaceStore, 0xff))
 	require.True(t, replicated(AppliedKey...))
-	for _, space := range []byte{kv.SpaceCache, kv.SpaceScripts, kv.SpaceRedo, kv.SpaceFeeds, 0xfe} {
+	for _, space := range []byte{kv.SpaceCache, kv.SpaceScripts, kv.SpaceRedo, kv.SpaceRowEdits, kv.SpaceFeeds, 0xfe} {
 		require.True(t, replicated(space) && replicated(space, 0xff, 0xff), space)
 	}
 }

@@ -32,9 +32,11 @@ func New(t testing.TB) *Node { return Open(t, keyspacetest.NewStore(t), schema.C
 
 // Open opens feeds on a store, with a row cache that holds what policy says.
 func Open(t testing.TB, store kv.Store, policy func(key []byte) rowcache.Policy) *Node {
-	service, err := feed.Open(rowcache.New(store, policy), feed.Config{InboxSize: 64, QueueThreshold: 500, CelebrityThreshold: 5000, ActiveWindow: time.Hour})
+	rows, err := schema.OpenRows(store, policy)
 	require.NoError(t, err)
-	service.Memory.Budget.Store(64 << 20)
+	service, err := feed.Open(rows, feed.Config{InboxSize: 64, QueueThreshold: 500, CelebrityThreshold: 5000, ActiveWindow: time.Hour})
+	require.NoError(t, err)
+	service.SetBudget(64 << 20)
 	return &Node{service, 1_800_000_000_000, t}
 }
 

@@ -8,11 +8,11 @@ import (
 	"feedline/engine/feed/encoded"
 	"feedline/engine/feed/schema"
 	"feedline/engine/kv/kvtest"
-	"feedline/engine/rowcache"
 )
 
 func newCache(budget int64) *Cache {
-	c := New(8, rowcache.New(kvtest.New(), schema.Cached))
+	rows, _ := schema.OpenRows(kvtest.New(), schema.Cached) // an empty store has no log to fail on
+	c := New(8, rows)
 	c.Budget.Store(budget)
 	c.Reset(&schema.State{Seq: 10_000})
 	return c

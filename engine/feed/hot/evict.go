@@ -73,9 +73,15 @@ func (m *memory) mayGrow(u use) bool {
 
 // greediest is the use that is furthest over its share.
 func (m *memory) greediest() use {
+	evictable := func(u use) int64 {
+		if u == useRows && m.rows.PinnedBytes() > m.held(u)/2 { // writing them back will make room
+			return m.held(u) - m.rows.PinnedBytes()
+		}
+		return m.held(u)
+	}
 	most := useInboxes
 	for u := range uses {
-		if m.held(u)/sharePercent[u] > m.held(most)/sharePercent[most] {
+		if evictable(u)/sharePercent[u] > evictable(most)/sharePercent[most] {
 			most = u
 		}
 	}

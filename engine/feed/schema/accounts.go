@@ -18,7 +18,10 @@ var Accounts accountTable
 
 type accountTable struct{}
 
-var _ = Define(Table{Spaces: []byte{spaceAccounts, spaceNames}, Cached: dense})
+var (
+	_ = Define(Table{Spaces: []byte{spaceAccounts}, Cached: dense, Busy: true})
+	_ = Define(Table{Spaces: []byte{spaceNames}, Cached: dense})
+)
 
 // Account is a user or feed. The zero value, which an unknown name gives, owns nothing.
 type Account struct {

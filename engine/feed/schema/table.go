@@ -30,6 +30,8 @@ type Table struct {
 	Cached func(key []byte) rowcache.Policy
 	// Filtered gives each of its spaces a Bloom filter, since keys are often looked up only to learn that they are absent.
 	Filtered bool
+	// Busy has the row cache write the table's spaces back. It suits rows that are edited often and seldom scanned.
+	Busy bool
 	// Drain empties an erased incarnation's lists, before its other keys are swept, and reports false if the work ran out.
 	Drain func(tx *Tx, j *Job) (done bool)
 	// Erase removes what stands elsewhere for one key of an erased incarnation.
@@ -88,6 +90,17 @@ func Define(t Table) *Table {
 func OnRead([]byte) rowcache.Policy { return rowcache.OnRead }
 func dense([]byte) rowcache.Policy  { return rowcache.Dense }
 func Always([]byte) rowcache.Policy { return rowcache.OnWrite }
+
+// OpenRows puts a row cache for the tables in front of a store. policy is Cached, unless a test caches less.
+func OpenRows(store kv.Store, policy func(key []byte) rowcache.Policy) (*rowcache.Store, error) {
+	busy := []byte{SpaceEngagement}
+	for _, t := range tables {
+		if t.Busy {
+			busy = append(busy, t.Spaces...)
+		}
+	}
+	return rowcache.Open(store, policy, busy...)
+}
 
 // Cached says when the row cache holds a key.
 func Cached(key []byte) rowcache.Policy {

@@ -12,7 +12,7 @@ var Counts countTable
 
 type countTable struct{}
 
-var _ = schema.Define(schema.Table{Spaces: []byte{spaceCounts}, Cached: heads, Filtered: true})
+var _ = schema.Define(schema.Table{Spaces: []byte{spaceCounts}, Cached: heads, Filtered: true, Busy: true})
 
 // reactors has a row for each reaction to a post: its sequence number, the user's incarnation and its tag.
 var reactors = &shape{space: spaceCounts, rowBytes: 20, maxRows: 16, spill: 16}

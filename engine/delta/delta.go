@@ -1,7 +1,6 @@
-// Package delta encodes a value as its difference from the one before, and has Pebble put the two together.
+// Package delta encodes a value as its difference from the one before.
 //
-// A like adds a few bytes to each of several values of some hundreds. Storing only the
-// differences takes a quarter of the bytes through the log, the memtable and compactions.
+// A like adds a few bytes to each of several values of some hundreds, and the differences are a quarter of the bytes.
 //
 //	delta  = count:1 splice...
 //	splice = keep drop length bytes     in uvarints; what follows the last one is kept
@@ -64,6 +63,19 @@ func nextMatch(old, value []byte) (inOld, inValue int) {
 		}
 	}
 	return len(old), len(value)
+}
+
+// Patcher applies deltas. Its zero value is ready.
+type Patcher struct{ value, next []byte }
+
+// Patch returns what a run of deltas makes of a value. The result lasts until the next call.
+func (p *Patcher) Patch(value, deltas []byte) (_ []byte, err error) {
+	for p.value = append(p.value[:0], value...); len(deltas) > 0; p.value, p.next = p.next, p.value {
+		if p.next, deltas, err = apply(p.next[:0], p.value, deltas); err != nil {
+			return nil, err
+		}
+	}
+	return p.value, nil
 }
 
 // apply appends what the first of a run of deltas makes of old, and returns the other deltas.

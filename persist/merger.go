@@ -1,4 +1,4 @@
-package delta
+package persist
 
 import (
 	"io"
@@ -6,13 +6,15 @@ import (
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
+
+	"feedline/engine/delta"
 )
 
-// Merger takes a key's oldest operand for its value, and the others for deltas. So a delta
+// merger takes a key's oldest operand for its value, and the others for deltas. So a delta
 // may be merged only into a key that is stored.
 //
 // Pebble opens a folder only under the name of the merger that made it. Format 1 merged nothing, and has the default name.
-var Merger = &pebble.Merger{Name: pebble.DefaultMerger.Name, Merge: func(_, operand []byte) (pebble.ValueMerger, error) {
+var merger = &pebble.Merger{Name: pebble.DefaultMerger.Name, Merge: func(_, operand []byte) (pebble.ValueMerger, error) {
 	m := merges.Get().(*merge)
 	return m, m.MergeNewer(operand)
 }}
@@ -24,7 +26,8 @@ type merge struct {
 	operands    [][]byte
 	newestFirst bool
 	data        []byte // the operands' bytes
-	value, next []byte
+	joined      []byte
+	patcher     delta.Patcher
 }
 
 func (m *merge) MergeNewer(operand []byte) error {
@@ -39,23 +42,23 @@ func (m *merge) MergeOlder(operand []byte) error {
 }
 
 // Finish joins the deltas into one operand, if the value is not among them.
-func (m *merge) Finish(includesBase bool) (_ []byte, _ io.Closer, err error) {
+func (m *merge) Finish(includesBase bool) ([]byte, io.Closer, error) {
 	if m.newestFirst {
 		slices.Reverse(m.operands)
 	}
-	m.value = append(m.value[:0], m.operands[0]...)
-	for _, deltas := range m.operands[1:] {
-		if !includesBase {
-			m.value = append(m.value, deltas...)
-			continue
-		}
-		for ; len(deltas) > 0; m.value, m.next = m.next, m.value {
-			if m.next, deltas, err = apply(m.next[:0], m.value, deltas); err != nil {
-				return nil, nil, err
-			}
-		}
+	m.joined = m.joined[:0]
+	for _, operand := range m.operands {
+		m.joined = append(m.joined, operand...)
 	}
-	return m.value, m, nil
+	if !includesBase {
+		return m.joined, m, nil
+	}
+	base := len(m.operands[0])
+	value, err := m.patcher.Patch(m.joined[:base], m.joined[base:])
+	if err != nil {
+		return nil, nil, err
+	}
+	return value, m, nil
 }
 
 func (m *merge) Close() error {
