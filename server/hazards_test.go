@@ -187,6 +187,25 @@ func TestCloseRightAfterARequestIsNoticed(t *testing.T) {
 	nodetest.Eventually(t, func() bool { return nodetest.InfoNumber(t, c, "connected_clients") == 1 })
 }
 
+// A connection that has made many round trips no longer reads on to look for the FIN.
+func TestCloseRightAfterManyRequestsIsNoticed(t *testing.T) {
+	n := start(t)
+	var closing []*nodetest.Conn
+	for range 20 {
+		c := n.Dial()
+		for range 40 {
+			c.Expect("PING", "+PONG")
+		}
+		c.SendRaw("PING\r\n")
+		require.NoError(t, c.Conn.(*net.TCPConn).CloseWrite())
+		closing = append(closing, c)
+	}
+	for _, c := range closing {
+		nodetest.ExpectNext(t, c, "+PONG")
+		c.ExpectClosed()
+	}
+}
+
 func TestShutdownLeavesNoGoroutine(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	port := nodetest.FreePort(t)
