@@ -68,7 +68,7 @@ type Engine struct {
 
 // Open loads an engine from store. It takes writes after Start.
 func Open(store kv.Store, config Config) (*Engine, error) {
-	rows, err := schema.OpenRows(store, schema.Cached)
+	rows, err := schema.OpenRows(store, schema.Cached, config.MemoryBytes)
 	if err != nil {
 		return nil, err
 	}

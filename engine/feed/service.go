@@ -71,13 +71,10 @@ func (sv *Service) Reload() error {
 	return nil
 }
 
-// dirtyRowsDivisor keeps dirty rows well inside the rows' share of memory.
-const dirtyRowsDivisor = 14
-
 // SetBudget bounds the feeds' memory.
 func (sv *Service) SetBudget(bytes int64) {
 	sv.Memory.Budget.Store(bytes)
-	sv.rows.SetDirtyLimit(bytes / dirtyRowsDivisor)
+	sv.rows.SetDirtyLimit(schema.DirtyLimit(bytes))
 }
 
 // Present is the source of a read that is in no transaction.

@@ -2,9 +2,6 @@ package rowcache
 
 import (
 	"encoding/binary"
-	"errors"
-	"maps"
-	"slices"
 
 	"feedline/engine/delta"
 	"feedline/engine/kv"
@@ -28,8 +25,6 @@ type redoLog struct {
 
 // LogSpan is where the redo log lies.
 var LogSpan = kv.Span{Lower: []byte{kv.SpaceRowEdits}, Upper: []byte{kv.SpaceRowEdits + 1}}
-
-var errCorrupt = errors.New("the redo log of feeds is malformed")
 
 func entryKey(number uint64) []byte {
 	return binary.BigEndian.AppendUint64(append(make([]byte, 0, 9), kv.SpaceRowEdits), number)
@@ -72,71 +67,6 @@ func (l *redoLog) commit(batch kv.Batch) error {
 		l.next, l.bytes, l.roundBytes = l.next+1, l.bytes+size, l.roundBytes+size
 	}
 	return err
-}
-
-// readLog returns the log's state, and the run of deltas that each dirty key has.
-func readLog(stored kv.Reader) (l redoLog, edits map[string][]byte, err error) {
-	it, err := stored.Scan(LogSpan.Lower, LogSpan.Upper)
-	if err != nil {
-		return l, nil, err
-	}
-	defer func() { err = errors.Join(err, it.Close()) }()
-	edits = map[string][]byte{}
-	for more := it.First(); more; more = it.Next() {
-		entry, err := it.ValueAndErr()
-		if err != nil {
-			return l, nil, err
-		} else if len(it.Key()) != 9 {
-			return l, nil, errCorrupt
-		}
-		l.next, l.bytes = binary.BigEndian.Uint64(it.Key()[1:])+1, l.bytes+int64(len(entry))
-		for len(entry) > 0 {
-			key, rest, _ := cutText(entry)
-			edit, rest, ok := cutText(rest)
-			if entry = rest; !ok || len(key) == 0 {
-				return l, nil, errCorrupt
-			} else if len(edit) == 0 {
-				delete(edits, string(key))
-			} else {
-				edits[string(key)] = append(edits[string(key)], edit...)
-			}
-		}
-	}
-	l.roundBytes = l.bytes
-	return l, edits, nil
-}
-
-// replay puts the rows that the log leaves dirty into empty tables. It writes nothing, so it works on a full disk.
-func (s *Store) replay(rows *tables) (l redoLog, dirtyBytes int64, err error) {
-	l, edits, err := readLog(s.Store)
-	if err != nil || len(edits) == 0 {
-		return l, 0, err
-	}
-	it, err := s.Store.Scan([]byte{kv.SpaceFeeds}, nil)
-	if err != nil {
-		return l, 0, err
-	}
-	defer func() { err = errors.Join(err, it.Close()) }()
-	var patcher delta.Patcher
-	var row []byte
-	for _, name := range slices.Sorted(maps.Keys(edits)) {
-		key := []byte(name)
-		if !s.writesBack[key[0]] || s.policy(key) == Never || !it.SeekGE(key) || string(it.Key()) != name {
-			return l, 0, errCorrupt
-		}
-		value, err := it.ValueAndErr()
-		if err == nil {
-			value, err = patcher.Patch(value, edits[name])
-		}
-		if err != nil {
-			return l, 0, err
-		}
-		row = append(append(row[:0], 1), value...)
-		rows.of(s.policy(key)).put(key, row, nil, dirty)
-		l.soiled.add(key)
-		dirtyBytes += pinnedBytes(key, row)
-	}
-	return l, dirtyBytes, nil
 }
 
 // keyList holds no pointer for each key.

@@ -72,8 +72,9 @@ const (
 const maxRowBytes = 16 << 10
 
 // Open caches each key as policy says, and writes back those that start with one of some bytes. It replays the redo log.
-func Open(store kv.Store, policy func(key []byte) Policy, writeBack ...byte) (*Store, error) {
+func Open(store kv.Store, policy func(key []byte) Policy, dirtyLimit int64, writeBack ...byte) (*Store, error) {
 	s := &Store{Store: store, policy: policy}
+	s.SetDirtyLimit(dirtyLimit)
 	for _, space := range writeBack {
 		s.writesBack[space] = true
 	}

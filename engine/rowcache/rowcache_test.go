@@ -60,7 +60,7 @@ func newCache(t *testing.T) (*rowcache.Store, *spy) {
 
 // open writes back the keys that start with 'p' or 'w', once it is given a limit.
 func open(t *testing.T, below kv.Store) *rowcache.Store {
-	cache, err := rowcache.Open(below, byFirstByte, 'p', 'w')
+	cache, err := rowcache.Open(below, byFirstByte, 0, 'p', 'w')
 	require.NoError(t, err)
 	return cache
 }

@@ -28,7 +28,7 @@ const (
 
 func pinnedBytes(key, row []byte) int64 { return int64(len(key) + len(row) + rowOverheadBytes) }
 
-// SetDirtyLimit bounds the bytes of dirty rows, and the log at twice that. Past either, rows are written through. It starts at 0.
+// SetDirtyLimit bounds the bytes of dirty rows, and the log at twice that. Past either, rows are written through.
 func (s *Store) SetDirtyLimit(bytes int64) { s.dirtyLimit.Store(min(bytes, maxDirtyBytes)) }
 
 // PinnedBytes is the part of Bytes that Evict cannot free.

@@ -213,6 +213,36 @@ func TestARoundThatIsOvertakenOrCutShortLosesNothing(t *testing.T) {
 	}
 }
 
+func TestALogThatIsTooLargeForMemoryIsStoredInStepsThatSurviveACrash(t *testing.T) {
+	below, keys := &stepper{Store: keyspacetest.NewStore(t), step: func() error { return nil }}, manyKeys(50)
+	large := open(t, below)
+	large.SetDirtyLimit(64 << 20)
+	value, random := make([]byte, 4000), rand.NewChaCha8([32]byte{})
+	for i := range 40 { // 8 MB of edits, each to another part of a value
+		_, _ = random.Read(value[i%2*100:])
+		value = append(value, byte(i))
+		require.NoError(t, set(large, value, keys...))
+		if i == 25 {
+			snapshot := large.Snapshot() // so that these are written through
+			require.NoError(t, errors.Join(set(large, value, keys[:10]...), snapshot.Close()))
+		}
+	}
+	steps := 0
+	below.step = func() error {
+		if steps++; steps == 2 {
+			return context.Canceled
+		}
+		return nil
+	}
+	_, err := rowcache.Open(below, byFirstByte, 0, 'p')
+	require.ErrorIs(t, err, context.Canceled)
+	small := open(t, below)
+	require.Less(t, logEntries(t, below), 12)
+	for _, key := range keys {
+		require.Equal(t, string(value), get(t, small, key), key)
+	}
+}
+
 func TestDirtyRowsAndTheLogKeepToTheirLimits(t *testing.T) {
 	const limit = 20_000
 	cache, below := newCache(t)

@@ -27,16 +27,18 @@ type Node struct {
 	t   testing.TB
 }
 
+const memoryBytes = 64 << 20
+
 // New opens feeds on an empty store.
 func New(t testing.TB) *Node { return Open(t, keyspacetest.NewStore(t), schema.Cached) }
 
 // Open opens feeds on a store, with a row cache that holds what policy says.
 func Open(t testing.TB, store kv.Store, policy func(key []byte) rowcache.Policy) *Node {
-	rows, err := schema.OpenRows(store, policy)
+	rows, err := schema.OpenRows(store, policy, memoryBytes)
 	require.NoError(t, err)
 	service, err := feed.Open(rows, feed.Config{InboxSize: 64, QueueThreshold: 500, CelebrityThreshold: 5000, ActiveWindow: time.Hour})
 	require.NoError(t, err)
-	service.SetBudget(64 << 20)
+	service.SetBudget(memoryBytes)
 	return &Node{service, 1_800_000_000_000, t}
 }
 

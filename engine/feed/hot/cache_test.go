@@ -11,7 +11,7 @@ import (
 )
 
 func newCache(budget int64) *Cache {
-	rows, _ := schema.OpenRows(kvtest.New(), schema.Cached) // an empty store has no log to fail on
+	rows, _ := schema.OpenRows(kvtest.New(), schema.Cached, 0) // an empty store has no log to fail on
 	c := New(8, rows)
 	c.Budget.Store(budget)
 	c.Reset(&schema.State{Seq: 10_000})

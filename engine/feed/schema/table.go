@@ -91,15 +91,18 @@ func OnRead([]byte) rowcache.Policy { return rowcache.OnRead }
 func dense([]byte) rowcache.Policy  { return rowcache.Dense }
 func Always([]byte) rowcache.Policy { return rowcache.OnWrite }
 
+// DirtyLimit is how much of the feeds' memory may be rows that the store lacks. It is well inside the row cache's share.
+func DirtyLimit(memoryBytes int64) int64 { return memoryBytes / 14 }
+
 // OpenRows puts a row cache for the tables in front of a store. policy is Cached, unless a test caches less.
-func OpenRows(store kv.Store, policy func(key []byte) rowcache.Policy) (*rowcache.Store, error) {
+func OpenRows(store kv.Store, policy func(key []byte) rowcache.Policy, memoryBytes int64) (*rowcache.Store, error) {
 	busy := []byte{SpaceEngagement}
 	for _, t := range tables {
 		if t.Busy {
 			busy = append(busy, t.Spaces...)
 		}
 	}
-	return rowcache.Open(store, policy, busy...)
+	return rowcache.Open(store, policy, DirtyLimit(memoryBytes), busy...)
 }
 
 // Cached says when the row cache holds a key.
