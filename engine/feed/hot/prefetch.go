@@ -51,7 +51,7 @@ func (m *memory) prefetchRowsRLocked(handles []schema.Handle) {
 	runtime.KeepAlive(sum)
 }
 
-// prefetchContents reads only the start of a long body. Copying it has the processor fetch the rest, and sooner than a loop could.
+// prefetchContents reads only the start of a long body. Copying it has the processor fetch the rest, and no later than a loop would.
 func prefetchContents(posts []Post) {
 	const shortBytes = 384
 	for i := range posts {
