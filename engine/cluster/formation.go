@@ -12,8 +12,8 @@ import (
 
 	"feedline/engine/cluster/peer"
 	"feedline/engine/cluster/storage"
-	"feedline/engine/cluster/wait"
 	"feedline/engine/refusal"
+	"feedline/engine/wait"
 )
 
 const (

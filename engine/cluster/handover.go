@@ -7,8 +7,8 @@ import (
 	"github.com/hashicorp/raft"
 
 	"feedline/engine"
-	"feedline/engine/cluster/wait"
 	"feedline/engine/refusal"
+	"feedline/engine/wait"
 )
 
 // diskState is what a node's disk can take, from best to worst.

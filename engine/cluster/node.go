@@ -30,9 +30,9 @@ import (
 	"feedline/engine/cluster/peer"
 	"feedline/engine/cluster/storage"
 	"feedline/engine/cluster/transport"
-	"feedline/engine/cluster/wait"
 	"feedline/engine/kv"
 	"feedline/engine/oplog"
+	"feedline/engine/wait"
 )
 
 const (

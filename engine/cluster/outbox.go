@@ -11,9 +11,9 @@ import (
 	"feedline/engine"
 	"feedline/engine/cluster/fsm"
 	"feedline/engine/cluster/storage"
-	"feedline/engine/cluster/wait"
 	"feedline/engine/oplog"
 	"feedline/engine/refusal"
+	"feedline/engine/wait"
 )
 
 const (

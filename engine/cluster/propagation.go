@@ -10,7 +10,7 @@ import (
 
 	"feedline/engine/cluster/fsm"
 	"feedline/engine/cluster/peer"
-	"feedline/engine/cluster/wait"
+	"feedline/engine/wait"
 )
 
 // A client may read from any node, so a write is acknowledged only once every

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine/cluster/fsm"
-	"feedline/engine/cluster/wait"
+	"feedline/engine/wait"
 )
 
 // timeWrites has a member take each of the delays to apply one write, on a simulated clock, and returns how long each write waited.

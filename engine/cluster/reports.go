@@ -9,8 +9,8 @@ import (
 	"feedline/engine"
 	"feedline/engine/cluster/fsm"
 	"feedline/engine/cluster/peer"
-	"feedline/engine/cluster/wait"
 	"feedline/engine/refusal"
+	"feedline/engine/wait"
 )
 
 const (

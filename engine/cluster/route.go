@@ -7,8 +7,8 @@ import (
 	"github.com/hashicorp/raft"
 
 	"feedline/engine/cluster/peer"
-	"feedline/engine/cluster/wait"
 	"feedline/engine/refusal"
+	"feedline/engine/wait"
 )
 
 // route is the way to one leader.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"feedline/engine"
-	"feedline/engine/cluster/wait"
 	"feedline/engine/kv"
+	"feedline/engine/wait"
 )
 
 const (

@@ -3,8 +3,8 @@ package cluster
 import (
 	"feedline/engine"
 	"feedline/engine/cluster/fsm"
-	"feedline/engine/cluster/wait"
 	"feedline/engine/oplog"
+	"feedline/engine/wait"
 )
 
 // Version is the cluster's, as far as this node has applied the log.

@@ -7,6 +7,7 @@ import (
 	"feedline/engine/feed/schema"
 	"feedline/engine/kv"
 	"feedline/engine/rowcache"
+	"feedline/engine/wait"
 )
 
 const (
@@ -25,31 +26,17 @@ func (sv *Service) purge(ctx context.Context) error {
 	}
 	start, r := time.Now(), schema.NewReader(sv.Store)
 	notes, spans := schema.Erasures.Unpurged(r)
-	if err := sv.rows.WriteBack(ctx); err != nil {
-		return rest(ctx, purgeRetry, err)
+	err := sv.rows.WriteBack(ctx)
+	if err == nil { // a purge can take long, and closing the store ends it, so a stop does not wait for one
+		_, err = wait.Abandonable(ctx, func() (struct{}, error) { return struct{}{}, sv.Store.Purge(append(spans, rowcache.LogSpan)) })
 	}
-	// A purge can take long, and closing the store ends it, so a stop does not wait for one.
-	done := make(chan error, 1)
-	go func() { done <- sv.Store.Purge(append(spans, rowcache.LogSpan)) }()
-	select {
-	case <-ctx.Done():
-		return nil
-	case err := <-done:
-		r.Fail(err)
+	rest := purgeRetry
+	if r.Fail(err); r.Err == nil {
+		r.Fail(sv.dropPurges(notes))
+		rest = min(purgeRest*time.Since(start), maxPurgeRest)
 	}
-	if r.Err != nil {
-		return rest(ctx, purgeRetry, r.Err)
-	}
-	return rest(ctx, min(purgeRest*time.Since(start), maxPurgeRest), sv.dropPurges(notes))
-}
-
-// rest waits, and then returns err.
-func rest(ctx context.Context, pause time.Duration, err error) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(pause):
-	}
-	return err
+	wait.Sleep(ctx, rest)
+	return r.Err
 }
 
 func (sv *Service) dropPurges(notes [][]byte) error {

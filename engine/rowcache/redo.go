@@ -5,6 +5,7 @@ import (
 
 	"feedline/engine/delta"
 	"feedline/engine/kv"
+	"feedline/engine/sized"
 )
 
 // redoLog is the edits that make the stored rows into the dirty ones. A commit adds one
@@ -30,24 +31,12 @@ func entryKey(number uint64) []byte {
 	return binary.BigEndian.AppendUint64(append(make([]byte, 0, 9), kv.SpaceRowEdits), number)
 }
 
-func appendText(dst, text []byte) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
-}
-
-func cutText(data []byte) (text, rest []byte, ok bool) {
-	length, size := binary.Uvarint(data)
-	if size <= 0 || length > uint64(len(data)-size) {
-		return nil, nil, false
-	}
-	return data[size:][:length], data[size:][length:], true
-}
-
 func (l *redoLog) addEdit(key, old, value []byte) {
 	l.delta = delta.Append(l.delta[:0], old, value)
-	l.entry = appendText(appendText(l.entry, key), l.delta)
+	l.entry = sized.AppendPair(l.entry, key, l.delta)
 }
 
-func (l *redoLog) addStored(key []byte) { l.entry = appendText(appendText(l.entry, key), nil) }
+func (l *redoLog) addStored(key []byte) { l.entry = sized.AppendPair(l.entry, key, nil) }
 
 // commit commits a batch together with the records that have been added.
 func (l *redoLog) commit(batch kv.Batch) error {
@@ -76,10 +65,10 @@ type keyList struct {
 }
 
 func (l *keyList) add(key []byte) {
-	l.starts, l.texts = append(l.starts, uint32(len(l.texts))), appendText(l.texts, key)
+	l.starts, l.texts = append(l.starts, uint32(len(l.texts))), sized.Append(l.texts, key)
 }
 
 func (l *keyList) at(start uint32) []byte {
-	key, _, _ := cutText(l.texts[start:])
+	key, _, _ := sized.Cut(l.texts[start:])
 	return key
 }

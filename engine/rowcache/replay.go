@@ -11,6 +11,7 @@ import (
 
 	"feedline/engine/delta"
 	"feedline/engine/kv"
+	"feedline/engine/sized"
 )
 
 // foldBytes is how much of a log that is too large for memory is applied to the store at a time.
@@ -82,8 +83,7 @@ func (r *replayer) walk(most int64, visit func(entry uint64, key, edit []byte)) 
 		}
 		entry := binary.BigEndian.Uint64(it.Key()[1:])
 		for end, size = entry+1, size+int64(len(records)); len(records) > 0; {
-			key, rest, _ := cutText(records)
-			edit, rest, ok := cutText(rest)
+			key, edit, rest, ok := sized.CutPair(records)
 			if records = rest; !ok || len(key) == 0 || !r.cache.writesBack[key[0]] || r.cache.policy(key) == Never {
 				return 0, 0, errCorrupt
 			}

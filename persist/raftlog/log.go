@@ -15,8 +15,8 @@ import (
 	"github.com/hashicorp/raft"
 
 	"feedline/engine/cluster/storage"
-	"feedline/engine/cluster/wait"
 	"feedline/engine/kv"
+	"feedline/engine/wait"
 	"feedline/persist"
 )
 

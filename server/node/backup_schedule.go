@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"feedline/engine/cluster/wait"
+	"feedline/engine/wait"
 )
 
 const (

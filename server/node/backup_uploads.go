@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"feedline/engine"
-	"feedline/engine/cluster/wait"
+	"feedline/engine/wait"
 	"feedline/persist/offsite"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
-	"feedline/engine/cluster/wait"
+	"feedline/engine/wait"
 )
 
 // maxIdleCalls is enough for a write, a report, a change and a notice at once.

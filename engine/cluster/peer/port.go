@@ -24,7 +24,7 @@ import (
 
 	"feedline/engine"
 	"feedline/engine/cluster/storage"
-	"feedline/engine/cluster/wait"
+	"feedline/engine/wait"
 )
 
 const (

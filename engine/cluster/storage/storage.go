@@ -8,8 +8,8 @@ import (
 
 	"github.com/hashicorp/raft"
 
-	"feedline/engine/cluster/wait"
 	"feedline/engine/kv"
+	"feedline/engine/wait"
 )
 
 const (

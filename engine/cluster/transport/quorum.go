@@ -7,7 +7,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
-	"feedline/engine/cluster/wait"
+	"feedline/engine/wait"
 )
 
 // Quorum tells since when a leader is known to have been followed. Raft's

@@ -17,7 +17,7 @@ import (
 
 	"feedline/engine/cluster/peer"
 	"feedline/engine/cluster/storage"
-	"feedline/engine/cluster/wait"
+	"feedline/engine/wait"
 )
 
 const (

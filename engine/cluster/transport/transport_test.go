@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine/cluster/storage"
-	"feedline/engine/cluster/wait"
+	"feedline/engine/wait"
 )
 
 // idleLog is a log to which nothing is written.

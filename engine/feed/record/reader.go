@@ -79,7 +79,7 @@ func (r *Reader) Read(key []byte, decode func(*Decoder)) bool { return r.read(ke
 // A block of copies has room for one more while this much is left, and each is larger than the last up to a size.
 const usualCopyBytes, maxCopiesBytes = 1 << 10, 16 << 10
 
-// Copy is Read for a value that the store cannot lend. It allocates nothing, and the bytes last only until Reset or DropCopies.
+// Copy is Read for a value that the store cannot lend. It seldom allocates, and the bytes last only until Reset or DropCopies.
 func (r *Reader) Copy(key []byte, decode func(*Decoder)) bool {
 	if cap(r.copies)-len(r.copies) < usualCopyBytes {
 		r.copies = make([]byte, 0, min(2*cap(r.copies)+usualCopyBytes, maxCopiesBytes))

@@ -96,12 +96,7 @@ func DirtyLimit(memoryBytes int64) int64 { return memoryBytes / 14 }
 
 // OpenRows puts a row cache for the tables in front of a store. policy is Cached, unless a test caches less.
 func OpenRows(store kv.Store, policy func(key []byte) rowcache.Policy, memoryBytes int64) (*rowcache.Store, error) {
-	busy := []byte{SpaceEngagement}
-	for _, t := range tables {
-		if t.Busy {
-			busy = append(busy, t.Spaces...)
-		}
-	}
+	busy := append(spacesOf(func(t *Table) bool { return t.Busy }), SpaceEngagement)
 	return rowcache.Open(store, policy, DirtyLimit(memoryBytes), busy...)
 }
 
@@ -118,9 +113,11 @@ func Cached(key []byte) rowcache.Policy {
 }
 
 // FilteredSpaces returns those of the tables that are Filtered.
-func FilteredSpaces() (spaces []byte) {
+func FilteredSpaces() []byte { return spacesOf(func(t *Table) bool { return t.Filtered }) }
+
+func spacesOf(wanted func(*Table) bool) (spaces []byte) {
 	for _, t := range tables {
-		if t.Filtered {
+		if wanted(t) {
 			spaces = append(spaces, t.Spaces...)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/ranktree"
+	"feedline/engine/sized"
 )
 
 // A hash is kept in one value, and rewritten by each change, until it passes either limit.
@@ -74,7 +75,7 @@ func (h *Editor) put(field, value []byte) (isNew bool) {
 	if !h.isLarge() {
 		old, start, end := h.findPair(field)
 		if len(h.pairs)-(end-start)+len(field)+len(value) <= maxSmallBytes && (old != nil || h.Len() < maxSmallFields) {
-			h.pairs = slices.Replace(h.pairs, start, end, appendPair(nil, field, value)...)
+			h.pairs = slices.Replace(h.pairs, start, end, sized.AppendPair(nil, field, value)...)
 			return old == nil
 		}
 		h.enlarge()

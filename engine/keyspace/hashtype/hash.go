@@ -10,11 +10,11 @@ package hashtype
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 
 	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/ranktree"
 	"feedline/engine/kv"
+	"feedline/engine/sized"
 )
 
 // Type describes hashes to the keyspace.
@@ -29,7 +29,7 @@ func valid(v keyspace.Value) bool {
 	if v.HasRows() {
 		return len(v.Payload()) == 0 || len(v.Payload()) == timeBytes
 	}
-	for rest, ok := v.Payload(), true; ok; _, _, rest, ok = cutPair(rest) {
+	for rest, ok := v.Payload(), true; ok; _, _, rest, ok = sized.CutPair(rest) {
 		if len(rest) == 0 {
 			return true
 		}
@@ -102,7 +102,7 @@ func (h Hash) isLarge() bool { return h.large.ID != 0 }
 func (h Hash) Len() int {
 	count := int(h.large.Count)
 	for rest := h.pairs; len(rest) > 0; count++ {
-		_, _, rest, _ = cutPair(rest)
+		_, _, rest, _ = sized.CutPair(rest)
 	}
 	return count
 }
@@ -147,7 +147,7 @@ func (h Hash) get(field []byte) ([]byte, error) {
 // findPair returns a field's value and its pair's bounds. A missing one belongs at the end.
 func (h Hash) findPair(field []byte) (value []byte, start, end int) {
 	for start < len(h.pairs) {
-		name, value, rest, _ := cutPair(h.pairs[start:])
+		name, value, rest, _ := sized.CutPair(h.pairs[start:])
 		if end = len(h.pairs) - len(rest); bytes.Equal(name, field) {
 			return value, start, end
 		}
@@ -169,7 +169,7 @@ func (h Hash) Scan(cursor uint64, visit func(field, value []byte) bool) (next ui
 	}
 	for rest := h.pairs; len(rest) > 0; {
 		var field, value []byte
-		field, value, rest, _ = cutPair(rest)
+		field, value, rest, _ = sized.CutPair(rest)
 		visit(field, value)
 	}
 	return 0, nil
@@ -184,24 +184,4 @@ func (h Hash) scanLarge(cursor uint64, visit func(field, value []byte) bool) (ne
 		return h.forest.Err() == nil && visit(field, value)
 	})
 	return next, h.forest.Err()
-}
-
-func appendPair(dst, field, value []byte) []byte {
-	dst = append(binary.AppendUvarint(dst, uint64(len(field))), field...)
-	return append(binary.AppendUvarint(dst, uint64(len(value))), value...)
-}
-
-func cutPair(pairs []byte) (field, value, rest []byte, ok bool) {
-	field, rest, _ = cutText(pairs)
-	value, rest, ok = cutText(rest)
-	return field, value, rest, ok
-}
-
-func cutText(b []byte) (text, rest []byte, ok bool) {
-	length, n := binary.Uvarint(b)
-	if n <= 0 || length > uint64(len(b)-n) {
-		return nil, nil, false
-	}
-	end := n + int(length)
-	return b[n:end], b[end:], true
 }

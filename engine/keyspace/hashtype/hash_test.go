@@ -16,6 +16,7 @@ import (
 	"feedline/engine/keyspace/keyops"
 	"feedline/engine/keyspace/keyspacetest"
 	"feedline/engine/kv"
+	"feedline/engine/sized"
 )
 
 var key = keyspace.Name{Key: []byte("key")}
@@ -159,7 +160,7 @@ func TestAReadThatMeetsAReplacementOfTheStoreSeesOneSideOfIt(t *testing.T) {
 }
 
 func FuzzStoredHash(f *testing.F) {
-	f.Add(appendPair(Type.NewValue(0, 0), []byte("field"), []byte("value")))
+	f.Add(sized.AppendPair(Type.NewValue(0, 0), []byte("field"), []byte("value")))
 	f.Add([]byte(append(Type.NewValue(0, 0), 0xff, 0xff, 1)))
 	f.Fuzz(func(t *testing.T, record []byte) {
 		if (keyspace.Types{Type}).Check(record) != nil || keyspace.Value(record).HasRows() {

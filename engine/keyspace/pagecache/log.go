@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"feedline/engine/kv"
+	"feedline/engine/sized"
 )
 
 // The log's rows are stored under kv.SpaceRedo and a number of 8 bytes. Each is a run of records, in uvarints:
@@ -52,7 +53,7 @@ func appendWritten(log []byte, key Key) []byte { return append(key.appendRecord(
 
 func appendEdit(log []byte, key Key, from, to int, insert []byte) []byte {
 	log = binary.AppendUvarint(binary.AppendUvarint(key.appendRecord(log), uint64(1+from)), uint64(to-from))
-	return append(binary.AppendUvarint(log, uint64(len(insert))), insert...)
+	return sized.Append(log, insert)
 }
 
 func cutRecord(row []byte) (r record, rest []byte, err error) {

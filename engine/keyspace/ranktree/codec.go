@@ -3,6 +3,8 @@ package ranktree
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"feedline/engine/sized"
 )
 
 // AppendNumbers appends uvarints.
@@ -15,7 +17,7 @@ func AppendNumbers(dst []byte, numbers ...uint64) []byte {
 
 // AppendText appends a text after its length.
 func AppendText(dst, text []byte) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
+	return sized.Append(dst, text)
 }
 
 // Decoder reads what AppendNumbers and AppendText wrote. Once it has failed, it gives zeros.
