@@ -18,10 +18,14 @@ type Moment struct {
 	removals uint64
 	places   places.Table
 	logged   overwrites.View
+	pages    *pagecache.View
 }
 
 // Release ends the reading of a moment. The zero value takes it too.
-func (m *Moment) Release() { m.logged.Release() }
+func (m *Moment) Release() {
+	m.logged.Release()
+	m.pages.Release()
+}
 
 // snapshot is a moment of the store. It uses memory for whatever has not changed since.
 type snapshot struct {
@@ -32,27 +36,25 @@ type snapshot struct {
 
 // At reads cache keys as they were at a moment of a commit, which has been installed since.
 func (s *Service) At(moment Moment, stored kv.Reader) Reader {
-	return Reader{service: s, moment: &snapshot{moment, moment.places.Reader(stored), s}}
+	return Reader{service: s, moment: &snapshot{moment, moment.places.Reader(moment.pages.Over(stored)), s}}
 }
 
 // frozen is a snapshot that holds a view of its own.
 type frozen struct {
 	snapshot
-	pages *pagecache.View
 	store kv.Snapshot
 }
 
 func (f *frozen) Close() error {
 	f.Release()
-	f.pages.Release()
 	return f.store.Close()
 }
 
 func (s *Service) freeze() (*frozen, error) {
 	s.replacing.RLock()
 	defer s.replacing.RUnlock()
-	f := &frozen{pages: s.pages.Load().NewView()}
-	f.logged = s.log.Load().NewView()
+	f := new(frozen)
+	f.pages, f.logged = s.pages.Load().NewView(), s.log.Load().NewView()
 	f.service, f.removals, f.floor = s, s.removals.Load(), s.installedVersion()
 	f.store = s.store.Snapshot()
 	var err error

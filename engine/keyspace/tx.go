@@ -343,10 +343,11 @@ func (tx *Tx) View() Reader {
 // Moment writes all that has been decided into the batch, and returns the moment that goes with that. Its Release must follow.
 func (tx *Tx) Moment() Moment {
 	tx.activate()
-	tx.unplaced.WriteAll()
+	s := tx.service
+	pages := tx.unplaced.NewView(s.totals.Version)
 	_ = tx.finish(false) // a failure is kept, and fails the commit
 	tx.unplaced.Seal()
-	return Moment{floor: tx.totals.Version, removals: tx.service.removals.Load(), places: tx.totals.Places, logged: tx.service.log.Load().NewView()}
+	return Moment{floor: tx.totals.Version, removals: s.removals.Load(), places: tx.totals.Places, logged: s.log.Load().NewView(), pages: pages}
 }
 
 // RewrittenBytes is how much Moment would write of keys that it has written before.

@@ -80,6 +80,7 @@ func (s *Service) Whole() (*Whole, error) {
 		return nil, err
 	}
 	f.pages.Release() // over so long a time, it would keep too many
+	f.pages = nil
 	return &Whole{f.store, f.Moment, s.types}, nil
 }
 

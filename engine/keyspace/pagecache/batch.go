@@ -1,6 +1,8 @@
 package pagecache
 
 import (
+	"container/list"
+
 	"feedline/engine/keyspace/arena"
 	"feedline/engine/kv"
 )
@@ -20,17 +22,21 @@ type Batch struct {
 	drafts       map[Key]*Draft
 	opened       []*Draft // those beyond its length are spare
 	unwritten    []*Draft
-	dirtied      []*Draft // by this commit, since the latest WriteAll
+	recent       []*Draft // changed since the latest NewView
 	records      []byte
 	log          logState
 	dirtiedBytes int64
-	allWritten   bool // every page that was dirty before the commit has a draft
+	oldest       *list.Element // the first of the cache's dirty pages that Seal has not written back
 	key          []byte
 	fetched      byte // keeps the compiler from dropping fetch
 
 	// large is the latest page that Read found too large for the cache. Each search that ends beside its entry asks for it.
 	large    []byte
 	largeKey Key
+
+	// written gives, for each page that changed before a view, how many views came before the change.
+	written map[Key]int
+	views   int
 
 	droppedOwners map[uint64]bool
 	droppedUpTo   [1 << dbBits]uint64 // for each database, the highest owner that is gone
@@ -40,13 +46,13 @@ type Batch struct {
 // Begin starts a commit. The Batch is valid until the next Begin.
 func (c *Cache) Begin(batch kv.Batch) *Batch {
 	c.batch.reset()
-	c.batch.Batch, c.batch.log = batch, c.log
+	c.batch.Batch, c.batch.log, c.batch.oldest = batch, c.log, c.dirty.Front()
 	return &c.batch
 }
 
 func (b *Batch) reset() {
 	if len(b.opened) > keptDrafts || b.drafts == nil {
-		b.drafts, b.opened, b.unwritten, b.dirtied = map[Key]*Draft{}, nil, nil, nil
+		b.drafts, b.opened, b.unwritten, b.recent = map[Key]*Draft{}, nil, nil, nil
 	}
 	for _, d := range b.opened {
 		d.data = nil
@@ -58,7 +64,7 @@ func (b *Batch) reset() {
 	b.arena.Reset()
 	b.large = nil
 	b.opened, b.unwritten, b.records = b.opened[:0], b.unwritten[:0], b.records[:0]
-	b.dirtied, b.dirtiedBytes, b.allWritten = b.dirtied[:0], 0, false
+	b.recent, b.dirtiedBytes, b.written, b.views = b.recent[:0], 0, nil, 0
 	b.droppedOwners, b.droppedUpTo, b.newlyDropped = nil, [1 << dbBits]uint64{}, false
 }
 
@@ -203,35 +209,51 @@ func (b *Batch) writeBack(p *page) {
 	}
 }
 
-func (b *Batch) writeBackIf(wanted func(Key) bool) {
-	for _, d := range b.dirtied {
-		if d.dirty && wanted(d.key) {
+// endDropped ends the edits of pages that were deleted by range, which a replay would not find.
+func (b *Batch) endDropped() {
+	for _, d := range b.recent {
+		if d.dirty && b.isDropped(d.key) {
 			d.writeWhole()
 		}
 	}
-	for e := b.cache.dirty.Front(); !b.allWritten && e != nil; e = e.Next() {
-		if p := e.Value.(*page); wanted(p.key) {
+	for e := b.oldest; e != nil; e = e.Next() {
+		if p := e.Value.(*page); b.isDropped(p.key) {
 			b.writeBack(p)
 		}
 	}
+	b.newlyDropped = false
 }
 
-// WriteAll makes the next Seal leave no page dirty, so that the store's batch can be read by itself.
-func (b *Batch) WriteAll() {
-	b.writeBackIf(func(Key) bool { return true })
-	b.dirtied, b.allWritten = b.dirtied[:0], true
+// NewView is for reading pages as they are now, once the commit is over. It takes the version that is installed.
+// The next Seal stores whole those that the commit has changed, and the view is then read Over the batch as of that.
+func (b *Batch) NewView(installed uint64) *View {
+	if b.written == nil {
+		b.written = map[Key]int{}
+	}
+	for _, d := range b.recent {
+		if d.recent = false; d.dirty {
+			d.writeWhole()
+		}
+		if _, earlier := b.written[d.key]; !earlier {
+			b.written[d.key] = b.views
+		}
+	}
+	v := b.cache.NewView()
+	v.version.Store(installed)
+	v.written, v.number = b.written, b.views
+	b.recent, b.views = b.recent[:0], b.views+1
+	return v
 }
 
 // Seal brings the store's batch up to date. More changes, and another Seal, may follow.
 func (b *Batch) Seal() {
 	c := b.cache
 	if b.newlyDropped {
-		b.writeBackIf(b.isDropped)
-		b.newlyDropped = false
+		b.endDropped()
 	}
 	needed := c.log.next.row
-	for e := c.dirty.Front(); e != nil && !b.allWritten; e = e.Next() {
-		p := e.Value.(*page)
+	for ; b.oldest != nil; b.oldest = b.oldest.Next() {
+		p := b.oldest.Value.(*page)
 		if b.log.next.age-p.firstEdit.age <= logPerDirtyByte*c.dirtyLimit() {
 			needed = p.firstEdit.row
 			break

@@ -24,8 +24,8 @@ const (
 	maxPageBytes = 16 << 10
 	// overheadBytes is the memory that a page takes besides its bytes.
 	overheadBytes = 128
-	// maxDirtyBytes bounds the time that writing all pages back takes, and with logPerDirtyByte that of a replay.
-	maxDirtyBytes   = 10 << 20
+	// maxDirtyBytes and logPerDirtyByte bound the time of a replay.
+	maxDirtyBytes   = 32 << 20
 	logPerDirtyByte = 2
 )
 

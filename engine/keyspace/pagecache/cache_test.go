@@ -91,24 +91,33 @@ func (h *history) drop(b *pagecache.Batch, db int, whole bool) {
 	h.owners[db] = h.version
 }
 
-func (h *history) commit(changes int) {
+func (h *history) commit(changes int) (views []func()) {
 	batch := h.store.NewBatch()
 	defer batch.Close()
-	b := h.cache.Begin(batch)
+	b, installed, viewed := h.cache.Begin(batch), h.version, h.random.IntN(50) == 0
 	for range changes {
 		h.version++
-		if h.change(b); h.random.IntN(2000) == 0 {
-			b.WriteAll()
-			b.Seal()
-			h.check(batch, h.want)
+		if h.change(b); viewed && h.random.IntN(2) == 0 {
+			views = append(views, h.viewInside(b, batch.Journal(), installed))
 		}
-	}
-	if changes == 0 {
-		b.WriteAll()
 	}
 	b.Seal()
 	require.NoError(h.t, batch.Commit())
 	b.Install(h.version)
+	return views
+}
+
+// viewInside returns what checks and releases a view from the middle of a commit.
+func (h *history) viewInside(b *pagecache.Batch, journal kv.Journal, installed uint64) func() {
+	v, want := b.NewView(installed), maps.Clone(h.want)
+	b.Seal()
+	mark := journal.Mark()
+	return func() {
+		journal.Seek(mark)
+		h.check(v.Over(journal), want)
+		v.Release()
+		require.NoError(h.t, journal.Close())
+	}
 }
 
 func (h *history) check(stored kv.Reader, want map[pagecache.Key][]byte) {
@@ -153,11 +162,11 @@ func TestViewsAndReplaysShowEachCommitWithinTheLimits(t *testing.T) {
 	for _, budget := range []int64{0, 20 << 10, 100 << 10, 4 << 20} {
 		h, views := newHistory(t, budget), []func(){}
 		for step := range 800 {
-			h.commit(min(h.random.IntN(200), 1+h.random.IntN(12)))
+			views = append(views, h.commit(min(h.random.IntN(200), 1+h.random.IntN(12)))...)
 			switch choice := h.random.IntN(200); {
 			case choice < 10:
 				views = append(views, h.view())
-			case choice < 24 && len(views) > 0:
+			case (choice < 24 || choice > 180) && len(views) > 0:
 				at := h.random.IntN(len(views))
 				views[at]()
 				views = slices.Delete(views, at, at+1)
@@ -179,6 +188,7 @@ func TestViewsAndReplaysShowEachCommitWithinTheLimits(t *testing.T) {
 		for _, finish := range views {
 			finish()
 		}
+		h.cache.SetBudget(0) // so that every edit is too old
 		for range 100 {
 			h.commit(0)
 		}

@@ -8,6 +8,7 @@ type Draft struct {
 
 	owned     bool // data is a copy
 	changed   bool
+	recent    bool // it is among the batch's
 	dirty     bool // the log has edits that the store lacks
 	unwritten bool // it is to be written whole, so edits need no logging
 	written   bool
@@ -43,8 +44,15 @@ func (d *Draft) Set(data []byte) {
 	if d.data = nil; len(data) > 0 {
 		d.data = data
 	}
-	d.owned, d.changed = false, true
+	d.owned = false
+	d.change()
 	d.writeWhole()
+}
+
+func (d *Draft) change() {
+	if !d.recent {
+		d.changed, d.recent, d.batch.recent = true, true, append(d.batch.recent, d)
+	}
 }
 
 func (d *Draft) writeWhole() {
@@ -57,7 +65,7 @@ func (d *Draft) writeWhole() {
 func (d *Draft) note(from, to int, insert []byte) {
 	b, c := d.batch, d.batch.cache
 	held, limit := c.dirtyBytes+c.retiredBytes+b.dirtiedBytes, c.dirtyLimit()
-	switch d.changed = true; {
+	switch d.change(); {
 	case d.unwritten:
 		return
 	case max(len(d.data), to) > maxPageBytes, 2*len(insert) > len(d.data):
@@ -68,7 +76,7 @@ func (d *Draft) note(from, to int, insert []byte) {
 		d.writeWhole()
 		return
 	default:
-		d.dirty, b.dirtied, b.dirtiedBytes = true, append(b.dirtied, d), b.dirtiedBytes+cost(d.data)
+		d.dirty, b.dirtiedBytes = true, b.dirtiedBytes+cost(d.data)
 	}
 	b.records = appendEdit(b.records, d.key, from, to, insert)
 }

@@ -15,6 +15,10 @@ type View struct {
 	least   uint64        // no later than version
 	version atomic.Uint64 // unknown until Show
 	index   int           // in the cache's views
+
+	// These are a Batch's written and views, for a view from the middle of its commit.
+	written map[Key]int
+	number  int
 }
 
 const unknown = math.MaxUint64
@@ -42,8 +46,17 @@ func (v *View) Show(snapshot kv.Reader, version uint64) {
 	v.version.Store(version)
 }
 
-// Release ends the view. The caller closes the snapshot.
+// Over gives a Batch's view its snapshot.
+func (v *View) Over(snapshot kv.Reader) kv.Reader {
+	v.Reader = snapshot
+	return v
+}
+
+// Release ends the view, which may be nil. The caller closes the snapshot.
 func (v *View) Release() {
+	if v == nil {
+		return
+	}
 	c := v.cache
 	c.lock.Lock()
 	last := len(c.views) - 1
@@ -73,7 +86,7 @@ func (r replayed) Get(key, dst []byte) ([]byte, bool, error) {
 // Get returns memory that is never changed, if dst is nil and the key is a page's.
 func (v *View) Get(key, dst []byte) ([]byte, bool, error) {
 	k, isPage := parseKey(key)
-	if !isPage {
+	if viewsBefore, changed := v.written[k]; !isPage || changed && viewsBefore <= v.number {
 		return v.Reader.Get(key, dst)
 	}
 	version := v.version.Load()
