@@ -3,6 +3,8 @@ package pagecache
 import (
 	"container/list"
 
+	"github.com/cockroachdb/swiss"
+
 	"feedline/engine/keyspace/arena"
 	"feedline/engine/kv"
 )
@@ -19,7 +21,7 @@ type Batch struct {
 	cache *Cache
 	arena arena.Arena
 
-	drafts       map[Key]*Draft
+	drafts       *swiss.Map[Key, *Draft]
 	opened       []*Draft // those beyond its length are spare
 	unwritten    []*Draft
 	recent       []*Draft // changed since the latest NewView
@@ -52,15 +54,15 @@ func (c *Cache) Begin(batch kv.Batch) *Batch {
 
 func (b *Batch) reset() {
 	if len(b.opened) > keptDrafts || b.drafts == nil {
-		b.drafts, b.opened, b.unwritten, b.recent = map[Key]*Draft{}, nil, nil, nil
+		b.drafts, b.opened, b.unwritten, b.recent = newIndex[*Draft](), nil, nil, nil
 	}
 	for _, d := range b.opened {
 		d.data = nil
+		b.drafts.Delete(d.key)
 	}
 	if cap(b.records) > keptRecordBytes {
 		b.records = nil
 	}
-	clear(b.drafts)
 	b.arena.Reset()
 	b.large = nil
 	b.opened, b.unwritten, b.records = b.opened[:0], b.unwritten[:0], b.records[:0]
@@ -76,13 +78,14 @@ func (b *Batch) newDraft(key Key, data []byte, dirty bool) *Draft {
 		b.opened = append(b.opened, new(Draft))
 	}
 	d := b.opened[n]
-	*d, b.drafts[key] = Draft{batch: b, key: key, data: data, dirty: dirty}, d
+	*d = Draft{batch: b, key: key, data: data, dirty: dirty}
+	b.drafts.Put(key, d)
 	return d
 }
 
 // Open returns a page for change. After an error it is missing.
 func (b *Batch) Open(key Key) (*Draft, error) {
-	if d := b.drafts[key]; d != nil {
+	if d, found := b.drafts.Get(key); found {
 		return d, nil
 	}
 	data, dirty, err := b.cache.latest(key)
@@ -101,7 +104,7 @@ func fetch(data []byte) (sum byte) {
 
 // Read returns what Open would hold, and keeps at most one page for the commit.
 func (b *Batch) Read(key Key) ([]byte, error) {
-	if d := b.drafts[key]; d != nil {
+	if d, found := b.drafts.Get(key); found {
 		return d.data, nil
 	}
 	if b.large != nil && b.largeKey == key {
@@ -116,7 +119,7 @@ func (b *Batch) Read(key Key) ([]byte, error) {
 
 // Write is Draft.Set without reading the page.
 func (b *Batch) Write(key Key, data []byte) {
-	d := b.drafts[key]
+	d, _ := b.drafts.Get(key)
 	if d == nil {
 		c := b.cache
 		c.lock.RLock()
@@ -200,7 +203,7 @@ func (b *Batch) writeUnwritten() {
 
 // writeBack has a page that was dirty before the commit written whole, unless it already has been.
 func (b *Batch) writeBack(p *page) {
-	d := b.drafts[p.key]
+	d, _ := b.drafts.Get(p.key)
 	if d == nil {
 		d = b.newDraft(p.key, p.data, true)
 	}

@@ -67,7 +67,7 @@ func cost(data []byte) int64 { return int64(cap(data)) + overheadBytes }
 
 // Open replays the store's log.
 func Open(store kv.Reader) (*Cache, error) {
-	c := &Cache{store: store, pages: table{places: map[Key]uint32{}}, retired: map[Key][]retiredPage{}}
+	c := &Cache{store: store, pages: table{places: newIndex[uint32]()}, retired: map[Key][]retiredPage{}}
 	c.batch.cache = c
 	return c, c.replay()
 }

@@ -1,9 +1,11 @@
 package pagecache
 
+import "github.com/cockroachdb/swiss"
+
 // table holds pages side by side in slabs, under an index that has no pointer. So the collector
 // reads them in order, and follows one pointer for each. A page never moves.
 type table struct {
-	places map[Key]uint32
+	places *swiss.Map[Key, uint32]
 	slabs  [][]page
 	free   []uint32
 	hand   uint32 // where eviction looks next
@@ -14,11 +16,11 @@ const pagesPerSlab = 256
 func (t *table) at(place uint32) *page { return &t.slabs[place/pagesPerSlab][place%pagesPerSlab] }
 
 // size counts free places too.
-func (t *table) size() uint32 { return uint32(len(t.places) + len(t.free)) }
+func (t *table) size() uint32 { return uint32(t.places.Len() + len(t.free)) }
 
 // get returns nil if the table has no such page.
 func (t *table) get(key Key) *page {
-	if place, found := t.places[key]; found {
+	if place, found := t.places.Get(key); found {
 		return t.at(place)
 	}
 	return nil
@@ -32,15 +34,16 @@ func (t *table) add(key Key) *page {
 	} else if place%pagesPerSlab == 0 {
 		t.slabs = append(t.slabs, make([]page, pagesPerSlab))
 	}
-	t.places[key] = place
+	t.places.Put(key, place)
 	p := t.at(place)
 	p.key = key
 	return p
 }
 
 func (t *table) remove(p *page) {
-	t.free = append(t.free, t.places[p.key])
-	delete(t.places, p.key)
+	place, _ := t.places.Get(p.key)
+	t.free = append(t.free, place)
+	t.places.Delete(p.key)
 	*p = page{}
 }
 

@@ -67,6 +67,9 @@ func (n node) skip(at, count int) (end int, passed total) {
 
 // abbreviate gives a number that orders keys as their first 8 bytes do.
 func abbreviate(key []byte) uint64 {
+	if len(key) >= 8 {
+		return binary.BigEndian.Uint64(key)
+	}
 	var first [8]byte
 	copy(first[:], key)
 	return binary.BigEndian.Uint64(first[:])
@@ -76,13 +79,7 @@ func abbreviate(key []byte) uint64 {
 func (n node) search(at int, key []byte) (before, first int, found bool) {
 	wanted := abbreviate(key)
 	for at < len(n) {
-		if rest := n[at:]; len(rest) >= 10 && rest[0]|rest[1] < 0x80 { // most entries are passed by their first bytes
-			past := ^uint64(0) >> (8 * uint(rest[0]))
-			if size := 2 + int(rest[0]) + int(rest[1]); binary.BigEndian.Uint64(rest[2:])&^past < wanted && size <= len(rest) {
-				before, at = at, at+size
-				continue
-			}
-		}
+		before, at = n.pass(before, at, wanted)
 		other, _, end := n.entry(at)
 		if order := bytes.Compare(other, key); order >= 0 {
 			return before, at, order == 0
@@ -90,6 +87,21 @@ func (n node) search(at int, key []byte) (before, first int, found bool) {
 		before, at = at, end
 	}
 	return before, at, false
+}
+
+// pass goes past the entries whose first bytes show them to be below a key, except the last.
+func (n node) pass(before, at int, abbreviated uint64) (int, int) {
+	for at >= 0 && at < len(n)-10 {
+		// Each entry's place depends on the one before, so these bytes are read with no slicing on the way.
+		keyLength, valueLength := n[at], n[at+1]
+		next := at + 2 + int(keyLength) + int(valueLength)
+		past := ^uint64(0) >> (8 * uint(keyLength))
+		if keyLength|valueLength >= 0x80 || next >= len(n) || binary.BigEndian.Uint64(n[at+2:at+10])&^past >= abbreviated {
+			break
+		}
+		before, at = at, next
+	}
+	return before, at
 }
 
 // route returns the link of an inner node that leads to a key.
