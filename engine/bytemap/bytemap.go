@@ -1,8 +1,8 @@
 // Package bytemap is a hash table from bytes to bytes that holds no pointer for each key, so the
 // collector has nothing to follow.
 //
-// Items are appended to segments and the map never overwrites them, so a value stays right after its key has
-// been changed or removed. Compaction copies the live items out of a segment and leaves it to the
+// Items are appended to segments and Put never overwrites them, so a value stays right after its key has
+// been changed or removed. Overwrite does, unless the value was lent. Compaction copies the live items out of a segment and leaves it to the
 // collector. A Map has no lock: any number may read it at once, or one may change it.
 package bytemap
 
@@ -58,9 +58,21 @@ type table struct {
 
 // Slot is where a key is, until the map next changes.
 type Slot struct {
-	hash            uint32
-	used            uint32 // the owner's mark of the last use; readers set it atomically
-	segment, offset uint32
+	hash    uint32
+	used    uint32 // the owner's mark of the last use; readers set it atomically
+	segment uint32
+	place   uint32 // an offset in the segment, and the bit lent, which readers set atomically
+}
+
+const lent = 1 << 31
+
+func (s *Slot) offset() uint32 { return atomic.LoadUint32(&s.place) &^ lent }
+
+// Lend keeps Overwrite from the present value, for a reader that will hold it while the map changes.
+func (s *Slot) Lend() {
+	if atomic.LoadUint32(&s.place)&lent == 0 {
+		atomic.OrUint32(&s.place, lent)
+	}
 }
 
 type segment struct {
@@ -91,7 +103,7 @@ func itemBytes(key, value []byte) int { return itemHeaderBytes + len(key) + len(
 
 // Item returns what a slot holds.
 func (s *Map) Item(at *Slot) (key, value []byte) {
-	return readItem(s.segments[at.segment].data[at.offset:])
+	return readItem(s.segments[at.segment].data[at.offset():])
 }
 
 func (s *Map) table(hash uint64) *table { return &s.tables[hash>>32%tables] }
@@ -151,6 +163,17 @@ func (s *Map) Put(key, value []byte, used uint32) {
 	s.compact()
 }
 
+// Overwrite is Put, but writes over a value of the same length that was not lent. That
+// leaves nothing to compact, which is much of the cost of a key that is only written.
+func (s *Map) Overwrite(hash uint64, key, value []byte, used uint32) {
+	if old, at := s.Get(hash, key); old != nil && len(old) == len(value) && at.place&lent == 0 {
+		copy(old, value)
+		at.used = used
+	} else {
+		s.Put(key, value, used)
+	}
+}
+
 // Remove drops a key, if it is there.
 func (s *Map) Remove(key []byte) {
 	hash := Hash(key)
@@ -202,7 +225,7 @@ func (s *Map) write(head *uint32, at *Slot, key, value []byte) {
 		at.segment = *head
 	}
 	g := &s.segments[at.segment]
-	at.offset = uint32(len(g.data))
+	at.place = uint32(len(g.data))
 	g.data = binary.LittleEndian.AppendUint32(g.data, uint32(len(key)))
 	g.data = binary.LittleEndian.AppendUint32(g.data, uint32(len(value)))
 	g.data = append(append(g.data, key...), value...)
@@ -280,7 +303,7 @@ func (s *Map) evacuate(number uint32) {
 func (t *table) pointingAt(hash, segment, offset uint32) *Slot {
 	mask := uint32(len(t.slots) - 1)
 	for i := hash & mask; t.slots[i].segment != 0; i = (i + 1) & mask {
-		if at := &t.slots[i]; at.segment == segment && at.offset == offset {
+		if at := &t.slots[i]; at.segment == segment && at.offset() == offset {
 			return at
 		}
 	}

@@ -9,12 +9,34 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func TestOverwriteSparesALentValueAndOtherwiseTakesNoMemory(t *testing.T) {
+	s, key := New(), []byte("key")
+	overwrite := func(value string) ([]byte, *Slot) {
+		s.Overwrite(Hash(key), key, []byte(value), uint32(value[0]))
+		got, slot := s.Get(Hash(key), key)
+		require.Equal(t, value, string(got))
+		require.EqualValues(t, value[0], slot.Used())
+		return got, slot
+	}
+	held, slot := overwrite("one")
+	slot.Lend()
+	unlent, _ := overwrite("two")
+	overwrite("six")
+	require.Equal(t, "one", string(held))
+	require.Equal(t, "six", string(unlent))
+	overwrite("longer")
+	overwrite("a")
+}
+
 func TestItMatchesAMapAndStaysCompact(t *testing.T) {
 	s, want := New(), map[string][]byte{}
 	random := rand.New(rand.NewPCG(1, 1))
 	for step := range 80_000 {
 		key := strconv.Itoa(random.IntN(10_000))
-		_, held := s.find(Hash([]byte(key)), []byte(key))
+		held, slot := s.Get(Hash([]byte(key)), []byte(key))
+		if slot != nil {
+			slot.Lend()
+		}
 		if shrinking := step/20_000%2 == 1; random.IntN(10) == 0 || shrinking && random.IntN(10) > 0 {
 			s.Remove([]byte(key))
 		} else {
@@ -22,7 +44,7 @@ func TestItMatchesAMapAndStaysCompact(t *testing.T) {
 			if step%500 == 0 {
 				size += random.IntN(2 * MaxSharedBytes)
 			}
-			s.Put([]byte(key), bytes.Repeat([]byte{byte(step)}, size), 0)
+			s.Overwrite(Hash([]byte(key)), []byte(key), bytes.Repeat([]byte{byte(step)}, size), 0)
 			require.True(t, bytes.Equal(want[key], held), "a value changed under its reader")
 			want[key] = bytes.Repeat([]byte{byte(step)}, size)
 			continue

@@ -17,7 +17,7 @@ func Prefetch(probes []Probe) {
 	var items [MaxPrefetch][]byte
 	for i, p := range probes {
 		if at := p.Map.table(p.Hash).first(uint32(p.Hash), homes[i]); at.segment != 0 {
-			items[i] = p.Map.segments[at.segment].data[at.offset:]
+			items[i] = p.Map.segments[at.segment].data[at.offset():]
 		}
 	}
 	var sizes [MaxPrefetch]int
@@ -38,7 +38,7 @@ func homesOf(probes []Probe) (homes [MaxPrefetch]Slot) {
 	for i, p := range probes {
 		if slots := p.Map.table(p.Hash).slots; len(slots) > 0 {
 			at := &slots[int(uint32(p.Hash))&(len(slots)-1)]
-			homes[i].hash, homes[i].segment, homes[i].offset = at.hash, at.segment, at.offset
+			homes[i].hash, homes[i].segment, homes[i].place = at.hash, at.segment, at.offset()
 		}
 	}
 	return homes
@@ -48,7 +48,7 @@ func homesOf(probes []Probe) (homes [MaxPrefetch]Slot) {
 func (t *table) first(hash uint32, at Slot) Slot {
 	for i := hash + 1; at.segment != 0 && at.hash != hash; i++ {
 		next := &t.slots[int(i)&(len(t.slots)-1)]
-		at.hash, at.segment, at.offset = next.hash, next.segment, next.offset
+		at.hash, at.segment, at.place = next.hash, next.segment, next.offset()
 	}
 	return at
 }

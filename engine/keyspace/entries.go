@@ -19,6 +19,7 @@ type Entry struct {
 	unwritten bool
 	written   bool // the batch has had an earlier value from this commit
 	stored    storedState
+	hash      uint64
 	sameHash  *Entry
 }
 
@@ -63,7 +64,7 @@ func (t *entryTable) add(hash uint64, name Name) *Entry {
 		t.byHash[name.DB] = map[uint64]*Entry{}
 	}
 	e := &t.blocks[t.count/entryBlock][t.count%entryBlock]
-	e.Name, e.sameHash = name, t.byHash[name.DB][hash]
+	e.Name, e.hash, e.sameHash = name, hash, t.byHash[name.DB][hash]
 	t.byHash[name.DB][hash] = e
 	t.count++
 	return e
@@ -136,7 +137,7 @@ func (tx *Tx) load(hash uint64, name Name, touch bool) (Value, error) {
 		stored = tx.unplaced // not tx.batch, whose meter would then count by how this node groups its commits
 	} else if tx.wasFlushed(name.DB) {
 		return nil, nil
-	} else if value, known, _ := s.recall(name.DB, hash, name.Key, touch); known {
+	} else if value, known, _ := s.recall(name.DB, hash, name.Key, access{touch: touch, inCommit: true}); known {
 		return value, nil
 	}
 	logged := s.log.Load().NewView()

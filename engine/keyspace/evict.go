@@ -64,7 +64,7 @@ func (s *Service) sampleCold(stored kv.Reader, db int, volatile bool, candidates
 	left := maxSamples
 	// After a failure, resident keys are evicted instead. The store reports its own faults.
 	s.coldFrom[db], _ = s.types.scanKeys(stored, db, s.coldFrom[db], func(key []byte, value Value) bool {
-		if _, known, version := s.recall(db, bytemap.Hash(key), key, false); !known && value.version() <= version && (!volatile || value.ExpiresAt() != 0) {
+		if _, known, version := s.recall(db, bytemap.Hash(key), key, access{}); !known && value.version() <= version && (!volatile || value.ExpiresAt() != 0) {
 			candidates = append(candidates, candidate{Name{db, bytes.Clone(key)}, coldAge(value, version), value.Size(key)})
 		}
 		left -= 1 + len(value)/bytemap.MaxSharedBytes
@@ -105,6 +105,7 @@ func (s *Service) ageOf(stored kv.Reader, db int, key []byte) (value Value, age 
 	value, slot := s.maps[db].Get(bytemap.Hash(key), key)
 	version := s.totals.Version
 	if value != nil {
+		slot.Lend()
 		age = uint64(uint32(version) - slot.Used())
 	}
 	s.lock[0].RUnlock()

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine/keyspace"
+	"feedline/engine/keyspace/arena"
 	"feedline/engine/keyspace/counter"
 	"feedline/engine/keyspace/hashtype"
 	"feedline/engine/keyspace/keyops"
@@ -255,4 +256,25 @@ func TestKeysFromMemoryAreThoseOfTheStore(t *testing.T) {
 		}
 		return nil
 	}))
+}
+
+func TestAWriteOfTheSameLengthChangesNothingThatWasReturned(t *testing.T) {
+	for _, size := range []int{1, arena.MaxItemBytes - 20, arena.MaxItemBytes + 1} {
+		n := newNode(t, 1<<20)
+		text := func(letter byte) []byte { return bytes.Repeat([]byte{letter}, size) }
+		set := func(letter byte) []byte {
+			result, err := n.Do(&stringtype.Set{Name: name("k"), Text: text(letter), ReturnOld: true})
+			require.NoError(t, err)
+			return result.Text
+		}
+		set('a')
+		returned := set('b')
+		read, err := n.Reader().Get(0, []byte("k"), 0)
+		require.NoError(t, err)
+		set('c')
+		inspected, err := n.Reader().Inspect(0, []byte("k"))
+		require.NoError(t, err)
+		set('d')
+		require.Equal(t, [][]byte{text('a'), text('b'), text('c'), text('d')}, [][]byte{returned, read.Payload(), inspected.Payload(), set('e')})
+	}
 }

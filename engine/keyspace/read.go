@@ -71,7 +71,7 @@ func (r Reader) Inspect(db int, key []byte) (Value, error) {
 func (r Reader) find(db int, hash uint64, key []byte) (value Value, err error) {
 	known := false
 	if r.moment == nil {
-		value, known, _ = r.service.recall(db, hash, key, !r.peek)
+		value, known, _ = r.service.recall(db, hash, key, access{touch: !r.peek})
 	}
 	if !known {
 		err = r.Frozen(func(r Reader) (err error) {
@@ -152,7 +152,7 @@ func (r Reader) recallAll(stripe *syncx.Stripe, db int, keys [][]byte, withRows 
 	stripe.RLock()
 	defer stripe.RUnlock()
 	for i, key := range keys {
-		value, known := r.service.residentRLocked(db, bytemap.Hash(key), key, !r.peek)
+		value, known := r.service.residentRLocked(db, bytemap.Hash(key), key, access{touch: !r.peek})
 		if !known || withRows && value.HasRows() {
 			return false
 		}

@@ -147,23 +147,32 @@ func (s *Service) completeRLocked(db int) bool {
 	return s.maps[db].Len() == s.totals.Databases[db].Keys
 }
 
+// access is what a look-up in memory does besides. The zero value is a peek by a reader.
+type access struct {
+	touch    bool // it counts as a use
+	inCommit bool // the value is let go before the next Install, which may write over it
+}
+
 // residentRLocked returns a key's value, expired or not, if memory can tell.
-func (s *Service) residentRLocked(db int, hash uint64, key []byte, touch bool) (value Value, known bool) {
+func (s *Service) residentRLocked(db int, hash uint64, key []byte, how access) (value Value, known bool) {
 	value, slot := s.maps[db].Get(hash, key)
 	if value == nil {
 		return nil, s.completeRLocked(db)
 	}
-	if touch {
+	if how.touch {
 		slot.Touch(uint32(s.totals.Version))
+	}
+	if !how.inCommit {
+		slot.Lend()
 	}
 	return value, true
 }
 
 // recall is residentRLocked under a stripe of its own. It also returns the version that memory is at.
-func (s *Service) recall(db int, hash uint64, key []byte, touch bool) (value Value, known bool, version uint64) {
+func (s *Service) recall(db int, hash uint64, key []byte, how access) (value Value, known bool, version uint64) {
 	stripe := s.stripe(hash)
 	stripe.RLock()
-	value, known = s.residentRLocked(db, hash, key, touch)
+	value, known = s.residentRLocked(db, hash, key, how)
 	version = s.totals.Version
 	stripe.RUnlock()
 	return value, known, version

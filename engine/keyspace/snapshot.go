@@ -83,7 +83,7 @@ func (f *frozen) awaitInstall() error {
 }
 
 func (f *snapshot) lookup(db int, key []byte, touch bool) (Value, error) {
-	value, known, version := f.service.recall(db, bytemap.Hash(key), key, touch)
+	value, known, version := f.service.recall(db, bytemap.Hash(key), key, access{touch: touch})
 	// After a swap, a key's value can be older than the snapshot and yet not be in it.
 	if known && version == f.floor || value != nil && max(value.version(), f.service.swappedAt.Load()) <= f.floor {
 		return value, nil
@@ -100,7 +100,7 @@ func (f *snapshot) admit(db int, key []byte, value Value, touch bool) {
 	s := f.service
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	if _, known := s.residentRLocked(db, bytemap.Hash(key), key, false); known || s.removals.Load() != f.removals {
+	if _, known := s.residentRLocked(db, bytemap.Hash(key), key, access{}); known || s.removals.Load() != f.removals {
 		return
 	}
 	used := value.version()

@@ -324,7 +324,11 @@ func (tx *Tx) installChangesLocked() {
 			s.maps[e.DB].Remove(e.Key)
 			s.removals.Add(1)
 		default:
-			s.maps[e.DB].Put(e.Key, e.value, uint32(e.version))
+			if len(e.value) <= arena.MaxItemBytes { // a result may hold part of a longer one: see Lasting
+				s.maps[e.DB].Overwrite(e.hash, e.Key, e.value, uint32(e.version))
+			} else {
+				s.maps[e.DB].Put(e.Key, e.value, uint32(e.version))
+			}
 			if at := s.types.indexEntry(e.value).at; at != 0 {
 				s.due[e.DB].lower(expiryMark{at: at})
 			}

@@ -7,7 +7,7 @@ import (
 )
 
 // Value is what a key holds, in its stored form. It is nil for a missing key,
-// and is never changed once its commit is over.
+// and one that a Reader has returned is never changed. One that a Tx gives lasts until its commit ends.
 //
 //	kind:1 version:8 expiry:8 payload                            kind is a Type's, in lower case
 //	kind:1 version:8 expiry:8 id:8 count:8 bytes:8 payload       in upper case, for a value with Rows

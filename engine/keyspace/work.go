@@ -63,7 +63,7 @@ func (s *Scale) StoredWork(op Op) (work int) {
 }
 
 func (s *Scale) resident(name Name) Value {
-	value, _, _ := s.service.recall(name.DB, bytemap.Hash(name.Key), name.Key, false)
+	value, _, _ := s.service.recall(name.DB, bytemap.Hash(name.Key), name.Key, access{})
 	return value
 }
 

@@ -60,9 +60,10 @@ func countRecords(row []byte) (count int, valid bool) {
 
 // segment is some rows in memory, with a chained hash table over their records. It is only appended to.
 type segment struct {
-	lock         sync.RWMutex // guards the next three fields
+	lock         sync.RWMutex // guards the next four fields
 	data         []byte       // each record after a link to the one before it in its bucket
 	buckets      []uint32     // a link is the offset of a record, or 0
+	indexed      int          // how much of data the buckets lead to
 	firstVersion uint64       // the least of its records'
 
 	next  atomic.Pointer[segment]
@@ -98,10 +99,21 @@ func (s *segment) add(row []byte) {
 	defer s.lock.Unlock()
 	for len(row) > 0 {
 		r := readRecord(row)
+		s.firstVersion = min(s.firstVersion, layout.Version(r.Value))
+		s.data, row = append(append(s.data, make([]byte, linkBytes)...), row[:r.size()]...), row[r.size():]
+	}
+}
+
+// index links the records that have come since it last ran. While all keys are in memory, few look-ups need it.
+func (s *segment) index() {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	for s.indexed < len(s.data) {
+		at := s.indexed + linkBytes
+		r := readRecord(s.data[at:])
 		bucket := s.bucket(r.Key)
-		s.data = binary.BigEndian.AppendUint32(s.data, *bucket)
-		*bucket, s.firstVersion = uint32(len(s.data)), min(s.firstVersion, layout.Version(r.Value))
-		s.data, row = append(s.data, row[:r.size()]...), row[r.size():]
+		binary.BigEndian.PutUint32(s.data[s.indexed:], *bucket)
+		*bucket, s.indexed = uint32(at), at+r.size()
 	}
 }
 
@@ -128,6 +140,11 @@ func (s *segment) find(db byte, key []byte, version uint64) []byte {
 	defer s.lock.RUnlock()
 	if len(s.buckets) == 0 || s.firstVersion > version {
 		return nil
+	}
+	if s.indexed < len(s.data) { // what is added after this is later than the version
+		s.lock.RUnlock()
+		s.index()
+		s.lock.RLock()
 	}
 	for at := *s.bucket(key); at != 0; at = binary.BigEndian.Uint32(s.data[at-linkBytes:]) {
 		if r := readRecord(s.data[at:]); r.DB == db && bytes.Equal(r.Key, key) && layout.Version(r.Value) <= version {
