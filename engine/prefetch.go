@@ -20,6 +20,9 @@ func (e *Engine) prefetchKeys(proposals []*Proposal) {
 	}
 	for _, proposal := range proposals {
 		for _, whole := range proposal.Ops {
+			if s := whole.Script; s != nil && len(s.Keys) == 1 { // as with a lock or a limiter; a queue's many keys are few in all
+				add(keyspace.Name{DB: s.DB, Key: s.Keys[0]})
+			}
 			switch op := whole.Cache.(type) {
 			case *stringtype.Set:
 				add(op.Name)

@@ -107,6 +107,9 @@ func (s *Script) apply(tx Tx, now int64, usage *ScriptUsage) {
 // Fail keeps a storage failure, which fails the whole commit: other nodes have not met it.
 func (t ScriptTx) Fail(err error) { t.tx.Cache.Abort(err) }
 
+// Buffer is keyspace.Tx.Buffer.
+func (t ScriptTx) Buffer(size int) []byte { return t.tx.Cache.Buffer(size) }
+
 // Cache reads cache keys.
 func (t ScriptTx) Cache(meter *kv.Meter) keyspace.Reader { return t.tx.Cache.MeteredView(meter) }
 

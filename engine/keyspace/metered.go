@@ -40,7 +40,8 @@ func (m meteredTx) direct() kv.Reader { return m.meter.Reader(m.Tx.direct()) }
 // ApplyMetered is Apply, with the reads of rows and what it spends counted by a meter that has no limit.
 func (tx *Tx) ApplyMetered(op Op, now int64, meter *kv.Meter) {
 	spent := tx.spent
-	tx.batch, tx.meter = meter.Batch(tx.batch), meter
+	tx.metered = meter.Batch(tx.batch)
+	tx.batch, tx.meter = &tx.metered, meter
 	tx.Apply(op, now)
 	tx.meter = nil
 	tx.batch = tx.totals.Places.Batch(tx.unplaced) // the operation may have swapped databases

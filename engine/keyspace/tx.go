@@ -35,6 +35,7 @@ type Tx struct {
 	unplaced *pagecache.Batch
 	logged   *overwrites.Batch
 	meter    *kv.Meter // nil outside a script
+	metered  kv.MeteredBatch
 	arena    arena.Arena
 	active   bool // an operation has run, and the fields below are in use
 

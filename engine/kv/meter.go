@@ -42,7 +42,7 @@ func (m *Meter) check(err error) error {
 func (m *Meter) Reader(r Reader) Reader { return meteredReader{r, m} }
 
 // Batch returns b with its reads metered.
-func (m *Meter) Batch(b Batch) Batch { return meteredBatch{b, meteredReader{b, m}} }
+func (m *Meter) Batch(b Batch) MeteredBatch { return MeteredBatch{b, meteredReader{b, m}} }
 
 type meteredReader struct {
 	Reader
@@ -68,13 +68,17 @@ func (r meteredReader) Scan(lower, upper []byte) (Iterator, error) {
 	return meteredIterator{it, r.meter}, nil
 }
 
-type meteredBatch struct {
+// MeteredBatch is a Batch whose reads a Meter counts.
+type MeteredBatch struct {
 	Batch
 	reads meteredReader
 }
 
-func (b meteredBatch) Get(key, dst []byte) ([]byte, bool, error)  { return b.reads.Get(key, dst) }
-func (b meteredBatch) Scan(lower, upper []byte) (Iterator, error) { return b.reads.Scan(lower, upper) }
+// Get implements Reader.
+func (b MeteredBatch) Get(key, dst []byte) ([]byte, bool, error) { return b.reads.Get(key, dst) }
+
+// Scan implements Reader.
+func (b MeteredBatch) Scan(lower, upper []byte) (Iterator, error) { return b.reads.Scan(lower, upper) }
 
 type meteredIterator struct {
 	Iterator

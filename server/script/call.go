@@ -1,7 +1,9 @@
 package script
 
 import (
+	"bytes"
 	"cmp"
+	"slices"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -47,40 +49,55 @@ func (r *Runner) caller(raises bool) lua.LGFunction {
 			c.Fail(err)
 		}
 		r.machine.Allocate(len(c.Out))
+		throws := raises && c.Out[0] == '-'
+		if !throws && !sandbox.WantsResults(l) {
+			return 0
+		}
 		reply, _ := r.decode(string(c.Out))
-		if raises && c.Out[0] == '-' {
+		if throws {
 			return sandbox.Throw(l, reply)
 		}
 		return sandbox.Return(l, reply)
 	}
 }
 
-// request copies the arguments, since the commit keeps pointing into them.
+// request copies the arguments into memory that lasts as long as the commit's cache keys, which keep pointing into them.
 func (r *Runner) request(l *lua.LState) (*command.Command, [][]byte, error) {
 	if l.GetTop() == 0 {
 		return nil, nil, errNoArguments
 	}
 	r.machine.Spend(commandSteps + 2*l.GetTop())
-	args := make([][]byte, l.GetTop())
-	for i := range args {
+	clear(r.args)
+	r.args = r.args[:0]
+	for i := range l.GetTop() {
 		switch v := l.Get(i + 1).(type) {
 		case lua.LString:
 			r.machine.Allocate(storedCopies * len(v))
-			args[i] = []byte(v)
+			r.args = append(r.args, append(r.tx.Buffer(len(v)+1), v...)) // so that an empty one is never nil
 		case lua.LNumber:
-			args[i] = []byte(formatArgument(float64(v)))
+			r.args = append(r.args, appendArgument(r.tx.Buffer(numberBytes), float64(v)))
 		default:
 			return nil, nil, errArgument
 		}
 	}
+	args := slices.Clip(r.args)
 	cmd, err := r.env.Table.Resolve(args)
 	if cmd == nil {
 		return nil, nil, errUnknown
 	} else if err != nil {
 		return nil, nil, errArity
 	}
+	if cmd.OfFeeds() || cmd.Publishes() { // their events and messages outlast that
+		args = make([][]byte, len(args))
+		for i, arg := range r.args {
+			args[i] = bytes.Clone(arg)
+		}
+	}
 	return cmd, args, nil
 }
+
+// numberBytes is room for any number as an argument.
+const numberBytes = 24
 
 // storedCopies is how many times a commit holds an argument.
 const storedCopies = 3

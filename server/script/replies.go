@@ -18,12 +18,12 @@ const (
 	elementSteps  = 4
 )
 
-// formatArgument keeps every digit of a number.
-func formatArgument(n float64) string {
+// appendArgument keeps every digit of a number.
+func appendArgument(dst []byte, n float64) []byte {
 	if math.Abs(n) <= 1<<62 && n == math.Trunc(n) {
-		return strconv.FormatInt(int64(n), 10)
+		return strconv.AppendInt(dst, int64(n), 10)
 	}
-	return sandbox.FormatNumber(n, -1)
+	return append(dst, sandbox.FormatNumber(n, -1)...)
 }
 
 func field(v lua.LValue, name string) lua.LValue {
@@ -140,9 +140,9 @@ func (r *Runner) encodeTagged(w *resp.Writer, t *lua.LTable, depth int) bool {
 		w.Status(string(text))
 	} else if n, ok := field(t, "double").(lua.LNumber); ok {
 		if r.machine.Spend(elementSteps); w.RESP3 {
-			w.Out = append(w.Out, ","+formatArgument(float64(n))+"\r\n"...)
+			w.Out = append(appendArgument(append(w.Out, ','), float64(n)), "\r\n"...)
 		} else {
-			w.BulkString(formatArgument(float64(n)))
+			w.Bulk(appendArgument(nil, float64(n)))
 		}
 	} else if pairs, ok := field(t, "map").(*lua.LTable); ok {
 		w.Map(r.count(pairs))

@@ -16,8 +16,14 @@ import (
 	"feedline/server/script/sandbox"
 )
 
-// stepsPerWork makes a script's budget the same as that of any other write.
-const stepsPerWork = sandbox.MaxSteps / engine.MaxWork
+const (
+	// stepsPerWork makes a script's budget the same as that of any other write.
+	stepsPerWork = sandbox.MaxSteps / engine.MaxWork
+	// keptBytes is the most that a script may have allocated, for its memory to be held until the next.
+	keptBytes = 256 << 10
+	// usualReplyBytes is the most room that a reply starts with.
+	usualReplyBytes = 512
+)
 
 // Runner is a node's interpreter. Apart from programs, it belongs to the goroutine that holds the commit.
 type Runner struct {
@@ -34,6 +40,7 @@ type Runner struct {
 	scripted command.Scripted
 	meter    kv.Meter
 	readOnly bool
+	args     [][]byte // of its latest command
 }
 
 // NewRunner returns one that can run scripts after Start.
@@ -76,7 +83,7 @@ func (r *Runner) run(s *engine.Script, source string, tx engine.ScriptTx) {
 			outcome.Err = refusal.Error(errorText(text))
 			return
 		}
-		w := resp.Writer{RESP3: s.RESP3}
+		w := resp.Writer{Out: make([]byte, 0, min(p.replyBytes.Load(), usualReplyBytes)), RESP3: s.RESP3}
 		r.encode(&w, result, 0)
 		outcome.Reply = w.Out
 	})
@@ -86,8 +93,11 @@ func (r *Runner) run(s *engine.Script, source string, tx engine.ScriptTx) {
 	outcome.Work = (m.Steps - tx.Usage.Steps) / stepsPerWork
 	p.noteRun(outcome.Work, len(outcome.Reply))
 	*tx.Usage = engine.ScriptUsage(m.Budget)
-	m.SetGlobal("KEYS", lua.LFalse)
-	m.SetGlobal("ARGV", lua.LFalse)
+	if clear(r.args); m.Bytes > keptBytes { // the next script replaces them in any case
+		m.SetGlobal("KEYS", lua.LFalse)
+		m.SetGlobal("ARGV", lua.LFalse)
+		r.args = nil
+	}
 	r.call.EmptyOut()
 	r.script, r.tx = nil, engine.ScriptTx{}
 }

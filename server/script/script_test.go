@@ -131,3 +131,9 @@ func TestScriptWritesAfterSwappingDatabases(t *testing.T) {
 		SELECT 1 -> +OK
 		KEYS * -> [before]`)
 }
+
+func TestACallWhoseResultIsUnusedStillRunsAndRaises(t *testing.T) {
+	c := nodetest.Start(t).Dial()
+	require.Contains(t, eval(c, "redis.call('SET', 'k', '') redis.pcall('LPUSH', 'k', 1) redis.call('INCR', 'k') return 1"), "not an integer")
+	require.Equal(t, c.Do("ECHO", "").String(), c.Do("GET", "k").String())
+}

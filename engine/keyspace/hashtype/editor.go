@@ -16,6 +16,9 @@ const (
 	maxSmallBytes  = 8 << 10
 )
 
+// spareBytes is room for a small hash to grow in one write, before it is copied again.
+const spareBytes = 256
+
 // Editor changes one hash. Nothing may refuse the operation once it has set or removed a field.
 type Editor struct {
 	Hash
@@ -32,9 +35,11 @@ func Edit(tx *keyspace.Tx, name keyspace.Name) (Editor, error) {
 		return Editor{tx: tx, entry: e}, err
 	}
 	h := Editor{Hash: decode(name.DB, value, tx.Batch(), tx.Now()), tx: tx, entry: e}
-	if h.pairs = slices.Clone(h.pairs); isTree(value) {
+	if isTree(value) {
 		h.pages, _ = ranktree.Edit(tx, Type, name)
 		h.takeTree(&h.pages.Forest)
+	} else if !h.isLarge() {
+		h.pairs = append(tx.Buffer(len(h.pairs)+spareBytes), h.pairs...)
 	}
 	return h, nil
 }
@@ -75,7 +80,7 @@ func (h *Editor) put(field, value []byte) (isNew bool) {
 	if !h.isLarge() {
 		old, start, end := h.findPair(field)
 		if len(h.pairs)-(end-start)+len(field)+len(value) <= maxSmallBytes && (old != nil || h.Len() < maxSmallFields) {
-			h.pairs = slices.Replace(h.pairs, start, end, sized.AppendPair(nil, field, value)...)
+			h.pairs = slices.Replace(h.pairs, start, end, sized.AppendPair(h.tx.Buffer(len(field)+len(value)+2*binary.MaxVarintLen16), field, value)...)
 			return old == nil
 		}
 		h.enlarge()

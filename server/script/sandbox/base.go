@@ -188,7 +188,7 @@ func (m *Machine) loadstring(l *lua.LState) int {
 		return Return(l, lua.LNil, lua.LString(err.Error()))
 	}
 	m.Spend(p.searches / searchesPerStep)
-	return Return(l, l.NewFunctionFromProto(p.proto))
+	return Return(l, m.instantiate(l, p))
 }
 
 func getMetatable(l *lua.LState) int {

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -34,6 +35,14 @@ var (
 type Program struct {
 	proto    *lua.FunctionProto
 	searches int
+	// setsGlobals is true if it has an instruction for that, which fails when it is reached.
+	setsGlobals bool
+}
+
+func setsGlobals(proto *lua.FunctionProto) bool {
+	const opcodeShift = 26
+	return slices.ContainsFunc(proto.Code, func(instruction uint32) bool { return int(instruction>>opcodeShift) == lua.OP_SETGLOBAL }) ||
+		slices.ContainsFunc(proto.FunctionPrototypes, setsGlobals)
 }
 
 // Compile needs no machine.
@@ -63,5 +72,5 @@ func Compile(source string) (p *Program, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Program{proto, r.searches}, nil
+	return &Program{proto, r.searches, setsGlobals(proto)}, nil
 }

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 
 	lua "github.com/yuin/gopher-lua"
@@ -143,7 +144,16 @@ func (m *Machine) Run(body func(*lua.LState)) (err error) {
 
 // Call runs a program and returns its first result.
 func (m *Machine) Call(l *lua.LState, p *Program) lua.LValue {
-	return call(l, l.NewFunctionFromProto(p.proto))
+	return call(l, m.instantiate(l, p))
+}
+
+// instantiate lets a program that cannot assign to a global find each in one look-up, and not in three.
+func (m *Machine) instantiate(l *lua.LState, p *Program) *lua.LFunction {
+	f := l.NewFunctionFromProto(p.proto)
+	if !p.setsGlobals {
+		f.Env = m.names
+	}
+	return f
 }
 
 // protect runs body on a stack of its own, which an error discards. On a shared stack, gopher-lua
@@ -207,6 +217,16 @@ func position(l *lua.LState, skip int) string {
 		return fmt.Sprintf("%s:%d: ", chunkName, n)
 	}
 	return ""
+}
+
+var (
+	frameField   = fieldOf(reflect.TypeFor[lua.LState](), "currentFrame")
+	resultsField = fieldOf(frameField.Type.Elem(), "NRet")
+)
+
+// WantsResults is false for a library function that was called as a statement.
+func WantsResults(l *lua.LState) bool {
+	return reflect.ValueOf(l).Elem().Field(frameField.Index[0]).Elem().Field(resultsField.Index[0]).Int() != 0
 }
 
 // Return gives a library function's results.

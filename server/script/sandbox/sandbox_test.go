@@ -137,3 +137,26 @@ func TestArrayGoesOnPastItsDensePart(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "131099", text)
 }
+
+func TestNoAssignmentReachesTheGlobals(t *testing.T) {
+	m := newMachine()
+	for _, source := range []string{
+		"type = 1", "fresh = 1", "local function f() return function() type = 1 end end f()()",
+		"loadstring('type = 1')()", "loadstring('return function() fresh = 1 end')()()", "function type() end", "_G.type = 1",
+	} {
+		text, err := run(m, source)
+		require.Error(t, err, source)
+		require.Contains(t, text, "readonly table", source)
+		text, err = run(m, "return type(type) .. tostring(rawget(_G, 'fresh'))")
+		require.NoError(t, err)
+		require.Equal(t, "functionnil", text, source)
+	}
+}
+
+func TestATablesFirstKeyLeavesItsMetatable(t *testing.T) {
+	for _, key := range []string{"1", "'a'", "1.5"} {
+		text, err := run(newMachine(), "local t = setmetatable({}, {__index = {b = 'y'}}) t["+key+"] = 'x' return t["+key+"] .. t.b")
+		require.NoError(t, err)
+		require.Equal(t, "xy", text)
+	}
+}

@@ -23,11 +23,16 @@ const (
 var arrayField, keysField, placesField, stringsField, othersField = field("array"), field("keys"), field("k2i"), field("strdict"), field("dict")
 
 func field(name string) func(*lua.LTable) reflect.Value {
-	f, found := reflect.TypeFor[lua.LTable]().FieldByName(name)
+	index := fieldOf(reflect.TypeFor[lua.LTable](), name).Index[0]
+	return func(t *lua.LTable) reflect.Value { return reflect.ValueOf(t).Elem().Field(index) }
+}
+
+func fieldOf(structure reflect.Type, name string) reflect.StructField {
+	f, found := structure.FieldByName(name)
 	if !found {
-		panic("gopher-lua's tables have no field " + name)
+		panic("gopher-lua's " + structure.Name() + " has no field " + name)
 	}
-	return func(t *lua.LTable) reflect.Value { return reflect.ValueOf(t).Elem().Field(f.Index[0]) }
+	return f
 }
 
 func slots(t *lua.LTable) int { return arrayField(t).Len() }
@@ -87,7 +92,22 @@ func (m *Machine) Set(l *lua.LState, t *lua.LTable, key, value lua.LValue) {
 		m.Spend(floatSteps)
 		m.weigh(key)
 	}
+	if size == 0 && keysField(t).Len() == 0 {
+		m.startSmall(t, key)
+	}
 	t.RawSet(key, value)
+}
+
+// startSmall gives an empty table room for a few keys like its first. gopher-lua would make room for 32.
+func (m *Machine) startSmall(t *lua.LTable, key lua.LValue) {
+	const few = 8
+	metatable := t.Metatable
+	if _, inArray := arrayIndex(key); inArray && arrayField(t).IsNil() {
+		*t = *m.root.CreateTable(few, 0)
+	} else if key.Type() == lua.LTString && stringsField(t).IsNil() {
+		*t = *m.root.CreateTable(0, few)
+	}
+	t.Metatable = metatable
 }
 
 // At is t[i], without metamethods.
