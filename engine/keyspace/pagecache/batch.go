@@ -15,13 +15,18 @@ const (
 	keptRecordBytes = 1 << 20
 )
 
+// pinnedDivisor leaves eviction enough pages to choose from, beside the dirty ones.
+const pinnedDivisor = 8
+
 // Batch is the store's batch, with pages as the commit has them. DeleteRange over pages needs DropOwner or DropDatabase too.
 type Batch struct {
 	kv.Batch
 	cache *Cache
 	arena arena.Arena
 
-	drafts       *swiss.Map[Key, *Draft]
+	// A draft hangs from its page, which is then pinned in memory, so that one look-up finds either. The others are loose.
+	loose        *swiss.Map[Key, *Draft]
+	pinnedBytes  int64
 	opened       []*Draft // those beyond its length are spare
 	unwritten    []*Draft
 	recent       []*Draft // changed since the latest NewView
@@ -53,12 +58,18 @@ func (c *Cache) Begin(batch kv.Batch) *Batch {
 }
 
 func (b *Batch) reset() {
-	if len(b.opened) > keptDrafts || b.drafts == nil {
-		b.drafts, b.opened, b.unwritten, b.recent = newIndex[*Draft](), nil, nil, nil
+	if b.pinnedBytes > 0 { // the commit has failed
+		b.cache.lock.Lock()
+		b.unpinLocked()
+		b.cache.lock.Unlock()
+	}
+	if len(b.opened) > keptDrafts || b.loose == nil {
+		b.loose, b.opened, b.unwritten, b.recent = newIndex[*Draft](), nil, nil, nil
 	}
 	for _, d := range b.opened {
-		d.data = nil
-		b.drafts.Delete(d.key)
+		if d.data = nil; d.pinned == nil {
+			b.loose.Delete(d.key)
+		}
 	}
 	if cap(b.records) > keptRecordBytes {
 		b.records = nil
@@ -70,27 +81,64 @@ func (b *Batch) reset() {
 	b.droppedOwners, b.droppedUpTo, b.newlyDropped = nil, [1 << dbBits]uint64{}, false
 }
 
-func (b *Batch) newDraft(key Key, data []byte, dirty bool) *Draft {
-	n := len(b.opened)
-	if n < cap(b.opened) && b.opened[:n+1][n] != nil {
+func (b *Batch) unpinLocked() {
+	for _, d := range b.opened {
+		if d.pinned != nil {
+			d.pinned.draft = nil
+		}
+	}
+	b.pinnedBytes = 0
+}
+
+// findRLocked returns a key's draft, or else its page if memory has that.
+func (b *Batch) findRLocked(key Key) (*Draft, *page) {
+	if b.loose.Len() > 0 {
+		if d, found := b.loose.Get(key); found {
+			return d, nil
+		}
+	}
+	p := b.cache.pages.get(key)
+	if p == nil {
+		return nil, nil
+	}
+	set(&p.used)
+	return p.draft, p
+}
+
+// draft returns a key's. If there was none and memory lacks the page, it is not loaded.
+func (b *Batch) draft(key Key) (d *Draft, loaded bool) {
+	c := b.cache
+	c.lock.RLock()
+	defer c.lock.RUnlock()
+	d, p := b.findRLocked(key)
+	if d != nil {
+		return d, true
+	}
+	if n := len(b.opened); n < cap(b.opened) && b.opened[:n+1][n] != nil {
 		b.opened = b.opened[:n+1]
 	} else {
 		b.opened = append(b.opened, new(Draft))
 	}
-	d := b.opened[n]
-	*d = Draft{batch: b, key: key, data: data, dirty: dirty}
-	b.drafts.Put(key, d)
-	return d
+	d = b.opened[len(b.opened)-1]
+	if *d = (Draft{batch: b, key: key}); p != nil {
+		d.data, d.dirty = p.data, p.dirty != nil
+		b.fetched += fetch(p.data)
+	}
+	if p != nil && b.pinnedBytes < c.budget.Load()/pinnedDivisor {
+		d.pinned, p.draft, b.pinnedBytes = p, d, b.pinnedBytes+cost(p.data)
+	} else {
+		b.loose.Put(key, d)
+	}
+	return d, p != nil
 }
 
 // Open returns a page for change. After an error it is missing.
-func (b *Batch) Open(key Key) (*Draft, error) {
-	if d, found := b.drafts.Get(key); found {
-		return d, nil
+func (b *Batch) Open(key Key) (_ *Draft, err error) {
+	d, loaded := b.draft(key)
+	if !loaded {
+		d.data, err = b.cache.loadLatest(key)
 	}
-	data, dirty, err := b.cache.latest(key)
-	b.fetched += fetch(data)
-	return b.newDraft(key, data, dirty), err
+	return d, err
 }
 
 // fetch reads each cache line of a page, so that the misses overlap. A search would meet them one after another.
@@ -104,13 +152,22 @@ func fetch(data []byte) (sum byte) {
 
 // Read returns what Open would hold, and keeps at most one page for the commit.
 func (b *Batch) Read(key Key) ([]byte, error) {
-	if d, found := b.drafts.Get(key); found {
-		return d.data, nil
+	var data []byte
+	b.cache.lock.RLock()
+	d, p := b.findRLocked(key)
+	if p != nil {
+		data = p.data
 	}
-	if b.large != nil && b.largeKey == key {
+	b.cache.lock.RUnlock()
+	switch {
+	case d != nil:
+		return d.data, nil
+	case p != nil:
+		return data, nil
+	case b.large != nil && b.largeKey == key:
 		return b.large, nil
 	}
-	data, _, err := b.cache.latest(key)
+	data, err := b.cache.loadLatest(key)
 	if len(data) > maxPageBytes {
 		b.large, b.largeKey = data, key
 	}
@@ -119,14 +176,7 @@ func (b *Batch) Read(key Key) ([]byte, error) {
 
 // Write is Draft.Set without reading the page.
 func (b *Batch) Write(key Key, data []byte) {
-	d, _ := b.drafts.Get(key)
-	if d == nil {
-		c := b.cache
-		c.lock.RLock()
-		p := c.pages.get(key)
-		d = b.newDraft(key, nil, p != nil && p.dirty != nil)
-		c.lock.RUnlock()
-	}
+	d, _ := b.draft(key)
 	d.Set(data)
 }
 
@@ -203,11 +253,7 @@ func (b *Batch) writeUnwritten() {
 
 // writeBack has a page that was dirty before the commit written whole, unless it already has been.
 func (b *Batch) writeBack(p *page) {
-	d, _ := b.drafts.Get(p.key)
-	if d == nil {
-		d = b.newDraft(p.key, p.data, true)
-	}
-	if !d.written {
+	if d, _ := b.draft(p.key); !d.written {
 		d.writeWhole()
 	}
 }
@@ -282,6 +328,7 @@ func (b *Batch) Install(version uint64) {
 	if len(b.opened) > 0 || c.retiredBytes > 0 {
 		c.lock.Lock()
 		newestView := c.pruneLocked()
+		b.unpinLocked()
 		for _, d := range b.opened {
 			if d.changed || d.written {
 				c.installLocked(d, version, newestView)

@@ -12,6 +12,7 @@ package pagecache
 
 import (
 	"container/list"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -59,6 +60,7 @@ type page struct {
 	// shared says that a reader may hold data, which must then never change.
 	shared atomic.Bool
 
+	draft     *Draft        // of the commit being made, if that has pinned it
 	dirty     *list.Element // nil if the store has data
 	firstEdit logPosition
 }
@@ -108,20 +110,8 @@ func (p *page) hold(data []byte) {
 	p.data = append(p.data[:0], data...)
 }
 
-// latest is for the holder of the commit. It returns nil for a missing page.
-func (c *Cache) latest(key Key) (data []byte, dirty bool, err error) {
-	c.lock.RLock()
-	p, version := c.pages.get(key), c.changed
-	if p != nil {
-		data, dirty = p.data, p.dirty != nil
-		set(&p.used)
-	}
-	c.lock.RUnlock()
-	if p == nil {
-		data, err = c.load(c.store, key, version)
-	}
-	return data, dirty, err
-}
+// loadLatest is for the holder of the commit, and a page that memory lacks. It returns nil for a missing one.
+func (c *Cache) loadLatest(key Key) ([]byte, error) { return c.load(c.store, key, math.MaxUint64) }
 
 // load reads a page that is clean at a version, and keeps it unless it may have changed since.
 func (c *Cache) load(stored kv.Reader, key Key, version uint64) ([]byte, error) {
@@ -154,7 +144,7 @@ func (c *Cache) evictLocked() {
 	}
 	target := budget - min(budget/maxEvictedShare, maxEvictedBytes)
 	for left := 2 * c.pages.size(); left > 0 && c.bytes > target; left-- {
-		if p := c.pages.turn(); p.data != nil && p.dirty == nil && !p.used.Swap(false) {
+		if p := c.pages.turn(); p.data != nil && p.dirty == nil && p.draft == nil && !p.used.Swap(false) {
 			c.removeLocked(p)
 		}
 	}
@@ -172,7 +162,10 @@ func (c *Cache) markDirty(p *page, firstEdit logPosition) {
 
 // installLocked makes a draft the latest state of its page.
 func (c *Cache) installLocked(d *Draft, version uint64, newestView uint64) {
-	p := c.pages.get(d.key)
+	p := d.pinned
+	if p == nil {
+		p = c.pages.get(d.key)
+	}
 	if p != nil && p.dirty != nil {
 		if len(c.views) > 0 && p.from <= newestView {
 			c.retireLocked(p, version, d.changed)

@@ -107,6 +107,19 @@ func (h *history) commit(changes int) (views []func()) {
 	return views
 }
 
+// abandon makes a commit that fails.
+func (h *history) abandon() {
+	batch, before := h.store.NewBatch(), *h
+	defer batch.Close()
+	h.want = maps.Clone(h.want)
+	b := h.cache.Begin(batch)
+	for range 10 {
+		h.change(b)
+	}
+	b.Seal()
+	*h = before
+}
+
 // viewInside returns what checks and releases a view from the middle of a commit.
 func (h *history) viewInside(b *pagecache.Batch, journal kv.Journal, installed uint64) func() {
 	v, want := b.NewView(installed), maps.Clone(h.want)
@@ -172,6 +185,8 @@ func TestViewsAndReplaysShowEachCommitWithinTheLimits(t *testing.T) {
 				views = slices.Delete(views, at, at+1)
 			case choice == 24:
 				h.reopen()
+			case choice > 170:
+				h.abandon()
 			case choice < 28:
 				replayed, err := pagecache.Replayed(h.store)
 				require.NoError(t, err)

@@ -2,9 +2,10 @@ package pagecache
 
 // Draft is a page as the commit has it. It is valid until the commit ends.
 type Draft struct {
-	batch *Batch
-	key   Key
-	data  []byte // nil if there is no such page
+	batch  *Batch
+	key    Key
+	data   []byte // nil if there is no such page
+	pinned *page  // nil if the draft is loose
 
 	owned     bool // data is a copy
 	changed   bool

@@ -55,6 +55,11 @@ func (c *Cursor) Put(value []byte) {
 	if c.Found {
 		growth = total{0, len(value) - len(c.Value)}
 	}
+	if leaf := &c.path[len(c.path)-1]; c.Found && len(value) == len(c.Value) { // so that the log has only the value
+		leaf.from = leaf.to - len(value)
+		c.tree.replace(c.path, value, growth)
+		return
+	}
 	entry := c.tree.forest.editor.Tx.Buffer(EntryBytes(len(c.key), len(value)))
 	c.tree.replace(c.path, appendEntry(entry, c.key, value), growth)
 }
