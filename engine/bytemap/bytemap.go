@@ -68,9 +68,12 @@ const lent = 1 << 31
 
 func (s *Slot) offset() uint32 { return atomic.LoadUint32(&s.place) &^ lent }
 
+// IsLent reports whether the present value has been lent.
+func (s *Slot) IsLent() bool { return atomic.LoadUint32(&s.place)&lent != 0 }
+
 // Lend keeps Overwrite from the present value, for a reader that will hold it while the map changes.
 func (s *Slot) Lend() {
-	if atomic.LoadUint32(&s.place)&lent == 0 {
+	if !s.IsLent() {
 		atomic.OrUint32(&s.place, lent)
 	}
 }
@@ -166,7 +169,7 @@ func (s *Map) Put(key, value []byte, used uint32) {
 // Overwrite is Put, but writes over a value of the same length that was not lent. That
 // leaves nothing to compact, which is much of the cost of a key that is only written.
 func (s *Map) Overwrite(hash uint64, key, value []byte, used uint32) {
-	if old, at := s.Get(hash, key); old != nil && len(old) == len(value) && at.place&lent == 0 {
+	if old, at := s.Get(hash, key); old != nil && len(old) == len(value) && !at.IsLent() {
 		copy(old, value)
 		at.used = used
 	} else {

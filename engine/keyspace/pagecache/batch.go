@@ -1,22 +1,12 @@
 package pagecache
 
 import (
-	"container/list"
-
-	"github.com/cockroachdb/swiss"
-
 	"feedline/engine/keyspace/arena"
 	"feedline/engine/kv"
 )
 
-// The largest commit whose buffers are used again.
-const (
-	keptDrafts      = 4096
-	keptRecordBytes = 1 << 20
-)
-
-// pinnedDivisor leaves eviction enough pages to choose from, beside the dirty ones.
-const pinnedDivisor = 8
+// keptRecordBytes is the most that a commit logs, if its buffer is used again.
+const keptRecordBytes = 1 << 20
 
 // Batch is the store's batch, with pages as the commit has them. DeleteRange over pages needs DropOwner or DropDatabase too.
 type Batch struct {
@@ -24,18 +14,14 @@ type Batch struct {
 	cache *Cache
 	arena arena.Arena
 
-	// A draft hangs from its page, which is then pinned in memory, so that one look-up finds either. The others are loose.
-	loose        *swiss.Map[Key, *Draft]
-	pinnedBytes  int64
-	opened       []*Draft // those beyond its length are spare
+	drafts       drafts
 	unwritten    []*Draft
 	recent       []*Draft // changed since the latest NewView
 	records      []byte
 	log          logState
 	dirtiedBytes int64
-	oldest       *list.Element // the first of the cache's dirty pages that Seal has not written back
+	oldest       uint32 // the first of the cache's dirty pages that Seal has not written back
 	key          []byte
-	fetched      byte // keeps the compiler from dropping fetch
 
 	// large is the latest page that Read found too large for the cache. Each search that ends beside its entry asks for it.
 	large    []byte
@@ -53,83 +39,34 @@ type Batch struct {
 // Begin starts a commit. The Batch is valid until the next Begin.
 func (c *Cache) Begin(batch kv.Batch) *Batch {
 	c.batch.reset()
-	c.batch.Batch, c.batch.log, c.batch.oldest = batch, c.log, c.dirty.Front()
+	c.batch.Batch, c.batch.log, c.batch.oldest = batch, c.log, c.dirty.first()
 	return &c.batch
 }
 
 func (b *Batch) reset() {
-	if b.pinnedBytes > 0 { // the commit has failed
-		b.cache.lock.Lock()
-		b.unpinLocked()
-		b.cache.lock.Unlock()
+	if len(b.drafts.all) > keptDrafts {
+		b.unwritten, b.recent = nil, nil
 	}
-	if len(b.opened) > keptDrafts || b.loose == nil {
-		b.loose, b.opened, b.unwritten, b.recent = newIndex[*Draft](), nil, nil, nil
-	}
-	for _, d := range b.opened {
-		if d.data = nil; d.pinned == nil {
-			b.loose.Delete(d.key)
-		}
-	}
+	b.drafts.reset()
 	if cap(b.records) > keptRecordBytes {
 		b.records = nil
 	}
 	b.arena.Reset()
 	b.large = nil
-	b.opened, b.unwritten, b.records = b.opened[:0], b.unwritten[:0], b.records[:0]
+	b.unwritten, b.records = b.unwritten[:0], b.records[:0]
 	b.recent, b.dirtiedBytes, b.written, b.views = b.recent[:0], 0, nil, 0
 	b.droppedOwners, b.droppedUpTo, b.newlyDropped = nil, [1 << dbBits]uint64{}, false
 }
 
-func (b *Batch) unpinLocked() {
-	for _, d := range b.opened {
-		if d.pinned != nil {
-			d.pinned.draft = nil
-		}
-	}
-	b.pinnedBytes = 0
-}
-
-// findRLocked returns a key's draft, or else its page if memory has that.
-func (b *Batch) findRLocked(key Key) (*Draft, *page) {
-	if b.loose.Len() > 0 {
-		if d, found := b.loose.Get(key); found {
-			return d, nil
-		}
-	}
-	p := b.cache.pages.get(key)
-	if p == nil {
-		return nil, nil
-	}
-	set(&p.used)
-	return p.draft, p
-}
-
 // draft returns a key's. If there was none and memory lacks the page, it is not loaded.
 func (b *Batch) draft(key Key) (d *Draft, loaded bool) {
-	c := b.cache
-	c.lock.RLock()
-	defer c.lock.RUnlock()
-	d, p := b.findRLocked(key)
-	if d != nil {
+	if d = b.drafts.find(key); d != nil {
 		return d, true
 	}
-	if n := len(b.opened); n < cap(b.opened) && b.opened[:n+1][n] != nil {
-		b.opened = b.opened[:n+1]
-	} else {
-		b.opened = append(b.opened, new(Draft))
-	}
-	d = b.opened[len(b.opened)-1]
-	if *d = (Draft{batch: b, key: key}); p != nil {
-		d.data, d.dirty = p.data, p.dirty != nil
-		b.fetched += fetch(p.data)
-	}
-	if p != nil && b.pinnedBytes < c.budget.Load()/pinnedDivisor {
-		d.pinned, p.draft, b.pinnedBytes = p, d, b.pinnedBytes+cost(p.data)
-	} else {
-		b.loose.Put(key, d)
-	}
-	return d, p != nil
+	d = b.drafts.add(key)
+	d.batch = b
+	d.data, d.dirty, d.origin = b.cache.latest(key)
+	return d, d.data != nil
 }
 
 // Open returns a page for change. After an error it is missing.
@@ -141,31 +78,16 @@ func (b *Batch) Open(key Key) (_ *Draft, err error) {
 	return d, err
 }
 
-// fetch reads each cache line of a page, so that the misses overlap. A search would meet them one after another.
-func fetch(data []byte) (sum byte) {
-	const cacheLineBytes = 64
-	for at := 0; at < min(len(data), maxPageBytes); at += cacheLineBytes {
-		sum += data[at]
-	}
-	return sum
-}
-
 // Read returns what Open would hold, and keeps at most one page for the commit.
 func (b *Batch) Read(key Key) ([]byte, error) {
-	var data []byte
-	b.cache.lock.RLock()
-	d, p := b.findRLocked(key)
-	if p != nil {
-		data = p.data
-	}
-	b.cache.lock.RUnlock()
-	switch {
-	case d != nil:
+	if d := b.drafts.find(key); d != nil {
 		return d.data, nil
-	case p != nil:
-		return data, nil
-	case b.large != nil && b.largeKey == key:
+	}
+	if b.large != nil && b.largeKey == key {
 		return b.large, nil
+	}
+	if data, _, _ := b.cache.latest(key); data != nil {
+		return data, nil
 	}
 	data, err := b.cache.loadLatest(key)
 	if len(data) > maxPageBytes {
@@ -252,8 +174,8 @@ func (b *Batch) writeUnwritten() {
 }
 
 // writeBack has a page that was dirty before the commit written whole, unless it already has been.
-func (b *Batch) writeBack(p *page) {
-	if d, _ := b.draft(p.key); !d.written {
+func (b *Batch) writeBack(key Key) {
+	if d, _ := b.draft(key); !d.written {
 		d.writeWhole()
 	}
 }
@@ -265,9 +187,9 @@ func (b *Batch) endDropped() {
 			d.writeWhole()
 		}
 	}
-	for e := b.oldest; e != nil; e = e.Next() {
-		if p := e.Value.(*page); b.isDropped(p.key) {
-			b.writeBack(p)
+	for at, dirty := b.oldest, b.cache.dirty.pages; at != 0; at = dirty[at].next {
+		if key := dirty[at].key; b.isDropped(key) {
+			b.writeBack(key)
 		}
 	}
 	b.newlyDropped = false
@@ -301,13 +223,13 @@ func (b *Batch) Seal() {
 		b.endDropped()
 	}
 	needed := c.log.next.row
-	for ; b.oldest != nil; b.oldest = b.oldest.Next() {
-		p := b.oldest.Value.(*page)
+	for ; b.oldest != 0; b.oldest = c.dirty.pages[b.oldest].next {
+		p := c.dirty.pages[b.oldest]
 		if b.log.next.age-p.firstEdit.age <= logPerDirtyByte*c.dirtyLimit() {
 			needed = p.firstEdit.row
 			break
 		}
-		b.writeBack(p)
+		b.writeBack(p.key)
 	}
 	if b.writeUnwritten(); len(b.records) > 0 {
 		b.key = appendLogKey(b.key[:0], b.log.next.row)
@@ -325,13 +247,18 @@ func (b *Batch) Seal() {
 // Install shows a sealed batch, which has been committed, as of a version.
 func (b *Batch) Install(version uint64) {
 	c := b.cache
-	if len(b.opened) > 0 || c.retiredBytes > 0 {
+	if len(b.drafts.all) > 0 || c.retiredBytes > 0 {
 		c.lock.Lock()
 		newestView := c.pruneLocked()
-		b.unpinLocked()
-		for _, d := range b.opened {
+		for _, d := range b.drafts.all { // those that move nothing go first, and so need no second look-up
+			if d.changed && d.origin.moves == c.pages.moves && d.origin.takes(d.data) {
+				c.installLocked(d, d.origin.page, version, newestView)
+				d.changed, d.written = false, false
+			}
+		}
+		for _, d := range b.drafts.all {
 			if d.changed || d.written {
-				c.installLocked(d, version, newestView)
+				c.installLocked(d, c.pages.get(d.key), version, newestView)
 			}
 		}
 		c.evictLocked()

@@ -11,20 +11,17 @@
 package pagecache
 
 import (
-	"container/list"
 	"math"
-	"slices"
 	"sync"
 	"sync/atomic"
 
+	"feedline/engine/bytemap"
 	"feedline/engine/kv"
 )
 
 const (
 	// maxPageBytes keeps one large element from pushing out many pages.
 	maxPageBytes = 16 << 10
-	// overheadBytes is the memory that a page takes besides its bytes.
-	overheadBytes = 128
 	// maxDirtyBytes and logPerDirtyByte bound the time of a replay.
 	maxDirtyBytes   = 32 << 20
 	logPerDirtyByte = 2
@@ -36,50 +33,48 @@ type Cache struct {
 	budget atomic.Int64
 
 	// lock guards the fields up to the next comment, and is never held over I/O.
-	lock        sync.RWMutex
-	pages       table
-	bytes       int64
-	changed     uint64 // the version of the latest commit that changed a page
-	views       []*View
-	retired     map[Key][]retiredPage // oldest first
-	retirements []Key                 // in the same order
+	lock         sync.RWMutex
+	pages        table
+	changed      uint64 // the version of the latest commit that changed a page
+	views        []*View
+	retired      map[Key][]retiredPage // oldest first
+	retirements  []Key                 // in the same order
+	retiredBytes int64
 
 	// The rest belongs to the holder of the commit.
-	dirty        list.List // of *page, by their first edits
-	dirtyBytes   int64
-	retiredBytes int64
-	log          logState
-	batch        Batch
+	dirty dirtyList
+	log   logState
+	batch Batch
 }
-
-type page struct {
-	key  Key
-	data []byte
-	from uint64 // it has held data since this version
-	used atomic.Bool
-	// shared says that a reader may hold data, which must then never change.
-	shared atomic.Bool
-
-	draft     *Draft        // of the commit being made, if that has pinned it
-	dirty     *list.Element // nil if the store has data
-	firstEdit logPosition
-}
-
-func cost(data []byte) int64 { return int64(cap(data)) + overheadBytes }
 
 // Open replays the store's log.
 func Open(store kv.Reader) (*Cache, error) {
-	c := &Cache{store: store, pages: table{places: newIndex[uint32]()}, retired: map[Key][]retiredPage{}}
+	c := &Cache{
+		store: store, pages: table{items: bytemap.New()},
+		retired: map[Key][]retiredPage{}, dirty: dirtyList{pages: make([]dirtyPage, 1)},
+	}
 	c.batch.cache = c
-	return c, c.replay()
+	r, err := replay(store)
+	for _, p := range r.edited {
+		c.dirty.bytes += c.pages.put(p.key, page{}, r.pages[p.key], 0, c.dirty.add(p.key, p.firstEdit))
+	}
+	c.log = r.log
+	return c, err
 }
 
 // SetBudget sets how much memory pages may take. Dirty ones that are past it go as they are written back.
 func (c *Cache) SetBudget(bytes int64) {
-	c.budget.Store(bytes)
-	c.lock.Lock()
-	defer c.lock.Unlock()
-	c.evictLocked()
+	const stepBytes = 256 << 10 // so that a much lower one keeps nobody waiting
+	for step := c.Bytes() * 5 / 4; ; {
+		step = max(step-stepBytes, bytes)
+		c.lock.Lock()
+		c.budget.Store(step)
+		c.evictLocked()
+		c.lock.Unlock()
+		if step == bytes {
+			return
+		}
+	}
 }
 
 func (c *Cache) dirtyLimit() int64 { return min(c.budget.Load()/2, maxDirtyBytes) }
@@ -88,26 +83,25 @@ func (c *Cache) dirtyLimit() int64 { return min(c.budget.Load()/2, maxDirtyBytes
 func (c *Cache) Bytes() int64 {
 	c.lock.RLock()
 	defer c.lock.RUnlock()
-	return c.bytes
+	return c.pages.items.HeldBytes() + c.retiredBytes
 }
 
-// set stores only when it must, since a store takes the cache line from other cores.
-func set(flag *atomic.Bool) {
-	if !flag.Load() {
-		flag.Store(true)
-	}
+// origin is a page as the commit found it. It is still the table's if that has made no move since.
+type origin struct {
+	page
+	moves uint64
 }
 
-// slackBytes is room for a page to grow where it is.
-const slackBytes = 64
-
-// hold copies in new bytes, over the old ones if it may: they are in the processor's cache, and leave no garbage.
-func (p *page) hold(data []byte) {
-	if room := cap(p.data); p.shared.Load() || room < len(data) || room > 2*len(data)+4*slackBytes {
-		p.data = slices.Grow([]byte(nil), len(data)+slackBytes)
-		p.shared.Store(false)
+// latest is for the holder of the commit. The data lasts until that is installed, and is nil if memory lacks the page.
+func (c *Cache) latest(key Key) (data []byte, dirty bool, from origin) {
+	c.lock.RLock()
+	if p := c.pages.get(key); p.exists() {
+		bytemap.Touch(p.item) // so that the cache misses overlap, which a search would meet one after another
+		data, dirty, from = p.data(), p.dirty() != 0, origin{p, c.pages.moves}
+		p.slot.Touch(1)
 	}
-	p.data = append(p.data[:0], data...)
+	c.lock.RUnlock()
+	return data, dirty, from
 }
 
 // loadLatest is for the holder of the commit, and a page that memory lacks. It returns nil for a missing one.
@@ -121,82 +115,47 @@ func (c *Cache) load(stored kv.Reader, key Key, version uint64) ([]byte, error) 
 	}
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	if c.changed <= version && len(data) <= maxPageBytes && c.pages.get(key) == nil {
-		p := c.pages.add(key)
-		p.data, p.from, c.bytes = data, c.changed, c.bytes+cost(data)
-		p.shared.Store(true)
+	if c.changed <= version && len(data) <= maxPageBytes && !c.pages.get(key).exists() {
+		c.pages.put(key, page{}, data, c.changed, 0)
 		c.evictLocked()
 	}
 	return data, nil
 }
 
-// maxEvictedShare is how far below the budget one eviction goes, so that few pay for starting one.
-const (
-	maxEvictedShare = 64
-	maxEvictedBytes = 256 << 10
-)
-
-// evictLocked gives each clean page a second chance, as the clock algorithm does.
+// evictLocked leaves a fifth of the budget for the dead space between pages.
 func (c *Cache) evictLocked() {
-	budget := c.budget.Load()
-	if c.bytes <= budget {
-		return
-	}
-	target := budget - min(budget/maxEvictedShare, maxEvictedBytes)
-	for left := 2 * c.pages.size(); left > 0 && c.bytes > target; left-- {
-		if p := c.pages.turn(); p.data != nil && p.dirty == nil && p.draft == nil && !p.used.Swap(false) {
-			c.removeLocked(p)
-		}
-	}
-}
-
-func (c *Cache) removeLocked(p *page) {
-	c.bytes -= cost(p.data)
-	c.pages.remove(p)
-}
-
-func (c *Cache) markDirty(p *page, firstEdit logPosition) {
-	p.dirty, p.firstEdit = c.dirty.PushBack(p), firstEdit
-	c.dirtyBytes += cost(p.data)
+	c.pages.evict(c.budget.Load()/5*4 - c.retiredBytes)
 }
 
 // installLocked makes a draft the latest state of its page.
-func (c *Cache) installLocked(d *Draft, version uint64, newestView uint64) {
-	p := d.pinned
-	if p == nil {
-		p = c.pages.get(d.key)
-	}
-	if p != nil && p.dirty != nil {
-		if len(c.views) > 0 && p.from <= newestView {
-			c.retireLocked(p, version, d.changed)
+func (c *Cache) installLocked(d *Draft, p page, version uint64, newestView uint64) {
+	var dirty uint32
+	if p.exists() && p.dirty() != 0 {
+		if len(c.views) > 0 && p.from() <= newestView {
+			c.retireLocked(d.key, p, version, d.changed)
 		}
-		if d.written {
-			c.dirty.Remove(p.dirty)
-			p.dirty, c.dirtyBytes = nil, c.dirtyBytes-cost(p.data)
+		if dirty, c.dirty.bytes = p.dirty(), c.dirty.bytes-p.cost(); d.written {
+			c.dirty.remove(dirty)
+			dirty = 0
+			p.setDirty(0)
 		}
 	}
 	if !d.changed {
 		return
 	}
 	if c.changed = version; d.data == nil || len(d.data) > maxPageBytes {
-		if p != nil {
-			c.removeLocked(p)
+		if p.exists() {
+			c.pages.remove(d.key, p)
 		}
 		return
 	}
-	if p == nil && !d.dirty && len(c.batch.opened) > keptDrafts { // a bulk write would only push out what is in use
+	if !p.exists() && !d.dirty && len(c.batch.drafts.all) > keptDrafts { // a bulk write would only push out what is in use
 		return
 	}
-	if p == nil {
-		p, c.bytes = c.pages.add(d.key), c.bytes+cost(nil)
+	if dirty == 0 && d.dirty {
+		dirty = c.dirty.add(d.key, c.log.next)
 	}
-	before := cost(p.data)
-	p.hold(d.data)
-	growth := cost(p.data) - before
-	p.from, c.bytes = version, c.bytes+growth
-	if p.dirty != nil {
-		c.dirtyBytes += growth
-	} else if d.dirty {
-		c.markDirty(p, c.log.next)
+	if cost := c.pages.put(d.key, p, d.data, version, dirty); dirty != 0 {
+		c.dirty.bytes += cost
 	}
 }

@@ -192,7 +192,8 @@ func TestViewsAndReplaysShowEachCommitWithinTheLimits(t *testing.T) {
 				require.NoError(t, err)
 				h.check(replayed, h.want)
 			}
-			require.LessOrEqual(t, h.cache.Bytes(), budget+budget/4)
+			require.LessOrEqual(t, h.cache.PageBytes(), budget+budget/4)
+			require.LessOrEqual(t, h.cache.Bytes(), budget+budget/4+1<<20) // and the segments being filled
 			if step%50 == 0 {
 				pages, _ := h.stored(kv.SpaceCache)
 				require.Len(t, h.want, pages)

@@ -2,10 +2,12 @@ package pagecache
 
 // Draft is a page as the commit has it. It is valid until the commit ends.
 type Draft struct {
-	batch  *Batch
-	key    Key
-	data   []byte // nil if there is no such page
-	pinned *page  // nil if the draft is loose
+	batch *Batch
+	key   Key
+	data  []byte // nil if there is no such page
+
+	origin     origin
+	sameBucket *Draft
 
 	owned     bool // data is a copy
 	changed   bool
@@ -65,7 +67,7 @@ func (d *Draft) writeWhole() {
 // note logs an edit, unless writing the page is about as cheap, or there is no room for another dirty one.
 func (d *Draft) note(from, to int, insert []byte) {
 	b, c := d.batch, d.batch.cache
-	held, limit := c.dirtyBytes+c.retiredBytes+b.dirtiedBytes, c.dirtyLimit()
+	held, limit := c.dirty.bytes+c.retiredBytes+b.dirtiedBytes, c.dirtyLimit()
 	switch d.change(); {
 	case d.unwritten:
 		return

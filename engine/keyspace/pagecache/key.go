@@ -2,9 +2,6 @@ package pagecache
 
 import (
 	"encoding/binary"
-	"math/bits"
-
-	"github.com/cockroachdb/swiss"
 
 	"feedline/engine/kv"
 )
@@ -26,15 +23,6 @@ type Key struct{ owner, numberAndDB uint64 }
 func KeyOf(db byte, owner, number uint64) Key { return Key{owner, number<<dbBits | uint64(db)} }
 
 func (k Key) db() byte { return byte(k.numberAndDB % (1 << dbBits)) }
-
-// newIndex returns a map for the look-up that each level of a search makes. Clients do not choose the keys, so a cheap hash is safe.
-func newIndex[V any]() *swiss.Map[Key, V] {
-	return swiss.New(0, swiss.WithHash[Key, V](func(k *Key, _ uintptr) uintptr {
-		const golden = 0x9e3779b97f4a7c15
-		high, low := bits.Mul64(k.owner*golden+k.numberAndDB, golden)
-		return uintptr(high ^ low)
-	}))
-}
 
 // AppendPrefix appends the start of the stored keys of an owner's pages.
 func AppendPrefix(dst []byte, db byte, owner uint64) []byte {

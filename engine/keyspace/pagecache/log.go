@@ -110,48 +110,55 @@ func scanLog(stored kv.Reader, visit func(index int, at logPosition, r record) e
 	return log, nil
 }
 
+// replayed is a store with its log replayed.
+type replayed struct {
+	kv.Reader
+	log    logState
+	pages  map[Key][]byte // those that differ from the store's
+	edited []dirtyPage    // the same, by their first edits
+}
+
+// Replayed returns a snapshot with its own log replayed, for a reader that goes through all of it.
+func Replayed(snapshot kv.Reader) (kv.Reader, error) { return replay(snapshot) }
+
 // replay first finds where each page was last written, and then applies the edits after that.
-func (c *Cache) replay() (err error) {
-	written := map[Key]int{}
-	if _, err = scanLog(c.store, func(index int, _ logPosition, r record) error {
+func replay(stored kv.Reader) (_ *replayed, err error) {
+	all, written := &replayed{Reader: stored, pages: map[Key][]byte{}}, map[Key]int{}
+	if _, err = scanLog(stored, func(index int, _ logPosition, r record) error {
 		if r.written {
 			written[r.key] = index
 		}
 		return nil
 	}); err != nil {
-		return err
+		return all, err
 	}
-	c.log, err = scanLog(c.store, func(index int, at logPosition, r record) error {
+	all.log, err = scanLog(stored, func(index int, at logPosition, r record) error {
 		if r.written || index < written[r.key] {
 			return nil
 		}
-		return c.redo(r, at)
+		return all.redo(r, at)
 	})
-	for place := range c.pages.size() {
-		p := c.pages.at(place)
-		p.data = slices.Clone(p.data)
-		c.bytes += cost(p.data)
-	}
-	c.dirtyBytes = c.bytes
-	return err
+	return all, err
 }
 
-func (c *Cache) redo(r record, at logPosition) error {
-	p := c.pages.get(r.key)
-	if p == nil {
-		data, found, err := c.store.Get(r.key.Append(nil), nil)
-		if err != nil {
+func (all *replayed) redo(r record, at logPosition) (err error) {
+	data, found := all.pages[r.key]
+	if !found {
+		if data, found, err = all.Reader.Get(r.key.Append(nil), nil); err != nil {
 			return err
-		} else if !found {
-			return errCorrupt
 		}
-		p = c.pages.add(r.key)
-		p.data = data
-		c.markDirty(p, at)
+		all.edited = append(all.edited, dirtyPage{key: r.key, firstEdit: at})
 	}
-	if r.to > len(p.data) {
+	if !found || r.to > len(data) {
 		return errCorrupt
 	}
-	p.data = slices.Replace(p.data, r.from, r.to, r.insert...)
+	all.pages[r.key] = slices.Replace(data, r.from, r.to, r.insert...)
 	return nil
+}
+
+func (all *replayed) Get(key, dst []byte) ([]byte, bool, error) {
+	if k, isPage := parseKey(key); isPage && all.pages[k] != nil {
+		return found(all.pages[k], dst, nil)
+	}
+	return all.Reader.Get(key, dst)
 }

@@ -65,24 +65,6 @@ func (v *View) Release() {
 	c.lock.Unlock()
 }
 
-// Replayed returns a snapshot with its own log replayed, for a reader that goes through all of it.
-func Replayed(snapshot kv.Reader) (kv.Reader, error) {
-	c, err := Open(snapshot)
-	return replayed{snapshot, &c.pages}, err
-}
-
-type replayed struct {
-	kv.Reader
-	dirty *table
-}
-
-func (r replayed) Get(key, dst []byte) ([]byte, bool, error) {
-	if k, isPage := parseKey(key); isPage && r.dirty.get(k) != nil {
-		return found(r.dirty.get(k).data, dst, nil)
-	}
-	return r.Reader.Get(key, dst)
-}
-
 // Get returns memory that is never changed, if dst is nil and the key is a page's.
 func (v *View) Get(key, dst []byte) ([]byte, bool, error) {
 	k, isPage := parseKey(key)
@@ -108,10 +90,10 @@ func found(data, dst []byte, err error) ([]byte, bool, error) {
 func (c *Cache) at(key Key, version uint64) []byte {
 	c.lock.RLock()
 	defer c.lock.RUnlock()
-	if p := c.pages.get(key); p != nil && p.from <= version {
-		set(&p.used)
-		set(&p.shared)
-		return p.data
+	if p := c.pages.get(key); p.exists() && p.from() <= version {
+		p.slot.Touch(1)
+		p.slot.Lend()
+		return p.data()
 	}
 	for _, r := range c.retired[key] {
 		if r.from <= version && version < r.until {
@@ -121,15 +103,13 @@ func (c *Cache) at(key Key, version uint64) []byte {
 	return nil
 }
 
-func (c *Cache) retireLocked(p *page, version uint64, changed bool) {
+func (c *Cache) retireLocked(key Key, p page, version uint64, changed bool) {
 	if !changed { // a commit that only writes back may not even have a version of its own
 		version++
 	}
-	c.retired[p.key] = append(c.retired[p.key], retiredPage{p.data, p.from, version})
-	c.retirements = append(c.retirements, p.key)
-	set(&p.shared)
-	c.retiredBytes += cost(p.data)
-	c.bytes += cost(p.data)
+	c.retired[key] = append(c.retired[key], retiredPage{slices.Clone(p.data()), p.from(), version})
+	c.retirements = append(c.retirements, key)
+	c.retiredBytes += cost(p.data())
 }
 
 // pruneLocked drops the retired pages that no view can ask for. It returns the latest version that a view may have.
@@ -149,7 +129,6 @@ func (c *Cache) pruneLocked() (newest uint64) {
 			break
 		}
 		c.retiredBytes -= cost(all[0].data)
-		c.bytes -= cost(all[0].data)
 		if all[0].data, c.retired[key] = nil, all[1:]; len(all) == 1 {
 			delete(c.retired, key)
 		}
