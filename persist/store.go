@@ -125,18 +125,18 @@ func (s *Store) pebbleOptions() *pebble.Options {
 	// Level 0 waits long for writes to compact it, and until then a seek pays for each table. Pebble
 	// compacts what is much read, but counts bytes, and a seek in a timeline reads few. So it looks 16 times as often.
 	o.Experimental.ReadSamplingMultiplier = 1
-	o.Experimental.SpanPolicyFunc = oneSpacePerTable
+	o.Experimental.SpanPolicyFunc = oneFamilyPerTable
 	o.Levels[0].FilterPolicy = keyFilter
 	// Get ignores the last level's filters, which would outgrow the cache anyway.
 	o.Levels[len(o.Levels)-1].FilterPolicy = pebble.NoFilterPolicy
 	return o
 }
 
-// oneSpacePerTable ends a table where the first byte of the keys changes. A
+// oneFamilyPerTable ends a table where the family of the keys changes. A
 // table that ran from the ids to the posts would overlap every follow between
 // them, and compacting it would rewrite those.
-func oneSpacePerTable(first []byte) (_ pebble.SpanPolicy, end []byte, _ error) {
-	return pebble.SpanPolicy{}, kv.End(first[:min(1, len(first))]), nil
+func oneFamilyPerTable(first []byte) (_ pebble.SpanPolicy, end []byte, _ error) {
+	return pebble.SpanPolicy{}, kv.End(kv.Family(first)), nil
 }
 
 // Snapshot freezes a view. Purge waits for it to close.

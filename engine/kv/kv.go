@@ -14,6 +14,18 @@ const (
 	SpaceFeeds      byte = 0x20 // feeds own this byte and every higher one
 )
 
+// Family returns the start of a key that it shares with all others of its kind, which are written in a pattern of their own.
+// That is its space, and for one of a database of cache keys also the number of that and a tag.
+func Family(key []byte) []byte {
+	size := 1
+	if len(key) > 1 && key[0] == SpaceCache {
+		if size++; key[1] < 'a' { // a letter there starts the rows that belong to no database
+			size++
+		}
+	}
+	return key[:min(size, len(key))]
+}
+
 // Reader is a view of the stored keys.
 type Reader interface {
 	// Get appends the key's value to dst.
