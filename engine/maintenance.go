@@ -93,7 +93,7 @@ func (m *maintainer) restAfter(op write.Op) time.Duration {
 }
 
 // cleanOverwrites gives back the memory and disk that the log of overwrites takes,
-// when it is full or keys have stopped changing. Each node does so for itself.
+// when it is full or keys have stopped changing, and that of dirty pages past their budget. Each node does so for itself.
 func (e *Engine) cleanOverwrites() {
 	var seen uint64
 	for rest := quietTime; ; {
@@ -103,7 +103,7 @@ func (e *Engine) cleanOverwrites() {
 		case <-time.After(rest):
 		}
 		bytes, full, version := e.Cache.Logged()
-		if rest = quietTime; bytes > 0 && (full || version == seen) && e.Writable() == nil {
+		if rest = quietTime; (full || bytes > 0 && version == seen) && e.Writable() == nil {
 			if took, found := e.cleanOnce(); found && full {
 				rest = took / 4 // just lets writers in: the log may be far over a share of memory that has been lowered
 			} else if found {

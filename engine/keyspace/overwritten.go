@@ -46,23 +46,25 @@ func (tx *Tx) writeBack(records []overwrites.Record) error {
 	return nil
 }
 
-// Logged returns the memory that the log of overwrites takes, whether it is full, and a count that changes with any key.
+// Logged returns the memory that the log of overwrites takes, whether that or the log of pages is too full, and a count that changes with any key.
 func (s *Service) Logged() (bytes int64, full bool, version uint64) {
 	log := s.log.Load()
-	return log.Bytes(), log.Full(), s.decided.Load()
+	return log.Bytes(), log.Bytes() > 0 && log.Full() || s.pages.Load().Overfull(), s.decided.Load()
 }
 
-// Clean commits one step of emptying that log, which changes no key, and reports whether there
+// Clean commits one step of emptying those logs, which changes no key, and reports whether there
 // was anything to do. No other commit may be in progress.
 func (s *Service) Clean(batch kv.Batch) (found bool, err error) {
 	tx := s.Begin(batch)
 	tx.activate()
-	if found, err = tx.logged.Clean(batch, cleanStepBytes, tx.writeBack); !found || err != nil {
+	if found, err = tx.logged.Clean(batch, cleanStepBytes, tx.writeBack); err != nil || !found && !s.pages.Load().Overfull() {
 		return false, err
 	}
+	tx.unplaced.Seal()
 	if err := batch.Commit(); err != nil {
 		return false, err
 	}
 	tx.logged.Install()
+	tx.unplaced.Install(tx.totals.Version)
 	return true, nil
 }

@@ -20,6 +20,7 @@ type Batch struct {
 	records      []byte
 	log          logState
 	dirtiedBytes int64
+	writtenBack  int
 	oldest       uint32 // the first of the cache's dirty pages that Seal has not written back
 	key          []byte
 
@@ -54,7 +55,7 @@ func (b *Batch) reset() {
 	b.arena.Reset()
 	b.large = nil
 	b.unwritten, b.records = b.unwritten[:0], b.records[:0]
-	b.recent, b.dirtiedBytes, b.written, b.views = b.recent[:0], 0, nil, 0
+	b.recent, b.dirtiedBytes, b.writtenBack, b.written, b.views = b.recent[:0], 0, 0, nil, 0
 	b.droppedOwners, b.droppedUpTo, b.newlyDropped = nil, [1 << dbBits]uint64{}, false
 }
 
@@ -216,21 +217,34 @@ func (b *Batch) NewView(installed uint64) *View {
 	return v
 }
 
+// writeBackOldest takes the pages whose first edits have grown old, or that a lowered budget has no room for.
+// It returns the first row of the log that is still needed.
+func (b *Batch) writeBackOldest() (needed uint64) {
+	c := b.cache
+	overfull, maxAge := c.overfullRLocked(), logPerDirtyByte*c.dirtyLimit()
+	for left := b.allowance(); b.oldest != 0; left-- {
+		p := c.dirty.pages[b.oldest]
+		if left <= 0 || !overfull && b.log.next.age-p.firstEdit.age <= maxAge {
+			return p.firstEdit.row
+		}
+		b.writeBack(p.key)
+		b.oldest, b.writtenBack = p.next, b.writtenBack+1
+	}
+	return c.log.next.row
+}
+
+// allowance keeps a commit short, and yet lets it write back more pages than it makes dirty.
+func (b *Batch) allowance() int {
+	const leastPages, perOpened = 512, 4
+	return leastPages + perOpened*(max(len(b.drafts.all)-b.writtenBack, 0)) - b.writtenBack
+}
+
 // Seal brings the store's batch up to date. More changes, and another Seal, may follow.
 func (b *Batch) Seal() {
-	c := b.cache
 	if b.newlyDropped {
 		b.endDropped()
 	}
-	needed := c.log.next.row
-	for ; b.oldest != 0; b.oldest = c.dirty.pages[b.oldest].next {
-		p := c.dirty.pages[b.oldest]
-		if b.log.next.age-p.firstEdit.age <= logPerDirtyByte*c.dirtyLimit() {
-			needed = p.firstEdit.row
-			break
-		}
-		b.writeBack(p.key)
-	}
+	needed := b.writeBackOldest()
 	if b.writeUnwritten(); len(b.records) > 0 {
 		b.key = appendLogKey(b.key[:0], b.log.next.row)
 		b.Batch.Set(b.key, b.records)

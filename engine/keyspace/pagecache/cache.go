@@ -40,9 +40,9 @@ type Cache struct {
 	retired      map[Key][]retiredPage // oldest first
 	retirements  []Key                 // in the same order
 	retiredBytes int64
+	dirty        dirtyList
 
 	// The rest belongs to the holder of the commit.
-	dirty dirtyList
 	log   logState
 	batch Batch
 }
@@ -57,6 +57,7 @@ func Open(store kv.Reader) (*Cache, error) {
 	r, err := replay(store)
 	for _, p := range r.edited {
 		c.dirty.bytes += c.pages.put(p.key, page{}, r.pages[p.key], 0, c.dirty.add(p.key, p.firstEdit))
+		delete(r.pages, p.key)
 	}
 	c.log = r.log
 	return c, err
@@ -78,6 +79,17 @@ func (c *Cache) SetBudget(bytes int64) {
 }
 
 func (c *Cache) dirtyLimit() int64 { return min(c.budget.Load()/2, maxDirtyBytes) }
+
+// Overfull reports whether far more pages are dirty than the budget allows, as after that was lowered.
+// Each commit then writes some back, even one that changes nothing.
+func (c *Cache) Overfull() bool {
+	c.lock.RLock()
+	defer c.lock.RUnlock()
+	return c.overfullRLocked()
+}
+
+// overfullRLocked needs no lock in the holder of the commit.
+func (c *Cache) overfullRLocked() bool { return c.dirty.bytes > c.dirtyLimit()*3/2 }
 
 // Bytes is the memory that pages take now.
 func (c *Cache) Bytes() int64 {

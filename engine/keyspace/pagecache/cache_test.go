@@ -214,6 +214,40 @@ func TestViewsAndReplaysShowEachCommitWithinTheLimits(t *testing.T) {
 	}
 }
 
+func TestALoweredBudgetIsReachedInShortCommits(t *testing.T) {
+	const pages, lowered = 3000, 100 << 10
+	h := newHistory(t, 64<<20)
+	commit := func(change func(*pagecache.Draft, pagecache.Key)) {
+		batch := h.store.NewBatch()
+		defer batch.Close()
+		b := h.cache.Begin(batch)
+		for number := uint64(0); change != nil && number < pages; number++ {
+			d, err := b.Open(pagecache.KeyOf(0, 1, number))
+			require.NoError(t, err)
+			change(d, pagecache.KeyOf(0, 1, number))
+		}
+		b.Seal()
+		require.NoError(t, batch.Commit())
+		h.version++
+		b.Install(h.version)
+	}
+	commit(func(d *pagecache.Draft, _ pagecache.Key) { d.Set(make([]byte, 500)) })
+	commit(func(d *pagecache.Draft, key pagecache.Key) {
+		d.Patch(7, h.text(10))
+		h.want[key] = bytes.Clone(d.Bytes())
+	})
+	h.budget = lowered
+	commits := 0
+	for h.reopen(); h.cache.Overfull(); commits++ {
+		commit(nil)
+		if h.view()(); commits == 2 {
+			h.reopen()
+		}
+	}
+	require.InDelta(t, 6, commits, 1)
+	require.LessOrEqual(t, h.cache.PageBytes(), int64(lowered))
+}
+
 func TestAnEditStoresOnlyItself(t *testing.T) {
 	h, key := newHistory(t, 1<<20), pagecache.KeyOf(0, 1, 1)
 	for i := range 100 {
