@@ -134,9 +134,11 @@ func (c *Cache) load(stored kv.Reader, key Key, version uint64) ([]byte, error) 
 	return data, nil
 }
 
-// evictLocked leaves a fifth of the budget for the dead space between pages.
+// evictLocked leaves a fifth of the budget for the dead space between pages. However
+// many are dirty it keeps some clean ones, since finding the last would take a search of all.
 func (c *Cache) evictLocked() {
-	c.pages.evict(c.budget.Load()/5*4 - c.retiredBytes)
+	const dirtyPerClean = 16
+	c.pages.evict(max(c.budget.Load()/5*4-c.retiredBytes, c.dirty.bytes+c.dirty.bytes/dirtyPerClean))
 }
 
 // installLocked makes a draft the latest state of its page.
