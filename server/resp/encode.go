@@ -3,6 +3,7 @@ package resp
 import (
 	"errors"
 	"strconv"
+	"strings"
 
 	"github.com/tidwall/redcon"
 
@@ -80,14 +81,28 @@ func (w *Writer) BulkStart(length int) { w.header('$', length) }
 func (w *Writer) BulkEnd() { w.Out = append(w.Out, "\r\n"...) }
 
 // Verbatim writes text that redis-cli prints as it is.
-func (w *Writer) Verbatim(text []byte) {
+func (w *Writer) Verbatim(text []byte) { w.VerbatimAs("txt", text) }
+
+// VerbatimAs names the text's format, in three bytes.
+func (w *Writer) VerbatimAs(format string, text []byte) {
 	if !w.RESP3 {
 		w.Bulk(text)
 		return
 	}
 	w.header('=', len("txt:")+len(text))
-	w.Out = append(append(w.Out, "txt:"...), text...)
+	w.Out = append(append(append(w.Out, (format + "   ")[:3]...), ':'), text...)
 	w.BulkEnd()
+}
+
+var lineBreaks = strings.NewReplacer("\r", " ", "\n", " ")
+
+// BigNumber writes digits, which RESP2 sends as a bulk string. Line breaks become spaces.
+func (w *Writer) BigNumber(digits string) {
+	if digits = lineBreaks.Replace(digits); w.RESP3 {
+		w.Out = append(append(append(w.Out, '('), digits...), "\r\n"...)
+	} else {
+		w.BulkString(digits)
+	}
 }
 
 // Null writes a missing string.

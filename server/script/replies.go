@@ -1,7 +1,6 @@
 package script
 
 import (
-	"math"
 	"strconv"
 	"strings"
 
@@ -18,12 +17,12 @@ const (
 	elementSteps  = 4
 )
 
-// appendArgument keeps every digit of a number.
+// appendArgument keeps every digit of a number, but not the sign of a zero.
 func appendArgument(dst []byte, n float64) []byte {
-	if math.Abs(n) <= 1<<62 && n == math.Trunc(n) {
-		return strconv.AppendInt(dst, int64(n), 10)
+	if n == 0 {
+		return append(dst, '0')
 	}
-	return append(dst, sandbox.FormatNumber(n, -1)...)
+	return resp.AppendDouble(dst, n)
 }
 
 func field(v lua.LValue, name string) lua.LValue {
@@ -139,11 +138,14 @@ func (r *Runner) encodeTagged(w *resp.Writer, t *lua.LTable, depth int) bool {
 		r.machine.Allocate(4 * len(text))
 		w.Status(string(text))
 	} else if n, ok := field(t, "double").(lua.LNumber); ok {
-		if r.machine.Spend(elementSteps); w.RESP3 {
-			w.Out = append(appendArgument(append(w.Out, ','), float64(n)), "\r\n"...)
-		} else {
-			w.Bulk(appendArgument(nil, float64(n)))
-		}
+		r.machine.Spend(elementSteps)
+		w.Double(float64(n))
+	} else if digits, ok := field(t, "big_number").(lua.LString); ok {
+		r.machine.Allocate(4 * len(digits))
+		w.BigNumber(string(digits))
+	} else if format, text, ok := verbatim(field(t, "verbatim_string")); ok {
+		r.machine.Allocate(4 * len(text))
+		w.VerbatimAs(format, []byte(text))
 	} else if pairs, ok := field(t, "map").(*lua.LTable); ok {
 		w.Map(r.count(pairs))
 		for key, value := range r.machine.Pairs(pairs) {
@@ -159,6 +161,12 @@ func (r *Runner) encodeTagged(w *resp.Writer, t *lua.LTable, depth int) bool {
 		return false
 	}
 	return true
+}
+
+func verbatim(v lua.LValue) (format, text string, ok bool) {
+	f, hasFormat := field(v, "format").(lua.LString)
+	t, hasText := field(v, "string").(lua.LString)
+	return string(f), string(t), hasFormat && hasText
 }
 
 func (r *Runner) count(t *lua.LTable) (keys int) {

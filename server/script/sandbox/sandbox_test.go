@@ -55,6 +55,8 @@ var runaways = map[string]string{
 	"closures":     "local f while true do local g = f f = function() return g end end",
 	"holes":        "local t = {} t[100000] = 1 t[99999] = 1 t[99999] = nil t[100000] = nil while #t == 0 do end",
 	"deleted":      "local t = {} for i = 1, 20000 do t[-i] = 1 t[-i] = nil end t.x = 1 while next(t) do end",
+	"foreach":      "local t = {} for i = 1, 30000 do t[i] = i end local function f() end while true do table.foreach(t, f) end",
+	"nested":       "local function f() pcall(table.foreachi, {1, 2}, f) end f()",
 	"shift":        "local t = {} while true do table.insert(t, 1, 1) end",
 	"sort":         "local t = {} for i = 1, 30000 do t[i] = i * 7919 % 30011 end while true do table.sort(t) end",
 	"varargs":      "local function f(...) while true do local t = select('#', ...) end end f(('x'):rep(7000):byte(1, -1))",

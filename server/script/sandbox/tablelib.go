@@ -9,8 +9,37 @@ import (
 func (m *Machine) openTable() {
 	m.SetGlobal("table", m.Library(Functions{
 		"insert": m.insert, "remove": m.remove, "concat": m.join, "sort": m.sort, "maxn": m.highestIndex,
+		"foreach": m.each, "foreachi": m.eachIndex,
 		"getn": func(l *lua.LState) int { return Return(l, lua.LNumber(m.Len(firstTable(l)))) },
 	}))
+}
+
+// each calls a function with each key and value, until that gives a result.
+func (m *Machine) each(l *lua.LState) int {
+	for key, value := range m.Pairs(firstTable(l)) {
+		if result := m.visit(l, key, value); result != lua.LNil {
+			return Return(l, result)
+		}
+	}
+	return 0
+}
+
+func (m *Machine) eachIndex(l *lua.LState) int {
+	t := firstTable(l)
+	for i := range m.Len(t) {
+		if result := m.visit(l, lua.LNumber(i+1), At(t, i+1)); result != lua.LNil {
+			return Return(l, result)
+		}
+	}
+	return 0
+}
+
+func (m *Machine) visit(l *lua.LState, key, value lua.LValue) lua.LValue {
+	if l.Get(2).Type() != lua.LTFunction {
+		wrongType(l, 2, "function")
+	}
+	m.Spend(2 * functionSteps)
+	return call(l, l.Get(2), key, value)
 }
 
 func (m *Machine) setAt(l *lua.LState, t *lua.LTable, i int, value lua.LValue) {

@@ -68,3 +68,8 @@ return {{cmsgpack.unpack_one(cmsgpack.pack(1, 2))}, {cmsgpack.unpack_limit(cmsgp
 return cmsgpack.unpack('\146\1')
 return {bit.band(0xff, 0x0f, 7), bit.bor(1, 2), bit.bxor(3, 1), bit.bnot(0), bit.lshift(1, 31), bit.rshift(-1, 28), bit.arshift(-16, 2), bit.rol(1, 33), bit.ror(1, 1), bit.bswap(1), bit.tobit(2 ^ 32 + 5), bit.tohex(255), bit.tohex(255, -4)}
 return {struct.pack('>HhBi3', 258, -2, 255, -1), struct.pack('<!4bIsc2d', 1, 2, 'ab', 'xyz', 1.5), struct.size('!bdxh'), {struct.unpack('>Hh', '\1\2\255\254')}, {struct.unpack('Bc0s', '\2abcd\0')}, {struct.unpack('<Lf', struct.pack('<Lf', 2 ^ 40, 2))}}
+local all = {}; for i, n in ipairs{0.00001, 1e-7, 2^63, -2^63, 0.00012345678901234567, 1e21, 1.5, -0.0, 0 * -1, math.huge, -math.huge, 2^53 + 2} do all[i] = redis.call('echo', n) end; return all
+return {{double=0.00001}, {double=1e21}, {double=3}, {double=-1/0}}
+return {{big_number='12'}, {big_number='1\r\n2'}, {big_number=5}}
+return {{verbatim_string={format='txt', string='hi'}}, {verbatim_string={format='markdown', string=''}}, {verbatim_string={format='a', string='b'}}, {verbatim_string='x'}}
+local seen = {}; local r = table.foreachi({5, 6, 7}, function(i, v) seen[i] = v; if v == 6 then return 'stop' end end); return {r, seen, table.foreach({a=1}, function(k, v) return k .. v end), select('#', table.foreach({1}, function() end))}
