@@ -13,23 +13,24 @@ run: build
 demo: build
 	bin/feedline demo
 
-# cgo slows every link, and Pebble uses it only to allocate. Inlining more than doubles the time to compile. test-race has both.
-# The flag is in the environment, so that the server which the tests build shares their compiled packages.
+# cgo slows every link, and Pebble uses it only to allocate. Inlining more than doubles the time to compile, and debug
+# information adds to it. test-race has all three.
+# The flags are in the environment, so that the server which the tests build shares their compiled packages.
 QUICK_BUILDS = test test-slow test-clients test-s3 test-differential bench-smoke lint
 $(QUICK_BUILDS): export CGO_ENABLED = 0
-$(QUICK_BUILDS): export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-l
+$(QUICK_BUILDS): export GOFLAGS := $(shell go env GOFLAGS) '-gcflags=all=-l -dwarf=false'
 
-# To be quick on a fresh machine, this leaves the three-node tests, the longest fault tests and the benchmark's own to
-# test-slow, most client libraries to test-clients, and vet to lint. The longest suites start first.
-LONG_FAULTS = TestArchivingThroughFaultsAndCrashes|TestPowerLossLeavesTheModelsStateAtOrAfter
+# To be quick on a fresh machine, this leaves the three-node tests, the longest fault tests, those at a limit of 100,000
+# and the benchmark's own to test-slow, most client libraries to test-clients, and vet to lint. The longest suites start first.
+LONG_TESTS = TestArchivingThroughFaultsAndCrashes|TestPowerLossLeavesTheModelsStateAtOrAfter|AtMost100000|After100000
 test:
-	go test -vet=off -skip '$(LONG_FAULTS)' ./server/e2e/contract ./cmd/feedline \
+	go test -vet=off -skip '$(LONG_TESTS)' ./server/e2e/contract ./cmd/feedline \
 		$$(go list ./... | grep -v -e /e2e/ -e /cmd/ -e ^feedline/bench)
 
 .PHONY: test-slow
 test-slow:
 	go test -vet=off ./server/e2e/clustertest ./bench/...
-	go test -vet=off -run '$(LONG_FAULTS)' ./server/e2e/contract
+	go test -vet=off -run '$(LONG_TESTS)' ./server/e2e/contract
 
 # Every scenario takes two hours or more. Pick one with ARGS=compare; docs/benchmarks.md lists them.
 bench: build
