@@ -2,8 +2,8 @@
 // collector has nothing to follow.
 //
 // Items are appended to segments and Put never overwrites them, so a value stays right after its key has
-// been changed or removed. Overwrite does, unless the value was lent. Compaction copies the live items out of a segment and leaves it to the
-// collector. A Map has no lock: any number may read it at once, or one may change it.
+// been changed or removed. Overwrite does, unless the value was lent. Compaction copies the live items out
+// of a segment and leaves it to the collector. A Map has no lock: any number may read it at once, or one may change it.
 package bytemap
 
 import (
@@ -147,14 +147,26 @@ func (s *Map) LiveBytes() int64 { return s.liveBytes + s.indexBytes }
 func (s *Map) HeldBytes() int64 { return s.heldBytes + s.indexBytes }
 
 // Put copies in a key and its value.
-func (s *Map) Put(key, value []byte, used uint32) {
-	hash := Hash(key)
+func (s *Map) Put(key, value []byte, used uint32) { s.put(Hash(key), key, value, used, false) }
+
+// Overwrite is Put, but writes over a value of the same length that was not lent. That
+// leaves nothing to compact, which is much of the cost of a key that is only written.
+func (s *Map) Overwrite(hash uint64, key, value []byte, used uint32) {
+	s.put(hash, key, value, used, true)
+}
+
+func (s *Map) put(hash uint64, key, value []byte, used uint32, mayOverwrite bool) {
 	t := s.table(hash)
 	if 4*t.keys >= 3*len(t.slots) {
 		s.resize(t, max(2*len(t.slots), minSlots))
 	}
 	i, old := s.find(hash, key)
 	at := &t.slots[i]
+	if mayOverwrite && old != nil && len(old) == len(value) && !at.IsLent() {
+		copy(old, value)
+		at.used = used
+		return
+	}
 	if old != nil {
 		s.release(at.segment, itemBytes(key, old))
 	} else {
@@ -164,17 +176,6 @@ func (s *Map) Put(key, value []byte, used uint32) {
 	at.hash, at.used = uint32(hash), used
 	s.write(&s.young, at, key, value)
 	s.compact()
-}
-
-// Overwrite is Put, but writes over a value of the same length that was not lent. That
-// leaves nothing to compact, which is much of the cost of a key that is only written.
-func (s *Map) Overwrite(hash uint64, key, value []byte, used uint32) {
-	if old, at := s.Get(hash, key); old != nil && len(old) == len(value) && !at.IsLent() {
-		copy(old, value)
-		at.used = used
-	} else {
-		s.Put(key, value, used)
-	}
 }
 
 // Remove drops a key, if it is there.

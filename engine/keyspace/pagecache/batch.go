@@ -196,27 +196,6 @@ func (b *Batch) endDropped() {
 	b.newlyDropped = false
 }
 
-// NewView is for reading pages as they are now, once the commit is over. It takes the version that is installed.
-// The next Seal stores whole those that the commit has changed, and the view is then read Over the batch as of that.
-func (b *Batch) NewView(installed uint64) *View {
-	if b.written == nil {
-		b.written = map[Key]int{}
-	}
-	for _, d := range b.recent {
-		if d.recent = false; d.dirty {
-			d.writeWhole()
-		}
-		if _, earlier := b.written[d.key]; !earlier {
-			b.written[d.key] = b.views
-		}
-	}
-	v := b.cache.NewView()
-	v.version.Store(installed)
-	v.written, v.number = b.written, b.views
-	b.recent, b.views = b.recent[:0], b.views+1
-	return v
-}
-
 // writeBackOldest takes the pages whose first edits have grown old, or that a lowered budget has no room for.
 // It returns the first row of the log that is still needed.
 func (b *Batch) writeBackOldest() (needed uint64) {

@@ -55,12 +55,15 @@ func Open(store kv.Reader) (*Cache, error) {
 	}
 	c.batch.cache = c
 	r, err := replay(store)
+	if err != nil {
+		return nil, err
+	}
 	for _, p := range r.edited {
 		c.dirty.bytes += c.pages.put(p.key, page{}, r.pages[p.key], 0, c.dirty.add(p.key, p.firstEdit))
 		delete(r.pages, p.key)
 	}
 	c.log = r.log
-	return c, err
+	return c, nil
 }
 
 // SetBudget sets how much memory pages may take. Dirty ones that are past it go as they are written back.

@@ -1,7 +1,7 @@
 package pagecache
 
 // drafts is those of one commit, in a chained hash table that allocates nothing for a usual one.
-// Each level of a search looks in it, and with Go's map a pipelined ZADD took a tenth longer.
+// Each level of a search looks in it, and Go's map is slow to hash a key of two words.
 type drafts struct {
 	all     []*Draft // those beyond its length are spare
 	buckets []*Draft

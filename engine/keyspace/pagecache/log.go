@@ -130,7 +130,7 @@ func replay(stored kv.Reader) (_ *replayed, err error) {
 		}
 		return nil
 	}); err != nil {
-		return all, err
+		return nil, err
 	}
 	all.log, err = scanLog(stored, func(index int, at logPosition, r record) error {
 		if r.written || index < written[r.key] {

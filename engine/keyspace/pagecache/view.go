@@ -19,7 +19,6 @@ type View struct {
 	// These are a Batch's written and views, for a view from the middle of its commit.
 	written map[Key]int
 	number  int
-	read    map[Key][]byte // some of those pages. Such a view has one reader.
 }
 
 const unknown = math.MaxUint64
@@ -47,13 +46,6 @@ func (v *View) Show(snapshot kv.Reader, version uint64) {
 	v.version.Store(version)
 }
 
-// Over reads a Batch's view, given its snapshot. What that reader keeps goes with it.
-func (v *View) Over(snapshot kv.Reader) kv.Reader {
-	over := &View{Reader: snapshot, cache: v.cache, written: v.written, number: v.number, read: map[Key][]byte{}}
-	over.version.Store(v.version.Load())
-	return over
-}
-
 // Release ends the view, which may be nil. The caller closes the snapshot.
 func (v *View) Release() {
 	if v == nil {
@@ -73,33 +65,12 @@ func (v *View) Get(key, dst []byte) ([]byte, bool, error) {
 	if !isPage {
 		return v.Reader.Get(key, dst)
 	}
-	if viewsBefore, changed := v.written[k]; changed && viewsBefore <= v.number {
-		data, err := v.readWritten(k, key)
-		return found(data, dst, err)
-	}
 	version := v.version.Load()
 	if data := v.cache.at(k, version); data != nil {
 		return found(data, dst, nil)
 	}
 	data, err := v.cache.load(v.Reader, k, version)
 	return found(data, dst, err)
-}
-
-// maxReadAgain is about the pages above the leaves that a commit changes, which each search passes.
-const maxReadAgain = 1024
-
-func (v *View) readWritten(k Key, key []byte) ([]byte, error) {
-	if data, known := v.read[k]; known {
-		return data, nil
-	}
-	data, found, err := v.Reader.Get(key, nil)
-	if err != nil || !found {
-		return nil, err
-	}
-	if len(v.read) < maxReadAgain && len(data) <= maxPageBytes {
-		v.read[k] = data
-	}
-	return data, nil
 }
 
 func found(data, dst []byte, err error) ([]byte, bool, error) {
