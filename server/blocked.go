@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"errors"
 	"sync/atomic"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"feedline/engine/refusal"
 	"feedline/server/blocking"
 	"feedline/server/command"
+	"feedline/server/resp"
 	"feedline/server/stats"
 )
 
@@ -41,9 +41,8 @@ func (c *Conn) block(cmd *command.Command, args [][]byte) {
 	if c.pipeline.waiting() {
 		c.answerApplied()
 	}
-	b := &blocked{cmd: cmd, args: make([][]byte, len(args)), since: c.server.Uptime()}
-	for i, arg := range args {
-		b.args[i] = bytes.Clone(arg)
+	b := &blocked{cmd: cmd, args: resp.CloneArgs(args), since: c.server.Uptime()}
+	for _, arg := range args {
 		b.bytes += blockedArgumentBytes + 2*len(arg)
 	}
 	wait, err := c.prepareWait(b)

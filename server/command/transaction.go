@@ -7,6 +7,7 @@ import (
 	"feedline/engine"
 	"feedline/engine/keyspace"
 	"feedline/engine/refusal"
+	"feedline/server/resp"
 )
 
 const (
@@ -149,11 +150,7 @@ func (c *Call) Enqueue(cmd *Command, args [][]byte) error {
 		return err
 	}
 	c.transaction.written = written
-	copied := make([][]byte, len(args))
-	for i, arg := range args {
-		copied[i] = bytes.Clone(arg)
-	}
-	c.transaction.queue = append(c.transaction.queue, queued{cmd, copied})
+	c.transaction.queue = append(c.transaction.queue, queued{cmd, resp.CloneArgs(args)})
 	c.Status("QUEUED")
 	return nil
 }

@@ -96,9 +96,12 @@ func (w *Writer) VerbatimAs(format string, text []byte) {
 
 var lineBreaks = strings.NewReplacer("\r", " ", "\n", " ")
 
+// OneLine turns line breaks into spaces.
+func OneLine(text string) string { return lineBreaks.Replace(text) }
+
 // BigNumber writes digits, which RESP2 sends as a bulk string. Line breaks become spaces.
 func (w *Writer) BigNumber(digits string) {
-	if digits = lineBreaks.Replace(digits); w.RESP3 {
+	if digits = OneLine(digits); w.RESP3 {
 		w.Out = append(append(append(w.Out, '('), digits...), "\r\n"...)
 	} else {
 		w.BulkString(digits)

@@ -218,3 +218,12 @@ func readLength(input []byte, at int) (length, end int, ok bool) {
 	}
 	return 0, 0, true
 }
+
+// CloneArgs copies a request, for it to outlast the memory that it was parsed in.
+func CloneArgs(args [][]byte) [][]byte {
+	copied := make([][]byte, len(args))
+	for i, arg := range args {
+		copied[i] = bytes.Clone(arg)
+	}
+	return copied
+}

@@ -1,7 +1,6 @@
 package script
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 
@@ -11,6 +10,7 @@ import (
 	"feedline/engine/kv"
 	"feedline/engine/refusal"
 	"feedline/server/command"
+	"feedline/server/resp"
 	"feedline/server/script/sandbox"
 )
 
@@ -88,10 +88,7 @@ func (r *Runner) request(l *lua.LState) (*command.Command, [][]byte, error) {
 		return nil, nil, errArity
 	}
 	if cmd.OfFeeds() || cmd.Publishes() { // their events and messages outlast that
-		args = make([][]byte, len(args))
-		for i, arg := range r.args {
-			args[i] = bytes.Clone(arg)
-		}
+		args = resp.CloneArgs(args)
 	}
 	return cmd, args, nil
 }

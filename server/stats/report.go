@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"feedline/server/command"
+	"feedline/server/resp"
 )
 
 // Section is a heading of INFO. Its numbers are also the metrics.
@@ -79,8 +79,6 @@ func (s Section) isAskedFor(names [][]byte) bool {
 	})
 }
 
-var lineBreaks = strings.NewReplacer("\r", " ", "\n", " ")
-
 // Info is the text of INFO with these arguments.
 func Info(sections []Section, names [][]byte) (text []byte) {
 	for _, section := range sections {
@@ -92,7 +90,7 @@ func Info(sections []Section, names [][]byte) (text []byte) {
 		}
 		text = fmt.Appendf(text, "# %s\r\n", section.Name)
 		for _, field := range section.fields() {
-			text = fmt.Appendf(text, "%s:%s\r\n", field.name, lineBreaks.Replace(field.text))
+			text = fmt.Appendf(text, "%s:%s\r\n", field.name, resp.OneLine(field.text))
 		}
 	}
 	return text
