@@ -100,10 +100,12 @@ func (xs *Indexes) readShared(k key, count int, now int64) ([]Trend, error) {
 	x, c := xs.index(k, now), xs.counter(context.Background(), now)
 	x.build(c)
 	x.resolveAuthors(c)
-	if built := c.work; x.behind(now, matview.StaleMs) {
+	if x.behind(now, matview.StaleMs) {
 		x.refresh(c, matview.StaleMs)
-	} else if x.behind(now, 0) && xs.allows(x.sweepWork(), now) && x.tryRefresh(c) {
-		xs.spend(c.work - built + x.sweepWork())
+	}
+	// That may only have waited for another's refresh, which began before the latest posts.
+	if before := c.work; x.behind(now, 0) && xs.allows(x.sweepWork(), now) && x.tryRefresh(c) {
+		xs.spend(c.work - before + x.sweepWork())
 	}
 	found := x.read(c, count)
 	return found, xs.account(x, c)

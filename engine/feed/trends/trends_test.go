@@ -2,7 +2,10 @@ package trends_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
+	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -162,4 +165,41 @@ func TestNoReadNamesAFeedAfterItsLastPostHasGoneWhateverElseIsCounting(t *testin
 		n.Do([]write.Op{feedtest.Delete(string(author)), &write.Erase{User: author}, &write.SetPrivate{Feed: author, On: true}}[i%3])
 		n.is("")
 	}
+}
+
+// pausing is a context that runs a function at the first pause of the work that it is given to.
+type pausing struct {
+	context.Context
+	atPause func()
+}
+
+func (p pausing) Err() error {
+	p.atPause()
+	return p.Context.Err()
+}
+
+func TestAReadThatWaitsForAnOlderRecountStillShowsTheLatestPost(t *testing.T) {
+	n := start(t)
+	n.is("")
+	n.Do(send("ann", "a", "#a #b #c #d #e #f #g #h"))
+	n.Trends.Drain(n.Now)
+	n.Now += matview.StaleMs
+
+	got := make(chan string)
+	require.NoError(t, n.Trends.Tend(pausing{t.Context(), sync.OnceFunc(func() {
+		n.Do(send("bob", "b", "#a"))
+		go func() { got <- n.read("#", 1) }()
+		for !waitsIn("trends.(*index).refresh") {
+			runtime.Gosched()
+		}
+	})}, n.Now))
+	require.Equal(t, "#a 2 0", <-got)
+}
+
+// waitsIn reports whether a goroutine is blocked on a lock that a function takes.
+func waitsIn(function string) bool {
+	stacks := make([]byte, 1<<20)
+	return slices.ContainsFunc(strings.Split(string(stacks[:runtime.Stack(stacks, true)]), "\n\n"), func(stack string) bool {
+		return strings.Contains(stack, "[sync.Mutex.Lock") && strings.Contains(stack, function)
+	})
 }
