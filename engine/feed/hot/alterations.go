@@ -32,6 +32,21 @@ func (l *alterations) add(a schema.Alteration, commit uint64) {
 	l.next++
 }
 
+// mayHave reports whether one that was made after a sequence number may pass a test.
+func (l *alterations) mayHave(after uint64, passes func(schema.Alteration) bool) bool {
+	if after < l.forgotten {
+		return true
+	}
+	for back := range min(l.next, maxAlterations) {
+		if a := l.ring[(l.next-1-back)%maxAlterations]; a.commit <= after {
+			break
+		} else if passes(a.Alteration) {
+			return true
+		}
+	}
+	return false
+}
+
 // Involved is a Bloom filter of the accounts, other than those that a reader follows, on which their inboxes' verdicts depend.
 type Involved [4]uint64
 
@@ -81,18 +96,9 @@ func (m *memory) altered(r *Reader) bool {
 func (v View) AlteredSince(seq uint64, accounts *Involved, words bool) bool {
 	v.stripe.RLock()
 	defer v.stripe.RUnlock()
-	l := &v.m.alterations
-	if seq < l.forgotten || v.m.stamps == nil {
-		return true
-	}
-	for back := range min(l.next, maxAlterations) {
-		if a := l.ring[(l.next-1-back)%maxAlterations]; a.commit <= seq {
-			break
-		} else if (a.Kind != schema.ChangeEdit || words) && accounts.mayHave(a.Account) {
-			return true
-		}
-	}
-	return false
+	return v.m.stamps == nil || v.m.alterations.mayHave(seq, func(a schema.Alteration) bool {
+		return (a.Kind != schema.ChangeEdit || words) && accounts.mayHave(a.Account)
+	})
 }
 
 // LastAltered is the sequence number at the latest erasure or alteration other than an edit, since memory was reset.

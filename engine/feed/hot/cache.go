@@ -66,8 +66,8 @@ type memory struct {
 
 	state                    atomic.Pointer[schema.State]
 	lastErasure, lastAltered uint64
-	alterations              alterations
-	stamps                   stamps // nil if this memory takes nothing in
+	alterations, erasures    alterations // a state lists an erasure only until it is swept
+	stamps                   stamps      // nil if this memory takes nothing in
 
 	posts           postTable
 	bodies, tallies arena

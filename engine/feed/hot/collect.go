@@ -89,15 +89,13 @@ func (v View) collectUnlessErased(r *Reader, u *Update) bool {
 // erasedSources returns the reader's follows that have been erased, and notes what else the erasures change.
 func (m *memory) erasedSources(r *Reader) (ids []uint32) {
 	for id, e := range m.state.Load().Erasing {
-		if e.Seq <= r.loadedAt {
-			continue
-		}
-		if r.follows.Has(id) {
+		if e.Seq > r.loadedAt && r.follows.Has(id) {
 			ids, r.Changed = append(ids, id), max(r.Changed, e.Seq)
 		}
-		if r.Filters.Hidden.Has(id) {
-			r.stale |= StaleFilters
-		}
+	}
+	// A mention of a hidden account hides a post only until the account is erased.
+	if hidden := &r.Filters.Hidden; hidden.Len() > 0 && m.erasures.mayHave(r.loadedAt, func(a schema.Alteration) bool { return hidden.Has(a.Account) }) {
+		r.stale |= StaleFilters
 	}
 	return ids
 }

@@ -49,6 +49,7 @@ func (c *Cache) Install(state *schema.State, effects *schema.Effects, now int64)
 func (m *memory) installUser(e *schema.UserEffect) {
 	if e.Kind == schema.Erased {
 		m.lastErasure = m.state.Load().Seq
+		m.erasures.add(schema.Alteration{Account: e.ID}, m.lastErasure)
 	}
 	r := m.readerOf(e.ID)
 	if r == nil {

@@ -61,3 +61,16 @@ func TestDeletingAPostReachesThoseWhoseNotificationsAreTiedToIt(t *testing.T) {
 		require.Empty(t, s.do("FNOTIFICATIONS r").At(2).Items)
 	}
 }
+
+func TestErasingAHiddenAccountRevealsThePostsThatMentionedIt(t *testing.T) {
+	for _, hide := range []string{"FMUTE r b", "FBLOCK r b"} {
+		s := startReading(t, "a")
+		s.run(hide, "FPUBLISH a text ID p MENTION b")
+		s.lists("", "FTIMELINE r")
+		cursor := s.newest("r")
+		s.do("FERASE b")
+		s.awaitSweeps()
+		s.refuses("RELOAD", "first page", line("FCHANGES r %s", cursor))
+		s.lists("p", "FTIMELINE r")
+	}
+}

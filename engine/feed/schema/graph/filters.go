@@ -127,7 +127,9 @@ func (f *Filters) Refreshed(r *schema.Reader, user uint32, others []uint32) *Fil
 		muted := next.holds(m.All, r.Now)
 		next.Blocked.Put(id, blocked)
 		next.Muted.Put(id, muted)
-		next.Hidden.Put(id, blocked || muted)
+		if next.Hidden.Put(id, blocked || muted); blocked || muted {
+			next.Changed = max(next.Changed, schema.Marks.ErasedAt(r, id))
+		}
 		next.RepostsMuted.Put(id, next.holds(m.Reposts, r.Now))
 	}
 	return &next
