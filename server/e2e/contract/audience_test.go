@@ -130,3 +130,18 @@ func TestAnExpiredPostGoesAtItsMomentAndSubscribersAreTold(t *testing.T) {
 	s.is("[[]]", "FCOUNTS p")
 	require.Contains(t, s.changes(cursor), "delete story")
 }
+
+func TestMakingAPostPublicTakesAPrivateAccountsReplyFromNobodyInTheConversation(t *testing.T) {
+	s := start(t, setting{})
+	s.run("FFOLLOW fan cy", "FPRIVATE cy yes", "FFOLLOW r tag", "FFOLLOW eve tag", "FPUBLISH r s ID a AUDIENCE mentioned MENTION amy MENTION cy",
+		"FPUBLISH amy s ID b REPLYTO a", "FPUBLISH cy s ID c REPLYTO b TO tag")
+	s.seenBy("r amy cy", "c", "r amy cy fan eve -")
+	s.do("FRETAG a AUDIENCE public")
+	s.seenBy("r amy cy fan", "c", "r amy cy fan eve -")
+
+	s.awaitSweeps()
+	cursor, outsiders := s.newest("r"), s.newest("eve")
+	s.do("FDEL c")
+	require.Equal(t, []string{"delete c"}, s.changes(cursor))
+	require.Empty(t, s.do("FCHANGES eve %s", outsiders).At(1).Items)
+}

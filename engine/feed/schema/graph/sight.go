@@ -62,12 +62,14 @@ func (v *Sight) inInheritedAudience(r *schema.Reader, it *schema.Item, t *schema
 	switch {
 	case setter == nil || !setter.AuthorLasts(r):
 		return false
-	case !setter.Is(schema.Restricted):
-		return v.InAudience(r, &schema.Item{Author: it.Author}, nil)
 	case setter.Is(schema.Inherits): // only a hand-made dump can say so
 		return false
+	case setter.Author == v.ID, slices.Contains(t.Between, v.ID) && schema.Marks.ErasedAt(r, v.ID) < it.Seq:
+		return true
+	case !setter.Is(schema.Restricted):
+		return v.InAudience(r, &schema.Item{Author: it.Author}, nil)
 	}
-	return slices.Contains(t.Between, v.ID) && schema.Marks.ErasedAt(r, v.ID) < it.Seq || v.InAudience(r, &setter.Item, &setter.Tags)
+	return v.InAudience(r, &setter.Item, &setter.Tags)
 }
 
 // MayReply reports whether a post's policy lets the viewer reply.

@@ -109,6 +109,7 @@ func boundOf(tx *schema.Tx, p *schema.Post) *schema.Post {
 		schema.EachFeed(&p.Item, p.To, func(feed uint32) { logReload(tx, kind, p.Author, feed) })
 	}
 	authorOnly := &schema.Post{Item: schema.Item{Author: p.Author, Flags: schema.ForMentioned}}
+	followers := &schema.Post{Item: schema.Item{Author: p.Author, Flags: schema.ForFollowers}}
 	if tx.State.Removed(&p.Item) { // those who have joined its audience since have never seen it
 		if p.Is(schema.HasTo) && tx.State.Jobs > 0 {
 			reload(schema.ChangeReload)
@@ -126,6 +127,7 @@ func boundOf(tx *schema.Tx, p *schema.Post) *schema.Post {
 		if setter.Is(schema.Restricted) {
 			return &schema.Post{Item: schema.Item{Position: setter.Position, Author: setter.Author, Flags: setter.Flags & schema.Restricted}, Tags: setter.Textless()}
 		}
+		followers.Position, followers.Mentions = setter.Position, []uint32{setter.Author}
 	}
 	switch {
 	case p.Is(schema.HasTo) && !p.AuthorLasts(&tx.Reader): // nothing says any more whether the author was private
@@ -136,7 +138,7 @@ func boundOf(tx *schema.Tx, p *schema.Post) *schema.Post {
 	case len(p.To) > 0 && tx.State.Jobs > 0:
 		reload(schema.ChangeStrangers)
 	}
-	return &schema.Post{Item: schema.Item{Author: p.Author, Flags: schema.ForFollowers}}
+	return followers
 }
 
 // hidesOthers reports whether a repost can be the copy that hides a later one.
