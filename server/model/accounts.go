@@ -45,7 +45,7 @@ func (m *Model) inspect(r msg.Request) msg.Reply {
 		msg.Text("repostof"), textOrNil(p.Original), msg.Text("quoteof"), textOrNil(p.Quote),
 		msg.Text("to"), msg.ListOf(p.To, msg.Text), msg.Text("mentions"), msg.ListOf(m.mentionedIn(p), msg.Text), msg.Text("labels"), msg.ListOf(p.labels, msg.Text),
 		msg.Text("audience"), msg.Text(string(p.Audience)), msg.Text("list"), textOrNil(p.list), msg.Text("audienceof"), textOrNil(p.Setter),
-		msg.Text("replies"), msg.Text(p.Replies), msg.Text("edited"), msg.Int(p.Edited), msg.Text("expires"), msg.Int(p.expires),
+		msg.Text("replies"), msg.Text(p.Replies), msg.Text("edited"), msg.Int(p.Edited), msg.Text("expires"), msg.Int(m.content(p).expires),
 		msg.Text("takendown"), msg.Bool(p.TakenDown),
 	}}
 }

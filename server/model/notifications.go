@@ -32,6 +32,7 @@ func (m *Model) addNotice(about topic, actor, tie string) bool {
 			n.post = tie
 		}
 	}
+	m.writes++ // one post can notify a user twice, and a page can end between the two
 	m.Notices = append(m.Notices, Notice{about, actor, tie, m.Now, m.writes})
 	return true
 }
