@@ -47,7 +47,7 @@ func (l *alterations) mayHave(after uint64, passes func(schema.Alteration) bool)
 	return false
 }
 
-// Involved is a Bloom filter of the accounts, other than those that a reader follows, on which their inboxes' verdicts depend.
+// Involved is a Bloom filter of the accounts on which a reader's inboxes' verdicts depend. It need not have those that the reader follows.
 type Involved [4]uint64
 
 // Everyone is for an inbox of which nothing is known.

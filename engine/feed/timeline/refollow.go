@@ -31,7 +31,14 @@ func (b *Inbox) notePassed(it *schema.Item, why Verdict) {
 		b.Passed |= passedPrivate
 	case Duplicate:
 		b.Passed |= passedDuplicate
+		return
 	default:
+	}
+	// It came by another feed too, so it may return after the reader has stopped following its author.
+	if it.Is(schema.IsRepost) {
+		b.Involved.Add(it.Other)
+	} else if it.Is(schema.HasTo) {
+		b.Involved.Add(it.Author)
 	}
 }
 

@@ -74,3 +74,19 @@ func TestErasingAHiddenAccountRevealsThePostsThatMentionedIt(t *testing.T) {
 		s.lists("p", "FTIMELINE r")
 	}
 }
+
+func TestAPostThatCameByAnotherFeedReturnsThoughItsAuthorWasUnfollowedMeanwhile(t *testing.T) {
+	for _, c := range []struct{ publish, remove, restore string }{
+		{"FPUBLISH a text ID p TO other", "FSUSPEND a", "FUNSUSPEND a"},
+		{"FREPOST other original ID p", "FSUSPEND a", "FUNSUSPEND a"},
+		{"FREPOST other original ID p", "FTAKEDOWN original", "FREINSTATE original"},
+	} {
+		s := startReading(t, "a other")
+		s.run("FPUBLISH a text ID original", c.publish, c.remove)
+		s.lists("", "FTIMELINE r")
+		s.do("FUNFOLLOW r a")
+		s.lists("", "FTIMELINE r")
+		s.do("%s", c.restore)
+		s.lists("p", "FTIMELINE r")
+	}
+}
