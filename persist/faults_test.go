@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"feedline/engine/kv"
+	"feedline/persist/crashfs"
 )
 
 func eventually(t *testing.T, condition func() bool) {
@@ -27,7 +28,7 @@ func eventually(t *testing.T, condition func() bool) {
 
 // failing fails one kind of operation on files with a suffix, while on is set.
 func failing(files vfs.FS, on *atomic.Bool, suffix string, kind errorfs.OpKind) vfs.FS {
-	return errorfs.Wrap(files, errorfs.InjectorFunc(func(op errorfs.Op) error {
+	return crashfs.Inject(files, errorfs.InjectorFunc(func(op errorfs.Op) error {
 		if on.Load() && op.Kind == kind && strings.HasSuffix(op.Path, suffix) {
 			return syscall.EIO
 		}

@@ -28,7 +28,7 @@ func TestPowerLossAsTheManifestIsReplacedLeavesAFolderThatOpens(t *testing.T) {
 		}
 		return nil
 	})
-	require.NoError(t, open(t, errorfs.Wrap(disk, cut), "data").Close())
+	require.NoError(t, open(t, crashfs.Inject(disk, cut), "data").Close())
 
 	require.NotEmpty(t, outages)
 	for _, outage := range outages {

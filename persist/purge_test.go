@@ -49,7 +49,7 @@ func TestPurgeLeavesNoTraceInLogsOrTables(t *testing.T) {
 	// The later writes leave the values in the current log, in recycled ones, and only in tables.
 	for _, end := range []int{4100, 8000, 12_000, 16_000, 40_000} {
 		var recycled atomic.Int64
-		files := errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+		files := crashfs.Inject(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
 			if op.Kind == errorfs.OpReuseForWrite {
 				recycled.Add(1)
 			}

@@ -16,6 +16,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 	"github.com/stretchr/testify/require"
 
+	"feedline/persist/crashfs"
 	"feedline/server/node"
 	"feedline/server/nodetest"
 	"feedline/server/nodetest/goredis"
@@ -161,7 +162,7 @@ func TestFailedBackupLeavesTheEarlierOneAlone(t *testing.T) {
 	var broken atomic.Bool
 	n := nodetest.Start(t, func(o *node.Options) {
 		o.BackupDir = "elsewhere"
-		o.FS = errorfs.Wrap(o.FS, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		o.FS = crashfs.Inject(o.FS, errorfs.InjectorFunc(func(op errorfs.Op) error {
 			if broken.Load() && op.Kind == errorfs.OpCreate && strings.HasPrefix(op.Path, "elsewhere") && strings.HasSuffix(op.Path, ".log") {
 				return syscall.ENOSPC
 			}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
@@ -31,4 +32,18 @@ func TestADiskIsCopiedWhileItsLogsAreRecycled(t *testing.T) {
 		require.Empty(t, names, "nothing was synced")
 	}
 	require.NoError(t, recycling.Wait())
+}
+
+func TestAFaultReachesARecycledLog(t *testing.T) {
+	disk := crashfs.Inject(crashfs.New(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpFileSync {
+			return errorfs.ErrInjected
+		}
+		return nil
+	}))
+	_, err := disk.Create("0", vfs.WriteCategoryUnspecified)
+	require.NoError(t, err)
+	log, err := disk.ReuseForWrite("0", "1", vfs.WriteCategoryUnspecified)
+	require.NoError(t, err)
+	require.ErrorIs(t, log.Sync(), errorfs.ErrInjected)
 }

@@ -141,7 +141,7 @@ func losePower(t *testing.T, seed uint64) {
 	disk := load(t, killedFolder)
 	var lock sync.Mutex
 	var crashed []*crashfs.FS
-	want := digest(t, errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+	want := digest(t, crashfs.Inject(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
 		lock.Lock()
 		defer lock.Unlock()
 		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite && random.IntN(odds) == 0 {

@@ -76,7 +76,7 @@ type recorder struct {
 
 func (r *recorder) attach(o *node.Options) {
 	disk := o.FS.(*crashfs.FS)
-	o.FS = errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+	o.FS = crashfs.Inject(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
 		r.lock.Lock()
 		defer r.lock.Unlock()
 		if odds := r.odds.Load(); odds > 0 && op.Kind.ReadOrWrite() == errorfs.OpIsWrite && r.random.Int64N(odds) == 0 {
