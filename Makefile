@@ -20,9 +20,9 @@ QUICK_BUILDS = test test-slow test-clients test-s3 test-differential bench-smoke
 $(QUICK_BUILDS): export CGO_ENABLED = 0
 $(QUICK_BUILDS): export GOFLAGS := $(shell go env GOFLAGS) '-gcflags=all=-l -dwarf=false'
 
-# To be quick on a fresh machine, this leaves the three-node tests, the longest fault tests, those at a limit of 100,000
+# To be quick on a fresh machine, this leaves the three-node tests, the longest histories, those at a limit of 100,000
 # and the benchmark's own to test-slow, most client libraries to test-clients, and vet to lint. The longest suites start first.
-LONG_TESTS = TestArchivingThroughFaultsAndCrashes|TestPowerLossLeavesTheModelsStateAtOrAfter|AtMost100000|After100000
+LONG_TESTS = TestUpheavals|TestArchivingThroughFaultsAndCrashes|TestPowerLossLeavesTheModelsStateAtOrAfter|AtMost100000|After100000
 test:
 	go test -vet=off -skip '$(LONG_TESTS)' ./server/e2e/contract ./cmd/feedline \
 		$$(go list ./... | grep -v -e /e2e/ -e /cmd/ -e ^feedline/bench)

@@ -23,25 +23,30 @@ func TestSubscribersHearWhatTheModelPredicts(t *testing.T) {
 			t.Run(with.name, func(t *testing.T) {
 				t.Parallel()
 				r, length := newTrial(t, with, seed), steps(t, 400)
-				r.pipeline(line("FFOLLOW ear bell"))
-				channels := []string{"timeline:ear"}
-				for _, user := range generator.Users {
-					channels = append(channels, "timeline:"+user, "notifications:"+user)
-				}
-				live := r.subscribe(channels...)
+				live := r.subscribeAll()
 				for i := range length {
 					if i == length*3/4 {
 						r.gen.Burst()
 					}
-					r.checkMessages(live, i)
+					r.checkMessages(live, i, r.gen.Write)
 				}
 			})
 		}
 	})
 }
 
+// subscribeAll listens to every user's channels, and for hear's bell.
+func (r *trial) subscribeAll() subscriber {
+	r.pipeline(line("FFOLLOW ear bell"))
+	channels := []string{"timeline:ear"}
+	for _, user := range generator.Users {
+		channels = append(channels, "timeline:"+user, "notifications:"+user)
+	}
+	return r.subscribe(channels...)
+}
+
 // checkMessages makes one write, and checks all that subscribers hear of it.
-func (r *trial) checkMessages(live subscriber, step int) {
+func (r *trial) checkMessages(live subscriber, step int, next func() msg.Command) {
 	r.pass(r.gen.Pause())
 	r.hear(live, fmt.Sprint("pause", step)) // posts, mutes and filters may have run out
 	if r.gen.Pending() > 2 {
@@ -50,7 +55,7 @@ func (r *trial) checkMessages(live subscriber, step int) {
 		}
 		r.hear(live, fmt.Sprint("burst", step))
 	}
-	before, write := r.model.Clone(), r.gen.Write()
+	before, write := r.model.Clone(), next()
 	r.pipeline(write)
 	after := r.model.Clone()
 	heard := r.hear(live, fmt.Sprint("bell", step))
