@@ -61,6 +61,6 @@ func (s *Session) deleteEvent(c *posting.Change) (_ schema.ChangeKind, told bool
 	if authorErased || erasedSince(setter.Author, max(setter.Seq, it.Seq)) {
 		return schema.ChangeReload, true
 	}
-	sight := s.sight()
-	return c.Kind, it.Author == v.ID || slices.Contains(c.Between, v.ID) && !erasedSince(v.ID, it.Seq) || sight.InAudience(&s.Reader, setter, tags)
+	sight, between := s.sight(), slices.Contains(c.Between, v.ID) && !erasedSince(v.ID, it.Seq) && !setter.Is(schema.TakenDown)
+	return c.Kind, it.Author == v.ID || between || sight.InAudience(&s.Reader, setter, tags)
 }

@@ -147,3 +147,14 @@ func TestARestoredDeletedPostsListStillGuardsItsReplies(t *testing.T) {
 	s.lists("", "FTIMELINE r")
 	s.refuses("RELOAD", "first page", line("FCHANGES r %s", cursor))
 }
+
+func TestAReplyThatOnlyItsAuthorMaySeeIsNotNamedToThoseAboveIt(t *testing.T) {
+	s := start(t, setting{})
+	s.run("FFOLLOW b a", "FFOLLOW r a b", "FPUBLISH a text ID top AUDIENCE followers", "FPUBLISH r text ID mine REPLYTO top",
+		"FPUBLISH b text ID answer REPLYTO mine", "FERASE a", "FPUBLISH b text ID secret REPLYTO answer")
+	s.awaitSweeps()
+	s.seenBy("b", "secret", "b r")
+	live := s.subscribe("timeline:r")
+	s.run("FDEL secret", "FPUBLISH b text ID last")
+	require.NotContains(t, live.until("post last"), "delete secret")
+}

@@ -28,6 +28,7 @@ type Change struct {
 	ID          []byte
 	schema.Tags // but for To, only of a restricted post
 	// Bound is, for a delete, the audience that moderation, the post's setter or its author's privacy then kept it to, or nil.
+	// One that is TakenDown is the author alone, without even those of the replies above.
 	Bound *schema.Post
 }
 
@@ -108,7 +109,7 @@ func boundOf(tx *schema.Tx, p *schema.Post) *schema.Post {
 	reload := func(kind schema.ChangeKind) {
 		schema.EachFeed(&p.Item, p.To, func(feed uint32) { logReload(tx, kind, p.Author, feed) })
 	}
-	authorOnly := &schema.Post{Item: schema.Item{Author: p.Author, Flags: schema.ForMentioned}}
+	authorOnly := &schema.Post{Item: schema.Item{Author: p.Author, Flags: schema.ForMentioned | schema.TakenDown}}
 	followers := &schema.Post{Item: schema.Item{Author: p.Author, Flags: schema.ForFollowers}}
 	if tx.State.Removed(&p.Item) { // those who have joined its audience since have never seen it
 		if p.Is(schema.HasTo) && tx.State.Jobs > 0 {
