@@ -13,7 +13,7 @@ import (
 
 const (
 	// messagesPerPass is some milliseconds of sending, after which new events get their turn.
-	messagesPerPass = 1 << 15
+	messagesPerPass = 1 << 12
 	// maxSmallAudience is the most subscribers that an event can have and never wait in a lane.
 	maxSmallAudience = 64
 )
