@@ -16,8 +16,9 @@ func (m *Machine) openTable() {
 
 // each calls a function with each key and value, until that gives a result.
 func (m *Machine) each(l *lua.LState) int {
-	for key, value := range m.Pairs(firstTable(l)) {
-		if result := m.visit(l, key, value); result != lua.LNil {
+	t, f := tableAndFunction(l)
+	for key, value := range m.Pairs(t) {
+		if result := m.visit(l, f, key, value); result != lua.LNil {
 			return Return(l, result)
 		}
 	}
@@ -25,21 +26,26 @@ func (m *Machine) each(l *lua.LState) int {
 }
 
 func (m *Machine) eachIndex(l *lua.LState) int {
-	t := firstTable(l)
+	t, f := tableAndFunction(l)
 	for i := range m.Len(t) {
-		if result := m.visit(l, lua.LNumber(i+1), At(t, i+1)); result != lua.LNil {
+		if result := m.visit(l, f, lua.LNumber(i+1), At(t, i+1)); result != lua.LNil {
 			return Return(l, result)
 		}
 	}
 	return 0
 }
 
-func (m *Machine) visit(l *lua.LState, key, value lua.LValue) lua.LValue {
-	if l.Get(2).Type() != lua.LTFunction {
+func tableAndFunction(l *lua.LState) (*lua.LTable, lua.LValue) {
+	t, f := firstTable(l), l.Get(2)
+	if f.Type() != lua.LTFunction {
 		wrongType(l, 2, "function")
 	}
+	return t, f
+}
+
+func (m *Machine) visit(l *lua.LState, f, key, value lua.LValue) lua.LValue {
 	m.Spend(2 * functionSteps)
-	return call(l, l.Get(2), key, value)
+	return call(l, f, key, value)
 }
 
 func (m *Machine) setAt(l *lua.LState, t *lua.LTable, i int, value lua.LValue) {

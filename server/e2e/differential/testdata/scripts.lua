@@ -73,3 +73,4 @@ return {{double=0.00001}, {double=1e21}, {double=3}, {double=-1/0}}
 return {{big_number='12'}, {big_number='1\r\n2'}, {big_number=5}}
 return {{verbatim_string={format='txt', string='hi'}}, {verbatim_string={format='markdown', string=''}}, {verbatim_string={format='a', string='b'}}, {verbatim_string='x'}}
 local seen = {}; local r = table.foreachi({5, 6, 7}, function(i, v) seen[i] = v; if v == 6 then return 'stop' end end); return {r, seen, table.foreach({a=1}, function(k, v) return k .. v end), select('#', table.foreach({1}, function() end))}
+return {tostring((pcall(table.foreach, {}, 1))), tostring((pcall(table.foreachi, {})))}
