@@ -181,7 +181,7 @@ func (m *Machine) tostring(l *lua.LState) int {
 
 func (m *Machine) loadstring(l *lua.LState) int {
 	source := m.Text(l, 1)
-	m.Spend(stackBytes/bytesPerStep + CompileStepsPerByte*len(source))
+	m.Spend(stackBytes/bytesPerStep + compileStepsPerByte*len(source))
 	p, err := Compile(source)
 	if err != nil {
 		m.Spend(min(len(source)*len(source), maxConstantSearches) / searchesPerStep)

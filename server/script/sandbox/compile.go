@@ -13,8 +13,8 @@ import (
 const (
 	// MaxSourceBytes bounds the time to compile a script. BullMQ's largest has about a sixth of it.
 	MaxSourceBytes = 256 << 10
-	// CompileStepsPerByte is what compiling costs.
-	CompileStepsPerByte = 5
+	// compileStepsPerByte is what compiling costs for text that is all short tokens.
+	compileStepsPerByte = 10
 	// maxSyntaxDepth bounds the compiler's recursion, as in Lua.
 	maxSyntaxDepth = 200
 	// maxConstantSearches bounds the compiler's time, since it searches a function's constants at each use of one.
