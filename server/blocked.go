@@ -149,11 +149,11 @@ func (c *Conn) lookAfter(b *blocked, pause time.Duration) {
 }
 
 // choose returns the first key that has an element for this waiter. As in Redis,
-// a key of another type is an error on arrival, and counts as empty later.
+// a key of another type is an error on arrival, and later only if the wait NeedsType.
 func (c *Conn) choose(b *blocked, arriving bool) (key int, _ blocking.Prospect, _ error) {
 	for i, name := range b.wait.Keys {
 		available, err := b.wait.Available(&c.Call, name)
-		if err != nil && (arriving || !errors.Is(err, keyspace.ErrWrongType)) {
+		if err != nil && (arriving || b.wait.NeedsType || !errors.Is(err, keyspace.ErrWrongType)) {
 			return 0, blocking.Nothing, err
 		}
 		if prospect := b.waiter.Prospect(i, available); prospect != blocking.Nothing {

@@ -162,3 +162,17 @@ func TestAScriptNeverWaitsAndItsPushWakes(t *testing.T) {
 	require.Equal(t, "[false a]", w.other.Do("EVAL", script, "1", "q").String())
 	nodetest.ExpectNext(t, c, "[q b]")
 }
+
+func TestOverwritingAStreamEndsOnlyItsConsumersWaits(t *testing.T) {
+	w := startWaiters(t)
+	w.other.Expect("XGROUP CREATE s g $ MKSTREAM", "+OK")
+	first, second := w.block("XREADGROUP GROUP g a BLOCK 0 STREAMS s >"), w.block("XREADGROUP GROUP g b BLOCK 0 STREAMS s >")
+	reader := w.block("XREAD BLOCK 0 STREAMS s $")
+	w.other.Expect("SET s 1", "+OK")
+	for _, consumer := range []*nodetest.Conn{first, second} {
+		nodetest.ExpectNext(t, consumer, "-WRONGTYPE Operation against a key holding the wrong kind of value")
+	}
+	w.other.Expect("DEL s", ":1")
+	w.other.Expect("XADD s 1 a b", "1-0")
+	nodetest.ExpectNext(t, reader, "[[s [[1-0 [a b]]]]]")
+}

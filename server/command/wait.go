@@ -19,6 +19,8 @@ type Wait struct {
 	// Announces is set for a write that has an effect even if it takes nothing. If it has to
 	// wait, it first runs once with a Call.TurnAt that is empty, and not nil.
 	Announces bool
+	// NeedsType ends the wait with WRONGTYPE once a key has another type. Otherwise that key counts as empty.
+	NeedsType bool
 	// Available counts the elements that a key has to give.
 	Available func(c *Call, key []byte) (int, error)
 }

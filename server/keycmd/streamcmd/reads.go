@@ -240,7 +240,7 @@ func deliverEntries(c *command.Call, args [][]byte) (command.Write, error) {
 	for _, key := range q.keys {
 		w.ReplyBytes += deliveredBytes(c, key, op.Count)
 	}
-	w.Wait = &command.Wait{Keys: q.keys, Timeout: q.timeout, Line: "group " + string(q.group), Announces: true, Available: func(c *command.Call, key []byte) (count int, _ error) {
+	w.Wait = &command.Wait{Keys: q.keys, Timeout: q.timeout, Line: "group " + string(q.group), Announces: true, NeedsType: true, Available: func(c *command.Call, key []byte) (count int, _ error) {
 		err := readStream(c, key, func(s *streamtype.Stream) error {
 			g, found := s.Group(q.group)
 			if !found {
