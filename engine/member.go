@@ -9,6 +9,7 @@ type Member struct {
 	Leader        bool
 	Running       bool   // it has reported lately
 	Live          bool   // it is running, and answers reads
+	Arriving      bool   // it is live, and another live member has yet to be told so
 	Lagging       bool   // this node's acknowledgements do not wait for it
 	Applied       uint64 // the log index that it had applied when it last reported
 }

@@ -42,8 +42,12 @@ type leaderService struct {
 
 type heard struct {
 	Report
-	at time.Time
+	at        time.Time
+	liveSince time.Time // zero if that was before this term
 }
+
+func (h heard) running() bool { return time.Since(h.at) < liveWindow }
+func (h heard) live() bool    { return h.running() && h.Readable }
 
 // Receipt is where an entry was committed, and by whom. That leader has applied it.
 type Receipt struct {
@@ -146,7 +150,21 @@ func (l *leaderService) hear(report Report) {
 	l.node.registry.Learn(report.Name, report.Record)
 	l.lock.Lock()
 	defer l.lock.Unlock()
-	l.heard[report.Name] = heard{report, time.Now()}
+	last, now := l.heard[report.Name], time.Now()
+	if !last.live() {
+		last.liveSince = now
+	}
+	l.heard[report.Name] = heard{report, now, last.liveSince}
+}
+
+// arrivingLocked reports whether a member is live, and some live one has not been given a roster that says so.
+func (l *leaderService) arrivingLocked(member heard) bool {
+	for _, other := range l.heard {
+		if other.live() && other.at.Before(member.liveSince) {
+			return member.live()
+		}
+	}
+	return false
 }
 
 func (l *leaderService) lastReport(name string) Report {
@@ -166,11 +184,10 @@ func (l *leaderService) members() []engine.Member {
 	var members []engine.Member
 	for _, server := range l.node.servers() {
 		last := l.heard[string(server.ID)]
-		running := time.Since(last.at) < liveWindow
 		members = append(members, engine.Member{
 			Name: string(server.ID), PeerAddress: string(server.Address), ClientAddress: last.ClientAddress,
 			Voter: server.Suffrage == raft.Voter, Leader: string(server.ID) == l.node.config.Name,
-			Running: running, Live: running && last.Readable, Applied: last.Applied,
+			Running: last.running(), Live: last.live(), Arriving: l.arrivingLocked(last), Applied: last.Applied,
 		})
 	}
 	slices.SortFunc(members, func(a, b engine.Member) int { return strings.Compare(a.Name, b.Name) })

@@ -28,7 +28,7 @@ type Env struct {
 	Table  *Table
 	Logger zerolog.Logger
 	// ScanShare, if set, says which of how many equal shares of the keys SCAN and DBSIZE cover on this node.
-	ScanShare func() (index, shares int)
+	ScanShare func() (index, shares int, err error)
 
 	writeLimit atomic.Int64
 	readers    sync.Pool // of *transactionReader

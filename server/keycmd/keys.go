@@ -160,8 +160,12 @@ func expiryReader(form timeForm) command.ReadHandler {
 }
 
 func databaseSize(c *command.Call, _ [][]byte) error {
+	own, err := scanShare(c)
+	if err != nil {
+		return err
+	}
 	keys, err := c.Cache.Size(c.DB)
-	c.Integer(scanShare(c).count(keys))
+	c.Integer(own.count(keys))
 	return err
 }
 

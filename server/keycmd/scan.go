@@ -13,12 +13,12 @@ import (
 // share is the part of the keys that a node answers for.
 type share struct{ index, of int }
 
-func scanShare(c *command.Call) share {
+func scanShare(c *command.Call) (share, error) {
 	if c.ScanShare == nil || c.Script != nil { // a script must see the same on every node
-		return share{0, 1}
+		return share{0, 1}, nil
 	}
-	index, of := c.ScanShare()
-	return share{index, of}
+	index, of, err := c.ScanShare()
+	return share{index, of}, err
 }
 
 func (s share) has(key []byte) bool {
@@ -33,11 +33,14 @@ func scanKeys(c *command.Call, args [][]byte) error {
 	if err != nil {
 		return err
 	}
+	own, err := scanShare(c)
+	if err != nil {
+		return err
+	}
 	page, err := keycall.StartScanPage(c, args[2:], true)
 	if err != nil {
 		return err
 	}
-	own := scanShare(c)
 	cursor, err = c.Cache.Scan(c.DB, cursor, c.Now, func(key []byte, value keyspace.Value) bool {
 		if value == nil || !own.has(key) || page.Kind != nil && !command.IsWord(page.Kind, c.Cache.TypeName(value)) {
 			return page.Offer(c)

@@ -11,6 +11,7 @@ import (
 	"feedline/engine/cluster"
 	"feedline/engine/keyspace"
 	"feedline/engine/kv"
+	"feedline/engine/refusal"
 	"feedline/persist/raftlog"
 )
 
@@ -96,12 +97,13 @@ func (n *Node) advertised() string {
 	return net.JoinHostPort(host, port)
 }
 
-// scanShare divides the keys among the live members. A node that does not count as one yet
-// answers for all, since a key that is seen twice does less harm than one that is missed.
-func (n *Node) scanShare() (index, shares int) {
-	live := slices.DeleteFunc(slices.Clone(n.member.Members()), func(m engine.Member) bool { return !m.Live })
-	if index = slices.IndexFunc(live, func(m engine.Member) bool { return m.Name == n.member.Name() }); index < 0 {
-		return 0, 1
+const errNoShare = refusal.Error("LOADING this node does not have its share of the keys yet")
+
+// scanShare divides the keys among the live members. Until they all count this node as one, its share is still theirs.
+func (n *Node) scanShare() (index, shares int, _ error) {
+	live := slices.DeleteFunc(n.member.Members(), func(m engine.Member) bool { return !m.Live })
+	if index = slices.IndexFunc(live, func(m engine.Member) bool { return m.Name == n.member.Name() }); index < 0 || live[index].Arriving {
+		return 0, 0, errNoShare
 	}
-	return index, len(live)
+	return index, len(live), nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -67,4 +68,19 @@ func TestSplitScansGiveEachKeyOnceOverTheNodes(t *testing.T) {
 	}
 	require.ElementsMatch(t, keys, scanned)
 	require.EqualValues(t, len(keys), size)
+}
+
+func TestWithSplitScansAReturningNodeNeverAnswersForAllKeys(t *testing.T) {
+	c := newCluster(t, patient, "--split-scans")
+	first := c.plan("a")
+	c.spawn(first, "--cluster", memberList(first))
+	returning := c.join("b", "--replica")
+	first.insist("+OK", "MSET", "k1", "v", "k2", "v")
+	c.restart(returning)
+	conn := returning.Dial()
+	size := conn.Do("DBSIZE")
+	for start := time.Now(); size.Kind == '-' && time.Since(start) < nodetest.Patience; time.Sleep(time.Millisecond) {
+		size = conn.Do("DBSIZE")
+	}
+	require.Equal(t, ":1", size.String())
 }
