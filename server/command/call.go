@@ -147,9 +147,9 @@ func (c *Call) Read(cmd *Command, args [][]byte) (err error) {
 	c.Command = cmd
 	start := len(c.Out)
 	if err = cmd.Read(c, args); err != nil {
-		err = c.readAgain(err, args, start)
+		return c.readAgain(err, args, start)
 	}
-	return err
+	return c.Spend(0) // Matches may have given up
 }
 
 // ParseWrite turns a request into an operation, and changes nothing.

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 
 	"feedline/engine/keyspace"
+	"feedline/server/glob"
 )
 
 // Scripted stands in for what differs between nodes, while a script's commands run on all of them.
@@ -44,4 +45,13 @@ func (c *Call) Spend(bytes int) error {
 		return nil
 	}
 	return c.Script.spent.Spend(bytes)
+}
+
+// Matches is glob.Match for a read, which spends the work. Past the budget it is false, and Read then fails the command.
+func (c *Call) Matches(pattern, name []byte) bool {
+	if c.Script == nil {
+		return glob.Match(pattern, name)
+	}
+	matched, work := glob.MatchWithin(pattern, name, keyspace.MaxBudgetBytes-c.Script.Spent())
+	return c.Spend(work) == nil && matched
 }

@@ -9,7 +9,6 @@ import (
 	"feedline/engine/feed/schema"
 	"feedline/engine/feed/write"
 	"feedline/server/command"
-	"feedline/server/glob"
 )
 
 const alterationCost = "O(1), then events in the background"
@@ -128,11 +127,11 @@ func fscan(c *command.Call, args [][]byte) error {
 	if err != nil {
 		a.failf("ERR invalid cursor")
 	}
-	pattern, count := "*", defaultScanCount
+	pattern, count := []byte("*"), defaultScanCount
 	for a.nextOption() {
 		switch {
 		case a.is("MATCH"):
-			pattern = string(a.value("MATCH"))
+			pattern = a.value("MATCH")
 		case a.is("COUNT"):
 			count = int(min(a.positive("COUNT", math.MaxInt64), query.MaxCount))
 		default:
@@ -145,6 +144,6 @@ func fscan(c *command.Call, args [][]byte) error {
 	next, names, err := query.Scan(session(c), uint32(from), count)
 	c.Array(2)
 	c.BulkString(strconv.FormatUint(uint64(next), 10))
-	c.BulkStrings(slices.DeleteFunc(names, func(name string) bool { return !glob.Match(pattern, name) })...)
+	c.BulkStrings(slices.DeleteFunc(names, func(name string) bool { return !c.Matches(pattern, []byte(name)) })...)
 	return err
 }

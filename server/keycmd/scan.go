@@ -6,7 +6,6 @@ import (
 	"feedline/engine/keyspace"
 	"feedline/engine/keyspace/hashtype"
 	"feedline/server/command"
-	"feedline/server/glob"
 	"feedline/server/keycmd/keycall"
 )
 
@@ -71,7 +70,7 @@ func scanFields(c *command.Call, args [][]byte) error {
 func listKeys(c *command.Call, args [][]byte) error {
 	now := c.Now
 	return c.Cache.Frozen(func(frozen keyspace.Reader) error {
-		match := func(key []byte) bool { return glob.Match(args[1], key) }
+		match := func(key []byte) bool { return c.Matches(args[1], key) }
 		count := 0
 		if err := frozen.Keys(c.DB, now, match, func([]byte) bool { count++; return true }); err != nil {
 			return err

@@ -121,3 +121,16 @@ func TestPatternsAreFoundByTheirStart(t *testing.T) {
 	c.Do("PUNSUBSCRIBE", "news")
 	publisher.Expect("PUBLISH news text", ":6")
 }
+
+func TestCostlyPatternsGetEachMessageOnce(t *testing.T) {
+	n := nodetest.Start(t)
+	sub, run := n.Dial(), strings.Repeat("x", 1000)
+	for _, pattern := range []string{"*" + run + "a*", "*" + run + "b*", "x*", "*b"} {
+		sub.Do("PSUBSCRIBE", pattern)
+	}
+	require.EqualValues(t, 3, n.Dial().Do("PUBLISH", strings.Repeat(run, 5)+"b", "hello").Int())
+	for range 3 {
+		require.Equal(t, "hello", sub.Receive().Items[3].Text)
+	}
+	sub.Expect("PING", "[pong ]")
+}

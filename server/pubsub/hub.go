@@ -106,8 +106,24 @@ func (h *Hub) channels(kind topicKind) []string {
 	return slices.Collect(maps.Keys(h.topics[kind]))
 }
 
+// maxLockedMatching bounds the work of matching one message under the lock, to about a millisecond.
+const maxLockedMatching = 500_000
+
 // publish queues a message for this node's subscribers, and returns how many there were.
-func (h *Hub) publish(m engine.Message) (receivers int) {
+func (h *Hub) publish(m engine.Message) int {
+	receivers, undecided := h.publishQuickly(m)
+	for _, pattern := range undecided {
+		if glob.Match(pattern, m.Channel) {
+			h.lock.RLock()
+			receivers += h.sendToPatternRLocked(pattern, m)
+			h.lock.RUnlock()
+		}
+	}
+	return receivers
+}
+
+// publishQuickly leaves out the patterns that would hold the lock for long, and returns them.
+func (h *Hub) publishQuickly(m engine.Message) (receivers int, undecided []string) {
 	channel, message := m.Channel, m.Payload
 	h.lock.RLock()
 	defer h.lock.RUnlock()
@@ -115,20 +131,27 @@ func (h *Hub) publish(m engine.Message) (receivers int) {
 		for c := range h.topics[shardTopic][string(channel)] {
 			c.conn.Deliver(Push{kind: shardMessage, channel: channel, payload: message})
 		}
-		return len(h.topics[shardTopic][string(channel)])
+		return len(h.topics[shardTopic][string(channel)]), nil
 	}
 	for c := range h.topics[channelTopic][string(channel)] {
 		c.conn.Deliver(Push{kind: channelMessage, channel: channel, payload: message})
 		receivers++
 	}
+	left := maxLockedMatching
 	for pattern := range h.patterns.matching(channel) {
-		if !glob.Match(pattern, string(channel)) {
-			continue
-		}
-		for c := range h.topics[patternTopic][pattern] {
-			c.conn.Deliver(Push{kind: patternMessage, pattern: pattern, channel: channel, payload: message})
-			receivers++
+		matched, work := glob.MatchWithin(pattern, channel, left)
+		if left -= work; matched {
+			receivers += h.sendToPatternRLocked(pattern, m)
+		} else if left < 0 {
+			undecided = append(undecided, pattern)
 		}
 	}
-	return receivers
+	return receivers, undecided
+}
+
+func (h *Hub) sendToPatternRLocked(pattern string, m engine.Message) (receivers int) {
+	for c := range h.topics[patternTopic][pattern] {
+		c.conn.Deliver(Push{kind: patternMessage, pattern: pattern, channel: m.Channel, payload: m.Payload})
+	}
+	return len(h.topics[patternTopic][pattern])
 }

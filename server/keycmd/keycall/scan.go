@@ -6,7 +6,6 @@ import (
 
 	"feedline/engine/refusal"
 	"feedline/server/command"
-	"feedline/server/glob"
 	"feedline/server/resp"
 )
 
@@ -65,7 +64,7 @@ func StartScanPage(c *command.Call, options [][]byte, takesType bool) (p ScanPag
 
 // Offer adds elements to the page if the first matches, and reports whether there is room for more.
 func (p *ScanPage) Offer(c *command.Call, elements ...[]byte) bool {
-	if len(elements) > 0 && (p.pattern == nil || glob.Match(p.pattern, elements[0])) {
+	if len(elements) > 0 && (p.pattern == nil || c.Matches(p.pattern, elements[0])) {
 		if p.noValues {
 			elements = elements[:1]
 		}
