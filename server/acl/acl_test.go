@@ -133,3 +133,29 @@ func TestWrongFilesAreRefused(t *testing.T) {
 	}
 	require.NoError(t, load("user a "+strings.Join(nodetest.Repeated(1023, "~#"), " "), ""))
 }
+
+func TestRulesMayNameRedisCommandsThatAreAbsent(t *testing.T) {
+	n, _ := start(t)
+	root := login(n, "root secret")
+	root.Expect("ACL SETUSER u on >p ~* +@all -debug -restore -function -config|rewrite +psync -MODULE|LOAD +debug|sleep", "+OK")
+	root.Expect("ACL DRYRUN u CONFIG GET save", "+OK")
+	for _, rule := range []string{"-flushal", "-config|rewrit", "+config|rewrit", "+module|x", "+command|x", "-select|0", "+select|", "+select|0|1", "+get|a\nb", "+selec|0"} {
+		require.Contains(t, root.Do("ACL", "SETUSER", "u", rule).Text, "Unknown command", rule)
+	}
+}
+
+func TestARuleMayAllowOneFirstArgument(t *testing.T) {
+	n, _ := start(t)
+	root := login(n, "root secret")
+	root.Expect("ACL SETUSER u on >p ~* &* +@all -select +select|0 +select|2 -echo +echo|Hi", "+OK")
+	c := login(n, "u p")
+	nodetest.Script(t, c, `
+		SELECT 0 -> +OK
+		SELECT 2 -> +OK
+		SELECT 1 -> -NOPERM User u has no permissions to run the 'select' command
+		ECHO hI -> hI
+		ECHO 0 -> -NOPERM User u has no permissions to run the 'echo' command
+		EVAL return{redis.acl_check_cmd('SELECT',0),redis.acl_check_cmd('SELECT',1)} 0 -> [:1 nil]`)
+	root.Expect("ACL SETUSER u -@connection", "+OK")
+	require.Contains(t, c.Do("SELECT", "0").Text, "NOPERM")
+}

@@ -45,7 +45,7 @@ func (r *Rules) Check(cmd *command.Command, args [][]byte) *Denial {
 	switch {
 	case cmd.Has(command.BeforeAuth):
 		return nil
-	case !r.allowed[cmd.Index]:
+	case !r.hasCommand(cmd, args):
 		return &Denial{r.name, "command", []byte(cmd.Label)}
 	}
 	needed := neededAccess(cmd, args)
@@ -67,6 +67,12 @@ func (r *Rules) Check(cmd *command.Command, args [][]byte) *Denial {
 		}
 	}
 	return nil
+}
+
+func (r *Rules) hasCommand(cmd *command.Command, args [][]byte) bool {
+	return r.allowed[cmd.Index] || len(args) > 1 && slices.ContainsFunc(r.firstArguments, func(a firstArgument) bool {
+		return a.command == cmd.Index && command.IsWord(args[1], a.word)
+	})
 }
 
 func hasOption(options [][]byte, words ...string) bool {

@@ -44,6 +44,12 @@ type keyPattern struct {
 	access  access
 }
 
+// firstArgument allows a command only with this word after its name.
+type firstArgument struct {
+	command int // Command.Index
+	word    string
+}
+
 // Rules is one user's.
 type Rules struct {
 	name                string
@@ -53,6 +59,7 @@ type Rules struct {
 	channels            []string
 	commands            []string // the rules that made allowed
 	allowed             []bool   // by Command.Index
+	firstArguments      []firstArgument
 	restrictions        string
 }
 
@@ -64,7 +71,7 @@ func newRules(table *command.Table, name string) *Rules {
 func (r *Rules) with(table *command.Table, rules []string) (*Rules, error) {
 	next := *r
 	next.hashes, next.keys, next.channels = slices.Clone(r.hashes), slices.Clone(r.keys), slices.Clone(r.channels)
-	next.commands, next.allowed = slices.Clone(r.commands), slices.Clone(r.allowed)
+	next.commands, next.allowed, next.firstArguments = slices.Clone(r.commands), slices.Clone(r.allowed), slices.Clone(r.firstArguments)
 	for _, rule := range rules {
 		err := next.apply(table, rule)
 		if len(next.hashes)+len(next.keys)+len(next.channels)+len(next.commands) > maxRules {
@@ -129,6 +136,9 @@ func (r *Rules) applyPrefixed(table *command.Table, prefix byte, text string) er
 	case '(':
 		return errSelector
 	case '+', '-':
+		if strings.ContainsFunc(text, func(c rune) bool { return c <= ' ' || c > '~' }) {
+			return errUnknown
+		}
 		return r.setCommands(table, prefix, strings.ToLower(text))
 	}
 	if hasSpace(text) {
@@ -180,18 +190,35 @@ func (r *Rules) setHash(hash string, add bool) error {
 
 func (r *Rules) setCommands(table *command.Table, sign byte, name string) error {
 	category, isCategory := strings.CutPrefix(name, "@")
-	known := name == "@all" || isCategory && slices.Contains(command.Categories(), category)
+	named := func(label string) bool { return label == name || isSubcommand(label, name) }
+	known := name == "@all" || isCategory && slices.Contains(command.Categories(), category) || slices.ContainsFunc(absentCommands, named)
 	for _, cmd := range table.All {
-		if name == "@all" || isCategory && slices.Contains(cmd.Categories(), category) || cmd.Label == name || strings.HasPrefix(cmd.Label, name+"|") {
+		if name == "@all" || isCategory && slices.Contains(cmd.Categories(), category) || named(cmd.Label) {
 			r.allowed[cmd.Index], known = sign == '+', true
+			r.firstArguments = slices.DeleteFunc(r.firstArguments, func(a firstArgument) bool { return a.command == cmd.Index })
 		}
 	}
-	if !known {
+	if !known && (sign == '-' || !r.allowFirstArgument(table, name)) {
 		return errUnknown
 	}
 	r.commands = slices.DeleteFunc(r.commands, func(earlier string) bool { return name == "@all" || earlier[1:] == name })
 	r.commands = append(r.commands, string(sign)+name)
 	return nil
+}
+
+func isSubcommand(label, parent string) bool { return strings.HasPrefix(label, parent+"|") }
+
+// allowFirstArgument reports whether a name is like select|0: a command that has no subcommands, and a word.
+func (r *Rules) allowFirstArgument(table *command.Table, name string) bool {
+	label, word, _ := strings.Cut(name, "|")
+	if word == "" || strings.Contains(word, "|") || slices.ContainsFunc(table.All, func(cmd *command.Command) bool { return isSubcommand(cmd.Label, label) }) {
+		return false
+	}
+	i := slices.IndexFunc(table.All, func(cmd *command.Command) bool { return cmd.Label == label })
+	if i >= 0 {
+		r.firstArguments = appendNew(r.firstArguments, firstArgument{i, word})
+	}
+	return i >= 0 || slices.Contains(absentCommands, label)
 }
 
 func prefixed(prefix string, words []string) (list []string) {
