@@ -155,7 +155,7 @@ func (n *Node) Start(e *engine.Engine, advertise string, host Host) (err error) 
 	}
 	n.servedReplay.Store(served)
 	calls := rpc.NewServer()
-	if err := errors.Join(calls.RegisterName(serviceName, n.leader), calls.RegisterName(memberServiceName, memberService{n})); err != nil {
+	if err := errors.Join(calls.RegisterName(serviceName, n.leader), calls.RegisterName(memberServiceName, memberService{n, e.Cache})); err != nil {
 		return err
 	}
 	n.workers.Go(func() { n.peers.Serve(calls) })
@@ -174,6 +174,7 @@ func (n *Node) Start(e *engine.Engine, advertise string, host Host) (err error) 
 		return errors.Join(fmt.Errorf("start Raft: %w", err), n.transport.Close())
 	}
 	n.transport.SetRaft(n.raft)
+	e.Cache.ShareReads(n.othersReads)
 	n.watchLeader()
 	n.workers.Go(n.runIntroductions)
 	n.workers.Go(n.runClaims)

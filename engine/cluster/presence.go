@@ -31,6 +31,8 @@ type watch struct {
 	gone     atomic.Bool
 	notifier *notifier
 	end      context.CancelFunc
+
+	unaskedUntil atomic.Int64 // on the lease's clock; until then eviction does without the member's reads
 }
 
 func serverOf(m engine.Member) raft.Server {

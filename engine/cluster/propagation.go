@@ -10,6 +10,7 @@ import (
 
 	"feedline/engine/cluster/fsm"
 	"feedline/engine/cluster/peer"
+	"feedline/engine/keyspace"
 	"feedline/engine/wait"
 )
 
@@ -164,7 +165,10 @@ func (n *Node) awaitMembers(committed fsm.Position) {
 }
 
 // memberService is what every member does for the others. It is served with net/rpc.
-type memberService struct{ node *Node }
+type memberService struct {
+	node  *Node
+	cache *keyspace.Service
+}
 
 // Apply returns once no read on this node can miss a committed entry. A node
 // that is not serving need not be waited for: it applies the entry before it serves again.

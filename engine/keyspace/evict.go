@@ -22,11 +22,17 @@ type candidate struct {
 	Name
 	age  uint64 // versions since its last use, or for VolatileTTL how much sooner than never it expires
 	cost uint64
+
+	asked bool // other nodes have been asked about it
 }
 
-// sampleResidentLocked returns the oldest keys of a sample, to which each database gives in
+func (s *Service) ageRLocked(at *bytemap.Slot) uint64 {
+	return uint64(uint32(s.totals.Version) - at.Used())
+}
+
+// sampleResidentLocked returns up to count of the oldest keys of a sample, to which each database gives in
 // proportion to its keys. Only those keys' items are read, unless they must be volatile: have an expiry.
-func (s *Service) sampleResidentLocked(volatile bool) []candidate {
+func (s *Service) sampleResidentLocked(count int, volatile bool) []candidate {
 	var keys uint64
 	for _, resident := range s.maps {
 		keys += resident.Len()
@@ -45,16 +51,17 @@ func (s *Service) sampleResidentLocked(volatile bool) []candidate {
 					return
 				}
 			}
-			ranks = append(ranks, uint64(uint32(s.totals.Version)-at.Used())<<32|uint64(len(places)))
+			ranks = append(ranks, s.ageRLocked(at)<<32|uint64(len(places)))
 			places = append(places, place{db, at})
 		})
 	}
 	slices.Sort(ranks)
-	candidates := make([]candidate, 0, maxVictims)
-	for _, rank := range ranks[max(len(ranks)-maxVictims, 0):] {
+	ranks = ranks[max(len(ranks)-count, 0):]
+	candidates := make([]candidate, 0, len(ranks))
+	for _, rank := range ranks {
 		p := places[uint32(rank)]
 		key, value := s.maps[p.db].Item(p.at)
-		candidates = append(candidates, candidate{Name{p.db, key}, rank >> 32, Value(value).Size(key)})
+		candidates = append(candidates, candidate{Name: Name{p.db, key}, age: rank >> 32, cost: Value(value).Size(key)})
 	}
 	return candidates
 }
@@ -65,7 +72,7 @@ func (s *Service) sampleCold(stored kv.Reader, db int, volatile bool, candidates
 	// After a failure, resident keys are evicted instead. The store reports its own faults.
 	s.coldFrom[db], _ = s.types.scanKeys(stored, db, s.coldFrom[db], func(key []byte, value Value) bool {
 		if _, known, version := s.recall(db, bytemap.Hash(key), key, access{}); !known && value.version() <= version && (!volatile || value.ExpiresAt() != 0) {
-			candidates = append(candidates, candidate{Name{db, bytes.Clone(key)}, coldAge(value, version), value.Size(key)})
+			candidates = append(candidates, candidate{Name: Name{db, bytes.Clone(key)}, age: coldAge(value, version), cost: value.Size(key)})
 		}
 		left -= 1 + len(value)/bytemap.MaxSharedBytes
 		return left > 0
@@ -91,7 +98,7 @@ func (s *Service) sampleExpiring(stored kv.Reader, db int, policy Policy, candid
 			age = uint64(math.MaxInt64 - value.ExpiresAt())
 		}
 		if value.ExpiresAt() != 0 {
-			candidates = append(candidates, candidate{Name{db, mark.key}, age, value.Size(mark.key)})
+			candidates = append(candidates, candidate{Name: Name{db, mark.key}, age: age, cost: value.Size(mark.key)})
 		}
 		left -= 1 + len(value)/bytemap.MaxSharedBytes
 		return left > 0
@@ -106,7 +113,7 @@ func (s *Service) ageOf(stored kv.Reader, db int, key []byte) (value Value, age 
 	version := s.totals.Version
 	if value != nil {
 		slot.Lend()
-		age = uint64(uint32(version) - slot.Used())
+		age = s.ageRLocked(slot)
 	}
 	s.lock[0].RUnlock()
 	if value == nil {
@@ -118,16 +125,13 @@ func (s *Service) ageOf(stored kv.Reader, db int, key []byte) (value Value, age 
 }
 
 // oldest picks the candidates that free wanted bytes, up to maxVictims.
-func oldest(candidates []candidate, wanted int64) (victims []Name) {
+func oldest(candidates []candidate, wanted int64) []candidate {
 	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.age, a.age) })
-	for _, c := range candidates {
-		if wanted <= 0 || len(victims) == maxVictims {
-			break
-		}
-		victims = append(victims, c.Name)
-		wanted -= int64(c.cost)
+	count := 0
+	for ; wanted > 0 && count < min(len(candidates), maxVictims); count++ {
+		wanted -= int64(candidates[count].cost)
 	}
-	return victims
+	return candidates[:count]
 }
 
 // nextEviction returns the operation that removes the next keys by the policy,
@@ -140,12 +144,16 @@ func (s *Service) nextEviction() Op {
 		return nil
 	}
 	volatile := limit.Policy != AllKeysLRU
+	kept, ask := maxVictims, s.othersReads.Load()
+	if ask != nil {
+		kept = maxSamples // the oldest here may all have been read elsewhere
+	}
 	var cold []int
 	var candidates []candidate
 	s.lock.Lock()
 	stored, version, excess := s.totals.Places.Reader(s.store), s.totals.Version, s.totals.Bytes()-target
 	if limit.Policy != VolatileTTL {
-		candidates = s.sampleResidentLocked(volatile)
+		candidates = s.sampleResidentLocked(kept, volatile)
 		for db := range s.maps {
 			if !s.completeRLocked(db) {
 				cold = append(cold, db)
@@ -159,7 +167,13 @@ func (s *Service) nextEviction() Op {
 	for db := 0; volatile && db < Databases; db++ {
 		candidates = s.sampleExpiring(stored, db, limit.Policy, candidates)
 	}
-	victims := oldest(candidates, excess)
+	if ask != nil && limit.Policy != VolatileTTL {
+		s.countOthersReads(*ask, candidates, excess, version)
+	}
+	var victims []Name
+	for _, c := range oldest(candidates, excess) {
+		victims = append(victims, c.Name)
+	}
 	if len(victims) == 0 {
 		return nil
 	}

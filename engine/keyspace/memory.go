@@ -38,7 +38,7 @@ func (s *Service) shedSomeLocked() bool {
 		return false
 	}
 	// Going well below the budget spreads the cost of sampling over many keys.
-	victims := oldest(s.sampleResidentLocked(false), excess+s.budget.Load()/64)
+	victims := oldest(s.sampleResidentLocked(maxVictims, false), excess+s.budget.Load()/64)
 	for _, victim := range victims {
 		s.maps[victim.DB].Remove(victim.Key)
 	}

@@ -12,8 +12,8 @@
 // snapshot, decide WATCH the same way on every node, and are the clock of LRU.
 //
 // Reads treat an expired key as missing. Removing it is an operation like any
-// other, and so is eviction: which keys were used lately is known to one node
-// only, so that node names the victims.
+// other, and so is eviction: which keys were used lately is no part of the stored
+// state, so one node names the victims, after asking the others about their reads.
 package keyspace
 
 import (
@@ -64,7 +64,8 @@ type Service struct {
 	anyExpiring       atomic.Bool
 	size              atomic.Int64
 	policy            atomic.Pointer[Policy]
-	shared            atomic.Pointer[Limit] // nil on a single node
+	shared            atomic.Pointer[Limit]       // nil on a single node
+	othersReads       atomic.Pointer[OthersReads] // nil on a single node
 	expired, evicted  atomic.Int64
 	observers         atomic.Pointer[[]func(Change)]
 	filter            atomic.Pointer[eventFilter]

@@ -11,8 +11,8 @@ import (
 	"feedline/engine/wait"
 )
 
-// maxIdleCalls is enough for a write, a report, a change and a notice at once.
-const maxIdleCalls = 4
+// maxIdleCalls is enough for a write, a report, a change, a notice and a question about reads at once.
+const maxIdleCalls = 5
 
 // ErrNotSent is the failure of a call that certainly had no effect.
 var ErrNotSent = errors.New("the node cannot be reached")

@@ -84,3 +84,27 @@ func TestWithSplitScansAReturningNodeNeverAnswersForAllKeys(t *testing.T) {
 	}
 	require.Equal(t, ":1", size.String())
 }
+
+func TestEvictionSparesKeysThatAnyNodeReads(t *testing.T) {
+	const rounds, hot, cold = 10, 20, 100 // the cold keys fill the cache twice
+	c := newCluster(t, patient, "--maxmemory-policy=allkeys-lru", "--cache-size=1mb")
+	leader := c.plan("a")
+	c.spawn(leader, "--cluster", memberList(leader))
+	members := []*member{leader, c.join("b", "--replica")}
+	// A node that stalls is not asked about its reads, so one attempt may fail.
+	eventually(t, "both nodes' hot keys outlast the cold ones", func() bool {
+		for _, m := range members {
+			leader.insist("+OK", append([]string{"MSET"}, nodetest.Numbered(hot, m.name+"%d", "v%d")...)...)
+		}
+		for round := range rounds {
+			pairs := nodetest.Numbered(cold, fmt.Sprint("cold", round, ":%d"), strings.Repeat("v", 2000)+"%d")
+			members[round%2].insist("+OK", append([]string{"MSET"}, pairs...)...)
+			for _, m := range members {
+				if m.do(append([]string{"TOUCH"}, nodetest.Numbered(hot, m.name+"%d")...)...).Int() < hot {
+					return false
+				}
+			}
+		}
+		return leader.do("DBSIZE").Int() < rounds*cold*3/4
+	})
+}
