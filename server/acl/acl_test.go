@@ -159,3 +159,42 @@ func TestARuleMayAllowOneFirstArgument(t *testing.T) {
 	root.Expect("ACL SETUSER u -@connection", "+OK")
 	require.Contains(t, c.Do("SELECT", "0").Text, "NOPERM")
 }
+
+func TestEachKeyNeedsTheAccessOfItsRole(t *testing.T) {
+	n, _ := start(t)
+	root := login(n, "root secret")
+	root.Expect("ACL SETUSER u %R~rw %W~rw %R~r %W~w %R~split* %W~*split +@all", "+OK")
+	for request, want := range map[string]string{
+		"COPY # w": "rw r split", "COPY r #": "rw w split", "SORT # STORE w": "rw r split", "SORT r STORE #": "rw w split",
+		"SUNIONSTORE w r #": "rw r split", "SUNIONSTORE # r": "rw w split", "ZUNIONSTORE w 1 #": "rw r split", "ZDIFFSTORE # 1 r": "rw w split",
+		"ZRANGESTORE w # 0 1": "rw r split", "BITOP OR w #": "rw r split", "BITOP OR # r": "rw w split",
+		"PFMERGE rw #": "rw r split", "PFMERGE # r": "rw", "RENAME # w": "rw", "RENAME rw #": "rw w split", "INCR #": "rw",
+		"BITFIELD # OVERFLOW SAT GET u8 0": "rw r split", "BITFIELD # GET u8 0 SET u8 0 1": "rw",
+		"XREADGROUP GROUP g c STREAMS # >": "rw r split", "EXISTS #": "rw r w split", "WATCH #": "rw r w split",
+		"SET # get": "rw w split", "SET # v GET": "rw", "ZADD # INCR 1 m": "rw", "EVAL_RO s 1 #": "rw r split", "EVAL s 1 #": "rw",
+	} {
+		var allowed []string
+		for _, key := range []string{"rw", "r", "w", "split", "other"} {
+			if root.Do(strings.Fields("ACL DRYRUN u "+strings.ReplaceAll(request, "#", key))...).Text == "OK" {
+				allowed = append(allowed, key)
+			}
+		}
+		require.Equal(t, want, strings.Join(allowed, " "), request)
+	}
+}
+
+func TestACheckStopsAtItsLimit(t *testing.T) {
+	table, run := nodetest.Start(t).Server.Table, strings.Repeat("x", 1000)
+	rules, err := acl.ParseRestrictions(table, "u +@all ~*"+run+"b* &*"+run+"b*")
+	require.NoError(t, err)
+	const limit = 100_000
+	for _, name := range []string{"SET", "PUBLISH"} {
+		args := [][]byte{[]byte(name), []byte(run + run + "b"), nil}
+		cmd, err := table.Resolve(args)
+		require.NoError(t, err)
+		require.Nil(t, rules.Check(cmd, args))
+		denial, work := rules.CheckWithin(cmd, args, limit)
+		require.NotNil(t, denial)
+		require.InDelta(t, limit+10, work, 9)
+	}
+}

@@ -2,17 +2,12 @@ package acl
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"feedline/server/command"
 	"feedline/server/glob"
 )
-
-// blindWrites show nothing of a value, so write access is enough for them. Any other write needs read access too.
-var blindWrites = []string{
-	"SET", "SETEX", "PSETEX", "SETNX", "MSET", "MSETNX", "APPEND", "SETRANGE", "DEL", "UNLINK", "EXPIRE", "PEXPIRE", "EXPIREAT",
-	"PEXPIREAT", "PERSIST", "HSET", "HMSET", "HSETNX", "HDEL", "LPUSH", "RPUSH", "SADD", "SREM", "ZADD", "ZREM", "XADD", "PFADD",
-}
 
 // Denial is why a request may not run.
 type Denial struct {
@@ -42,31 +37,74 @@ func (d *Denial) Detail() string {
 
 // Check returns nil if a request of the right arity may run.
 func (r *Rules) Check(cmd *command.Command, args [][]byte) *Denial {
+	denial, _ := r.CheckWithin(cmd, args, math.MaxInt)
+	return denial
+}
+
+// CheckWithin counts its work as glob.MatchWithin does. Past the limit, no pattern matches.
+func (r *Rules) CheckWithin(cmd *command.Command, args [][]byte, limit int) (denial *Denial, work int) {
+	c := check{Rules: r, limit: limit, work: ruleWork * (len(r.keys) + len(r.firstArguments))}
+	denial = c.request(cmd, args)
+	return denial, c.work
+}
+
+// ruleWork is what looking at a rule costs, beside matching it.
+const ruleWork = 4
+
+// check is one request on its way through the rules.
+type check struct {
+	*Rules
+	limit, work int
+}
+
+func (c *check) request(cmd *command.Command, args [][]byte) *Denial {
 	switch {
 	case cmd.Has(command.BeforeAuth):
 		return nil
-	case !r.hasCommand(cmd, args):
-		return &Denial{r.name, "command", []byte(cmd.Label)}
+	case !c.hasCommand(cmd, args):
+		return &Denial{c.name, "command", []byte(cmd.Label)}
 	}
-	needed := neededAccess(cmd, args)
-	if cmd.OfFeeds() && !r.hasKeys(needed) || readsByPattern(cmd, args) && !r.hasKeys(readAccess) {
-		return &Denial{r.name, "", []byte(cmd.Label)}
+	needs := neededAccess(cmd, args)
+	if cmd.OfFeeds() && !c.hasKeys(needs.first) || readsByPattern(cmd, args) && !c.hasKeys(readAccess) {
+		return &Denial{c.name, "", []byte(cmd.Label)}
 	}
 	names, arePatterns := cmd.Channels(args)
 	for _, name := range names {
-		if !r.hasChannel(name, arePatterns) {
-			return &Denial{r.name, "channel", name}
+		if arePatterns && !c.hasChannelPattern(string(name)) || !arePatterns && !c.hasChannel(name) {
+			return &Denial{c.name, "channel", name}
 		}
 	}
 	if cmd.Has(command.PubSub) { // a shard channel is a key only for routing
 		return nil
 	}
+	needed := needs.first
 	for _, key := range cmd.KeysOf(args) {
-		if !r.grants(needed, func(pattern string) bool { return glob.Match(pattern, string(key)) }) {
-			return &Denial{r.name, "key", key}
+		if !c.hasKey(key, needed) {
+			return &Denial{c.name, "key", key}
 		}
+		needed = needs.rest
 	}
 	return nil
+}
+
+func (c *check) hasKey(key []byte, needed access) bool {
+	return slices.ContainsFunc(c.keys, func(k keyPattern) bool {
+		c.work += ruleWork
+		return k.grants(needed) && c.matches(k.pattern, key)
+	})
+}
+
+func (c *check) hasChannel(name []byte) bool {
+	return slices.ContainsFunc(c.channels, func(rule string) bool {
+		c.work += ruleWork
+		return c.matches(rule, name)
+	})
+}
+
+func (c *check) matches(pattern string, name []byte) bool {
+	matched, work := glob.MatchWithin(pattern, name, c.limit-c.work)
+	c.work += work
+	return matched
 }
 
 func (r *Rules) hasCommand(cmd *command.Command, args [][]byte) bool {
@@ -75,45 +113,11 @@ func (r *Rules) hasCommand(cmd *command.Command, args [][]byte) bool {
 	})
 }
 
-func hasOption(options [][]byte, words ...string) bool {
-	return slices.ContainsFunc(options, func(option []byte) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return command.IsWord(option, word) })
-	})
-}
-
-func neededAccess(cmd *command.Command, args [][]byte) access {
-	switch {
-	case cmd.Write == nil || cmd.Has(command.Scripts) && cmd.Has(command.ReadsKeys):
-		return readAccess
-	case slices.Contains(blindWrites, cmd.Name) && !hasOption(args[2:], "GET", "INCR"):
-		return writeAccess
-	}
-	return fullAccess
-}
-
-// readsByPattern reports whether a request reads keys that it does not name.
-func readsByPattern(cmd *command.Command, args [][]byte) bool {
-	return (cmd.Name == "SORT" || cmd.Name == "SORT_RO") && hasOption(args[2:], "BY", "GET")
-}
-
 func (r *Rules) hasKeys(needed access) bool {
-	return r.grants(needed, func(pattern string) bool { return pattern == "*" })
+	return slices.ContainsFunc(r.keys, func(k keyPattern) bool { return k.pattern == "*" && k.grants(needed) })
 }
 
-func (r *Rules) grants(needed access, covers func(pattern string) bool) bool {
-	for _, k := range r.keys {
-		if k.access&needed != 0 && (k.pattern == "*" || covers(k.pattern)) {
-			if needed &^= k.access; needed == 0 {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// hasChannel allows a pattern only if a rule spells it the same.
-func (r *Rules) hasChannel(name []byte, isPattern bool) bool {
-	return slices.ContainsFunc(r.channels, func(rule string) bool {
-		return rule == "*" || isPattern && rule == string(name) || !isPattern && glob.Match(rule, string(name))
-	})
+// hasChannelPattern allows a pattern only if a rule spells it the same.
+func (r *Rules) hasChannelPattern(pattern string) bool {
+	return slices.ContainsFunc(r.channels, func(rule string) bool { return rule == "*" || rule == pattern })
 }

@@ -37,12 +37,16 @@ const (
 	readAccess access = 1 << iota
 	writeAccess
 	fullAccess = readAccess | writeAccess
+	// anyAccess is needed for what either of the two allows.
+	anyAccess access = 0
 )
 
 type keyPattern struct {
 	pattern string
 	access  access
 }
+
+func (k keyPattern) grants(needed access) bool { return k.access&needed == needed }
 
 // firstArgument allows a command only with this word after its name.
 type firstArgument struct {
@@ -146,7 +150,7 @@ func (r *Rules) applyPrefixed(table *command.Table, prefix byte, text string) er
 	}
 	switch prefix {
 	case '~':
-		r.keys = appendNew(r.keys, keyPattern{text, fullAccess})
+		r.addKeys(text, fullAccess)
 	case '&':
 		r.channels = appendNew(r.channels, text)
 	case '%':
@@ -155,11 +159,20 @@ func (r *Rules) applyPrefixed(table *command.Table, prefix byte, text string) er
 		if !found || granted == 0 {
 			return errSyntax
 		}
-		r.keys = appendNew(r.keys, keyPattern{pattern, granted})
+		r.addKeys(pattern, granted)
 	default:
 		return errSyntax
 	}
 	return nil
+}
+
+// addKeys joins the rules of one pattern. As in Redis, those of different patterns do not add up.
+func (r *Rules) addKeys(pattern string, granted access) {
+	if i := slices.IndexFunc(r.keys, func(k keyPattern) bool { return k.pattern == pattern }); i >= 0 {
+		r.keys[i].access |= granted
+	} else {
+		r.keys = append(r.keys, keyPattern{pattern, granted})
+	}
 }
 
 func hasSpace(text string) bool { return strings.ContainsAny(text, " \t\n\v\f\r\x00") }

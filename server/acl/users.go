@@ -96,7 +96,7 @@ func (us *Users) setLocked(next *Rules) {
 		us.byName[next.name] = u
 	}
 	if before := u.rules.Swap(next); before != nil {
-		lost := slices.ContainsFunc(before.channels, func(rule string) bool { return !next.hasChannel([]byte(rule), true) })
+		lost := slices.ContainsFunc(before.channels, func(rule string) bool { return !next.hasChannelPattern(rule) })
 		us.changed(Change{User: u, LostChannels: lost})
 	}
 }
