@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"feedline/engine/dump"
@@ -19,8 +18,13 @@ const maxRecordBytes = 7 * 64 << 20
 // ImportDump is the Import of what Export wrote.
 func (j *Job) ImportDump(ctx context.Context, path string) (string, error) {
 	return importRows(ctx, j, path, readDump, func(records func(func(dumpLine) error) error) (string, error) {
+		defer j.noteEvictions(j.evictions())
 		d := &dumpImport{job: j, pipeline: startPipeline(j.Conn)}
-		return d.finish("record", records(d.add))
+		err := records(d.add)
+		if err == nil {
+			err = d.endKey()
+		}
+		return d.finish("record", err)
 	})
 }
 
@@ -75,8 +79,9 @@ type dumpImport struct {
 	job      *Job
 	pipeline *pipeline
 	db       int64
+	key      *cacheKey // whose records are being read
 
-	accepted, deleted int // belong to the sender's goroutine
+	accepted, deleted int // belong to the sender's goroutine while it has requests
 }
 
 // finish waits for every reply, and counts the records by a noun.
@@ -86,10 +91,13 @@ func (d *dumpImport) finish(noun string, readErr error) (summary string, _ error
 }
 
 func (d *dumpImport) add(l dumpLine) error {
-	switch {
-	case l.Type == dump.TypeString, l.Type == dump.TypeField, l.Type == dump.TypeElement, l.Type == dump.TypeMember, l.Type == dump.TypeScored, l.OfStream():
-		return d.send(l.line, d.cacheCommands(l)...)
-	case len(l.Feeds) <= maxNamesPerCommand:
+	if l.Type == dump.TypeString || l.Type == dump.TypeField || l.Type == dump.TypeElement || l.Type == dump.TypeMember || l.Type == dump.TypeScored || l.OfStream() {
+		return d.addToKey(l)
+	}
+	if err := d.endKey(); err != nil {
+		return err
+	}
+	if len(l.Feeds) <= maxNamesPerCommand {
 		return d.send(l.line, []string{"FRESTORE", l.text})
 	}
 	var commands [][]string
@@ -100,40 +108,6 @@ func (d *dumpImport) add(l dumpLine) error {
 		commands = append(commands, restore(l.Record))
 	}
 	return d.send(l.line, commands...)
-}
-
-func (d *dumpImport) cacheCommands(r dumpLine) (commands [][]string) {
-	if r.DB != d.db {
-		d.db = r.DB
-		commands = append(commands, []string{"SELECT", strconv.FormatInt(r.DB, 10)})
-	}
-	key, value := string(r.Key), string(r.Value)
-	switch {
-	case r.Type == dump.TypeField:
-		commands = append(commands, []string{"HSET", key, string(r.Field), value})
-		if r.FieldExpires != 0 {
-			commands = append(commands, []string{"HPEXPIREAT", key, strconv.FormatInt(r.FieldExpires, 10), "FIELDS", "1", string(r.Field)})
-		}
-	case r.Type == dump.TypeScored:
-		commands = append(commands, []string{"ZADD", key, r.MemberScore, value})
-	case r.OfStream():
-		commands = append(commands, []string{"XRESTORE", key, r.text})
-	case r.Type == dump.TypeMember:
-		commands = append(commands, []string{"SADD", key, value})
-	case r.Type == dump.TypeElement:
-		if r.Offset == 0 { // so that an import can be repeated
-			commands = append(commands, []string{"DEL", key})
-		}
-		commands = append(commands, []string{"RPUSH", key, value})
-	case r.Offset > 0:
-		commands = append(commands, []string{"SETRANGE", key, strconv.FormatInt(r.Offset, 10), value})
-	default:
-		commands = append(commands, []string{"SET", key, value})
-	}
-	if r.Expires != 0 {
-		commands = append(commands, []string{"PEXPIREAT", key, strconv.FormatInt(r.Expires, 10)})
-	}
-	return commands
 }
 
 // send queues the commands of one record.

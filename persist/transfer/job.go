@@ -1,11 +1,12 @@
 // Package transfer moves data between files and a live server, over the wire.
 // An import checks the whole file before it writes anything. It is made of
-// commands that change nothing when they are repeated, so one that stopped
+// steps that change nothing when they are repeated, so one that stopped
 // halfway is finished by running it again.
 package transfer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -35,6 +36,7 @@ type Job struct {
 	progress *progress
 	lock     sync.Mutex
 	badRows  int
+	unfit    int // cache keys
 }
 
 // Import reads a file, or - for standard input, into the server. The summary holds even if there is an error.
@@ -46,19 +48,31 @@ func (j *Job) warn(warning string) {
 }
 
 // badRow names a row that was left out. The import goes on, and fails at its end.
-func (j *Job) badRow(err error) {
+func (j *Job) badRow(err error) { j.leaveOut(&j.badRows, err) }
+
+func (j *Job) leaveOut(counter *int, err error) {
 	j.lock.Lock()
 	defer j.lock.Unlock()
-	if j.badRows++; j.badRows <= maxNamedRows {
+	if *counter++; *counter <= maxNamedRows {
 		j.warn(err.Error())
 	}
 }
 
 // outcome is the error of an import that has ended.
 func (j *Job) outcome(err error) error {
-	switch {
-	case err != nil || j.badRows == 0:
+	if err != nil {
 		return err
+	}
+	if j.unfit > 0 {
+		err = fmt.Errorf("%s did not fit; give the server a larger --cache-size or --maxmemory, and import the file again", counted(j.unfit, "cache key"))
+	}
+	return errors.Join(err, j.badRowsError())
+}
+
+func (j *Job) badRowsError() error {
+	switch {
+	case j.badRows == 0:
+		return nil
 	case j.badRows == 1:
 		return fmt.Errorf("1 bad row was left out; %s", runAgain)
 	case j.badRows <= maxNamedRows:

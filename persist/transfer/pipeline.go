@@ -26,10 +26,18 @@ type request struct {
 	done func(reply) error
 }
 
-// reply is a command's refusal, or else its number if it gave one.
+// reply is a command's refusal, or else its number or its items if it gave any.
 type reply struct {
 	number int
+	items  []any
 	err    error
+}
+
+func replyOf(value any) reply {
+	number, _ := value.(int64)
+	items, _ := value.([]any)
+	refusal, _ := value.(error)
+	return reply{int(number), items, refusal}
 }
 
 // pipeline sends one batch while the next is being read.
@@ -54,10 +62,13 @@ func startPipeline(conn redis.Conn) *pipeline {
 	return p
 }
 
-func (p *pipeline) add(r request) error {
-	p.batch = append(p.batch, r)
-	for _, arg := range r.args {
-		p.bytes += len(arg) + argumentBytes
+// add puts requests in one batch.
+func (p *pipeline) add(requests ...request) error {
+	p.batch = append(p.batch, requests...)
+	for _, r := range requests {
+		for _, arg := range r.args {
+			p.bytes += len(arg) + argumentBytes
+		}
 	}
 	if p.bytes < batchBytes {
 		return nil
@@ -107,9 +118,7 @@ func exchange(conn redis.Conn, batch []request) error {
 		return datafile.AtLine(batch[0].line, err)
 	}
 	for i, r := range batch {
-		number, _ := replies[i].(int64)
-		refusal, _ := replies[i].(error)
-		if err := r.done(reply{int(number), refusal}); err != nil {
+		if err := r.done(replyOf(replies[i])); err != nil {
 			return err
 		}
 	}
