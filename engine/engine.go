@@ -61,6 +61,7 @@ type Engine struct {
 
 	scripts   scriptstore.Store // guarded by writer
 	interpret Interpreter
+	undoing   bool // guarded by writer: the commit being decided is to be dropped
 
 	stop    chan struct{}
 	workers sync.WaitGroup

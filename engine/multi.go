@@ -15,6 +15,7 @@ func (m *Multi) apply(tx Tx, now int64) {
 	if m.aborted = !tx.Cache.Unchanged(m.Watches, now); m.aborted {
 		return
 	}
+	m.reads.rewind()
 	m.reads.reach(0, tx)
 	returned, scripts := 0, new(ScriptUsage) // its scripts share one budget
 	for i, op := range m.Ops {
@@ -26,6 +27,9 @@ func (m *Multi) apply(tx Tx, now int64) {
 		} else if tx.apply(op, now); op.Cache != nil {
 			result, _ := op.Cache.Result()
 			returned += len(result.Text)
+		}
+		if tx.engine.undoing {
+			return
 		}
 		m.reads.reach(i+1, tx)
 	}

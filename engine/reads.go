@@ -91,6 +91,23 @@ func (rs *Reads) prepare(e *Engine) {
 	}
 }
 
+// rewind forgets what was reached in a commit that has been dropped: see ScriptTx.Undo.
+func (rs *Reads) rewind() {
+	if rs == nil {
+		return
+	}
+	for i := range rs.List[:rs.reached] {
+		if r := &rs.List[i]; !r.mayRunWarm() {
+			r.keys.Release()
+			r.keys, r.answered, r.Err = keyspace.Moment{}, false, nil
+		}
+	}
+	if rs.journal != nil {
+		_ = rs.journal.Close() // closing only frees it
+	}
+	rs.journal, rs.reached, rs.inlineKeys, rs.inlineBytes, rs.rewrittenBytes = nil, 0, 0, 0, 0
+}
+
 // reach is called inside the commit, before the transaction's first operation and after each.
 func (rs *Reads) reach(applied int, tx Tx) {
 	if rs == nil {

@@ -40,6 +40,9 @@ type Script struct {
 	Rules    string         `cbor:"11,keyasint,omitzero"` // the user's ACL rules, or "" for no restriction
 
 	local ScriptOutcome
+	wrote bool
+	// undone is what it had spent when it was stopped, or nil if it has not been.
+	undone *ScriptUsage
 }
 
 // ScriptOutcome is the part of a script that stays on its node.
@@ -76,7 +79,8 @@ type ScriptTx struct {
 	Now   int64
 	Usage *ScriptUsage
 
-	tx Tx
+	script *Script
+	tx     Tx
 }
 
 func (s *Script) apply(tx Tx, now int64, usage *ScriptUsage) {
@@ -99,9 +103,21 @@ func (s *Script) apply(tx Tx, now int64, usage *ScriptUsage) {
 		s.local.Err = scriptstore.ErrFull
 	case !found:
 		s.local.Err = ErrNoScript
+	case s.undone != nil:
+		*usage = *s.undone
 	case s.Action == RunScript:
-		tx.engine.interpret(s, source, ScriptTx{Now: now, Usage: usage, tx: tx})
+		s.local.Afterwards = nil // a later script may have had this one run again
+		tx.engine.interpret(s, source, ScriptTx{Now: now, Usage: usage, script: s, tx: tx})
 	}
+}
+
+// Undo takes back all that the script has done, and leaves its error and Usage. Redis never stops a script
+// that has written, so libraries remove a job from one key before they add it to the next.
+//
+// A commit has no savepoints, which every write would pay for. It is dropped, and decided again without the script.
+func (t ScriptTx) Undo() {
+	t.script.local.Afterwards, t.script.undone = nil, new(*t.Usage)
+	t.tx.engine.undoing = t.script.wrote
 }
 
 // Fail keeps a storage failure, which fails the whole commit: other nodes have not met it.
@@ -132,7 +148,7 @@ func (t ScriptTx) Work(op Op) int {
 
 // Apply decides an operation. The meter counts the rows that it reads, and cannot stop it.
 func (t ScriptTx) Apply(op Op, meter *kv.Meter) {
-	if op.Cache != nil {
+	if t.script.wrote = true; op.Cache != nil {
 		t.tx.Cache.ApplyMetered(op.Cache, t.Now, meter)
 	} else {
 		t.tx.apply(op, t.Now)

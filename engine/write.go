@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"time"
 
 	"feedline/engine/feed"
@@ -117,7 +118,7 @@ func (tx Tx) apply(op Op, now int64) {
 func (tx Tx) applyProposal(p *Proposal) {
 	tx.Feeds.SetReleased(p.Version == Released)
 	found := 0
-	for i := range p.Ops {
+	for i := 0; i < len(p.Ops) && !tx.engine.undoing; i++ {
 		op := &p.Ops[i]
 		if found > MaxSharedWork { // only then may an operation be written to, since its proposer is waiting
 			op.deferred = true
@@ -145,6 +146,10 @@ func (e *Engine) Apply(proposals []*Proposal, alongside func(kv.Batch)) (live.Ev
 	warm := placeReads(proposals)
 	warm.runLocked(e, beforeCommit)
 	events, err := e.commitLocked(proposals, alongside)
+	for errors.Is(err, errUndone) {
+		e.scripts.Forget()
+		events, err = e.commitLocked(proposals, alongside)
+	}
 	if err == nil {
 		warm.runLocked(e, afterCommit)
 	} else {
@@ -153,14 +158,21 @@ func (e *Engine) Apply(proposals []*Proposal, alongside func(kv.Batch)) (live.Ev
 	return events, err
 }
 
+// errUndone drops a commit that holds the writes of a stopped script.
+var errUndone = errors.New("a script was undone")
+
 func (e *Engine) commitLocked(proposals []*Proposal, alongside func(kv.Batch)) (live.Events, error) {
 	batch := e.store.NewBatch()
 	defer batch.Close()
 
 	tx := Tx{Feeds: e.Feeds.Begin(batch), Cache: e.Cache.Begin(batch), batch: batch, engine: e}
+	e.undoing = false
 	e.prefetchKeys(proposals)
 	for _, proposal := range proposals {
 		tx.applyProposal(proposal)
+	}
+	if e.undoing {
+		tx.Cache.Abort(errUndone) // a storage failure comes first, since other nodes have not met it
 	}
 	if err := tx.Feeds.Finish(); err != nil {
 		return nil, err

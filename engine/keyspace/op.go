@@ -20,6 +20,7 @@ type Op interface {
 	Cost() Cost
 
 	// Decide sets tx.Result. It returns a refusal only before it has changed anything.
+	// It may be called again if the commit is dropped, so it leaves its input as it is.
 	Decide(tx *Tx) error
 	local() *Outcome
 }

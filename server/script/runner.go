@@ -93,6 +93,9 @@ func (r *Runner) run(s *engine.Script, source string, tx engine.ScriptTx) {
 	outcome.Work = (m.Steps - tx.Usage.Steps) / stepsPerWork
 	p.noteRun(outcome.Work, len(outcome.Reply))
 	*tx.Usage = engine.ScriptUsage(m.Budget)
+	if _, stopped := errors.AsType[sandbox.Stopped](err); stopped {
+		tx.Undo()
+	}
 	if clear(r.args); m.Bytes > keptBytes { // the next script replaces them in any case
 		m.SetGlobal("KEYS", lua.LFalse)
 		m.SetGlobal("ARGV", lua.LFalse)
@@ -120,7 +123,7 @@ func errorText(text lua.LString) string { return string(text[:min(len(text), max
 func describe(err error, sha string) error {
 	failure, raised := errors.AsType[*sandbox.Failure](err)
 	if !raised {
-		return refusal.Errorf("ERR %s; its earlier writes stand. script: %s", err, sha)
+		return refusal.Errorf("ERR %s; it changed nothing. script: %s", err, sha)
 	}
 	text := "ERR unknown error"
 	switch value := failure.Value.(type) {

@@ -53,6 +53,54 @@ func TestCommandsCountAgainstTheBudget(t *testing.T) {
 	require.Contains(t, c.Do("EXEC").String(), "[nil "+stopped)
 }
 
+func TestAStoppedScriptChangesNothing(t *testing.T) {
+	node := nodetest.Start(t)
+	c, listener := node.Dial(), node.Dial()
+	nodetest.SetFields(c, "h", 5000)
+	c.Do("ZADD", "due", "1", "job")
+	c.Do("FFOLLOW", "bob", "amy")
+	listener.Do("SUBSCRIBE", "news")
+	const writes = `redis.call('ZPOPMIN', 'due') redis.call('INCR', 'n') redis.call('HSET', 'h', 'new', 1)
+		redis.call('FPUBLISH', 'amy', 'x') redis.call('PUBLISH', 'news', 'undone') redis.call('SWAPDB', 0, 1) redis.call('FLUSHALL') `
+	for _, runaway := range []string{"while true do end", "local s = 'x' while true do s = s .. s end"} {
+		require.Contains(t, eval(c, writes+runaway), stopped)
+		nodetest.Script(t, c, `
+			ZRANGE due 0 -1 -> [job]
+			GET n -> nil
+			HLEN h -> :5000`)
+		require.Empty(t, c.Do("FTIMELINE", "bob", "IDS").Items[2].Items)
+	}
+	c.Do("PUBLISH", "news", "next")
+	require.Equal(t, "[message news next]", listener.Receive().String())
+}
+
+func TestWhatSharesACommitWithAStoppedScriptHappensOnce(t *testing.T) {
+	node := nodetest.Start(t)
+	c, listener := node.Dial(), node.Dial()
+	nodetest.SetFields(c, "h", 5000)
+	listener.Do("SUBSCRIBE", "news")
+	c.Do("MULTI")
+	for _, line := range []string{"INCR n", "GET n", "FFOLLOW bob amy cal", "HSET h a 1", "HKEYS h", "FPUBLISH amy x ID p1", "FTIMELINE bob IDS"} {
+		c.Do(strings.Fields(line)...)
+	}
+	eval(c, "redis.call('PUBLISH', 'news', 'once') return redis.call('INCR', 'n')")
+	eval(c, "redis.call('INCR', 'n') redis.call('DEL', 'h') while true do end")
+	eval(c, "return redis.call('INCR', 'n')")
+	c.Do("INCR", "n")
+	c.Do("HKEYS", "h")
+	replies := c.Do("EXEC").Items
+	require.Equal(t, "[:1 1 :2 :1]", fmt.Sprint(replies[:4]))
+	require.Len(t, replies[4].Items, 5001)
+	require.Equal(t, "[p1]", replies[6].Items[2].String())
+	require.Equal(t, ":2", replies[7].String())
+	require.Contains(t, replies[8].String(), stopped)
+	require.Contains(t, replies[9].String(), stopped)
+	require.Equal(t, ":3", replies[10].String())
+	require.Equal(t, replies[4], replies[11])
+	c.Do("PUBLISH", "news", "next")
+	require.Equal(t, "[message news once][message news next]", listener.Receive().String()+listener.Receive().String())
+}
+
 func TestAReadCountsWhatItComputesFromLittleData(t *testing.T) {
 	c := nodetest.Start(t).Dial()
 	c.Do("PFADD", "sketch", "a")

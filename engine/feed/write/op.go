@@ -39,6 +39,7 @@ func (o *outcome) changed(changed bool, err error) error {
 // Apply decides one operation and leaves its result in it.
 func Apply(tx *schema.Tx, op Op, now int64) {
 	tx.StartOp(now)
+	*op.Result() = Result{} // it may have been decided in a commit that was dropped
 	op.Result().Err = op.decide(tx)
 }
 

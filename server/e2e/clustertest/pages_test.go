@@ -12,16 +12,14 @@ func TestCollectionsAreAlikeOnMembersThatRestartOrJoinWithLessMemory(t *testing.
 	c := startCluster(t, patient, "--cluster-log-size=1kb", "--log-level=debug")
 	leader, _, restarted := c.roles()
 	changeUntilStopped := func() {
-		require.Contains(t, leader.do("EVAL", `
-			while true do
-				local n = redis.call('INCR', 'rounds')
-				redis.call('HSET', 'hash', n, n)
-				redis.call('ZADD', 'scores', n % 97, n)
-				redis.call('SADD', 'set', 'member' .. n)
-				redis.call('RPUSH', 'list', n)
-				redis.call('XADD', 'stream', '*', 'n', n)
-				if n % 100 == 0 then redis.call('COPY', 'scores', 'copy', 'REPLACE') end
-			end`, "0").Text, "passed its budget")
+		leader.repeatUntilStopped("EVAL", `
+			local n = redis.call('INCR', 'rounds')
+			redis.call('HSET', 'hash', n, n)
+			redis.call('ZADD', 'scores', n % 97, n)
+			redis.call('SADD', 'set', 'member' .. n)
+			redis.call('RPUSH', 'list', n)
+			redis.call('XADD', 'stream', '*', 'n', n)
+			if n % 100 == 0 then redis.call('COPY', 'scores', 'copy', 'REPLACE') end`, "0")
 	}
 	changeUntilStopped()
 	changeUntilStopped()
