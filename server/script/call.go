@@ -113,7 +113,8 @@ func (r *Runner) permit(cmd *command.Command, args [][]byte) error {
 	if r.script.Rules == "" {
 		return nil
 	}
-	if denial := r.rules.Check(cmd, args); denial != nil {
+	denial, work := r.rules.CheckWithin(cmd, args, (sandbox.MaxSteps-r.machine.Steps+1)*keyspace.SpentBytesPerStep)
+	if r.machine.Spend(work / keyspace.SpentBytesPerStep); denial != nil {
 		return refusal.Errorf("ERR ACL failure in script: %s", denial.Brief())
 	}
 	return nil
