@@ -2,6 +2,7 @@ package script
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	lua "github.com/yuin/gopher-lua"
@@ -156,6 +157,8 @@ func (r *Runner) write(cmd *command.Command, args [][]byte) error {
 	r.tx.Apply(w.Op, &r.meter)
 	if err = r.call.ReplyTo(w); err == nil {
 		r.scripted.Quota.Strict = false // a script that has written must not run out of room halfway
+	} else if errors.Is(err, keyspace.ErrOverBudget) { // the rest of its transaction had spent some of that
+		r.machine.Spend(sandbox.MaxSteps)
 	}
 	return err
 }

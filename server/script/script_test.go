@@ -2,6 +2,7 @@ package script_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,6 +73,18 @@ func TestAStoppedScriptChangesNothing(t *testing.T) {
 	}
 	c.Do("PUBLISH", "news", "next")
 	require.Equal(t, "[message news next]", listener.Receive().String())
+}
+
+func TestAScriptIsStoppedWhenItsTransactionHasGoneThroughTooManyElements(t *testing.T) {
+	c := nodetest.Start(t).Dial()
+	for range 12 {
+		c.Do(append([]string{"RPUSH", "long"}, slices.Repeat([]string{strings.Repeat("x", 1000)}, 1000)...)...)
+	}
+	c.Do("MULTI")
+	c.Do("LREM", "long", "1", "absent")
+	eval(c, "redis.call('INCR', 'n') redis.call('LREM', 'long', 1, 'absent')")
+	require.Contains(t, c.Do("EXEC").String(), "[:0 "+stopped)
+	c.Expect("GET n", "nil")
 }
 
 func TestWhatSharesACommitWithAStoppedScriptHappensOnce(t *testing.T) {
