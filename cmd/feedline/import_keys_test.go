@@ -3,6 +3,7 @@ package main
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,6 +52,18 @@ func TestADumpsKeyReplacesOneOfAnyType(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestADumpWhoseKeysRecordsAreApartIsRefused(t *testing.T) {
+	source, target := nodetest.Start(t), nodetest.Start(t)
+	nodetest.Script(t, source.Dial(), `
+		HSET a f 1 g 2 -> :2
+		HSET b f 1 g 2 -> :2`)
+	lines := strings.SplitAfter(runAgainst(t, source, "", "export", "-").stdout, "\n")
+	first := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, `"field"`) })
+	lines[first+1], lines[first+2] = lines[first+2], lines[first+1]
+	require.Contains(t, runAgainst(t, target, strings.Join(lines, ""), "import", "dump", "-").stderr, "are not together")
+	target.Dial().Expect("DBSIZE", ":0")
 }
 
 func TestAKeyThatDoesNotFitIsNamedAndLeftOutWhole(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"slices"
 	"strings"
@@ -36,10 +37,36 @@ type dumpLine struct {
 
 func (l dumpLine) String() string { return fmt.Sprintf("line %d: %.200s", l.line, l.text) }
 
+func (l dumpLine) ofCacheKey() bool {
+	return l.Type == dump.TypeString || l.Type == dump.TypeField || l.Type == dump.TypeElement || l.Type == dump.TypeMember || l.Type == dump.TypeScored || l.OfStream()
+}
+
+// keyOrder refuses a dump in which a key's records are apart, since each run of them would replace the one before.
+type keyOrder struct {
+	seed   maphash.Seed
+	latest uint64
+	seen   map[uint64]struct{} // hashes of the keys that are not strings, whose parts give their offsets
+}
+
+func (o *keyOrder) check(l dumpLine) error {
+	previous := o.latest
+	if o.latest = 0; !l.ofCacheKey() {
+		return nil
+	}
+	if o.latest = maphash.Bytes(o.seed, l.Key) + uint64(l.DB); o.latest == previous || l.Type == dump.TypeString && l.Offset == 0 {
+		return nil
+	}
+	if _, seen := o.seen[o.latest]; seen || l.Type == dump.TypeString {
+		return fmt.Errorf("the records of the key %.200q are not together; keep the order in which they were exported", l.Key)
+	}
+	o.seen[o.latest] = struct{}{}
+	return nil
+}
+
 // readDump visits every record but the end. A dump has no bad rows: it is whole or it is refused.
 func readDump(file io.Reader, _ datafile.Options, visit func(dumpLine) error) error {
 	text, err := datafile.NewText(file, "", maxRecordBytes)
-	records, ended := int64(0), false
+	records, ended, order := int64(0), false, keyOrder{seed: maphash.MakeSeed(), seen: map[uint64]struct{}{}}
 	for err == nil {
 		var l dumpLine
 		switch l.text, l.line, err = text.NextLine(); {
@@ -50,7 +77,10 @@ func readDump(file io.Reader, _ datafile.Options, visit func(dumpLine) error) er
 		case err != nil || strings.TrimSpace(l.text) == "":
 			continue
 		}
-		if l.Record, err = parseRecord(l.text, records, ended); err != nil {
+		if l.Record, err = parseRecord(l.text, records, ended); err == nil {
+			err = order.check(l)
+		}
+		if err != nil {
 			return datafile.AtLine(l.line, err)
 		}
 		if records, ended = records+1, l.Type == dump.TypeEnd; !ended {
@@ -91,7 +121,7 @@ func (d *dumpImport) finish(noun string, readErr error) (summary string, _ error
 }
 
 func (d *dumpImport) add(l dumpLine) error {
-	if l.Type == dump.TypeString || l.Type == dump.TypeField || l.Type == dump.TypeElement || l.Type == dump.TypeMember || l.Type == dump.TypeScored || l.OfStream() {
+	if l.ofCacheKey() {
 		return d.addToKey(l)
 	}
 	if err := d.endKey(); err != nil {

@@ -29,7 +29,7 @@ var (
 )
 
 // notFields are the names in the docs that only look like fields of INFO.
-var notFields = []string{"io_submit", "redis_exporter", "reposts_only", "max_deleted", "replyto_author", "migration_batch_size"}
+var notFields = []string{"io_submit", "redis_exporter", "reposts_only", "max_deleted", "replyto_author", "migration_batch_size", "field_expires"}
 
 func namesIn(text string, pattern *regexp.Regexp) (names []string) {
 	for _, match := range pattern.FindAllStringSubmatch(text, -1) {
