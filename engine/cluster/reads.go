@@ -32,8 +32,8 @@ func (n *Node) othersReads(keys []keyspace.Name) []uint64 {
 	return latest
 }
 
-// askReads returns nil if the member does not answer. Writers can be waiting, so one that fails, as a release
-// without the call does, or that lags and is slow, is left out for a while.
+// askReads returns nil if the member does not answer. Writers can be waiting, so one that fails,
+// or that lags and is slow, is left out for a while.
 func (n *Node) askReads(server raft.Server, w *watch, keys []keyspace.Name) []uint64 {
 	start := time.Since(epoch)
 	if int64(start) < w.unaskedUntil.Load() {
