@@ -19,7 +19,7 @@ const (
 )
 
 // ErrOverBudget refuses an operation that would keep other writers waiting for too long.
-var ErrOverBudget = refusal.Errorf("ERR one write or transaction may go through at most %d bytes of stored elements, "+
+var ErrOverBudget = refusal.TooLargef("ERR one write or transaction may go through at most %d bytes of stored elements, "+
 	"and this command would pass that; it changed nothing", MaxBudgetBytes)
 
 // Budget is how many bytes have been spent.

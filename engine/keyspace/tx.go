@@ -130,10 +130,14 @@ func (tx *Tx) Live(e *Entry) Value { return e.value.at(tx.now) }
 func (tx *Tx) Allow(quota Quota, size int, names ...[]byte) error {
 	for _, name := range names {
 		if len(name) > MaxNameBytes {
-			return refusal.Errorf("ERR a key or field is at most %d bytes, and this one has %d", MaxNameBytes, len(name))
+			return refusal.TooLargef("ERR a key or field is at most %d bytes, and this one has %d", MaxNameBytes, len(name))
 		}
 	}
-	if quota.Bytes > 0 && (int64(size) > quota.Bytes || quota.Strict && tx.totals.Bytes() > quota.Bytes) {
+	switch {
+	case quota.Bytes <= 0:
+	case int64(size) > quota.Bytes:
+		return refusal.TooLarge{Refusal: ErrFull}
+	case quota.Strict && tx.totals.Bytes() > quota.Bytes:
 		return ErrFull
 	}
 	return nil

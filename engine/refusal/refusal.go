@@ -13,3 +13,14 @@ func (e Error) Error() string { return string(e) }
 func Errorf(format string, args ...any) error {
 	return Error(fmt.Sprintf(format, args...))
 }
+
+// TooLarge is a refusal by a limit on size that Redis lacks. Scripts written for Redis do not expect one, so it stops them.
+type TooLarge struct{ Refusal Error }
+
+func (e TooLarge) Error() string { return string(e.Refusal) }
+func (e TooLarge) Unwrap() error { return e.Refusal }
+
+// TooLargef is Errorf for such a limit.
+func TooLargef(format string, args ...any) error {
+	return TooLarge{Error(fmt.Sprintf(format, args...))}
+}

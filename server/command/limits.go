@@ -27,7 +27,7 @@ func (e *Env) WriteBytes() int64 { return max(e.writeLimit.Load(), MinWriteLimit
 // CheckWriteSize refuses a write past it.
 func (e *Env) CheckWriteSize(size int) error {
 	if limit := e.WriteBytes(); int64(size) > limit {
-		return refusal.Errorf("OOM a write or transaction may carry at most %d bytes under this maxmemory, and this one has %d", limit, size)
+		return refusal.TooLargef("OOM a write or transaction may carry at most %d bytes under this maxmemory, and this one has %d", limit, size)
 	}
 	return nil
 }

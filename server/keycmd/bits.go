@@ -47,10 +47,14 @@ func wordIndex(arg []byte, words ...string) int {
 }
 
 func parseBitOffset(arg []byte, unit int64) (int64, error) {
-	const limit = 8 * keyspace.MaxStringBytes
+	const limit, redisLimit = 8 * keyspace.MaxStringBytes, 1 << 32
+	const errOffset = refusal.Error("ERR bit offset is not an integer or out of range")
 	n, err := command.ParseInteger(arg)
-	if err != nil || n < 0 || n >= limit || n*unit >= limit {
-		return 0, refusal.Error("ERR bit offset is not an integer or out of range")
+	switch {
+	case err != nil || n < 0 || n >= redisLimit || n*unit >= redisLimit:
+		return 0, errOffset
+	case n*unit >= limit:
+		return 0, refusal.TooLarge{Refusal: errOffset}
 	}
 	return n * unit, nil
 }

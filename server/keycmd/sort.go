@@ -68,7 +68,7 @@ func sortMemory(c *command.Call) func(bytes int) error {
 	}
 	return func(bytes int) error {
 		if int64(bytes) > limit {
-			return refusal.Errorf("OOM a sort may hold at most %d bytes of elements under this maxmemory; give it a LIMIT", limit)
+			return refusal.TooLargef("OOM a sort may hold at most %d bytes of elements under this maxmemory; give it a LIMIT", limit)
 		}
 		if c.Pinned = bytes; bytes > reserved {
 			if reserved = 2 * bytes; !c.Expect(bytes) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -145,6 +146,10 @@ func (r *Runner) execute(cmd *command.Command, args [][]byte) (err error) {
 	}
 	m.Spend(r.meter.Steps)
 	m.Allocate(c.Needs)
+	if limit, passed := errors.AsType[refusal.TooLarge](err); passed {
+		_, reason, _ := strings.Cut(limit.Error(), " ")
+		sandbox.Stop(strings.TrimSuffix(reason, "; it changed nothing"))
+	}
 	return err
 }
 
@@ -157,8 +162,6 @@ func (r *Runner) write(cmd *command.Command, args [][]byte) error {
 	r.tx.Apply(w.Op, &r.meter)
 	if err = r.call.ReplyTo(w); err == nil {
 		r.scripted.Quota.Strict = false // a script that has written must not run out of room halfway
-	} else if errors.Is(err, keyspace.ErrOverBudget) { // the rest of its transaction had spent some of that
-		r.machine.Spend(sandbox.MaxSteps)
 	}
 	return err
 }

@@ -83,8 +83,23 @@ func TestAScriptIsStoppedWhenItsTransactionHasGoneThroughTooManyElements(t *test
 	c.Do("MULTI")
 	c.Do("LREM", "long", "1", "absent")
 	eval(c, "redis.call('INCR', 'n') redis.call('LREM', 'long', 1, 'absent')")
-	require.Contains(t, c.Do("EXEC").String(), "[:0 "+stopped)
+	require.Contains(t, c.Do("EXEC").String(), "[:0 -ERR the script was stopped: one write or transaction may go through")
 	c.Expect("GET n", "nil")
+}
+
+func TestALimitThatRedisLacksStopsAScript(t *testing.T) {
+	c := nodetest.Start(t, nodetest.SmallCache(keyspace.NoEviction)).Dial()
+	nodetest.SetFields(c, "h", keyspace.MaxCopiedRows+1)
+	c.Do("RPUSH", "jobs", "job")
+	for call, cause := range map[string]string{
+		"call('COPY', 'h', 'copy')": "a value that is copied", "pcall('SET', ('k'):rep(70000), 1)": "a key or field is at most",
+		"call('SETRANGE', 's', 3e7, 'x')": "command not allowed", "call('SETBIT', 's', 4e9, 1)": "bit offset",
+	} {
+		require.Contains(t, eval(c, "redis.call('LPOP', 'jobs') redis."+call), "-ERR the script was stopped: "+cause)
+		c.Expect("LLEN jobs", ":1")
+	}
+	require.Contains(t, eval(c, "redis.call('LPOP', 'jobs') redis.call('INCR', 'h')"), "WRONGTYPE")
+	c.Expect("LLEN jobs", ":0")
 }
 
 func TestWhatSharesACommitWithAStoppedScriptHappensOnce(t *testing.T) {

@@ -93,7 +93,7 @@ func (op *Copy) Decide(tx *keyspace.Tx) error {
 	}
 	if value.HasRows() {
 		if rows := value.Rows(); rows.Count > keyspace.MaxCopiedRows || int64(rows.Bytes) > op.MaxBytes {
-			return refusal.Errorf("ERR a value that is copied or moved may have at most %d fields or pages and %d bytes, "+
+			return refusal.TooLargef("ERR a value that is copied or moved may have at most %d fields or pages and %d bytes, "+
 				"and this one has %d and %d", keyspace.MaxCopiedRows, op.MaxBytes, rows.Count, rows.Bytes)
 		}
 	}

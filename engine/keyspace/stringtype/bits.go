@@ -231,7 +231,7 @@ func (op *CombineBits) Decide(tx *keyspace.Tx) error {
 		size, total = max(size, texts[i].Len()), total+texts[i].Len()
 	}
 	if int64(size) > op.MaxBytes || total > maxCombinedBytes {
-		return refusal.Errorf("ERR BITOP takes strings of at most %d bytes each and %d in all", min(op.MaxBytes, maxCombinedBytes), maxCombinedBytes)
+		return refusal.TooLargef("ERR BITOP takes strings of at most %d bytes each and %d in all", min(op.MaxBytes, maxCombinedBytes), maxCombinedBytes)
 	}
 	if err := tx.Allow(op.Quota, size, op.To.Key); err != nil {
 		return err

@@ -12,7 +12,7 @@ const SpliceWork = 10
 
 type outcome = keyspace.Outcome
 
-const errTooLong = refusal.Error("ERR string exceeds maximum allowed size (proto-max-bulk-len)")
+var errTooLong = refusal.TooLargef("ERR string exceeds maximum allowed size (proto-max-bulk-len)")
 
 // Set stores a string. Its count is 1 if it did.
 type Set struct {

@@ -120,7 +120,7 @@ func combinationLister(operator zsettype.Operator) command.ReadHandler {
 		return q.read(c, args, func(sources *zsettype.Sources) error {
 			// The result is sorted in memory, so it has the limit of a request.
 			if size, limit := int64(sources.Bytes()), c.HeldBytesLimit(); size > limit {
-				return refusal.Errorf("OOM combining these sorted sets may take %d bytes, and the limit under this maxmemory is %d", size, limit)
+				return refusal.TooLargef("OOM combining these sorted sets may take %d bytes, and the limit under this maxmemory is %d", size, limit)
 			}
 			if !c.Expect(sources.Bytes()) {
 				return nil

@@ -20,14 +20,17 @@ const (
 // Budget is what scripts have spent. The zero value has spent nothing.
 type Budget struct{ Steps, Bytes int }
 
-// Stopped is the error of a script that has passed its budget. The script cannot catch it.
+// Stopped is the error of a script that has passed its budget, or another limit. The script cannot catch it.
 type Stopped struct{ reason string }
 
-func (s Stopped) Error() string { return "the script was stopped: it passed its budget of " + s.reason }
+func (s Stopped) Error() string { return "the script was stopped: " + s.reason }
+
+// Stop ends the running script.
+func Stop(reason string) { panic(Stopped{reason}) }
 
 var (
-	errSteps = Stopped{fmt.Sprintf("%d steps for instructions and the work of commands", MaxSteps)}
-	errBytes = Stopped{fmt.Sprintf("%d bytes of memory", MaxBytes)}
+	errSteps = Stopped{fmt.Sprintf("it passed its budget of %d steps for instructions and the work of commands", MaxSteps)}
+	errBytes = Stopped{fmt.Sprintf("it passed its budget of %d bytes of memory", MaxBytes)}
 )
 
 // Spend charges steps, and stops the script if it has too few.
