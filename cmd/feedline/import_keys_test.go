@@ -90,6 +90,21 @@ func TestAKeyThatDoesNotFitIsNamedAndLeftOutWhole(t *testing.T) {
 	}
 }
 
+func TestAUserWhoCannotImportAKeyWholeIsToldWhyAndChangesNothing(t *testing.T) {
+	n := nodetest.Start(t)
+	conn := n.Dial()
+	conn.Expect("SET k old", "+OK")
+	for _, c := range []struct {
+		rules, cause string
+		elements     int
+	}{{"~* -multi", "imported in transactions: NOPERM", 2}, {"~k", "built under feedline:import:*: NOPERM", 1500}} {
+		conn.Expect("ACL SETUSER u reset on >p +@all "+c.rules, "+OK")
+		dump := dumpOf(1, nodetest.Repeated(c.elements, `{"type":"element","key":"k","offset":#,"value":"#"}`)...)
+		runAgainst(t, n, dump, "import", "dump", "-", "--username=u", "--password=p").requireFailed(t, c.cause)
+		conn.Expect("GET k", "old")
+	}
+}
+
 func TestAnImportTellsOfTheKeysThatItEvicts(t *testing.T) {
 	dump := dumpOf(1, nodetest.Repeated(100, `{"type":"string","key":"k#","value":"`+strings.Repeat("v", 100_000)+`"}`)...)
 	o := runAgainst(t, nodetest.Start(t, nodetest.SmallCache(keyspace.AllKeysLRU)), dump, "import", "dump", "-")

@@ -110,6 +110,8 @@ type dumpImport struct {
 	pipeline *pipeline
 	db       int64
 	key      *cacheKey // whose records are being read
+	// transacts is set once the server is known to let this user make transactions.
+	transacts bool
 
 	accepted, deleted int // belong to the sender's goroutine while it has requests
 }

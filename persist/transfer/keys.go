@@ -52,6 +52,9 @@ func (d *dumpImport) addToKey(l dumpLine) error {
 		if err := d.endKey(); err != nil {
 			return err
 		}
+		if err := d.tryTransaction(); err != nil {
+			return err
+		}
 		if err := d.selectDB(l); err != nil {
 			return err
 		}
@@ -66,6 +69,23 @@ func (d *dumpImport) addToKey(l dumpLine) error {
 	if !k.leftOut {
 		k.part, k.partBytes, k.records = append(k.part, l), k.partBytes+len(l.text), k.records+1
 	}
+	return nil
+}
+
+// tryTransaction comes before the first key, since the commands after a MULTI that is refused would run one by one.
+func (d *dumpImport) tryTransaction() error {
+	if d.transacts {
+		return nil
+	}
+	if err := d.drain(); err != nil {
+		return err
+	}
+	for _, command := range []string{"MULTI", "EXEC"} {
+		if _, err := d.job.Conn.Do(command); err != nil {
+			return fmt.Errorf("cache keys are imported in transactions: %w", err)
+		}
+	}
+	d.transacts = true
 	return nil
 }
 
@@ -158,7 +178,7 @@ func (d *dumpImport) startDraft(k *cacheKey) error {
 	marker, suffix := fmt.Sprintf("feedline:import:%.16x", sha256.Sum256([]byte(k.name))), ":"+rand.Text()
 	earlier, err := redis.String(d.job.Conn.Do("GET", marker))
 	if err != nil && !errors.Is(err, redis.ErrNil) {
-		return err
+		return fmt.Errorf("%s is large, so it is built under feedline:import:*: %w", k, err)
 	}
 	if _, err := d.job.Conn.Do("DEL", k.name, marker+earlier); err != nil {
 		return err
@@ -241,6 +261,9 @@ func transaction(commands []request, done func(results []any, f fault) error) []
 		requests[i].done = func(r reply) error { note(c.line, r); return nil }
 	}
 	return append(requests, request{line: start, args: []string{"EXEC"}, done: func(r reply) error {
+		if cause, discarded := strings.CutPrefix(fmt.Sprint(r.err), "EXECABORT Transaction discarded because of: "); discarded {
+			r.err = redis.Error(cause)
+		}
 		note(start, r)
 		for i, result := range r.items {
 			note(commands[i].line, replyOf(result))
