@@ -14,23 +14,25 @@ demo: build
 	bin/feedline demo
 
 # cgo slows every link, and Pebble uses it only to allocate. Inlining more than doubles the time to compile, and debug
-# information adds to it. test-race has all three.
+# information adds to it.
 # The flags are in the environment, so that the server which the tests build shares their compiled packages.
-QUICK_BUILDS = test test-slow test-clients test-s3 test-differential bench-smoke lint
+QUICK_BUILDS = test test-slow test-clients test-s3 test-differential bench-smoke lint test-race build-race linter exporter
 $(QUICK_BUILDS): export CGO_ENABLED = 0
 $(QUICK_BUILDS): export GOFLAGS := $(shell go env GOFLAGS) '-gcflags=all=-l -dwarf=false'
 
-# To be quick on a fresh machine, this leaves the three-node tests, the longest histories, those at a limit of 100,000
-# and the benchmark's own to test-slow, most client libraries to test-clients, and vet to lint. The longest suites start first.
-LONG_TESTS = TestUpheavals|TestArchivingThroughFaultsAndCrashes|TestPowerLossLeavesTheModelsStateAtOrAfter|AtMost100000|After100000
+# To be quick on a fresh machine, this leaves to test-slow whatever needs the program built or the AWS SDK, the longest
+# histories, and the tests at a limit of 100,000. Client libraries are for test-clients, and vet for lint.
+# The longest suites start first.
+LONG_TESTS = TestUpheavals|TestArchivingThroughFaultsAndCrashes|TestPowerLoss(LeavesTheModelsStateAtOrAfter|AtAnyPoint)
+LONG_TESTS := $(LONG_TESTS)|TestKillUnderConcurrentWrites|MoreHiddenRepliesThanAPage|AtMost100000|After100000
 test:
-	go test -vet=off -skip '$(LONG_TESTS)' ./server/e2e/contract ./cmd/feedline \
-		$$(go list ./... | grep -v -e /e2e/ -e /cmd/ -e ^feedline/bench)
+	go test -vet=off -skip '$(LONG_TESTS)' ./server/e2e/contract \
+		$$(go list ./... | grep -v -e /e2e/ -e /cmd/ -e /bucket -e ^feedline/bench)
 
 .PHONY: test-slow
 test-slow:
-	go test -vet=off ./server/e2e/clustertest ./bench/...
-	go test -vet=off -run '$(LONG_TESTS)' ./server/e2e/contract
+	go test -vet=off ./server/e2e/clustertest ./cmd/... ./persist/bucket ./bench/...
+	go test -vet=off -run '$(LONG_TESTS)' ./server/e2e/contract ./persist/migrate
 
 # Every scenario takes two hours or more. Pick one with ARGS=compare; docs/benchmarks.md lists them.
 bench: build
@@ -39,28 +41,43 @@ bench: build
 # Runs every scenario at a tiny size. Needs Linux, redis-server and redis-benchmark.
 .PHONY: bench-smoke
 bench-smoke:
-	go test -count=1 -tags clients -run TestEveryScenarioRuns ./bench
+	go test -vet=off -count=1 -tags clients -run TestEveryScenarioRuns ./bench
 
 # Rewrites the tables in docs/commands.md from the command table.
 reference:
 	go test ./server/command -run TestReferenceMatchesCommandTable -update
 
+# These tests have cgo and inlining, as make build does. A program that they build and start is the quick build.
+RACE = -race -gcflags=all=-dwarf=false
 test-race:
-	go test -race ./...
+	CGO_ENABLED=1 go test $(RACE) -vet=off -exec 'env CGO_ENABLED=0' ./...
+
+# Compiles what test-race needs and runs nothing, so it can go beside other tests.
+.PHONY: build-race
+build-race:
+	CGO_ENABLED=1 go list $(RACE) -test -export ./... >/dev/null
 
 lint:
 	go vet -tags clients,differential ./...
 	golangci-lint run --build-tags clients,differential
 
+# These install into .tools/bin.
+.PHONY: linter exporter
+linter exporter: export GOBIN = $(abspath .tools/bin)
+linter:
+	go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+exporter:
+	go install github.com/oliver006/redis_exporter@v1.99.0
+
 # Needs node, npm, and the Python, Ruby and PHP libraries and the Redis tools that .ci/run installs.
 test-clients: docs/examples/node_modules server/e2e/clients/testdata/node_modules
-	go test -count=1 -tags clients ./server/e2e/clients
-	go test -count=1 -tags clients -run External ./server/e2e/clustertest
+	go test -vet=off -count=1 -tags clients ./server/e2e/clients
+	go test -vet=off -count=1 -tags clients -run External ./server/e2e/clustertest
 
 # Needs weed, the program of SeaweedFS, which the tests start on loopback.
 .PHONY: test-s3
 test-s3:
-	go test -count=1 -tags clients -run S3 ./cmd/feedline
+	go test -vet=off -count=1 -tags clients -run S3 ./cmd/feedline
 
 %/node_modules: %/package-lock.json
 	cd $* && npm ci --ignore-scripts --no-audit --no-fund
@@ -77,7 +94,7 @@ cluster: build
 # Needs Redis 7.4: redis-server on PATH, or the program that REDIS_SERVER names.
 .PHONY: test-differential
 test-differential:
-	go test -count=1 -tags differential ./server/e2e/differential $(ARGS)
+	go test -vet=off -count=1 -tags differential ./server/e2e/differential $(ARGS)
 
 # Static archives in dist/, with their checksums. For one platform: make dist PLATFORMS=linux-amd64
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
